@@ -1,0 +1,10 @@
+"""Builds the optional C extension. Everything else is in pyproject.toml."""
+
+import os
+
+from setuptools import Extension, setup
+
+speedups = Extension("clwrap._speedups", ["src/clwrap/_speedups.c"], optional=True)
+wanted = os.environ.get("CLWRAP_NO_SPEEDUPS", "") in ("", "0")
+
+setup(ext_modules=[speedups] if wanted else [])
