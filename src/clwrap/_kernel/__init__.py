@@ -1,0 +1,1 @@
+"""Kernels: their signatures, the checking of arguments, and launches."""

@@ -1,0 +1,162 @@
+"""Finds the ICD loader and the `cpu` extra's driver, on first use."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from clwrap import _process
+from clwrap._api import Api, checked, enumerate_handles
+from clwrap._cdef import constants as c
+from clwrap._cdef.binding import ffi
+from clwrap.errors import Error, NoDeviceError, OpenCLError
+
+LOADER_NAMES = {
+    "win32": ["OpenCL.dll"],
+    "darwin": ["/System/Library/Frameworks/OpenCL.framework/OpenCL"],
+}.get(sys.platform, ["libOpenCL.so.1", "libOpenCL.so"])
+
+_INTEL_LIBRARIES = ("libintelocl.so", "intelocl64.dll")
+_INTEL_CPU_PLATFORM = "Intel(R) OpenCL"
+
+_lock = threading.RLock()
+_apis: list[Api] = []
+_searched: list[str] = []
+
+
+def apis() -> Iterator[Api]:
+    """Each platform's functions. A driver is loaded only when the iteration reaches it."""
+    _process.check_not_forked()
+    position = 0
+    while position < len(_apis) or _load_more(position):
+        yield _apis[position]
+        position += 1
+
+
+def api_for(handle: int) -> Api:
+    """The functions of the platform that made a handle."""
+    for api in apis():
+        if api.owns(handle):
+            return api
+    raise ValueError(f"{handle:#x} is not a handle of any OpenCL platform that clwrap has found")
+
+
+def search_report() -> list[str]:
+    """A line for each place that was searched, saying what was there."""
+    list(apis())
+    return list(_searched)
+
+
+def no_device_error() -> NoDeviceError:
+    searched = "".join(f"  - {line}\n" for line in search_report())
+    return NoDeviceError(
+        f"no OpenCL device was found. Searched:\n{searched}"
+        "Install your GPU's driver, or a CPU driver: clwrap's `cpu` extra (Intel's runtime: "
+        "pip install intel-opencl-rt intel-cmplr-lib-rt) or PoCL (Debian: pocl-opencl-icd). "
+        "`clwrap doctor` checks the installation."
+    )
+
+
+def _load_more(known: int) -> bool:
+    with _lock:
+        while len(_apis) == known and _sources:
+            _process.State.started = True
+            with _process.signals_preserved():
+                _sources[0]()
+            del _sources[0]
+        return len(_apis) > known
+
+
+def _load_system() -> None:
+    if override := os.environ.get("CLWRAP_LIBRARY"):
+        _load(override, "CLWRAP_LIBRARY")
+        return
+    for name in LOADER_NAMES:
+        if _load(name, "the system's ICD loader"):
+            return
+
+
+def _load_cpu_extra() -> None:
+    # Two copies of Intel's runtime in one process would list the same processor twice.
+    if os.environ.get("CLWRAP_LIBRARY") or any(map(_is_intel_cpu, _apis)):
+        return
+    path = find_cpu_extra()
+    if path is None:
+        _searched.append("the `cpu` extra: not installed")
+    else:
+        _load(path, "the `cpu` extra")
+
+
+_sources: list[Callable[[], None]] = [_load_system, _load_cpu_extra]
+
+
+def _is_intel_cpu(api: Api) -> bool:
+    if api.name != _INTEL_CPU_PLATFORM:
+        return False
+    count = ffi.new("cl_uint *")
+    api.raw.clGetDeviceIDs(api.platform, c.CL_DEVICE_TYPE_CPU, 0, ffi.NULL, count)
+    return bool(count[0])
+
+
+def find_cpu_extra() -> str | None:
+    """The path of Intel's runtime, read from its wheel's list of installed files.
+
+    importlib.metadata would do, but importing it takes longer than importing clwrap.
+    """
+    for folder in sys.path:
+        try:
+            wheels = [name for name in os.listdir(folder) if name.startswith("intel_opencl_rt-")]
+            for wheel in wheels:
+                with open(os.path.join(folder, wheel, "RECORD"), encoding="utf-8") as record:
+                    for line in record:
+                        file = line.split(",")[0]
+                        if os.path.basename(file) in _INTEL_LIBRARIES:
+                            return os.path.normpath(os.path.join(folder, file))
+        except OSError:
+            continue
+    return None
+
+
+def _load(path: str, role: str) -> bool:
+    """Add the platforms of a loader or a driver. Returns whether the library opened."""
+    try:
+        library = _process.immortal(ffi.dlopen(path))  # cffi unloads a library that is collected
+    except OSError as error:
+        reason = str(error).split(": ", 1)[-1].split(".  Additionally")[0]
+        _searched.append(f"{role} ({path}): cannot be opened: {reason}")
+        return False
+    try:
+        platforms, loader = _list_platforms(library)
+    except Error as error:
+        _searched.append(f"{role} ({path}): {error}")
+        return True
+    _searched.append(f"{role} ({path}): {len(platforms)} platform(s)")
+    for platform in platforms:
+        if all(api.platform != platform for api in _apis):
+            try:
+                _apis.append(Api(platform, loader))
+            except Error as error:  # one broken driver must not hide the others
+                _searched.append(f"a platform of {path} does not answer: {error}")
+    return True
+
+
+def _list_platforms(library: Any) -> tuple[list[int], Any]:
+    """A library's platforms, and the library again if it is a loader rather than a driver."""
+    driver_entry = None
+    if hasattr(library, "clGetExtensionFunctionAddress"):
+        driver_entry = library.clGetExtensionFunctionAddress(b"clIcdGetPlatformIDsKHR")
+    if driver_entry:
+        list_ids, loader = ffi.cast("clIcdGetPlatformIDsKHR_fn", driver_entry), None
+    elif hasattr(library, "clGetPlatformIDs"):
+        list_ids, loader = library.clGetPlatformIDs, library
+    else:
+        raise Error("not an OpenCL library")
+    try:
+        return enumerate_handles(checked("clGetPlatformIDs", list_ids)), loader
+    except OpenCLError as error:
+        if error.code == c.CL_PLATFORM_NOT_FOUND_KHR:
+            return [], loader
+        raise

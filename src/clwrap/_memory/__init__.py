@@ -1,0 +1,1 @@
+"""Device memory, and moving data in and out of it."""

@@ -1,0 +1,211 @@
+"""Ownership and disposal, for every kind of OpenCL object."""
+
+from __future__ import annotations
+
+import operator
+import sys
+import weakref
+from collections.abc import Callable
+from types import TracebackType
+from typing import ClassVar, NoReturn, Self, TypeVar
+
+from clwrap import _loader, _log
+from clwrap._api import Api
+from clwrap._process import State
+from clwrap.errors import ClosedError
+
+T = TypeVar("T")
+
+Release = Callable[[int], object]
+
+
+class Handle:
+    """One reference to a driver object, given back when Python drops the last one to this.
+
+    Closing a resource only drops its handle. Whoever is in the middle of a driver call holds the
+    handle too, so a `close()` on another thread cannot free the object under that call.
+    cffi accepts a handle wherever it takes the integer.
+
+    Args:
+        ptr: The driver's handle.
+        release: Gives the reference back.
+        owner: What must outlive the object, such as its context's handle.
+    """
+
+    __slots__ = ("owner", "ptr", "release")
+
+    def __init__(self, ptr: int, release: Release | None, owner: object = None) -> None:
+        self.ptr = ptr
+        self.owner = owner
+        self.release = release
+
+    def __int__(self) -> int:
+        return self.ptr
+
+    __index__ = __int__
+
+    # The default argument outlives this module's globals at shutdown.
+    def __del__(self, state: type[State] = State) -> None:
+        try:
+            release = self.release
+        except AttributeError:  # Ctrl-C interrupted __init__
+            return
+        if release is not None and state.releasing:
+            release(self.ptr)
+
+
+def own(api: Api, kind: str, ptr: int, owner: object = None) -> Handle:
+    """Take over a reference to an object of the kind that `clRelease<kind>` releases."""
+    return Handle(ptr, releaser(api, kind), owner)
+
+
+def releaser(api: Api, kind: str) -> Release:
+    release = getattr(api.raw, f"clRelease{kind}")
+
+    def release_and_log(ptr: int) -> None:
+        if code := release(ptr):
+            _log.logger().warning("clRelease%s(%#x) failed with error %d", kind, ptr, code)
+        else:
+            _log.debug("released %s %#x", kind, ptr)
+
+    return release_and_log
+
+
+def foreign(ptr: int) -> tuple[Api, int]:
+    """Check a handle from another library, as far as that is possible, and find its platform."""
+    ptr = operator.index(ptr)
+    if not 4096 <= ptr <= 2 * sys.maxsize + 1:
+        raise ValueError(f"{ptr:#x} is not an OpenCL handle")
+    return _loader.api_for(ptr), ptr
+
+
+def retain_if(retain: bool, api: Api, kind: str, ptr: int) -> None:
+    if retain:
+        getattr(api, f"clRetain{kind}")(ptr)
+
+
+def expect(value: object, kind: type[T], role: str) -> T:
+    """Refuse an argument of the wrong class."""
+    if not isinstance(value, kind):
+        raise TypeError(f"{role} must be a {kind.__name__}, got {type(value).__name__}")
+    return value
+
+
+class Resource:
+    """An OpenCL object. `with` closes it at the end of the block; garbage collection does too."""
+
+    __slots__ = ("_handle",)
+
+    _CLOSING_RANK: ClassVar[int] = 2
+    """Children are closed in rising rank: user events (0), queues (1), then the rest."""
+
+    _handle: Handle | None
+    _api: Api
+    _ptr: int
+    _children: dict[int, weakref.ref[Resource]]
+
+    def _attach(self, api: Api, handle: Handle, *parents: Resource) -> None:
+        """Finish construction. The object is closed when any of its parents is."""
+        self._api = api
+        self._ptr = handle.ptr
+        self._children = {}
+        self._handle = handle
+        for parent in parents:
+            parent._adopt(self)
+        _log.debug("created %s %#x", type(self).__name__, handle.ptr)
+
+    def _adopt(self, child: Resource) -> None:
+        children, key = self._children, id(child)
+        children[key] = weakref.ref(child, lambda _: children.pop(key, None))
+        if self._handle is None:  # closed meanwhile, by another thread
+            child._close(wait=False)
+            self._raise_closed()
+
+    def _living_children(self) -> list[Resource]:
+        children = [reference() for reference in self._children.copy().values()]
+        return [child for child in children if child is not None]
+
+    def _open(self) -> Handle:
+        """The handle, to be held for as long as the driver is being called with it."""
+        handle = self._handle
+        if handle is None:
+            self._raise_closed()
+        return handle
+
+    def _raise_closed(self) -> NoReturn:
+        raise ClosedError(f"{self!r} cannot be used: it, or what it belongs to, has been closed")
+
+    def _close(self, wait: bool) -> None:
+        handle, self._handle = self._handle, None
+        self._close_children(wait)
+        del handle  # released only now, after its children
+
+    def _close_children(self, wait: bool) -> None:
+        interruption = None
+        for child in sorted(self._living_children(), key=lambda child: child._CLOSING_RANK):
+            try:
+                child._close(wait and interruption is None)
+            except BaseException as error:  # close the rest all the same
+                interruption = interruption or error
+        if interruption is not None:
+            raise interruption
+
+    def _describe(self) -> str:
+        """The details in the repr. This must work on a closed object."""
+        return f"{self._ptr:#x}"
+
+    @property
+    def int_ptr(self) -> int:
+        """The OpenCL handle, for other libraries. It is valid until this object is closed."""
+        return self._open().ptr
+
+    @property
+    def closed(self) -> bool:
+        """Whether this object has been closed, by itself or with what it belongs to."""
+        return self._handle is None
+
+    def close(self) -> None:
+        """Release the object. Commands that use it still complete. Closing twice is harmless."""
+        if not State.forked:
+            self._close(wait=True)
+
+    def __enter__(self) -> Self:
+        if self.closed:
+            self._raise_closed()
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        if error is None:
+            self.close()
+        elif not State.forked:
+            self._close(wait=False)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Resource):
+            return NotImplemented
+        if self is other or self.closed or other.closed:  # a closed handle's address is reused
+            return self is other
+        return self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def _identity(self) -> object:
+        return self._ptr
+
+    def __reduce__(self) -> str | tuple[object, ...]:
+        raise TypeError(
+            f"a {type(self).__name__} cannot be pickled or copied: it lives in this process's "
+            "OpenCL driver. Pass a Device and host arrays instead"
+        )
+
+    def __repr__(self) -> str:
+        try:
+            return f"<{type(self).__name__} {self._describe()}{' (closed)' * self.closed}>"
+        except AttributeError:  # construction failed, and a traceback is showing it
+            return f"<{type(self).__name__}>"

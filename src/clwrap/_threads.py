@@ -1,0 +1,107 @@
+"""Background threads, and a way to wait for them that Ctrl-C interrupts."""
+
+from __future__ import annotations
+
+import _thread
+import time
+from collections.abc import Callable
+
+from clwrap import _log, _process
+
+Job = Callable[[], object]
+
+_SIGNAL_CHECK_SECONDS = 0.025
+_IDLE_THREAD_SECONDS = 10.0
+
+
+class Latch:
+    """A flag that is set once. It is cheaper than `threading.Event`, and safe in finalizers."""
+
+    __slots__ = ("_lock", "is_set")
+
+    def __init__(self) -> None:
+        self.is_set = False
+        self._lock = _thread.allocate_lock()
+        self._lock.acquire()
+
+    def set(self) -> None:
+        self.is_set = True
+        self._wake_one()
+
+    def wait(self, deadline: float | None = None) -> bool:
+        """Wait until set, or until `deadline` on the monotonic clock. Returns whether it is set."""
+        while not self.is_set:
+            _process.check_not_forked()
+            # A signal that lands on a driver's thread does not end this wait, so wake up often.
+            step = _SIGNAL_CHECK_SECONDS
+            if deadline is not None:
+                step = min(step, deadline - time.monotonic())
+                if step <= 0:
+                    return False
+            if self._lock.acquire(timeout=step):
+                self._wake_one()
+        return True
+
+    def _wake_one(self) -> None:
+        try:  # noqa: SIM105 (contextlib.suppress would double the cost of a wake-up)
+            self._lock.release()
+        except RuntimeError:
+            pass
+
+
+class _Worker:
+    """A daemon thread that stays around for a while, in case there is another job."""
+
+    def __init__(self) -> None:
+        self.job: Job | None = None
+        self.assigned = _thread.allocate_lock()
+
+    def serve(self) -> None:
+        while self._next_job():
+            assert self.job is not None
+            try:
+                self.job()
+            except BaseException:
+                _log.logger().exception("a background job failed")
+            self.job = None
+            _idle.append(self)
+
+    def _next_job(self) -> bool:
+        if self.assigned.acquire(timeout=_IDLE_THREAD_SECONDS):
+            return True
+        try:
+            _idle.remove(self)
+        except ValueError:  # someone has just picked this worker
+            return self.assigned.acquire()
+        return False
+
+
+_idle: list[_Worker] = []
+
+
+def run_in_background(job: Job) -> bool:
+    """Start a job at once on a thread of its own. Returns False if no thread can be had.
+
+    This takes no lock, not even the `threading` module's, so finalizers can call it.
+    """
+    try:
+        worker = _idle.pop()
+    except IndexError:
+        worker = _Worker()
+        worker.job = job
+        try:
+            _thread.start_new_thread(worker.serve, ())
+        except RuntimeError:  # as when the interpreter is shutting down
+            return False
+    else:
+        worker.job = job
+        worker.assigned.release()
+    return True
+
+
+def deadline_after(timeout: float | None) -> float | None:
+    if timeout is None:
+        return None
+    if not timeout >= 0:
+        raise ValueError(f"timeout must be None or at least 0 seconds, got {timeout!r}")
+    return time.monotonic() + timeout

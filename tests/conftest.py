@@ -1,0 +1,91 @@
+"""Tests that take `device`, `context` or `queue` run once for each device on the machine.
+
+CLWRAP_DEVICE narrows them to one device.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import textwrap
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import clwrap as cl
+
+settings.register_profile(
+    "clwrap",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("clwrap")
+
+_cache_folder = tempfile.TemporaryDirectory(prefix="clwrap-tests-")
+os.environ["CLWRAP_CACHE_DIR"] = _cache_folder.name
+
+
+def _device_positions():
+    chosen = [cl.select_device()] if os.environ.get("CLWRAP_DEVICE") else cl.devices()
+    if not chosen:
+        cl.select_device()  # raises, saying what to install
+    return {
+        f"{i}:{j}": device
+        for i, platform in enumerate(cl.platforms())
+        for j, device in enumerate(platform.devices)
+        if device in chosen
+    }
+
+
+_DEVICES = _device_positions()
+
+
+def _label(position):
+    platform = _DEVICES[position].platform.name
+    short = "pocl" if platform.startswith("Portable") else platform.split()[0].split("(")[0]
+    return f"{short.lower()}-{position}"
+
+
+@pytest.fixture(scope="session", params=list(_DEVICES), ids=_label)
+def device_query(request):
+    """The query that selects the device under test, also in another process."""
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def device(device_query):
+    return _DEVICES[device_query]
+
+
+@pytest.fixture(scope="session")
+def context(device):
+    with cl.Context(device) as context:
+        yield context
+
+
+@pytest.fixture
+def queue(context):
+    queue = cl.CommandQueue(context)
+    yield queue
+    queue.close()
+
+
+@pytest.fixture
+def run_python(device_query):
+    """Run a script in a new process, where `cl.Context()` is the device under test."""
+
+    def run(script, *, timeout=60, status=0, env=None):
+        result = subprocess.run(
+            [sys.executable, "-c", textwrap.dedent(script)],
+            env={**os.environ, "CLWRAP_DEVICE": device_query, **(env or {})},
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+        )
+        assert result.returncode == status, result.stdout + result.stderr
+        return result
+
+    return run
