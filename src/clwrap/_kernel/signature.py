@@ -1,0 +1,236 @@
+"""What a kernel's parameters are."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple, NoReturn
+
+import numpy as np
+
+from clwrap import types
+from clwrap._api import Api, query
+from clwrap._cdef import constants as c
+from clwrap._info import number, text
+from clwrap._resource import Handle
+from clwrap.enums import AddressSpace
+from clwrap.errors import OpenCLError
+
+Kind = Literal["value", "pointer", "local", "image", "sampler", "pipe", "queue"]
+Access = Literal["read_only", "write_only", "read_write", "none"]
+
+IMAGE_TYPES = (
+    "image1d_t",
+    "image1d_array_t",
+    "image1d_buffer_t",
+    "image2d_t",
+    "image2d_array_t",
+    "image3d_t",
+    "image2d_depth_t",
+    "image2d_array_depth_t",
+    "image2d_msaa_t",
+    "image2d_array_msaa_t",
+    "image2d_msaa_depth_t",
+    "image2d_array_msaa_depth_t",
+)
+_TYPES_WITHOUT_DTYPE = frozenset(("void", "sampler_t", "queue_t", *IMAGE_TYPES))
+_ACCESS: dict[int, Access] = {
+    c.CL_KERNEL_ARG_ACCESS_READ_ONLY: "read_only",
+    c.CL_KERNEL_ARG_ACCESS_WRITE_ONLY: "write_only",
+    c.CL_KERNEL_ARG_ACCESS_READ_WRITE: "read_write",
+}
+_SYNONYMS = {
+    "signed char": "char",
+    "unsigned": "uint",
+    "unsigned char": "uchar",
+    "unsigned short": "ushort",
+    "unsigned int": "uint",
+    "unsigned long": "ulong",
+    "atomic_int": "int",
+    "atomic_uint": "uint",
+    "atomic_long": "long",
+    "atomic_ulong": "ulong",
+    "atomic_float": "float",
+    "atomic_double": "double",
+}
+
+
+class Declaration(NamedTuple):
+    """A parameter in the driver's own words. Binaries and the build cache store these fields."""
+
+    name: str
+    type_name: str
+    address_space: int
+    access: int
+    qualifiers: int
+
+    @property
+    def element_name(self) -> str:
+        """The type of the value, or of what the parameter points to."""
+        return self.type_name.removesuffix("*").strip()
+
+
+class ResolvedType(NamedTuple):
+    """What a type's name stands for. Only the size may be known, or nothing but the name."""
+
+    name: str
+    dtype: np.dtype[Any] | None = None
+    size: int | None = None
+
+
+class Parameter:
+    """One parameter of a kernel. `str` gives its declaration, such as `global const float *x`."""
+
+    __slots__ = (
+        "_access",
+        "_kind",
+        "_size",
+        "_type",
+        "address_space",
+        "const",
+        "dtype",
+        "name",
+        "type_name",
+    )
+
+    name: str
+    """The parameter's name."""
+    type_name: str
+    """The type as the driver reports it, without qualifiers: `float*`, `real`, `struct S`."""
+    address_space: AddressSpace
+    """The memory that it points to; `PRIVATE` for a value."""
+    dtype: np.dtype[Any] | None
+    """The type of the value or pointee, with typedefs resolved; None if void, opaque or unknown."""
+    const: bool
+    """Whether the kernel can only read the memory or image behind it."""
+    _kind: Kind
+    _type: str
+    _access: Access
+    _size: int | None
+
+    def __init__(self) -> None:
+        raise TypeError("parameters are not constructed: get them from kernel.parameters")
+
+    @classmethod
+    def _new(cls, declared: Declaration, element: ResolvedType) -> Parameter:
+        access = _ACCESS.get(declared.access, "none")
+        kind = _kind_of(declared, element.name, access)
+        space = AddressSpace(declared.address_space)
+        if kind == "image":
+            const = access == "read_only"
+        else:
+            qualified = bool(declared.qualifiers & c.CL_KERNEL_ARG_TYPE_CONST)
+            const = kind in ("pointer", "local") and (qualified or space == AddressSpace.CONSTANT)
+        attributes = {
+            "name": declared.name,
+            "type_name": declared.type_name,
+            "address_space": space,
+            "dtype": element.dtype,
+            "const": const,
+            "_kind": kind,
+            "_type": element.name + "*" * declared.type_name.endswith("*"),
+            "_access": access,
+            "_size": element.size if element.dtype is None else element.dtype.itemsize,
+        }
+        parameter = cls.__new__(cls)
+        for attribute, value in attributes.items():
+            object.__setattr__(parameter, attribute, value)
+        return parameter
+
+    def __setattr__(self, name: str, value: NoReturn) -> None:
+        raise AttributeError(f"Parameter.{name} is read-only")
+
+    def __delattr__(self, name: str) -> None:
+        raise AttributeError(f"Parameter.{name} is read-only")
+
+    def _identity(self) -> tuple[object, ...]:
+        # NumPy holds float64 equal to None, so the dtype is never compared with it.
+        dtype = () if self.dtype is None else (self.dtype,)
+        return (str(self), self._type, self._size, dtype)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Parameter):
+            return NotImplemented
+        return self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+    def __str__(self) -> str:
+        if self._kind in ("pointer", "local"):
+            space = self.address_space.name.lower()
+            const = "const " if self.const and space != "constant" else ""
+            return f"{space} {const}{self.type_name.removesuffix('*').strip()} *{self.name}"
+        if self._kind == "pipe":
+            return f"{self._access} pipe {self.type_name} {self.name}"
+        if self._kind == "image":
+            return f"{self._access} {self.type_name} {self.name}"
+        return f"{self.type_name} {self.name}"
+
+    def __repr__(self) -> str:
+        return f"<Parameter {self}>"
+
+
+def _kind_of(declared: Declaration, resolved_name: str, access: Access) -> Kind:
+    if declared.qualifiers & c.CL_KERNEL_ARG_TYPE_PIPE:
+        return "pipe"
+    if declared.type_name.endswith("*"):
+        return "local" if declared.address_space == AddressSpace.LOCAL else "pointer"
+    if resolved_name == "sampler_t":
+        return "sampler"
+    if resolved_name == "queue_t":
+        return "queue"
+    if resolved_name in IMAGE_TYPES or access != "none":
+        return "image"
+    if declared.address_space == AddressSpace.PRIVATE:
+        return "value"
+    return "local" if declared.address_space == AddressSpace.LOCAL else "pointer"
+
+
+def built_in_type(name: str) -> ResolvedType | None:
+    """Resolve one of OpenCL C's own types. Any other name gives None."""
+    name = _SYNONYMS.get(name, name)
+    if name in types._BUILT_IN:
+        return ResolvedType(name, types._BUILT_IN[name])
+    return ResolvedType(name) if name in _TYPES_WITHOUT_DTYPE else None
+
+
+def resolve_parameters(
+    declarations: tuple[Declaration, ...],
+    resolve: Callable[[str], ResolvedType] = ResolvedType,
+) -> tuple[Parameter, ...]:
+    """Make parameters, asking `resolve` about each type that is not built in."""
+    return tuple(
+        Parameter._new(each, built_in_type(each.element_name) or resolve(each.element_name))
+        for each in declarations
+    )
+
+
+def read_declarations(api: Api, kernel: Handle) -> tuple[Declaration, ...] | None:
+    """Ask the driver about a kernel's parameters. None means that it does not know them."""
+
+    def ask(index: int, parameter: int) -> bytes:
+        return query(api.clGetKernelArgInfo, kernel, index, parameter)
+
+    count = number(query(api.clGetKernelInfo, kernel, c.CL_KERNEL_NUM_ARGS))
+    try:
+        declarations = tuple(
+            Declaration(
+                text(ask(index, c.CL_KERNEL_ARG_NAME)) or f"arg{index}",
+                text(ask(index, c.CL_KERNEL_ARG_TYPE_NAME)),
+                number(ask(index, c.CL_KERNEL_ARG_ADDRESS_QUALIFIER)),
+                number(ask(index, c.CL_KERNEL_ARG_ACCESS_QUALIFIER)),
+                number(ask(index, c.CL_KERNEL_ARG_TYPE_QUALIFIER)),
+            )
+            for index in range(count)
+        )
+    except OpenCLError as error:
+        if error.code != c.CL_KERNEL_ARG_INFO_NOT_AVAILABLE:
+            raise
+        return None
+    return declarations if all(each.type_name for each in declarations) else None
+
+
+def read_parameters(api: Api, kernel_handle: Handle) -> tuple[Parameter, ...] | None:
+    """A kernel's parameters with built-in types resolved, or None if the driver lacks them."""
+    declarations = read_declarations(api, kernel_handle)
+    return None if declarations is None else resolve_parameters(declarations)
