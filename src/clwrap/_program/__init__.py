@@ -1,0 +1,1 @@
+"""Programs: sources, builds, diagnostics, the build cache and the layout probe."""

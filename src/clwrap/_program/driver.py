@@ -1,0 +1,221 @@
+"""The driver's calls that create, build and export programs."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from clwrap import _process
+from clwrap._api import Api, enumerate_handles, error_for, query
+from clwrap._cdef import constants as c
+from clwrap._cdef.binding import ffi
+from clwrap._context import Context
+from clwrap._device import Device
+from clwrap._info import number, sizes, text, words
+from clwrap._release import own_deferred
+from clwrap._resource import Handle, own
+from clwrap._threads import Latch, run_in_background
+from clwrap.enums import BinaryType
+from clwrap.errors import OpenCLError
+
+if TYPE_CHECKING:
+    from clwrap._program.source import Listing
+
+T = TypeVar("T")
+
+_FAILURES = {
+    c.CL_BUILD_PROGRAM_FAILURE: "the program does not build",
+    c.CL_COMPILE_PROGRAM_FAILURE: "the program does not compile",
+    c.CL_LINK_PROGRAM_FAILURE: "the programs do not link",
+    c.CL_INVALID_BINARY: "the binary is not valid",
+    c.CL_INVALID_BUILD_OPTIONS: "the options {options!r} are not valid",
+    c.CL_INVALID_COMPILER_OPTIONS: "the options {options!r} are not valid",
+    c.CL_INVALID_LINKER_OPTIONS: "the options {options!r} are not valid",
+}
+
+_running_builds: set[Latch] = set()
+_process.busy_checks.append(lambda: bool(_running_builds))
+
+
+def interruptibly(call: Callable[[], T]) -> T:
+    """Make a long driver call that Ctrl-C can walk away from. The call itself runs to its end."""
+    if threading.current_thread() is not threading.main_thread():
+        return call()
+    done = Latch()
+    results: list[T] = []
+    errors: list[Exception] = []
+
+    def job() -> None:
+        _running_builds.add(done)
+        try:
+            results.append(call())
+        except Exception as error:
+            errors.append(error)
+        finally:
+            _running_builds.discard(done)
+            done.set()
+
+    if not run_in_background(job):
+        return call()
+    done.wait()
+    if errors:
+        raise errors.pop()
+    return results.pop()
+
+
+def is_pocl(api: Api) -> bool:
+    return api.name == "Portable Computing Language"
+
+
+def is_oclgrind(api: Api) -> bool:
+    return api.name == "Oclgrind"
+
+
+def _c_string(string: str) -> Any:
+    return ffi.new("char[]", string.encode(errors="replace"))
+
+
+def from_text(context: Context, source: str) -> Handle:
+    api, string = context._api, _c_string(source)
+    ptr = api.clCreateProgramWithSource(context._open(), 1, [string], ffi.NULL)
+    return own_deferred(context, "Program", ptr)
+
+
+def from_binaries(context: Context, binaries: Sequence[bytes]) -> Handle:
+    """Load one binary for each of the context's devices."""
+    devices = [device._open() for device in context.devices]
+    lengths = [len(binary) for binary in binaries]
+    buffers = [ffi.new("unsigned char[]", binary) for binary in binaries]
+    statuses = ffi.new("cl_int[]", len(devices))
+    try:
+        ptr = context._api.clCreateProgramWithBinary(
+            context._open(), len(devices), devices, lengths, buffers, statuses
+        )
+    except OpenCLError as error:
+        _check(context, None, error.code, error.function)
+        raise
+    return own_deferred(context, "Program", ptr)
+
+
+def from_built_ins(context: Context, names: Sequence[str]) -> Handle:
+    devices = [device._open() for device in context.devices]
+    ptr = context._api.clCreateProgramWithBuiltInKernels(
+        context._open(), len(devices), devices, ";".join(names).encode()
+    )
+    program = own_deferred(context, "Program", ptr)
+    if is_pocl(context._api):  # its built-in kernels are source, which has yet to be built
+        interruptibly(lambda: build(context, program, "-cl-kernel-arg-info"))
+    return program
+
+
+def build(context: Context, program: Handle, options: str, listing: Listing | None = None) -> None:
+    function = context._api.raw.clBuildProgram
+    code = function(program, 0, ffi.NULL, _c_string(options), ffi.NULL, ffi.NULL)
+    _check(context, program, code, "clBuildProgram", options, listing)
+
+
+def compile_object(
+    context: Context,
+    program: Handle,
+    options: str,
+    headers: Mapping[str, str],
+    listing: Listing | None = None,
+) -> None:
+    programs = [from_text(context, header + "\n") for header in headers.values()]
+    names = [_c_string(name) for name in headers]
+    embedded = (len(names), programs or ffi.NULL, names or ffi.NULL)
+    function = context._api.raw.clCompileProgram
+    code = function(program, 0, ffi.NULL, _c_string(options), *embedded, ffi.NULL, ffi.NULL)
+    _check(context, program, code, "clCompileProgram", options, listing)
+
+
+def link(context: Context, inputs: list[Handle], options: str) -> Handle:
+    if is_pocl(context._api):  # it withholds signatures otherwise; other linkers refuse the option
+        options += " -cl-kernel-arg-info"
+    code = ffi.new("cl_int *")
+    devices = [device._open() for device in context.devices]
+    # Unchecked, because a failed link may still return a program: it holds the log.
+    ptr = context._api.raw.clLinkProgram(
+        context._open(),
+        len(devices),
+        devices,
+        _c_string(options),
+        len(inputs),
+        inputs,
+        ffi.NULL,
+        ffi.NULL,
+        code,
+    )
+    program = own_deferred(context, "Program", ptr) if ptr else None
+    _check(context, program, code[0], "clLinkProgram", options)
+    if program is None:
+        raise error_for(c.CL_LINK_PROGRAM_FAILURE, "clLinkProgram")
+    return program
+
+
+def _check(
+    context: Context,
+    program: Handle | None,
+    code: int,
+    function: str,
+    options: str = "",
+    listing: Listing | None = None,
+) -> None:
+    if code == c.CL_SUCCESS:
+        return
+    if code not in _FAILURES:
+        raise error_for(code, function)
+
+    from clwrap._program.diagnostics import build_error
+
+    log = "" if program is None else read_log(context._api, program, context.devices)
+    summary = f"{_FAILURES[code].format(options=options)} {context._describe()}"
+    raise build_error(code, function, summary, log, listing)
+
+
+def read_log(api: Api, program: Handle, devices: Sequence[Device]) -> str:
+    """The devices' build logs, without repeats."""
+    logs = [
+        text(query(api.clGetProgramBuildInfo, program, device._open(), c.CL_PROGRAM_BUILD_LOG))
+        for device in devices
+    ]
+    return "\n".join(dict.fromkeys(log for log in logs if log))
+
+
+def read_binary_type(api: Api, program: Handle, device: Device) -> BinaryType:
+    answer = query(api.clGetProgramBuildInfo, program, device._open(), c.CL_PROGRAM_BINARY_TYPE)
+    return BinaryType(number(answer))
+
+
+def read_binaries(api: Api, program: Handle, devices: Sequence[Device]) -> list[bytes]:
+    """The driver's binary for each of `devices`, in that order."""
+    order = sizes(query(api.clGetProgramInfo, program, c.CL_PROGRAM_DEVICES))
+    lengths = sizes(query(api.clGetProgramInfo, program, c.CL_PROGRAM_BINARY_SIZES))
+    buffers = [ffi.new("unsigned char[]", length) for length in lengths]
+    if any(lengths):
+        pointers = ffi.new("unsigned char *[]", buffers)
+        size = ffi.sizeof(pointers)
+        api.clGetProgramInfo(program, c.CL_PROGRAM_BINARIES, size, pointers, ffi.NULL)
+    # Drivers may answer for sub-devices with their parent's one binary.
+    by_device = dict(zip(order, buffers, strict=False))
+    return [bytes(ffi.buffer(by_device.get(device._ptr, buffers[0]))) for device in devices]
+
+
+def read_kernel_names(api: Api, program: Handle) -> tuple[str, ...]:
+    if not number(query(api.clGetProgramInfo, program, c.CL_PROGRAM_NUM_KERNELS)):
+        return ()
+    return words(query(api.clGetProgramInfo, program, c.CL_PROGRAM_KERNEL_NAMES))
+
+
+def create_kernel(api: Api, program: Handle, name: str) -> Handle:
+    return own(api, "Kernel", api.clCreateKernel(program, name.encode()), owner=program)
+
+
+def create_all_kernels(api: Api, program: Handle) -> dict[str, Handle]:
+    found = enumerate_handles(api.clCreateKernelsInProgram, program)
+    kernels = [own(api, "Kernel", ptr, owner=program) for ptr in found]
+    return {
+        text(query(api.clGetKernelInfo, kernel, c.CL_KERNEL_FUNCTION_NAME)): kernel
+        for kernel in kernels
+    }

@@ -1,0 +1,87 @@
+"""A program's kernels, by name."""
+
+from __future__ import annotations
+
+from collections.abc import ItemsView, Iterator, Mapping, ValuesView
+from typing import TYPE_CHECKING
+
+from clwrap._kernel.kernel import Kernel
+from clwrap._program import driver
+from clwrap._resource import Handle
+
+if TYPE_CHECKING:
+    from clwrap._program.program import Program
+
+_MOST_NAMES_SHOWN = 20
+
+
+class Kernels(Mapping[str, Kernel]):
+    """A read-only view that makes each kernel on first use, and again if it has been closed."""
+
+    __slots__ = ("_program",)
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+
+    def __getitem__(self, name: str) -> Kernel:
+        program = self._program
+        kernel = program._kernels.get(name)
+        if kernel is not None and kernel._handle is not None:
+            return kernel
+        if name not in self:
+            raise KeyError(self._explain_missing(name))
+        with program._lock:
+            if self._is_missing(name):
+                self._add(name, driver.create_kernel(program._api, program._open(), name))
+            return program._kernels[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._program._kernel_names()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._program._kernel_names())
+
+    def __len__(self) -> int:
+        return len(self._program._kernel_names())
+
+    def values(self) -> ValuesView[Kernel]:
+        self._make_all()
+        return super().values()
+
+    def items(self) -> ItemsView[str, Kernel]:
+        self._make_all()
+        return super().items()
+
+    def __repr__(self) -> str:
+        return f"<kernels of {self._program!r}>"
+
+    def _is_missing(self, name: str) -> bool:
+        kernel = self._program._kernels.get(name)
+        return kernel is None or kernel.closed
+
+    def _make_all(self) -> None:
+        program = self._program
+        with program._lock:
+            if any(self._is_missing(name) for name in self):
+                for name, handle in driver.create_all_kernels(
+                    program._api, program._open()
+                ).items():
+                    if self._is_missing(name):
+                        self._add(name, handle)
+
+    def _add(self, name: str, handle: Handle) -> None:
+        program = self._program
+        parameters = program._signatures.parameters(program._open(), name, handle)
+        program._kernels[name] = Kernel._new(
+            program, program.context, program.devices, name, handle, parameters
+        )
+
+    def _explain_missing(self, name: object) -> str:
+        if not self._program._is_executable:
+            return f"{name!r}: the program has no kernels until Program.link makes it an executable"
+        return f"the program has no kernel named {name!r}; it has {listed(list(self))}"
+
+
+def listed(names: list[str], most: int = _MOST_NAMES_SHOWN) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return (", ".join(names[:most]) or "none") + more

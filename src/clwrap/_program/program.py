@@ -1,0 +1,486 @@
+"""Programs.
+
+The modules that prepare and build sources are imported on first use, to keep `import clwrap` fast.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from clwrap._api import query
+from clwrap._cdef import constants as c
+from clwrap._context import Context, open_context
+from clwrap._destructors import add_destructor_callback
+from clwrap._device import Device
+from clwrap._info import Info, ask, boolean, member, number, sizes, text
+from clwrap._kernel.kernel import Kernel
+from clwrap._kernel.signature import built_in_type
+from clwrap._program import driver
+from clwrap._program.kernels import Kernels, listed
+from clwrap._program.signatures import Part, Signatures
+from clwrap._release import own_deferred
+from clwrap._resource import Handle, Resource, expect, foreign, retain_if
+from clwrap.enums import BinaryType
+from clwrap.errors import OpenCLError, UnsupportedError
+
+if TYPE_CHECKING:
+    from clwrap._program.binaries import Bytes
+    from clwrap._program.source import Path, Source, SourceFile
+
+_BUILD_INFO = range(c.CL_PROGRAM_BUILD_STATUS, c.CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE + 1)
+_UNLINKED = (BinaryType.COMPILED_OBJECT, BinaryType.LIBRARY)
+
+
+class Program(Resource):
+    """OpenCL C source, built for every device of a context.
+
+    Builds are cached on disk. The compiler's warnings are issued as `BuildWarning`.
+
+    Args:
+        context: The context to build for.
+        source: OpenCL C, or several pieces of it to be compiled as one.
+        options: Compiler options, in a string or one to an item.
+        defines: Macros. A value is a number, a bool, a string of OpenCL C, a dtype (for its
+            name in OpenCL C), or None for a macro without a value.
+        include_dirs: Where `#include` looks, besides the including file's folder.
+        types: Structs made with `struct`, to be declared ahead of the source.
+
+    Raises:
+        BuildError: The source does not compile. The message shows the lines at fault.
+    """
+
+    binary_type = Info(c.CL_PROGRAM_BINARY_TYPE, member(BinaryType))
+    """Whether this is an executable, a compiled object or a library."""
+    build_options = Info(c.CL_PROGRAM_BUILD_OPTIONS, text)
+    """The options that the driver was given."""
+    build_global_variable_total_size = Info(c.CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, number)
+    """The bytes that program-scope variables take on the first device (2.0)."""
+    il = Info(c.CL_PROGRAM_IL, bytes)
+    """The module that `from_il` was given; empty for other programs (2.1)."""
+    scope_global_ctors_present = Info(c.CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT, boolean)
+    """Whether program-scope constructors run before the first kernel (2.2)."""
+    scope_global_dtors_present = Info(c.CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT, boolean)
+    """Whether program-scope destructors run when the program is destroyed (2.2)."""
+    reference_count = Info(c.CL_PROGRAM_REFERENCE_COUNT, number)
+    """The driver's count of references, for debugging."""
+
+    def __init__(
+        self,
+        context: Context,
+        source: str | Iterable[str],
+        *,
+        options: str | Iterable[str] = "",
+        defines: Mapping[str, object] | None = None,
+        include_dirs: Path | Iterable[Path] = (),
+        types: Iterable[np.dtype[Any]] = (),
+    ) -> None:
+        from clwrap._program.source import from_strings
+
+        open_context(context)
+        files = from_strings(source)
+        self._build(context, _prepare(context, files, options, defines, include_dirs, types))
+
+    @classmethod
+    def from_file(
+        cls,
+        context: Context,
+        path: Path | Iterable[Path],
+        *,
+        options: str | Iterable[str] = "",
+        defines: Mapping[str, object] | None = None,
+        include_dirs: Path | Iterable[Path] = (),
+        types: Iterable[np.dtype[Any]] = (),
+    ) -> Self:
+        """Build a file, or several as one. They may be in UTF-8, UTF-16, UTF-32 or Latin-1."""
+        from clwrap._program.source import from_paths
+
+        open_context(context)
+        source = _prepare(context, from_paths(path), options, defines, include_dirs, types)
+        program = cls.__new__(cls)
+        program._build(context, source)
+        return program
+
+    @classmethod
+    def compile(
+        cls,
+        context: Context,
+        source: str | Iterable[str],
+        *,
+        headers: Mapping[str, str] | None = None,
+        options: str | Iterable[str] = "",
+        defines: Mapping[str, object] | None = None,
+        include_dirs: Path | Iterable[Path] = (),
+        types: Iterable[np.dtype[Any]] = (),
+    ) -> Self:
+        """Compile source into an object for `link`. Other arguments are as for `Program`.
+
+        Args:
+            headers: The text for each name that the source includes. These come before files.
+        """
+        from clwrap._program.source import from_strings
+        from clwrap._program.units import Unit
+
+        open_context(context)
+        files = from_strings(source)
+        prepared = _prepare(context, files, options, defines, include_dirs, types, headers)
+        handle = driver.from_text(context, prepared.text)
+        arguments = (context, handle, prepared.options, prepared.headers, prepared.listing)
+        driver.interruptibly(partial(driver.compile_object, *arguments))
+        signatures = Signatures(context._api, [Part(Unit(context, prepared), handle)])
+        program = cls.__new__(cls)
+        program._start(context, handle, signatures, executable=False)
+        program._report(prepared)
+        return program
+
+    @classmethod
+    def link(
+        cls,
+        context: Context,
+        programs: Iterable[Program],
+        *,
+        options: str | Iterable[str] = "",
+        library: bool = False,
+    ) -> Self:
+        """Link compiled objects and libraries into an executable, or into another library."""
+        from clwrap._program.options import split_options
+
+        open_context(context)
+        context._require(lambda device: device.linker_available, "linking programs")
+        inputs = _linker_inputs(context, programs)
+        flags = split_options(options)
+        if library and "-create-library" not in flags:
+            flags.append("-create-library")
+        handles = [each._open() for each in inputs]
+        handle = driver.interruptibly(partial(driver.link, context, handles, " ".join(flags)))
+        parts = [
+            part
+            for each, compiled in zip(inputs, handles, strict=True)
+            for part in each._signatures.parts or [Part(None, compiled)]
+        ]
+        signatures = Signatures(context._api, parts)
+        program = cls.__new__(cls)
+        program._start(context, handle, signatures, executable="-create-library" not in flags)
+        program._report()
+        return program
+
+    @classmethod
+    def from_binary(
+        cls, context: Context, binary: Bytes | Iterable[Bytes], *, options: str | Iterable[str] = ""
+    ) -> Self:
+        """Load what `binaries` or `raw_binaries` gave, or a binary from a vendor's compiler.
+
+        Args:
+            context: A context on the kind of device that the binary was built for.
+            binary: One for all of the context's devices, or one for each.
+            options: The default is the options that `binaries` recorded.
+
+        Raises:
+            ValueError: The binary is damaged, or is from another platform.
+            BuildError: The driver refuses it.
+        """
+        from clwrap._program.binaries import unwrap
+        from clwrap._program.layouts import decode_types
+        from clwrap._program.options import split_options, with_argument_info
+
+        open_context(context)
+        flags = split_options(options)
+        header, binaries = unwrap(context, binary)
+        handle = driver.from_binaries(context, binaries)
+        signatures = Signatures(context._api)
+        if header:
+            executable = header["executable"]
+            signatures.restore(header["kernels"])
+            signatures.types = decode_types(header["types"])
+            flags = flags or header["options"].split()
+        else:
+            binary_type = driver.read_binary_type(context._api, handle, context.devices[0])
+            executable = binary_type not in _UNLINKED
+        program = cls.__new__(cls)
+        if executable:
+            driver.interruptibly(partial(driver.build, context, handle, with_argument_info(flags)))
+        program._start(context, handle, signatures, executable=executable)
+        program._flags = " ".join(flags)
+        if executable:
+            program._report()
+        return program
+
+    @classmethod
+    def from_il(
+        cls,
+        context: Context,
+        il: Bytes,
+        *,
+        constants: Mapping[int, bool | np.generic] | None = None,
+        options: str | Iterable[str] = "",
+    ) -> Self:
+        """Build a SPIR-V module.
+
+        Args:
+            context: A context whose devices list an `il_version`.
+            il: The module.
+            constants: Values for specialization constants, by ID: bools, or NumPy scalars of
+                the types that the module declares.
+            options: Compiler options.
+        """
+        from clwrap._program.binaries import from_il
+        from clwrap._program.options import split_options, with_argument_info
+
+        open_context(context)
+        flags = with_argument_info(split_options(options))
+        handle = from_il(context, il, {} if constants is None else constants)
+        driver.interruptibly(partial(driver.build, context, handle, flags))
+        program = cls.__new__(cls)
+        program._start(context, handle, Signatures(context._api))
+        program._flags = flags
+        program._report()
+        return program
+
+    @classmethod
+    def from_built_ins(cls, context: Context, names: str | Iterable[str]) -> Self:
+        """Make a program of kernels that the devices list in `built_in_kernels`."""
+        open_context(context)
+        wanted = [names] if isinstance(names, str) else [expect(n, str, "a name") for n in names]
+        if not wanted:
+            raise ValueError("a program needs at least one built-in kernel")
+        for device in context.devices:
+            available = list(device.built_in_kernels)
+            for name in wanted:
+                feature = f"the built-in kernel {name!r}; it has {listed(available)}"
+                device._require(name in available, feature)
+        program = cls.__new__(cls)
+        program._start(context, driver.from_built_ins(context, wanted), Signatures(context._api))
+        program._names = dict.fromkeys(wanted)
+        return program
+
+    @classmethod
+    def from_int_ptr(cls, ptr: int, context: Context | None = None, *, retain: bool = True) -> Self:
+        """Wrap another library's built `cl_program`.
+
+        Args:
+            ptr: The program's handle.
+            context: The program's context, if it has been wrapped already.
+            retain: False takes over the caller's reference.
+        """
+        api, ptr = foreign(ptr)
+        context_ptr = number(query(api.clGetProgramInfo, ptr, c.CL_PROGRAM_CONTEXT))
+        if context is None:
+            context = Context.from_int_ptr(context_ptr)
+        elif open_context(context).ptr != context_ptr:
+            raise ValueError(f"program {ptr:#x} belongs to another context")
+        device_ptrs = sizes(query(api.clGetProgramInfo, ptr, c.CL_PROGRAM_DEVICES))
+        devices = tuple(each for each in context.devices if each._ptr in device_ptrs)
+        devices = devices or context.devices  # a driver may name the parents of sub-devices
+        binary_type = driver.read_binary_type(api, Handle(ptr, None), devices[0])
+        retain_if(retain, api, "Program", ptr)
+        handle = own_deferred(context, "Program", ptr)
+        program = cls.__new__(cls)
+        executable = binary_type == BinaryType.EXECUTABLE
+        program._start(context, handle, Signatures(api), executable=executable)
+        program._devices = devices
+        return program
+
+    def _build(self, context: Context, source: Source) -> None:
+        from clwrap._program.build import build
+        from clwrap._program.units import Unit
+
+        signatures = Signatures(context._api, [Part(Unit(context, source))])
+        handle, log = build(context, source, signatures)
+        self._start(context, handle, signatures)
+        self._report(source, log)
+
+    def _start(
+        self, context: Context, handle: Handle, signatures: Signatures, *, executable: bool = True
+    ) -> None:
+        self._context = context
+        self._devices = context.devices
+        self._signatures = signatures
+        self._is_executable = executable
+        self._kernels: dict[str, Kernel] = {}
+        self._names: dict[str, None] | None = None if executable else {}
+        self._lock = threading.RLock()
+        self._source: Source | None = None
+        self._flags = ""
+        self._log: str | None = None
+        self._attach(context._api, handle, context)
+
+    def _report(self, source: Source | None = None, log: str | None = None) -> None:
+        """Keep what the build was given and what it said, and pass on its warnings."""
+        if source is not None:
+            self._source, self._flags = source, source.options
+        self._log = driver.read_log(self._api, self._open(), self._devices) if log is None else log
+        if "warning" in self._log.lower():
+            from clwrap._program.diagnostics import warn
+
+            warn(self._log, None if source is None else source.listing)
+
+    @property
+    def context(self) -> Context:
+        """The context that the program belongs to."""
+        return self._context
+
+    @property
+    def devices(self) -> tuple[Device, ...]:
+        """The devices that the program is for."""
+        return self._devices
+
+    @property
+    def kernels(self) -> Mapping[str, Kernel]:
+        """The kernels by name. Each is made on first use, and the same one is given after that."""
+        return Kernels(self)
+
+    @property
+    def source(self) -> str:
+        """The source as it was given; empty for a program that was not made from source."""
+        if self._source is not None:
+            return self._source.given
+        return self._query(c.CL_PROGRAM_SOURCE).rstrip(b"\0").decode(errors="replace")
+
+    @property
+    def log(self) -> str:
+        """The compiler's whole output, with positions in the user's own files."""
+        from clwrap._program.diagnostics import readable_log
+
+        if self._log is None:
+            return driver.read_log(self._api, self._open(), self._devices)
+        return readable_log(self._log, None if self._source is None else self._source.listing)
+
+    @property
+    def binaries(self) -> tuple[bytes, ...]:
+        """The program for `from_binary`, one for each device, with signatures and a checksum."""
+        from clwrap._program import container
+        from clwrap._program.layouts import encode_types
+
+        handle, signatures = self._open(), self._signatures
+        with self._lock:
+            if self._is_executable:
+                signatures.resolve_parameter_types(handle)
+            header = {
+                "platform": self._api.name,
+                "executable": self._is_executable,
+                "options": self._flags,
+                "kernels": signatures.declarations(handle) if self._is_executable else {},
+                "types": encode_types(signatures.types),
+            }
+        return tuple(container.pack(header, [binary]) for binary in self.raw_binaries)
+
+    @property
+    def raw_binaries(self) -> tuple[bytes, ...]:
+        """The driver's own binary for each device, such as NVIDIA's PTX, for other tools."""
+        export = partial(driver.read_binaries, self._api, self._open(), self._devices)
+        binaries = tuple(driver.interruptibly(export))
+        if not all(binaries):
+            raise UnsupportedError(f"the driver has no binary to give for {self!r}")
+        return binaries
+
+    def dtype(self, name: str) -> np.dtype[Any]:
+        """The dtype of a struct, union, enum or typedef, as the device's compiler lays it out.
+
+        A type whose members cannot be read from the source comes as raw bytes of the right size.
+
+        Args:
+            name: Such as `"Material"` or `"struct Material"`.
+        """
+        handle, name = self._open(), " ".join(expect(name, str, "name").split())
+        with self._lock:
+            executable = handle if self._is_executable else None
+            resolved = built_in_type(name) or (name and self._signatures.resolve(name, executable))
+        if resolved and resolved.dtype is not None:
+            return resolved.dtype
+        if resolved and resolved.size:
+            return np.dtype((np.void, resolved.size))
+        if resolved or self._signatures.parts:
+            raise ValueError(f"{name!r} is not a type with a known layout in {self!r}")
+        known = listed(list(self._signatures.types))
+        raise ValueError(f"{self!r} has no source to find {name!r} in; its known types are {known}")
+
+    def info(self, parameter: int, *, device: Device | None = None) -> bytes:
+        """Ask for an info parameter by number, or for a device's build info. Returns raw bytes."""
+        if parameter == c.CL_PROGRAM_BINARIES:  # the driver would write through its buffer
+            raise ValueError("CL_PROGRAM_BINARIES cannot be asked by number: use raw_binaries")
+        if device is None:
+            return ask(self, parameter, f"info parameter {parameter:#x}")
+        chosen = self._context._device(device)._open()
+        return query(self._api.clGetProgramBuildInfo, self._open(), chosen, parameter)
+
+    def add_destructor_callback(self, function: Callable[[], object]) -> None:
+        """Call `function` on the dispatcher thread after the program-scope destructors have run.
+
+        Only drivers that support such destructors (OpenCL 2.2) offer this.
+        """
+        handle, feature = self._open(), "program destructor callbacks"
+        self._context._require(lambda device: device.numeric_version >= (2, 2), feature)
+        try:
+            add_destructor_callback(self._api.clSetProgramReleaseCallback, handle, function)
+        except OpenCLError as error:
+            self._devices[0]._require(error.code != c.CL_INVALID_OPERATION, feature)
+            raise
+
+    def _kernel_names(self) -> dict[str, None]:
+        handle = self._open()
+        if self._names is None:
+            self._names = dict.fromkeys(sorted(driver.read_kernel_names(self._api, handle)))
+        return self._names
+
+    def _query(self, parameter: int) -> bytes:
+        handle = self._open()
+        if parameter in _BUILD_INFO:
+            device = self._devices[0]._open()
+            return query(self._api.clGetProgramBuildInfo, handle, device, parameter)
+        return query(self._api.clGetProgramInfo, handle, parameter)
+
+    def _close(self, wait: bool) -> None:
+        try:
+            super()._close(wait)
+        finally:
+            self._kernels = {}
+            self._signatures.parts = ()  # they hold compiled objects
+
+    def _describe(self) -> str:
+        if not self._is_executable:
+            return f"{self._ptr:#x}, not an executable"
+        if self._names is None and self.closed:
+            return f"{self._ptr:#x}"
+        names = self._kernel_names() if self._names is None else self._names
+        return f"with kernels: {listed(list(names), 5)}"
+
+
+def _prepare(
+    context: Context,
+    files: list[SourceFile],
+    options: str | Iterable[str],
+    defines: Mapping[str, object] | None,
+    include_dirs: Path | Iterable[Path],
+    types: Iterable[np.dtype[Any]],
+    headers: Mapping[str, str] | None = None,
+) -> Source:
+    from clwrap._program.source import Source
+
+    context._require(lambda device: device.compiler_available, "building from source")
+    return Source(
+        files,
+        options=options,
+        defines=defines,
+        include_dirs=include_dirs,
+        types=types,
+        headers=headers,
+        # Oclgrind takes a fault's line number from #line, but quotes that line of the whole text.
+        line_directives=not driver.is_oclgrind(context._api),
+    )
+
+
+def _linker_inputs(context: Context, programs: Iterable[Program]) -> list[Program]:
+    if not isinstance(programs, Iterable):
+        raise TypeError(f"programs must be a list of programs, got {type(programs).__name__}")
+    inputs = [expect(each, Program, "each of programs") for each in programs]
+    if not inputs:
+        raise ValueError("link needs at least one program")
+    for each in inputs:
+        context._check_owns(each.context, each)
+        if each._is_executable:
+            raise ValueError(f"{each!r} is already an executable: link what Program.compile gives")
+    return inputs
