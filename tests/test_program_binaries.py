@@ -41,6 +41,20 @@ def test_signatures_survive_a_binary(program, context, queue):
         again.dtype("Other")
 
 
+def test_a_program_for_two_devices(device):
+    if (
+        cl.PartitionType.BY_COUNTS not in device.partition_properties
+        or device.max_compute_units < 2
+    ):
+        pytest.skip("the device cannot be split in two")
+    with cl.Context(device.partition(counts=[1, 1])) as context:
+        built = cl.Program(context, "kernel void seven(global int *out) { *out = 7; }")
+        assert len(built.binaries) == 2
+        for program in (built, cl.Program.from_binary(context, built.binaries)):
+            for each in context.devices:
+                assert result_of(program.kernels["seven"], cl.CommandQueue(context, each)) == 7
+
+
 def test_a_raw_binary_loads(program, context, queue):
     loaded = cl.Program.from_binary(context, program.raw_binaries)
     points = cl.Buffer.from_array(context, np.zeros(1, program.dtype("Point")))
@@ -70,7 +84,8 @@ def test_garbage_raises(run_python):
         import clwrap as cl
 
         context = cl.Context()
-        for garbage in (b"x", b"kernel void k(void) {}", bytes(64), random.Random(1).randbytes(999)):
+        noise = random.Random(1).randbytes(999)
+        for garbage in (b"x", b"kernel void k(void) {}", bytes(64), noise):
             for load in (cl.Program.from_binary, cl.Program.from_il):
                 try:
                     load(context, garbage)

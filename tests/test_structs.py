@@ -77,7 +77,13 @@ typedef enum { OFF = -1, ON } Mode;
 typedef struct Hidden Hidden;
 VECTOR(int)
 
-int shadow(void) { typedef char real; struct Material { real x; } m = {1}; return m.x; }
+#ifdef WIDE
+long shadow(void) {
+#else
+int shadow(void) {
+#endif
+    typedef char real; struct Material { real x; } m = {1}; return m.x;
+}
 
 struct Material {
     COMMON  // a comment; with { punctuation
@@ -102,7 +108,8 @@ typedef struct { int known; EXTRA } Unreadable;
 
 kernel void k(global struct Material *material, global Packed *packed, global Bits *bits,
               global Variant *variant, global Unreadable *unreadable, global Hidden *hidden,
-              real scale, whole count, point at, Mode mode, global row *rows, global size_t *sizes) {
+              real scale, whole count, point at, Mode mode, global row *rows,
+              global size_t *sizes) {
     material->size.y = count;
     material->table[1][LENGTH - 1] = scale;
 }

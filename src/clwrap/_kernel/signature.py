@@ -159,7 +159,8 @@ class Parameter:
         if self._kind in ("pointer", "local"):
             space = self.address_space.name.lower()
             const = "const " if self.const and space != "constant" else ""
-            return f"{space} {const}{self.type_name.removesuffix('*').strip()} *{self.name}"
+            pointee = self.type_name.removesuffix("*").replace(f"__{space} ", "").strip()
+            return f"{space} {const}{pointee} *{self.name}"
         if self._kind == "pipe":
             return f"{self._access} pipe {self.type_name} {self.name}"
         if self._kind == "image":

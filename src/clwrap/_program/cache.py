@@ -6,7 +6,6 @@ cannot be written is dropped.
 
 from __future__ import annotations
 
-import hashlib
 import os
 import sys
 from collections.abc import Sequence
@@ -17,6 +16,11 @@ from clwrap._context import Context
 from clwrap._process import env_flag
 from clwrap._program import container
 from clwrap._program.container import Header
+
+try:  # hashlib would load OpenSSL first, which takes longer than a cached build
+    from _blake2 import blake2b
+except ImportError:
+    from hashlib import blake2b
 
 _LAYOUT = 1
 """Raise this when the content of entries changes, so that older ones are never found."""
@@ -84,7 +88,7 @@ def key_for(context: Context, *inputs: str) -> str | None:
     names = sorted(name for name in os.environ if name.startswith(_DRIVER_VARIABLES))
     environment = [(name, os.environ.get(name)) for name in names]
     described = ascii((_LAYOUT, platform.name, platform.version, devices, environment, inputs))
-    return hashlib.blake2b(described.encode(), digest_size=_KEY_BYTES).hexdigest()
+    return blake2b(described.encode(), digest_size=_KEY_BYTES).hexdigest()
 
 
 def load(key: str) -> tuple[Header, list[bytes]] | None:

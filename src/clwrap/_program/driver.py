@@ -183,9 +183,14 @@ def read_log(api: Api, program: Handle, devices: Sequence[Device]) -> str:
     return "\n".join(dict.fromkeys(log for log in logs if log))
 
 
-def read_binary_type(api: Api, program: Handle, device: Device) -> BinaryType:
+def needs_linking(api: Api, program: Handle, device: Device) -> bool:
     answer = query(api.clGetProgramBuildInfo, program, device._open(), c.CL_PROGRAM_BINARY_TYPE)
-    return BinaryType(number(answer))
+    return number(answer) in (BinaryType.COMPILED_OBJECT, BinaryType.LIBRARY)
+
+
+def is_executable(api: Api, program: Handle, device: Device) -> bool:
+    status = query(api.clGetProgramBuildInfo, program, device._open(), c.CL_PROGRAM_BUILD_STATUS)
+    return number(status) == c.CL_BUILD_SUCCESS and not needs_linking(api, program, device)
 
 
 def read_binaries(api: Api, program: Handle, devices: Sequence[Device]) -> list[bytes]:

@@ -31,9 +31,9 @@ class Kernels(Mapping[str, Kernel]):
         if name not in self:
             raise KeyError(self._explain_missing(name))
         with program._lock:
-            if self._is_missing(name):
-                self._add(name, driver.create_kernel(program._api, program._open(), name))
-            return program._kernels[name]
+            return self._existing(name) or self._add(
+                name, driver.create_kernel(program._api, program._open(), name)
+            )
 
     def __contains__(self, name: object) -> bool:
         return name in self._program._kernel_names()
@@ -55,26 +55,25 @@ class Kernels(Mapping[str, Kernel]):
     def __repr__(self) -> str:
         return f"<kernels of {self._program!r}>"
 
-    def _is_missing(self, name: str) -> bool:
+    def _existing(self, name: str) -> Kernel | None:
         kernel = self._program._kernels.get(name)
-        return kernel is None or kernel.closed
+        return None if kernel is None or kernel.closed else kernel
 
     def _make_all(self) -> None:
         program = self._program
         with program._lock:
-            if any(self._is_missing(name) for name in self):
-                for name, handle in driver.create_all_kernels(
-                    program._api, program._open()
-                ).items():
-                    if self._is_missing(name):
-                        self._add(name, handle)
+            if all(self._existing(name) for name in self):
+                return
+            for name, handle in driver.create_all_kernels(program._api, program._open()).items():
+                if not self._existing(name):
+                    self._add(name, handle)
 
-    def _add(self, name: str, handle: Handle) -> None:
+    def _add(self, name: str, handle: Handle) -> Kernel:
         program = self._program
         parameters = program._signatures.parameters(program._open(), name, handle)
-        program._kernels[name] = Kernel._new(
-            program, program.context, program.devices, name, handle, parameters
-        )
+        kernel = Kernel._new(program, program.context, program.devices, name, handle, parameters)
+        program._kernels[name] = kernel
+        return kernel
 
     def _explain_missing(self, name: object) -> str:
         if not self._program._is_executable:

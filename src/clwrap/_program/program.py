@@ -26,14 +26,13 @@ from clwrap._program.signatures import Part, Signatures
 from clwrap._release import own_deferred
 from clwrap._resource import Handle, Resource, expect, foreign, retain_if
 from clwrap.enums import BinaryType
-from clwrap.errors import OpenCLError, UnsupportedError
+from clwrap.errors import Error, OpenCLError, UnsupportedError
 
 if TYPE_CHECKING:
     from clwrap._program.binaries import Bytes
     from clwrap._program.source import Path, Source, SourceFile
 
 _BUILD_INFO = range(c.CL_PROGRAM_BUILD_STATUS, c.CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE + 1)
-_UNLINKED = (BinaryType.COMPILED_OBJECT, BinaryType.LIBRARY)
 
 
 class Program(Resource):
@@ -198,8 +197,7 @@ class Program(Resource):
             signatures.types = decode_types(header["types"])
             flags = flags or header["options"].split()
         else:
-            binary_type = driver.read_binary_type(context._api, handle, context.devices[0])
-            executable = binary_type not in _UNLINKED
+            executable = not driver.needs_linking(context._api, handle, context.devices[0])
         program = cls.__new__(cls)
         if executable:
             driver.interruptibly(partial(driver.build, context, handle, with_argument_info(flags)))
@@ -275,11 +273,10 @@ class Program(Resource):
         device_ptrs = sizes(query(api.clGetProgramInfo, ptr, c.CL_PROGRAM_DEVICES))
         devices = tuple(each for each in context.devices if each._ptr in device_ptrs)
         devices = devices or context.devices  # a driver may name the parents of sub-devices
-        binary_type = driver.read_binary_type(api, Handle(ptr, None), devices[0])
+        executable = driver.is_executable(api, Handle(ptr, None), devices[0])
         retain_if(retain, api, "Program", ptr)
         handle = own_deferred(context, "Program", ptr)
         program = cls.__new__(cls)
-        executable = binary_type == BinaryType.EXECUTABLE
         program._start(context, handle, Signatures(api), executable=executable)
         program._devices = devices
         return program
@@ -370,7 +367,7 @@ class Program(Resource):
 
     @property
     def raw_binaries(self) -> tuple[bytes, ...]:
-        """The driver's own binary for each device, such as NVIDIA's PTX, for other tools."""
+        """The driver's own binary for each device, such as PTX. Nothing guards it from damage."""
         export = partial(driver.read_binaries, self._api, self._open(), self._devices)
         binaries = tuple(driver.interruptibly(export))
         if not all(binaries):
@@ -445,7 +442,10 @@ class Program(Resource):
             return f"{self._ptr:#x}, not an executable"
         if self._names is None and self.closed:
             return f"{self._ptr:#x}"
-        names = self._kernel_names() if self._names is None else self._names
+        try:
+            names = self._kernel_names() if self._names is None else self._names
+        except Error:  # the driver has failed, or this is a forked child
+            return f"{self._ptr:#x}"
         return f"with kernels: {listed(list(names), 5)}"
 
 

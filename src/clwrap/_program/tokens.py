@@ -53,11 +53,15 @@ class TokenizedSource:
         code: list[Token] = []
         physical_lines = [*text.split("\n"), ""]
         numbers, branches = itertools.count(1), [UNCONDITIONAL]
+        branch_starts = {UNCONDITIONAL: 0}
         for line in logical_lines(text):
+            if line.directive in SWITCHES_BRANCH:
+                code += _closing_braces(code[branch_starts[branches[-1]] :], branches[-1])
             if line.directive in (*SWITCHES_BRANCH, "endif") and len(branches) > 1:
                 branches.pop()
             if line.directive in (*OPENS_BRANCH, *SWITCHES_BRANCH):
                 branches.append(next(numbers))
+                branch_starts[branches[-1]] = len(code)
                 physical_lines[line.stop - 1] += f"\n#define {marker(branches[-1])}"
             elif line.directive == "define":
                 self._define(line.text, branches[-1])
@@ -90,6 +94,13 @@ class TokenizedSource:
                 arguments = [] if macro.parameters is None else split(take_group(pending), ",")
                 body = [Token(word, token.branch) for word in _substituted(macro, arguments)]
                 yield from self._expand(body, (*expanding, token.text))
+
+
+def _closing_braces(code: list[Token], branch: int) -> list[Token]:
+    """What ends a branch that leaves braces open, which its alternative will open again."""
+    words = [token.text for token in code if token.branch == branch]
+    unclosed = words.count("{") - words.count("}")
+    return [Token("}", branch), Token(";", branch)] * unclosed
 
 
 def _usable(definitions: list[_Macro]) -> _Macro | None:
