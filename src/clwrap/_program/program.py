@@ -266,10 +266,7 @@ class Program(Resource):
         """
         api, ptr = foreign(ptr)
         context_ptr = number(query(api.clGetProgramInfo, ptr, c.CL_PROGRAM_CONTEXT))
-        if context is None:
-            context = Context.from_int_ptr(context_ptr)
-        elif open_context(context).ptr != context_ptr:
-            raise ValueError(f"program {ptr:#x} belongs to another context")
+        context = Context._of_foreign(context_ptr, context)
         device_ptrs = sizes(query(api.clGetProgramInfo, ptr, c.CL_PROGRAM_DEVICES))
         devices = tuple(each for each in context.devices if each._ptr in device_ptrs)
         devices = devices or context.devices  # a driver may name the parents of sub-devices
