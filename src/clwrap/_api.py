@@ -6,6 +6,7 @@ import gc
 import re
 import threading
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from clwrap import _process
@@ -143,6 +144,11 @@ class Api(_Functions):
     def address(self, name: str) -> int:
         """A function's address, for the C launch path."""
         return int(ffi.cast("uintptr_t", getattr(self.raw, name)))
+
+    @cached_property
+    def waiting_functions(self) -> tuple[int, int]:
+        """The addresses that the C module's `poll` calls."""
+        return self.address("clGetEventInfo"), self.address("clWaitForEvents")
 
     def _text(self, parameter: int) -> str:
         get_info = checked("clGetPlatformInfo", self._find("clGetPlatformInfo"))

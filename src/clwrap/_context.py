@@ -63,12 +63,14 @@ class Context(Resource):
         self._start(api, handle, [device._ptr for device in devices])
 
     def _start(self, api: Api, handle: Handle, device_ptrs: Sequence[int] = ()) -> None:
-        device_ptrs = device_ptrs or sizes(query(api.clGetContextInfo, handle, c.CL_CONTEXT_DEVICES))
+        device_ptrs = device_ptrs or sizes(
+            query(api.clGetContextInfo, handle, c.CL_CONTEXT_DEVICES)
+        )
         # References of its own, so that the caller may close the sub-devices it passed.
         self._devices = tuple(Device.from_int_ptr(ptr) for ptr in device_ptrs)
         self._helpers: dict[object, object] = {}
         self._helpers_lock = threading.RLock()
-        self._kinds: dict[object, object] = {}
+        self._tokens: dict[object, object] = {}
         self._all_cpus = all(device._is_cpu for device in self._devices)
         self._max_allocation = min(device.max_mem_alloc_size for device in self._devices)
         self._max_constant = min(device.max_constant_buffer_size for device in self._devices)
@@ -99,6 +101,15 @@ class Context(Resource):
         context._start(api, own(api, "Context", ptr))
         return context
 
+    @classmethod
+    def _of_foreign(cls, ptr: int, given: Context | None) -> Context:
+        """The context of another library's object: the one that the user gave, or a new wrapper."""
+        if given is None:
+            return cls.from_int_ptr(ptr)
+        if open_context(given).ptr != ptr:
+            raise ValueError(f"the handle belongs to another context than {given!r}")
+        return given
+
     @property
     def devices(self) -> tuple[Device, ...]:
         """The context's devices."""
@@ -124,6 +135,10 @@ class Context(Resource):
     def _check_owns(self, other: Context, subject: object) -> None:
         if other._ptr != self._ptr:
             raise ValueError(f"{subject!r} belongs to another context")
+
+    def _token(self, key: object) -> object:
+        """An object that stands for `key` in this context, and is quick to look up in a set."""
+        return self._tokens.get(key) or self._tokens.setdefault(key, object())
 
     def _helper(self, make: Callable[[Context], T]) -> T:
         """An object that is made once for the context, on first use, and goes with it."""

@@ -28,10 +28,11 @@ class _Dispatcher:
         self._jobs.append(job)
         self._ensure_supervised()
 
+    def is_calling(self) -> bool:
+        """Whether the caller is itself a callback."""
+        return threading.get_ident() in self._running
+
     def busy(self) -> bool:
-        """Whether callbacks are waiting or running, other than the one that is asking."""
-        if threading.get_ident() in self._running:
-            return False
         return bool(self._jobs or self._running) or self._supervising.locked()
 
     def _ensure_supervised(self) -> None:

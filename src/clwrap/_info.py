@@ -88,7 +88,7 @@ def words(data: bytes) -> tuple[str, ...]:
 
 def sizes(data: bytes) -> tuple[int, ...]:
     """An array of size_t, or of anything else as wide as a pointer."""
-    return tuple(memoryview(data).cast("N"))
+    return tuple(memoryview(data).cast("P"))
 
 
 def uints(data: bytes) -> tuple[int, ...]:

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from logging import Logger
 
+_DEBUG = 10
+
 
 @cache
 def logger() -> Logger:
@@ -21,3 +23,7 @@ def debug(message: str, *arguments: object) -> None:
     # Nobody can have asked for debug records without importing logging.
     if "logging" in sys.modules:
         logger().debug(message, *arguments)
+
+
+def debugging() -> bool:
+    return "logging" in sys.modules and logger().isEnabledFor(_DEBUG)

@@ -40,6 +40,20 @@ class _OpenEnum(IntEnum):
         member._value_ = value
         return member
 
+    @classmethod
+    def _of(cls, value: object) -> Self:
+        """The member that an argument means: itself, or its name in any case."""
+        if isinstance(value, cls):
+            return value
+        names = {
+            name.removeprefix("IMAGE_").lower(): each for name, each in cls.__members__.items()
+        }
+        if not isinstance(value, str):
+            raise TypeError(f"expected a {cls.__name__} or its name, got {value!r}")
+        if value.lower() not in names:
+            raise ValueError(f"{value!r} is no {cls.__name__}: use one of {', '.join(names)}")
+        return names[value.lower()]
+
 
 class DeviceType(IntFlag):
     """What kind of processor a device is."""

@@ -1,0 +1,66 @@
+"""Objects that kernels take as arguments, in the form that a launch needs them."""
+
+from __future__ import annotations
+
+import itertools
+import sys
+from typing import NamedTuple
+
+from clwrap._cdef.binding import ffi
+from clwrap._context import Context
+from clwrap._resource import Handle, Resource
+
+POINTER_SIZE: int = ffi.sizeof("void *")
+
+_serials = itertools.count(1)
+
+
+class Argument(NamedTuple):
+    """What clSetKernelArg gets for an object. The C module reads it by position."""
+
+    kind: object
+    """Objects of one kind pass the same checks, so a parameter checks each kind only once."""
+    serial: int
+    """Tells whether a kernel has this already. An address would not: drivers reuse them."""
+    size: int
+    data: bytes | None
+    """None for local memory."""
+    is_svm: bool
+    handle: Handle | None
+    """Keeps the object alive until the launch has been enqueued."""
+
+
+def new_argument(kind: object, size: int, data: bytes | None) -> Argument:
+    return Argument(kind, next(_serials), size, data, False, None)
+
+
+def handle_argument(kind: object, handle: Handle, svm_address: int | None = None) -> Argument:
+    pointer = handle.ptr if svm_address is None else svm_address
+    data = pointer.to_bytes(POINTER_SIZE, sys.byteorder)
+    return Argument(kind, next(_serials), POINTER_SIZE, data, svm_address is not None, handle)
+
+
+class Bindable(Resource):
+    """A resource of a context that can be a kernel's argument."""
+
+    _context: Context
+    _argument: Argument | None = None  # when None, a launch asks `_as_argument`
+
+    @property
+    def context(self) -> Context:
+        """The context that the object belongs to."""
+        return self._context
+
+    def _as_argument(self, written: bool) -> Argument:
+        argument = handle_argument(self._context._token(type(self)), self._open())
+        self._remember(argument)
+        return argument
+
+    def _remember(self, argument: Argument) -> None:
+        self._argument = argument
+        if self._handle is None:  # closed meanwhile, by another thread
+            self._argument = None
+
+    def _close(self, wait: bool) -> None:
+        super()._close(wait)
+        self._argument = None

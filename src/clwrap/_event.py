@@ -1,0 +1,478 @@
+"""Events: the outcome of a command, to wait for, await or be called back about."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Iterable
+from contextlib import suppress
+from typing import Any, NamedTuple, Protocol, Self
+
+from clwrap import _backlog, _log, _process
+from clwrap._api import error_for, query
+from clwrap._backlog import Promise
+from clwrap._cdef import constants as c
+from clwrap._cdef.binding import ffi
+from clwrap._context import Context, open_context
+from clwrap._dispatcher import check_callable, dispatcher
+from clwrap._info import Info, member, number
+from clwrap._lane import CPU_PATIENCE, Lane
+from clwrap._monitor import monitor
+from clwrap._resource import Handle, Resource, foreign, own, retain_if
+from clwrap._threads import Job, deadline_after, run_in_background
+from clwrap._wait import block_on, check_may_wait, status_of, wait_for_event
+from clwrap.enums import CommandType, EventStatus
+from clwrap.errors import Error, OpenCLError
+
+_FAILED = c.CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+
+_unset: set[Promise] = set()
+"""The promises behind the user events of ours that the driver has, and that are not set."""
+
+
+class Profile(NamedTuple):
+    """When a command passed each stage, in nanoseconds on the device's clock."""
+
+    queued: int
+    submitted: int
+    start: int
+    end: int
+
+    @property
+    def duration(self) -> int:
+        """How long the command ran, in nanoseconds."""
+        return self.end - self.start
+
+
+class Event(Resource):
+    """The outcome of a command. Dropping or closing an event does not affect its command.
+
+    `await event` waits under asyncio. Cancelling that wait does not cancel the command.
+    """
+
+    # A launch sets only the slots, so it is cheap. The C module sets them by name.
+    __slots__ = ("_context", "_lane")
+
+    _context: Context
+    _lane: Lane | None
+    _promise: Promise | None = None  # for a command that the host holds, held, or runs
+    _closed = False
+    _ended = False
+    _error: BaseException | None = None
+    _key: int | None = None
+
+    command_type = Info(c.CL_EVENT_COMMAND_TYPE, member(CommandType))
+    """The kind of command. One that the host holds back or runs is a `USER` or a `MARKER`."""
+
+    def __init__(self) -> None:
+        raise TypeError("events are returned by commands. To make your own, use UserEvent")
+
+    @classmethod
+    def from_int_ptr(cls, ptr: int, *, retain: bool = True) -> Event:
+        """Wrap another library's `cl_event`. With `retain=False`, take over its reference."""
+        return _wrap_foreign(ptr, retain, None)
+
+    @property
+    def closed(self) -> bool:
+        """Whether the event or its context has been closed."""
+        return self._closed or self._context._handle is None
+
+    @property
+    def context(self) -> Context:
+        """The context of the command."""
+        return self._context
+
+    @property
+    def status(self) -> EventStatus:
+        """How far the command has come. It is negative if the command failed."""
+        status = self._poll()
+        if self._error is not None:
+            status = self._error.code if isinstance(self._error, OpenCLError) else _FAILED
+        return EventStatus(status)
+
+    @property
+    def error(self) -> BaseException | None:
+        """What `wait` would raise if the command has failed; else None."""
+        self._poll()
+        return self._error
+
+    @property
+    def profile(self) -> Profile:
+        """The command's timings. This waits for it, and its queue needs `profiling=True`."""
+        self.wait()
+        last = self._open()
+        span = self._promise.span if self._promise is not None else None
+        try:
+            return profile_of(self._context, *(span or (last, last)))
+        except OpenCLError as error:
+            if error.code != c.CL_PROFILING_INFO_NOT_AVAILABLE:
+                raise
+            advice = "only commands on a CommandQueue(context, profiling=True) have timings"
+            raise OpenCLError(error.code, error.function, advice) from None
+
+    def wait(self, timeout: float | None = None) -> None:
+        """Wait for the command to end, and raise its error if it failed.
+
+        Raises:
+            TimeoutError: It is still pending after `timeout` seconds.
+        """
+        deadline = None if timeout is None else deadline_after(timeout)
+        if not self._ended and not self._wait_until(deadline):
+            raise TimeoutError(f"{self!r} did not end within {timeout} s")
+        if self._error is not None:
+            self._acknowledge()
+            raise self._error
+
+    def add_done_callback(self, function: Callable[[Self], object]) -> None:
+        """Call `function(event)` once, when the command has completed or failed.
+
+        Callbacks run in order on a dispatcher thread, and may block or enqueue commands.
+        Their exceptions go to the `clwrap` logger.
+        """
+        self.add_status_callback(EventStatus.COMPLETE, function)
+
+    def add_status_callback(self, status: EventStatus, function: Callable[[Self], object]) -> None:
+        """Call `function(event)` once, when the command has reached `status` or failed.
+
+        Args:
+            status: `SUBMITTED`, `RUNNING` or `COMPLETE`.
+            function: Called as a done callback is.
+        """
+        check_callable(function)
+        if status not in (c.CL_SUBMITTED, c.CL_RUNNING, c.CL_COMPLETE):
+            raise ValueError(f"status must be SUBMITTED, RUNNING or COMPLETE, got {status!r}")
+        outcome = self._outcome()
+        pending, token = (set() if self._lane is None else self._lane.callbacks), object()
+
+        def call() -> None:
+            try:
+                self._check(outcome)
+                function(self)
+            finally:
+                pending.discard(token)
+
+        pending.add(token)
+        self._when(outcome, status, lambda: dispatcher.submit(call))
+
+    def __await__(self) -> Generator[Any, None, None]:
+        import asyncio
+
+        loop = asyncio.get_running_loop()
+        ended = asyncio.Event()
+
+        def wake() -> None:
+            with suppress(RuntimeError):  # the loop has been closed
+                loop.call_soon_threadsafe(ended.set)
+
+        if not self._ended:
+            outcome = self._outcome()
+            self._when(outcome, c.CL_COMPLETE, wake)
+            yield from ended.wait().__await__()
+            self._check(outcome)
+        self.wait()
+
+    def _outcome(self) -> Handle | Promise:
+        _process.check_not_forked()
+        outcome = self._promise or self._handle
+        if outcome is None or self._closed or self._context._handle is None:
+            self._raise_closed()
+        return outcome
+
+    def _flush(self) -> None:
+        if self._lane is not None:
+            self._lane.flush()
+
+    def _wait_until(self, deadline: float | None) -> bool:
+        check_may_wait()
+        handle = self._outcome()
+        if isinstance(handle, Promise):
+            if not handle.announced.wait(deadline):
+                return False
+            if handle.span is None:
+                self._check(handle)
+                return True
+            handle = handle.span[1]
+        lane, patience = self._lane, CPU_PATIENCE
+        if lane is not None:
+            lane.flush()
+            patience = lane.patience
+        code = wait_for_event(self._context._api, handle, patience, deadline)
+        if code is None:
+            return False
+        self._end(handle, code)
+        return True
+
+    def _end(self, handle: Handle, code: int) -> None:
+        if code:
+            status = min(status_of(self._context._api, handle), 0)
+            self._error = error_for(status or code, "clWaitForEvents", "the command failed")
+        self._ended = True
+        if self._lane is not None and self._lane.last is handle:
+            self._lane.last = False
+
+    def _check(self, outcome: Handle | Promise) -> int:
+        """The status now, without waiting. An end is recorded."""
+        if self._ended:
+            return c.CL_COMPLETE
+        if isinstance(outcome, Promise):
+            if not outcome.settled:
+                return c.CL_QUEUED if self._lane is not None else c.CL_SUBMITTED
+            if outcome.span is None:
+                self._error, self._ended = outcome.error, True
+                return c.CL_COMPLETE
+            outcome = outcome.span[1]
+        api = self._context._api
+        status = status_of(api, outcome)
+        if status <= c.CL_COMPLETE:
+            self._end(outcome, block_on(api, outcome) or status)
+        return status
+
+    def _poll(self) -> int:
+        status = c.CL_COMPLETE
+        if not self._ended:
+            outcome = self._outcome()
+            self._flush()  # or a loop that polls might never end
+            status = self._check(outcome)
+        self._acknowledge()
+        return status
+
+    def _acknowledge(self) -> None:
+        promise = self._promise
+        if self._lane is not None and promise is not None and self._error is not None:
+            self._lane.acknowledge(promise)
+
+    def _when(self, outcome: Handle | Promise, status: int, action: Job) -> None:
+        """Run an action that does not block once the command reaches `status` or fails."""
+        if not isinstance(outcome, Promise):
+            self._flush()
+            monitor.watch(self._context._api, outcome, status, action)
+            return
+        api = self._context._api
+
+        def on_settled() -> None:
+            if outcome.span is None:
+                action()
+            else:  # a held command is flushed when it starts
+                monitor.watch(api, outcome.span[1], status, action)
+
+        outcome.listen(on_settled)
+
+    def _open(self) -> Handle:
+        outcome = self._outcome()
+        if not isinstance(outcome, Promise):
+            return outcome
+        if self._handle is None:
+            span = outcome.span
+            handle = span[1] if span else _stand_in(self._context, outcome)
+            with _backlog.lock:
+                self._handle = self._handle or handle
+        return self._handle or self._raise_closed()
+
+    def _query(self, parameter: int) -> bytes:
+        return query(self._context._api.clGetEventInfo, self._open(), parameter)
+
+    def _close(self, wait: bool) -> None:
+        self._closed, self._handle = True, None
+
+    def _identity(self) -> object:
+        if self._key is None:
+            self._key = id(self) if self.closed else self._open().ptr
+        return self._key
+
+    def _describe(self) -> str:
+        if not self._ended and (self.closed or _process.State.forked):
+            return "of unknown status"
+        status = self._check(self._promise) if self._promise else self._check_handle()
+        return "FAILED" if self._error is not None else EventStatus(status).name
+
+    def _check_handle(self) -> int:
+        return c.CL_COMPLETE if self._handle is None else self._check(self._handle)
+
+
+class UserEvent(Event):
+    """An event that the program sets, to hold commands back until the host is ready.
+
+    If it is dropped or closed unset it fails, since nothing could set it any more.
+    """
+
+    _CLOSING_RANK = 0
+    _promise: Promise
+    _exposed = False
+
+    def __init__(self, context: Context) -> None:
+        open_context(context)
+        promise = Promise()
+        self._context, self._lane = context, None
+        self._handle = _stand_in(context, promise)
+        self._promise = promise
+        context._adopt(self)
+        _log.debug("created UserEvent %#x", self._handle.ptr)
+
+    @property
+    def int_ptr(self) -> int:
+        """The OpenCL handle, for other libraries. It is valid until this object is closed."""
+        handle = self._open()
+        if not self._exposed:  # from now on, the other library may set it
+            self._exposed = True
+            _follow_driver(self._context, handle, self._promise)
+        return handle.ptr
+
+    def complete(self) -> None:
+        """Let the commands that wait for this event run."""
+        self._set(None)
+
+    def fail(self) -> None:
+        """Make this event, and every command that waits for it, fail."""
+        self._set(_cancellation("a user event was set to fail"))
+
+    def _set(self, error: OpenCLError | None) -> None:
+        self._outcome()
+        if not self._promise.settle(error=error):
+            raise ValueError(f"{self!r} has been set already, and can be set only once")
+
+    def _close(self, wait: bool) -> None:
+        self._promise.settle(error=_cancellation("a user event was closed before it was set"))
+        self._check(self._promise)
+        super()._close(wait)
+
+    def __del__(self, state: type[_process.State] = _process.State) -> None:
+        promise = self._promise
+        if state.releasing and promise is not None and not promise.settled and not self._exposed:
+            error = _cancellation("a user event was dropped before it was set")
+            run_in_background(lambda: promise.settle(error=error))
+
+
+class _ForeignEvent(Protocol):
+    @property
+    def int_ptr(self) -> int: ...
+
+
+WaitFor = Event | _ForeignEvent | Iterable[Event | _ForeignEvent] | None
+"""What `wait_for=` takes: an event or several, ours or any with an `int_ptr`."""
+
+
+def wait(events: WaitFor, timeout: float | None = None) -> None:
+    """Wait for all the events, which may be of several contexts. Then raise the first failure.
+
+    Raises:
+        TimeoutError: Some are still pending after `timeout` seconds.
+    """
+    deadline = deadline_after(timeout)
+    own_events = as_events(events, None)
+    for lane in {event._lane for event in own_events}:
+        if lane is not None:
+            lane.flush()
+    for event in own_events:
+        if not event._ended and not event._wait_until(deadline):
+            raise TimeoutError(f"{event!r} did not end within {timeout} s")
+    errors = [error for event in own_events if (error := event.error) is not None]
+    if errors:
+        raise errors[0]
+
+
+def new_event(context: Context, lane: Lane | None, outcome: Handle | Promise) -> Event:
+    event = Event.__new__(Event)
+    event._context, event._lane = context, lane
+    if isinstance(outcome, Promise):
+        event._handle, event._promise = None, outcome
+    else:
+        event._handle = outcome
+    return event
+
+
+def as_events(events: WaitFor, context: Context | None) -> list[Event]:
+    if events is None:
+        return []
+    if hasattr(type(events), "int_ptr") or not isinstance(events, Iterable):
+        return [_as_event(events, context)]
+    return [_as_event(event, context) for event in events]
+
+
+def _as_event(value: Any, context: Context | None) -> Event:
+    if isinstance(value, Event):
+        return value
+    kind = type(value)
+    # Other objects have an int_ptr too, and a driver given one as an event would crash.
+    is_known = isinstance(value, Resource) or kind.__module__.startswith("pyopencl")
+    is_other = is_known and not any(base.__name__ == "Event" for base in kind.__mro__)
+    if is_other or not hasattr(value, "int_ptr"):
+        hint = " (kernel.submit returns no event)" if value is None else ""
+        raise TypeError(f"only events can be waited for, got {kind.__name__}{hint}")
+    return _wrap_foreign(value.int_ptr, True, context)
+
+
+def _wrap_foreign(ptr: int, retain: bool, context: Context | None) -> Event:
+    api, ptr = foreign(ptr)
+    context_ptr = number(query(api.clGetEventInfo, ptr, c.CL_EVENT_CONTEXT))
+    retain_if(retain, api, "Event", ptr)
+    handle = own(api, "Event", ptr)
+    if context is None or context._ptr != context_ptr:
+        context = Context.from_int_ptr(context_ptr)
+    event = new_event(context, None, handle)
+    queue = number(event._query(c.CL_EVENT_COMMAND_QUEUE))
+    if event._check(handle) > c.CL_COMPLETE:
+        if queue:
+            api.clFlush(queue)
+        else:  # a user event: commands behind it are held, as they are behind ours
+            event._promise = Promise()
+            _follow_driver(context, handle, event._promise)
+    return event
+
+
+def _stand_in(context: Context, promise: Promise) -> Handle:
+    """A user event in the driver that ends as the promise does."""
+    api = context._api
+    handle = own(api, "Event", api.clCreateUserEvent(context._open()))
+
+    def finish(status: int) -> None:
+        _unset.discard(promise)
+        api.raw.clSetUserEventStatus(handle, status)
+
+    def on_settled() -> None:
+        if promise.span is None:
+            finish(c.CL_COMPLETE if promise.error is None else _FAILED)
+        else:
+            last = promise.span[1]
+            monitor.watch(api, last, c.CL_COMPLETE, lambda: finish(block_on(api, last)))
+
+    if not isinstance(promise, _backlog.HeldCommand):
+        _unset.add(promise)
+    promise.listen(on_settled)
+    return handle
+
+
+def _follow_driver(context: Context, handle: Handle, promise: Promise) -> None:
+    """Settle a promise when a user event in the driver is set."""
+    api = context._api
+
+    def settle() -> None:
+        status = status_of(api, handle)
+        error = error_for(status, "clSetUserEventStatus", "a user event failed") if status else None
+        run_in_background(lambda: promise.settle(error=error))  # starting commands may block
+
+    monitor.watch(api, handle, c.CL_COMPLETE, settle)
+
+
+def _cancellation(reason: str) -> OpenCLError:
+    return OpenCLError(_FAILED, "clWaitForEvents", reason)
+
+
+def profile_of(context: Context, first: Handle, last: Handle) -> Profile:
+    def read(event: Handle, stage: int) -> int:
+        time = ffi.new("cl_ulong *")
+        context._api.clGetEventProfilingInfo(event, stage, 8, time, ffi.NULL)
+        return int(time[0])
+
+    return Profile(
+        read(first, c.CL_PROFILING_COMMAND_QUEUED),
+        read(first, c.CL_PROFILING_COMMAND_SUBMIT),
+        read(first, c.CL_PROFILING_COMMAND_START),
+        read(last, c.CL_PROFILING_COMMAND_END),
+    )
+
+
+def _cancel_unset() -> None:
+    for promise in _unset.copy():
+        with suppress(Error):
+            promise.settle(error=_cancellation("the program ended before a user event was set"))
+
+
+_process.on_exit.insert(0, _cancel_unset)

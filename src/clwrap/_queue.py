@@ -1,0 +1,188 @@
+"""Command queues."""
+
+from __future__ import annotations
+
+from clwrap import _process
+from clwrap._api import query
+from clwrap._cdef import constants as c
+from clwrap._commands import enqueue
+from clwrap._context import Context, open_context
+from clwrap._device import Device
+from clwrap._dispatcher import dispatcher
+from clwrap._event import Event, WaitFor
+from clwrap._info import Info, member, number
+from clwrap._lane import Lane, tracers
+from clwrap._resource import Handle, Resource, foreign, own, retain_if
+from clwrap.enums import QueueProperties
+
+_CALLBACK_GRACE_SECONDS = 1.0
+
+
+class CommandQueue(Resource):
+    """A stream of commands for one device.
+
+    Closing a queue finishes it. When an exception leaves its `with` block, it does not wait.
+
+    Args:
+        context: The context.
+        device: One of the context's devices. The default is the first.
+        profiling: Record the timings that `Event.profile` gives.
+        out_of_order: Let commands run in any order that wait lists and barriers allow.
+    """
+
+    _CLOSING_RANK = 1
+
+    properties = Info(c.CL_QUEUE_PROPERTIES, member(QueueProperties))
+    """The queue's options."""
+    reference_count = Info(c.CL_QUEUE_REFERENCE_COUNT, number)
+    """The driver's count of references, for debugging."""
+
+    def __init__(
+        self,
+        context: Context,
+        device: Device | None = None,
+        *,
+        profiling: bool = False,
+        out_of_order: bool = False,
+    ) -> None:
+        open_context(context)
+        device = context._device(device)
+        offered, properties = device.queue_properties, QueueProperties(0)
+        if profiling or (tracers and QueueProperties.PROFILING in offered):
+            device._require(QueueProperties.PROFILING in offered, "profiling")
+            properties |= QueueProperties.PROFILING
+        if out_of_order:
+            device._require(QueueProperties.OUT_OF_ORDER in offered, "out-of-order queues")
+            properties |= QueueProperties.OUT_OF_ORDER
+        self._start(context, device, create_queue(context, device, properties), properties)
+
+    def _start(self, context: Context, device: Device, handle: Handle, properties: int) -> None:
+        self._lane = Lane(context, device, handle, properties)
+        self._attach(context._api, handle, context)
+
+    @classmethod
+    def from_int_ptr(
+        cls, ptr: int, context: Context | None = None, *, retain: bool = True
+    ) -> CommandQueue:
+        """Wrap another library's `cl_command_queue`.
+
+        Args:
+            ptr: The handle.
+            context: Its context, if you have that wrapped already.
+            retain: Take a reference of our own, rather than take over the caller's.
+        """
+        api, ptr = foreign(ptr)
+
+        def ask(parameter: int) -> int:
+            return number(query(api.clGetCommandQueueInfo, ptr, parameter))
+
+        context = Context._of_foreign(ask(c.CL_QUEUE_CONTEXT), context)
+        device = context._device(Device.from_int_ptr(ask(c.CL_QUEUE_DEVICE)))
+        properties = ask(c.CL_QUEUE_PROPERTIES)
+        retain_if(retain, api, "CommandQueue", ptr)
+        queue = cls.__new__(cls)
+        queue._start(context, device, own(api, "CommandQueue", ptr, context._open()), properties)
+        queue._lane.shared = True
+        return queue
+
+    @property
+    def int_ptr(self) -> int:
+        """The OpenCL handle, for other libraries. It is valid until this object is closed."""
+        handle, lane = self._open(), self._lane
+        if not lane.shared:
+            lane.shared = True
+            lane.await_transfers()  # the other library could overtake them
+        return handle.ptr
+
+    @property
+    def context(self) -> Context:
+        """The queue's context."""
+        return self._lane.context
+
+    @property
+    def device(self) -> Device:
+        """The device that runs the commands."""
+        return self._lane.device
+
+    def flush(self) -> None:
+        """Make sure that the device gets the commands so far, without waiting for them."""
+        self._open()
+        self._lane.flush()
+
+    def finish(self) -> None:
+        """Wait for every command so far. Raises a failure that nothing has reported yet."""
+        lane = open_lane(self)
+        lane.finish()
+        if lane.direct is None and (failure := lane.take_failure()) is not None:
+            raise failure
+
+    def marker(self, *, wait_for: WaitFor = ()) -> Event:
+        """An event that ends after `wait_for` or, if that is empty, after all earlier commands."""
+        return enqueue(open_lane(self), "marker", (), wait_for, scope="marker")
+
+    def barrier(self, *, wait_for: WaitFor = ()) -> Event:
+        """A marker that all later commands wait for, on an out-of-order queue too."""
+        lane = open_lane(self)
+        step = (lane.api.clEnqueueBarrierWithWaitList, ())
+        return enqueue(lane, "barrier", [step], wait_for, scope="barrier")
+
+    def close(self) -> None:
+        """Finish the queue and release it. Raises a failure that nothing has reported yet."""
+        if self._handle is None or _process.State.forked:
+            return
+        try:
+            self._close_children(wait=True)
+            self.finish()
+        except BaseException:
+            self._close(wait=False)
+            raise
+        self._close(wait=True)
+
+    def _close(self, wait: bool) -> None:
+        if self._handle is None:
+            return
+        try:
+            self._close_children(wait)
+            if wait:
+                self._lane.finish()
+                if self._lane.callbacks and not dispatcher.is_calling():
+                    # They may use the queue, or enqueue more on it.
+                    self._lane.await_callbacks(_CALLBACK_GRACE_SECONDS)
+                    self._lane.finish()
+        finally:
+            self._handle = None
+            self._lane.retire()
+
+    def __del__(self, state: type[_process.State] = _process.State) -> None:
+        if state.releasing and getattr(self, "_handle", None) is not None:
+            self._lane.retire()
+
+    def _query(self, parameter: int) -> bytes:
+        return query(self._api.clGetCommandQueueInfo, self._open(), parameter)
+
+    def _describe(self) -> str:
+        lane = self._lane
+        options = ", profiling" * lane.profiling + ", out of order" * (not lane.in_order)
+        return f"on {lane.device._label!r}{options}"
+
+
+def create_queue(context: Context, device: Device, properties: int = 0) -> Handle:
+    api, handle = context._api, context._open()
+    with _process.signals_preserved():
+        if api.version >= (2, 0):
+            listed = [c.CL_QUEUE_PROPERTIES, properties, 0]
+            ptr = api.clCreateCommandQueueWithProperties(handle, device._open(), listed)
+        else:
+            ptr = api.clCreateCommandQueue(handle, device._open(), properties)
+        return own(api, "CommandQueue", ptr, handle)
+
+
+def open_lane(queue: CommandQueue) -> Lane:
+    """The lane of the queue that a command was given."""
+    if not isinstance(queue, CommandQueue):
+        raise TypeError(f"the first argument must be a CommandQueue, got {type(queue).__name__}")
+    lane = queue._lane
+    if lane.closed:
+        _process.check_not_forked()
+        queue._raise_closed()
+    return lane

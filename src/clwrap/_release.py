@@ -1,0 +1,110 @@
+"""Releases that must wait for the commands in flight, without making anyone else wait.
+
+NVIDIA's driver blocks the release of memory and programs for as long as any kernel runs, and
+no driver knows which commands use shared virtual memory.
+"""
+
+from __future__ import annotations
+
+import _thread
+import time
+from collections import deque
+from contextlib import suppress
+
+from clwrap import _api, _process
+from clwrap._context import Context
+from clwrap._lane import lanes_of
+from clwrap._resource import Handle, releaser
+from clwrap._threads import Job, run_in_background
+from clwrap.errors import Error
+
+_RECLAIM_SECONDS = 5.0
+
+_working: set[Releases] = _process.immortal(set())
+
+
+class Releases:
+    """One context's deferred releases. Its methods never block, so finalizers can call them."""
+
+    def __init__(self, context: Context) -> None:
+        self._context_ptr = context._ptr
+        self._jobs: deque[Job] = deque()
+        self._running = _thread.allocate_lock()
+
+    def when_idle(self, job: Job) -> None:
+        """Run a job now if no command seems to be in flight, else after those that are."""
+        if all(lane.is_idle() for lane in lanes_of(self._context_ptr)):
+            job()
+        else:
+            self.after_commands(job)
+
+    def after_commands(self, job: Job) -> None:
+        """Run a job in the background, when every command enqueued so far has ended."""
+        self._jobs.append(job)
+        self._ensure_running()
+
+    def _ensure_running(self) -> None:
+        if self._jobs and self._running.acquire(blocking=False):
+            _working.add(self)
+            if not run_in_background(self._run):
+                self._stop()
+
+    def _stop(self) -> None:
+        _working.discard(self)
+        self._running.release()
+
+    def _run(self) -> None:
+        try:
+            while self._jobs and _process.State.releasing:
+                count = len(self._jobs)
+                self._finish_commands()
+                for _ in range(count):
+                    if _process.State.releasing:
+                        self._jobs.popleft()()
+        finally:
+            self._stop()
+        if _process.State.releasing:
+            self._ensure_running()
+
+    def _finish_commands(self) -> None:
+        for lane in lanes_of(self._context_ptr):
+            queue = lane.handle
+            if queue is None:
+                continue
+            # Not clFinish, which a busy program could keep from ever returning.
+            try:
+                lane.wait(lane.mark())
+            except Error:
+                with suppress(Error):
+                    lane.api.clFinish(queue)
+
+
+def own_deferred(
+    context: Context, kind: str, ptr: int, owner: object = None, *, always: bool = False
+) -> Handle:
+    """Like `own`, for an object whose release may block. On CPU devices none does.
+
+    Args:
+        context: The object's context, which the handle keeps alive.
+        kind: As in `clRelease<kind>`.
+        ptr: The reference to take over.
+        owner: What must outlive the object.
+        always: Defer on CPU devices too.
+    """
+    release = releaser(context._api, kind)
+    owners = (context._handle, owner)
+    if context._all_cpus and not always:
+        return Handle(ptr, release, owners)
+    holder = [Handle(ptr, release, owners)]  # emptying this list is what releases the object
+    releases = context._helper(Releases)
+    return Handle(ptr, lambda _: releases.when_idle(holder.clear))
+
+
+def _await_releases() -> None:
+    deadline = time.monotonic() + _RECLAIM_SECONDS
+    while _working and time.monotonic() < deadline:
+        time.sleep(0.001)
+
+
+_api.reclaim_hooks.append(_await_releases)
+_process.busy_checks.append(lambda: bool(_working))

@@ -1,0 +1,109 @@
+"""Waiting for a driver's event in a way that Ctrl-C and timeouts interrupt.
+
+No signal is handled inside clWaitForEvents. So a wait polls for a moment, which catches short
+commands at no cost, and then leaves the blocking call to another thread.
+"""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+
+from clwrap import _process
+from clwrap._api import Api
+from clwrap._cdef import constants as c
+from clwrap._cdef.binding import ffi
+from clwrap._resource import Handle
+from clwrap._threads import Latch, run_in_background
+from clwrap.errors import Error
+
+_speedups = _process.speedups
+_yield_processor = getattr(os, "sched_yield", lambda: None)
+_sleepers: dict[Handle, Latch] = {}
+
+native_threads: set[int] = set()
+"""The threads that are running a native kernel's function."""
+
+
+def check_may_wait() -> None:
+    if native_threads and threading.get_ident() in native_threads:
+        raise Error(
+            "a native kernel cannot wait for OpenCL commands: they may be waiting for it. "
+            "Pass it the buffers that it needs, or use a done callback"
+        )
+
+
+def status_of(api: Api, event: Handle) -> int:
+    """A command's execution status. A query that fails counts as the command's failure."""
+    status = ffi.new("cl_int *")
+    code = api.raw.clGetEventInfo(
+        event.ptr, c.CL_EVENT_COMMAND_EXECUTION_STATUS, 4, status, ffi.NULL
+    )
+    return int(code or status[0])
+
+
+def block_on(api: Api, event: Handle) -> int:
+    """Every wait ends here: only this call synchronises memory, and reports every failure."""
+    return int(api.raw.clWaitForEvents(1, [event.ptr]))
+
+
+def wait_for_event(api: Api, event: Handle, patience: float, deadline: float | None) -> int | None:
+    """Wait for a flushed command. Returns clWaitForEvents' code, or None at the deadline.
+
+    Args:
+        api: The event's platform.
+        event: The command's event.
+        patience: For how many seconds to poll.
+        deadline: When to give up, on the monotonic clock.
+    """
+    if api.synchronous:
+        return block_on(api, event)
+    if deadline is not None:
+        patience = min(patience, deadline - time.monotonic())
+    code: int | None
+    if _speedups is None:
+        code = _poll(api, event, patience)
+    else:
+        code = _speedups.poll(api.waiting_functions, event.ptr, patience)
+    if code is not None:
+        return code
+    if deadline is None and threading.current_thread() is not threading.main_thread():
+        return block_on(api, event)  # signals go to the main thread alone
+    return block_on(api, event) if _sleep(api, event, deadline) else None
+
+
+def _poll(api: Api, event: Handle, seconds: float) -> int | None:
+    end = time.perf_counter() + seconds
+    while status_of(api, event) > c.CL_COMPLETE:
+        if time.perf_counter() >= end:
+            return None
+        _yield_processor()
+    return block_on(api, event)
+
+
+def _sleep(api: Api, event: Handle, deadline: float | None) -> bool:
+    """Sleep while one thread, however many waits time out, blocks on the event."""
+    latch = Latch()
+
+    def block() -> None:
+        try:
+            block_on(api, event)
+        finally:
+            _sleepers.pop(event, None)
+            latch.set()
+
+    ended = _sleepers.setdefault(event, latch)
+    started = ended is not latch
+    try:
+        started = started or run_in_background(block)
+    finally:
+        if not started:
+            _sleepers.pop(event, None)
+    if started:
+        return ended.wait(deadline)
+    while status_of(api, event) > c.CL_COMPLETE:  # at exit, no thread can be started
+        if deadline is not None and time.monotonic() >= deadline:
+            return False
+        time.sleep(0.001)
+    return True
