@@ -1,0 +1,281 @@
+"""The commands that buffers, images and shared virtual memory have in common."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, overload
+
+import numpy as np
+
+from clwrap._argument import Argument, Bindable
+from clwrap._cdef import constants as c
+from clwrap._commands import enqueue
+from clwrap._context import Context
+from clwrap._event import Event, WaitFor
+from clwrap._lane import Lane, Step
+from clwrap._memory.host import check_dtype, destination_array, source_array
+from clwrap._memory.layout import Index, Shape
+from clwrap._memory.mapping import MAP_FLAGS, Bounds, MappedRegion, Mapping, MapPlan, Mode
+from clwrap._memory.staging import StagedTransfer
+from clwrap._memory.transfer import start_transfer, transfer
+from clwrap._memory.values import Array, DType, by_value
+from clwrap._queue import CommandQueue, open_lane
+from clwrap._resource import Handle
+from clwrap._wait import check_may_wait
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+Out = TypeVar("Out")
+
+
+class Memory(Bindable):
+    """Device memory with a shape and a dtype. Indexing gives a view, as in NumPy."""
+
+    _shape: Shape
+    _dtype: DType
+    _nbytes: int
+    _base: Self | None = None  # for a view, the object that owns the memory
+    _mapped: list[MappedRegion]  # one list for an object and its views
+    _padded = False  # the device stores more than `shape` shows
+
+    def _start(self, context: Context, handle: Handle, shape: Shape, dtype: DType) -> None:
+        self._context, self._shape, self._dtype = context, shape, dtype
+        self._nbytes = math.prod(shape) * dtype.itemsize
+        self._mapped = [] if self._base is None else self._base._mapped
+        self._attach(context._api, handle, context if self._base is None else self._base)
+
+    def _new_view(self) -> Self:
+        view = type(self).__new__(type(self))
+        view._base = self._owner()
+        return view
+
+    def _owner(self) -> Self:
+        return self if self._base is None else self._base
+
+    @property
+    def shape(self) -> Shape:
+        """The lengths of the axes. A vector type's lanes are the last one."""
+        return self._shape
+
+    @property
+    def dtype(self) -> DType:
+        """The type of an element."""
+        return self._dtype
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return len(self._shape)
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        return self._nbytes // self._dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        """The size of the elements in bytes."""
+        return self._nbytes
+
+    @overload
+    def read(self, queue: CommandQueue, out: None = None, *, wait_for: WaitFor = ()) -> Array: ...
+
+    @overload
+    def read(self, queue: CommandQueue, out: Out, *, wait_for: WaitFor = ()) -> Out: ...
+
+    def read(self, queue: CommandQueue, out: Any = None, *, wait_for: WaitFor = ()) -> Any:
+        """Copy to the host, and wait. Returns `out`, or else a new array."""
+        lane = self._lane_for(queue, False)
+        if out is None:
+            out = array = np.empty(self._shape, self._dtype)
+        else:
+            array = destination_array(out, self._shape, self._dtype, self)
+        if self._is_direct(array):
+            transfer(self, lane, array, False, wait_for)
+        else:
+            received = np.empty(self._device_shape(), self._dtype)
+            transfer(self, lane, received, False, wait_for)
+            self._deliver(received, array)
+        return out
+
+    def read_async(self, queue: CommandQueue, out: object, *, wait_for: WaitFor = ()) -> Event:
+        """Start copying into `out`, which holds the data once the event has completed."""
+        lane = self._lane_for(queue, False)
+        array = destination_array(out, self._shape, self._dtype, self)
+        if self._is_direct(array):
+            return start_transfer(self, lane, array, False, wait_for)
+        received = np.empty(self._device_shape(), self._dtype)
+        return start_transfer(
+            self, lane, received, False, wait_for, then=lambda: self._deliver(received, array)
+        )
+
+    def write(self, queue: CommandQueue, array: ArrayLike, *, wait_for: WaitFor = ()) -> None:
+        """Copy from the host, and wait. An array needs this dtype; lists are converted."""
+        lane = self._lane_for(queue, True)
+        source = source_array(array, self._shape, self._dtype, self)
+        transfer(self, lane, self._pad(source) if self._padded else source, True, wait_for)
+
+    def write_async(
+        self, queue: CommandQueue, array: ArrayLike, *, wait_for: WaitFor = ()
+    ) -> Event:
+        """Start copying from the host. Do not change the array until the event has completed."""
+        lane = self._lane_for(queue, True)
+        source = source_array(array, self._shape, self._dtype, self)
+        source = self._pad(source) if self._padded else source
+        return start_transfer(self, lane, source, True, wait_for)
+
+    def copy_to(self, queue: CommandQueue, other: Memory, *, wait_for: WaitFor = ()) -> Event:
+        """Copy on the device, to a buffer, an image or SVM of the same shape and dtype."""
+        lane = self._lane_for(queue, False)
+        if not isinstance(other, Memory):
+            raise TypeError(
+                f"copy_to takes a Buffer, an Image or SVM, got {type(other).__name__}. "
+                "To copy to the host, use read"
+            )
+        other._lane_for(queue, True)
+        if other._dtype != self._dtype:
+            check_dtype(other._dtype, self._dtype, self)
+        return enqueue(lane, "copy", self._copy_steps(other), wait_for, nbytes=self._nbytes)
+
+    def fill(self, queue: CommandQueue, value: object, *, wait_for: WaitFor = ()) -> Event:
+        """Set every element to a number or a record, or every last axis to a vector."""
+        lane = self._lane_for(queue, True)
+        pattern = np.array(self._fill_value(value), order="C")
+        if pattern.shape != self._shape[max(self.ndim - pattern.ndim, 0) :]:
+            raise ValueError(f"cannot fill {self!r} with a value of shape {pattern.shape}")
+        steps, keep = self._fill_steps(pattern) if self._nbytes else ([], None)
+        return enqueue(lane, "fill", steps, wait_for, keep=keep, nbytes=self._nbytes)
+
+    def map(self, queue: CommandQueue, mode: Mode = "rw", *, wait_for: WaitFor = ()) -> Mapping:
+        """Map into the host's memory, and wait: `with buffer.map(queue, "r") as array`.
+
+        Args:
+            queue: The queue.
+            mode: `"r"`, `"w"` or `"rw"`. In every mode the array has the current contents.
+            wait_for: Events to wait for.
+        """
+        check_may_wait()
+        mapping = self.map_async(queue, mode, wait_for=wait_for)
+        _ = mapping.array
+        return mapping
+
+    def map_async(
+        self, queue: CommandQueue, mode: Mode = "rw", *, wait_for: WaitFor = ()
+    ) -> Mapping:
+        """Start mapping. The result's `event` tells when its `array` is ready."""
+        if mode not in MAP_FLAGS:
+            raise ValueError(f"mode must be 'r', 'w' or 'rw', got {mode!r}")
+        self._lane_for(queue, mode != "r")
+        return Mapping._of(MappedRegion(self, queue, mode, wait_for))
+
+    def migrate(
+        self, queue: CommandQueue, *, to_host: bool = False, wait_for: WaitFor = ()
+    ) -> Event:
+        """Move the memory to the queue's device, or to the host, ahead of its use there."""
+        lane = self._lane_for(queue, True)
+        step = self._migrate_step(c.CL_MIGRATE_MEM_OBJECT_HOST if to_host else 0)
+        return enqueue(lane, "migrate", [step] if self._nbytes else [], wait_for)
+
+    def __getitem__(self, index: Index) -> Self:
+        raise NotImplementedError
+
+    def __setitem__(self, index: Index, value: NoReturn) -> None:
+        raise TypeError("a transfer needs a queue: use memory[index].write(queue, array), or fill")
+
+    def __len__(self) -> int:
+        if not self._shape:
+            raise TypeError(f"{self!r} has no axes")
+        return self._shape[0]
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __array__(self, dtype: object = None, copy: object = None) -> Array:
+        raise TypeError(f"{self!r} is in device memory: use its read(queue) or map(queue) method")
+
+    def _lane_for(self, queue: CommandQueue, written: bool) -> Lane:
+        """Check that this memory can be used on a queue now."""
+        lane = open_lane(queue)
+        if self._handle is None:
+            self._raise_closed()
+        if lane.context is not self._context:
+            self._context._check_owns(lane.context, queue)
+        if self._mapped:
+            self._check_unmapped(written)
+        return lane
+
+    def _check_unmapped(self, written: bool) -> None:
+        for region in self._mapped.copy():
+            if region.abandoned:
+                region.unmap().wait()  # the next command may be on another queue
+            elif (written or region.writes) and region.overlaps(self._bounds()):
+                raise ValueError(f"{self!r} is mapped: close the mapping before using it again")
+
+    def _as_argument(self, written: bool) -> Argument:
+        argument = self._argument or self._new_argument()
+        self._remember(argument)
+        if self._mapped:  # checked after remembering, in case another thread is mapping
+            self._argument = None
+            self._check_unmapped(written)
+        return argument
+
+    def _forget_arguments(self) -> None:
+        owner = self._owner()
+        for each in (owner, *owner._living_children()):
+            if isinstance(each, Memory):
+                each._argument = None
+
+    def _is_direct(self, array: Array) -> bool:
+        """Whether the driver can write straight into an array."""
+        return array.flags.c_contiguous and not self._padded and array.dtype == self._dtype
+
+    def _deliver(self, received: Array, array: Array) -> None:
+        if self._padded:
+            received = received[..., : self._shape[-1]]
+        array[...] = by_value(received, array.dtype.newbyteorder("=")).reshape(array.shape)
+
+    def _device_shape(self) -> Shape:
+        return self._shape
+
+    def _pad(self, array: Array) -> Array:
+        return array
+
+    def _fill_value(self, value: object) -> Array:
+        if self._dtype.names is not None and isinstance(value, int) and value == 0:
+            return np.zeros((), self._dtype)
+        return by_value(value, self._dtype)
+
+    def _staged(self, host: Array, upload: bool) -> StagedTransfer | None:
+        return None
+
+    def _migrate_step(self, flags: int) -> Step:
+        return self._api.clEnqueueMigrateMemObjects, (1, [self._open()], flags)
+
+    def _new_argument(self) -> Argument:
+        raise NotImplementedError
+
+    def _bounds(self) -> Bounds:
+        raise NotImplementedError
+
+    def _transfer_steps(self, host: Any, upload: bool, blocking: bool) -> Sequence[Step]:
+        raise NotImplementedError
+
+    def _copy_steps(self, target: Memory) -> list[Step]:
+        raise NotImplementedError
+
+    def _copy_steps_from(self, buffer: Any) -> list[Step]:
+        """The steps that copy a `Buffer` into this memory, when it is of another class."""
+        raise NotImplementedError
+
+    def _fill_steps(self, pattern: Array) -> tuple[list[Step], object]:
+        """The steps, and the host memory that they need."""
+        raise NotImplementedError
+
+    def _map_plan(self, flags: int) -> MapPlan:
+        raise NotImplementedError
+
+    def _within(self, cover: Self, array: Array) -> Array:
+        """This view's part of an array that shows `cover`, another view that contains it."""
+        raise NotImplementedError

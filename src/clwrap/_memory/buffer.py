@@ -1,0 +1,256 @@
+"""Buffers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from clwrap._argument import Argument, handle_argument
+from clwrap._cdef import constants as c
+from clwrap._cdef.binding import ffi
+from clwrap._context import Context, open_context
+from clwrap._destructors import keep_until_destroyed
+from clwrap._lane import Step
+from clwrap._memory.allocation import allocating, create_buffer
+from clwrap._memory.base import Memory
+from clwrap._memory.driver_object import ForeignMemory, MemoryObject
+from clwrap._memory.host import check_shape, device_dtype, shared_array
+from clwrap._memory.layout import Layout, ShapeLike, rectangles
+from clwrap._memory.linear import WIDEST_TYPE, LinearMemory, dense_layout, initial_array
+from clwrap._memory.mapping import MapPlan, unmap_step
+from clwrap._memory.pinned import is_pinned, private_queue
+from clwrap._memory.staging import StagedTransfer, should_stage
+from clwrap._memory.values import Array, DType
+from clwrap._release import own_deferred
+from clwrap._resource import Handle
+from clwrap._threads import run_interruptibly
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, DTypeLike
+
+
+class Buffer(LinearMemory, MemoryObject):
+    """An array in device memory. Its contents start undefined.
+
+    `buffer[a:b]` and `buffer[a:b, c:d]` are views. Transfers work on any view; a contiguous one
+    that starts at a multiple of the device's `mem_base_addr_align` is also a kernel argument.
+
+    Args:
+        context: The context.
+        shape: The number of elements, or a tuple of them.
+        dtype: A NumPy dtype, a vector from `types`, or a struct.
+        properties: Keys and values for `clCreateBufferWithProperties`, in turn (3.0).
+    """
+
+    _host_address = 0  # of wrapped memory
+    _sub_buffer: Handle | None = None
+
+    def __init__(
+        self,
+        context: Context,
+        shape: ShapeLike,
+        dtype: DTypeLike,
+        *,
+        properties: Sequence[int] | None = None,
+    ) -> None:
+        open_context(context)
+        layout, element = dense_layout(shape, dtype)
+        handle = create_buffer(context, layout.nbytes, properties=properties)
+        self._start_linear(context, handle, layout, element)
+
+    @classmethod
+    def _over(cls, context: Context, handle: Handle, layout: Layout, dtype: DType) -> Buffer:
+        buffer = cls.__new__(cls)
+        buffer._start_linear(context, handle, layout, dtype)
+        return buffer
+
+    @classmethod
+    def from_array(
+        cls, context: Context, array: ArrayLike, dtype: DTypeLike | None = None
+    ) -> Buffer:
+        """A buffer with a copy of an array's values.
+
+        Args:
+            context: The context.
+            array: Anything array-like, in any memory order or byte order.
+            dtype: Cast the values to this. With a 3-vector, (N, 3) data is padded to (N, 4).
+        """
+        open_context(context)
+        data = initial_array(array, dtype)
+        layout = Layout.dense(data.shape, data.itemsize)
+        if should_stage(context, data) or (not context._all_cpus and is_pinned(data, context)):
+            buffer = cls._over(context, create_buffer(context, data.nbytes), layout, data.dtype)
+            with allocating(context, data.nbytes):
+                buffer._upload(data)
+            return buffer
+        handle = create_buffer(context, data.nbytes, c.CL_MEM_COPY_HOST_PTR, ffi.from_buffer(data))
+        return cls._over(context, handle, layout, data.dtype)
+
+    def _upload(self, data: Array) -> None:
+        queue = self._context._helper(private_queue)
+        if should_stage(self._context, data):
+            staged = StagedTransfer(self._context, self._open(), 0, data, True)
+            run_interruptibly(lambda: staged.run(queue))
+        else:
+            for function, arguments in self._transfer_steps(ffi.from_buffer(data), True, True):
+                function(queue, *arguments, 0, ffi.NULL, ffi.NULL)
+
+    @classmethod
+    def wrap(cls, context: Context, array: ArrayLike) -> Buffer:
+        """A buffer that uses a contiguous, writable array's memory, and keeps it alive.
+
+        A device may work on a copy, so touch the array only while the buffer is mapped.
+        """
+        open_context(context)
+        data = shared_array(array, "the memory to wrap")
+        flags = data.flags
+        is_native = device_dtype(data.dtype) == data.dtype
+        if not (flags.c_contiguous and flags.writeable and flags.aligned and is_native):
+            raise ValueError(
+                "only a C-contiguous, writable, aligned array in the host's byte order can be "
+                "wrapped. Buffer.from_array copies any other"
+            )
+        pointer = ffi.from_buffer(data)
+        handle = create_buffer(context, data.nbytes, c.CL_MEM_USE_HOST_PTR, pointer)
+        keep_until_destroyed(context._api.clSetMemObjectDestructorCallback, handle, pointer)
+        buffer = cls._over(context, handle, Layout.dense(data.shape, data.itemsize), data.dtype)
+        buffer._host_address = int(ffi.cast("uintptr_t", pointer))
+        return buffer
+
+    @classmethod
+    def from_int_ptr(
+        cls,
+        ptr: int,
+        context: Context | None = None,
+        shape: ShapeLike | None = None,
+        dtype: DTypeLike = np.uint8,
+        *,
+        retain: bool = True,
+    ) -> Buffer:
+        """Wrap another library's `cl_mem`.
+
+        Args:
+            ptr: The handle.
+            context: Its context, if you have that wrapped already.
+            shape: The default is one axis, with as many elements as fit.
+            dtype: The type of an element.
+            retain: Take a reference of our own, rather than take over the caller's.
+        """
+        memory = ForeignMemory(ptr, context)
+        if memory.type != c.CL_MEM_OBJECT_BUFFER:
+            raise ValueError(f"{ptr:#x} is an image or a pipe, not a buffer")
+        nbytes = memory.ask(c.CL_MEM_SIZE)
+        if shape is None:
+            shape = nbytes // device_dtype(dtype).itemsize
+        layout, element = dense_layout(shape, dtype)
+        if layout.nbytes > nbytes:
+            raise ValueError(f"shape {layout.shape} takes {layout.nbytes} bytes, of {nbytes}")
+        parent_ptr = memory.ask(c.CL_MEM_ASSOCIATED_MEMOBJECT)
+        if not parent_ptr:
+            buffer = cls._over(memory.context, memory.take(retain), layout, element)
+            buffer._host_address = memory.ask(c.CL_MEM_HOST_PTR)
+            return buffer
+        parent = cls.from_int_ptr(parent_ptr, memory.context)
+        view = parent._with_layout(layout._replace(offset=memory.ask(c.CL_MEM_OFFSET)), element)
+        view._sub_buffer = memory.take(retain, parent._open())
+        return view
+
+    @property
+    def int_ptr(self) -> int:
+        """The OpenCL handle, for other libraries. For a view, it is a sub-buffer's."""
+        self._kind()
+        return self._own_handle().ptr
+
+    def _own_handle(self) -> Handle:
+        """A handle to the bytes of this contiguous view alone."""
+        whole, offset = self._open(), self._layout.offset
+        if self._sub_buffer is not None:
+            return self._sub_buffer
+        if self._nbytes in (0, self._owner()._nbytes):
+            return whole
+        alignment = max(device.mem_base_addr_align for device in self._context.devices) // 8
+        if offset % alignment:
+            raise ValueError(
+                f"{self!r} cannot be a kernel's argument: a slice must start at a multiple of "
+                f"{alignment} bytes (mem_base_addr_align). Pass the whole buffer and an offset"
+            )
+        region = ffi.new("size_t[]", [offset, self._nbytes])
+        ptr = self._api.clCreateSubBuffer(whole, 0, c.CL_BUFFER_CREATE_TYPE_REGION, region)
+        handle = self._sub_buffer = own_deferred(self._context, "MemObject", ptr, whole)
+        return handle
+
+    def _new_argument(self) -> Argument:
+        return handle_argument(self._kind(), self._own_handle())
+
+    def _alignment(self) -> int:
+        # A CPU device works in the wrapped memory itself, and its vector loads need alignment.
+        address = self._owner()._host_address
+        if not address or not self._nbytes or not self._context._all_cpus:
+            return WIDEST_TYPE
+        return min(address & -address, WIDEST_TYPE)
+
+    def _transfer_steps(self, host: Any, upload: bool, blocking: bool) -> Sequence[Step]:
+        api, handle, layout = self._api, self._open(), self._layout
+        if not self._nbytes:
+            return []
+        if self._contiguous:
+            function = api.clEnqueueWriteBuffer if upload else api.clEnqueueReadBuffer
+            return [(function, (handle, blocking, layout.offset, self._nbytes, host))]
+        function = api.clEnqueueWriteBufferRect if upload else api.clEnqueueReadBufferRect
+        steps: list[Step] = []
+        for region, ours, theirs in rectangles(layout, Layout.dense(layout.shape, layout.itemsize)):
+            pitches = (ours.row_pitch, ours.slice_pitch, theirs.row_pitch, theirs.slice_pitch)
+            where = (ours.origin, (0, 0, 0), region, *pitches)
+            steps.append((function, (handle, blocking, *where, host + theirs.offset)))
+        return steps
+
+    def _staged(self, host: Array, upload: bool) -> StagedTransfer | None:
+        if not self._contiguous or self._owner()._host_address:
+            return None
+        return StagedTransfer(self._context, self._open(), self._layout.offset, host, upload)
+
+    def _copy_steps(self, target: Memory) -> list[Step]:
+        if not isinstance(target, Buffer):
+            return target._copy_steps_from(self)
+        check_shape(target._shape, self._shape, self)
+        api, ends = self._api, (self._open(), target._open())
+        if not self._nbytes:
+            return []
+        if self._contiguous and target._contiguous and not self._overlaps(target):
+            offsets = (self._layout.offset, target._layout.offset)
+            return [(api.clEnqueueCopyBuffer, (*ends, *offsets, self._nbytes))]
+        if self._ptr == target._ptr:  # OpenCL refuses overlaps, and two pitches in one buffer
+            between = self._temporary()
+            return self._copy_steps(between) + between._copy_steps(target)
+        steps: list[Step] = []
+        for region, ours, theirs in rectangles(self._layout, target._layout):
+            pitches = (ours.row_pitch, ours.slice_pitch, theirs.row_pitch, theirs.slice_pitch)
+            where = (ours.origin, theirs.origin, region, *pitches)
+            steps.append((api.clEnqueueCopyBufferRect, (*ends, *where)))
+        return steps
+
+    def _temporary(self) -> Buffer:
+        return Buffer(self._context, self._shape, self._dtype)
+
+    def _fill_step(self, pattern: bytes, offset: int, nbytes: int) -> Step:
+        return self._api.clEnqueueFillBuffer, (self._open(), pattern, len(pattern), offset, nbytes)
+
+    def _map_plan(self, flags: int) -> MapPlan:
+        api, handle, layout = self._api, self._open(), self._layout
+        pointers: list[Any] = []
+
+        def map_region(queue: Handle, *events: Any) -> None:
+            region = (layout.offset, layout.reach)
+            pointers.append(api.clEnqueueMapBuffer(queue, handle, False, flags, *region, *events))
+
+        def view(owner: object) -> Array:
+            return self._array_at(pointers[0] if pointers else 0, (owner, handle))
+
+        unmap = unmap_step(api, handle, pointers)
+        return MapPlan([(map_region, ())] if self._nbytes else [], [unmap], view)
+
+    def _close(self, wait: bool) -> None:
+        super()._close(wait)
+        self._sub_buffer = None

@@ -1,0 +1,149 @@
+"""Image formats: their NumPy equivalents, and which of them a context supports."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clwrap._cdef import constants as c
+from clwrap._cdef.binding import ffi
+from clwrap._context import Context
+from clwrap._memory.values import DType
+from clwrap.enums import ChannelOrder, ChannelType, ImageKind
+from clwrap.errors import UnsupportedError
+
+_ORDERS_BY_CHANNELS = {
+    1: "R A INTENSITY LUMINANCE DEPTH",
+    2: "RG RA RX",
+    3: "RGB RGX SRGB",
+    4: "RGBA BGRA ARGB ABGR RGBX SRGBA SBGRA SRGBX",
+}
+_CHANNELS = {
+    ChannelOrder[name]: count
+    for count, names in _ORDERS_BY_CHANNELS.items()
+    for name in names.split()
+}
+_PLAIN: dict[ChannelType, type[np.generic]] = {
+    ChannelType.SIGNED_INT8: np.int8,
+    ChannelType.SIGNED_INT16: np.int16,
+    ChannelType.SIGNED_INT32: np.int32,
+    ChannelType.UNSIGNED_INT8: np.uint8,
+    ChannelType.UNSIGNED_INT16: np.uint16,
+    ChannelType.UNSIGNED_INT32: np.uint32,
+    ChannelType.HALF_FLOAT: np.float16,
+    ChannelType.FLOAT: np.float32,
+}
+NORMALIZED: dict[ChannelType, type[np.generic]] = {
+    ChannelType.SNORM_INT8: np.int8,
+    ChannelType.SNORM_INT16: np.int16,
+    ChannelType.UNORM_INT8: np.uint8,
+    ChannelType.UNORM_INT16: np.uint16,
+}
+_PACKED: dict[ChannelType, type[np.generic]] = {
+    ChannelType.UNORM_SHORT_565: np.uint16,
+    ChannelType.UNORM_SHORT_555: np.uint16,
+    ChannelType.UNORM_INT_101010: np.uint32,
+    ChannelType.UNORM_INT_101010_2: np.uint32,
+}
+_SCALARS = _PLAIN | NORMALIZED | _PACKED
+
+
+class ImageFormat(NamedTuple):
+    """How an image stores a pixel: `ImageFormat(ChannelOrder.RGBA, ChannelType.UNORM_INT8)`."""
+
+    channel_order: ChannelOrder
+    channel_type: ChannelType
+
+    @property
+    def dtype(self) -> DType:
+        """The type of a channel on the host, or of a whole pixel if the channels are packed."""
+        if self.channel_type not in _SCALARS or self.channel_order not in _CHANNELS:
+            raise UnsupportedError(f"clwrap does not know the layout of {self!r}")
+        return np.dtype(_SCALARS[self.channel_type])
+
+    @property
+    def channels(self) -> int:
+        """How many values of `dtype` make a pixel."""
+        return 1 if self.channel_type in _PACKED else _CHANNELS.get(self.channel_order, 0)
+
+    def __repr__(self) -> str:
+        names = [getattr(part, "name", part) for part in self]
+        return f"ImageFormat({names[0]}, {names[1]})"
+
+
+FormatLike = ImageFormat | tuple[ChannelOrder | str, ChannelType | str]
+
+
+def as_format(format: FormatLike) -> ImageFormat:
+    if not isinstance(format, tuple) or len(format) != 2:
+        raise TypeError(f"a format is an ImageFormat, or a pair like ('rgba', 'float'): {format!r}")
+    return ImageFormat(ChannelOrder._of(format[0]), ChannelType._of(format[1]))
+
+
+def supported_formats(context: Context, kind: ImageKind) -> tuple[ImageFormat, ...]:
+    context._require(lambda device: device.image_support, "images")
+    known = context._helper(_new_format_table)
+    if kind not in known:
+        ask, subject = (
+            context._api.clGetSupportedImageFormats,
+            (context._open(), c.CL_MEM_READ_WRITE),
+        )
+        count = ffi.new("cl_uint *")
+        ask(*subject, kind, 0, ffi.NULL, count)
+        formats = ffi.new("cl_image_format[]", count[0])
+        if count[0]:
+            ask(*subject, kind, count[0], formats, ffi.NULL)
+        pairs = [(each.image_channel_order, each.image_channel_data_type) for each in formats]
+        known[kind] = tuple(
+            ImageFormat(ChannelOrder(order), ChannelType(type))
+            for order, type in dict.fromkeys(pairs)
+        )
+    return known[kind]
+
+
+def _new_format_table(context: Context) -> dict[ImageKind, tuple[ImageFormat, ...]]:
+    return {}
+
+
+def check_supported(context: Context, kind: ImageKind, format: ImageFormat) -> None:
+    supported = supported_formats(context, kind)
+    if format in supported:
+        return
+
+    def distance(other: ImageFormat) -> tuple[bool, bool, bool, int]:
+        return (
+            other.channels < format.channels,
+            other.channel_type != format.channel_type,
+            other.channel_order != format.channel_order,
+            other.channels,
+        )
+
+    nearest = ", ".join(map(repr, sorted(supported, key=distance)[:3])) or "none"
+    raise UnsupportedError(
+        f"{context!r} does not support {format!r} for an {kind.name}. "
+        f"The nearest supported formats are: {nearest}"
+    )
+
+
+def format_for(
+    context: Context, kind: ImageKind, dtype: DType, channels: int, normalized: bool | None
+) -> ImageFormat:
+    """The format for host data. It may have more channels: few devices store two or three."""
+    if normalized is None:
+        normalized = dtype.itemsize == 1
+    table = NORMALIZED if normalized else _PLAIN
+    channel_type = next((each for each, scalar in table.items() if dtype == scalar), None)
+    if channel_type is None:
+        names = ", ".join(np.dtype(scalar).name for scalar in table.values())
+        which = "a normalized image" if normalized else "an image"
+        raise TypeError(f"{which} cannot hold {dtype}: convert it with astype to one of {names}")
+    if not 1 <= channels <= 4:
+        raise ValueError(
+            f"a pixel has 1 to 4 channels, but the last axis has {channels}. "
+            "For a volume or a stack of images, pass kind="
+        )
+    format = ImageFormat(ChannelOrder["RGBA"[:channels]], channel_type)
+    if channels in (2, 3) and (channels == 3 or format not in supported_formats(context, kind)):
+        return ImageFormat(ChannelOrder.RGBA, channel_type)
+    return format

@@ -1,0 +1,176 @@
+"""Where a view's elements lie in linear memory, and how to cut that into rectangular copies."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import operator
+from collections.abc import Iterable, Iterator, Sequence
+from types import EllipsisType
+from typing import Any, NamedTuple, SupportsIndex
+
+Shape = tuple[int, ...]
+ShapeLike = SupportsIndex | Sequence[SupportsIndex]
+Index = SupportsIndex | slice | EllipsisType | tuple[SupportsIndex | slice | EllipsisType, ...]
+Triple = tuple[int, int, int]
+
+
+def as_shape(shape: Any) -> Shape:
+    if type(shape) is int and shape >= 0:
+        return (shape,)
+    try:
+        several = isinstance(shape, Iterable) and getattr(shape, "ndim", 1) > 0
+        lengths = tuple(map(operator.index, shape if several else [shape]))
+    except TypeError:
+        raise TypeError(f"a shape is an integer or a tuple of integers, got {shape!r}") from None
+    if min(lengths, default=0) < 0:
+        raise ValueError(f"a shape cannot be negative, got {shape!r}")
+    return lengths
+
+
+class Selection(NamedTuple):
+    """What an index takes from one axis."""
+
+    start: int
+    length: int
+    keeps_axis: bool
+
+
+def select(shape: Shape, index: Index) -> list[Selection]:
+    """Apply NumPy's basic indexing, without steps. There is a result for every axis."""
+    parts: list[Any] = list(index) if isinstance(index, tuple) else [index]
+    ellipses = [position for position, part in enumerate(parts) if part is ...]
+    if len(ellipses) > 1 or len(parts) - len(ellipses) > len(shape):
+        raise IndexError(f"too many indices for shape {shape}")
+    position = ellipses[0] if ellipses else len(parts)
+    parts[position : position + 1] = [slice(None)] * (len(shape) - len(parts) + len(ellipses))
+    return [_select_on_axis(length, part) for length, part in zip(shape, parts, strict=True)]
+
+
+def _select_on_axis(length: int, part: Any) -> Selection:
+    if isinstance(part, slice):
+        start, stop, step = part.indices(length)
+        if step != 1:
+            raise ValueError(f"a view of device memory cannot have a step, got {step}")
+        return Selection(start, max(stop - start, 0), True)
+    if isinstance(part, bool) or not hasattr(part, "__index__") or getattr(part, "shape", ()) != ():
+        raise TypeError(f"device memory is indexed by integers and slices, got {part!r}")
+    position = operator.index(part)
+    if not -length <= position < length:
+        raise IndexError(f"index {position} is out of bounds for an axis of length {length}")
+    return Selection(position % length, 1, False)
+
+
+class Layout(NamedTuple):
+    """A view's place in an allocation. Offsets and strides are in bytes."""
+
+    offset: int
+    shape: Shape
+    strides: Shape
+    itemsize: int
+
+    @classmethod
+    def dense(cls, shape: Shape, itemsize: int, offset: int = 0) -> Layout:
+        strides, stride = [], itemsize
+        for length in reversed(shape):
+            strides.append(stride)
+            stride *= length
+        return cls(offset, shape, tuple(reversed(strides)), itemsize)
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.itemsize
+
+    @property
+    def reach(self) -> int:
+        """The bytes from the start of the first element to the end of the last."""
+        if 0 in self.shape:
+            return 0
+        steps = zip(self.shape, self.strides, strict=True)
+        return sum((length - 1) * stride for length, stride in steps) + self.itemsize
+
+    def selected(self, index: Index) -> Layout:
+        axes = list(zip(select(self.shape, index), self.strides, strict=True))
+        return Layout(
+            self.offset + sum(axis.start * stride for axis, stride in axes),
+            tuple(axis.length for axis, _ in axes if axis.keeps_axis),
+            tuple(stride for axis, stride in axes if axis.keeps_axis),
+            self.itemsize,
+        )
+
+    def reinterpreted(self, itemsize: int, lanes: Shape) -> Layout:
+        """The same bytes as other elements. As in NumPy, the last axis changes its length."""
+        element = Layout.dense(lanes, itemsize)
+        if element.nbytes == self.itemsize:
+            shape, strides = self.shape, self.strides
+        else:
+            row = (self.shape[-1] if self.shape else 1) * self.itemsize
+            if row > self.itemsize and self.strides[-1] != self.itemsize:
+                raise ValueError("a view with another item size needs a contiguous last axis")
+            if row % element.nbytes:
+                raise ValueError(
+                    f"the last axis has {row} bytes, which is no multiple of {element.nbytes}"
+                )
+            shape = (*self.shape[:-1], row // element.nbytes)
+            strides = (*self.strides[:-1], element.nbytes)
+            if lanes and len(shape) > 1 and shape[-1] == 1:  # (N, 4) is N vectors already
+                shape, strides = shape[:-1], strides[:-1]
+        return Layout(self.offset, shape + lanes, strides + element.strides, itemsize)
+
+
+class Side(NamedTuple):
+    """The source or the destination of a rectangular copy."""
+
+    offset: int
+    row_pitch: int
+    slice_pitch: int
+
+    @property
+    def origin(self) -> Triple:
+        z, rest = divmod(self.offset, self.slice_pitch)
+        y, x = divmod(rest, self.row_pitch)
+        return x, y, z
+
+
+class _Axis(NamedTuple):
+    length: int
+    strides: tuple[int, int]
+
+
+def rectangles(a: Layout, b: Layout, max_axes: int = 3) -> Iterator[tuple[Triple, Side, Side]]:
+    """Cut a copy between two views into as few regions as possible.
+
+    The views have one shape, or one of them is dense. A region is (bytes, rows, slices).
+    """
+    if a.shape != b.shape:
+        if a.reach == a.nbytes:
+            a = Layout.dense(b.shape, a.itemsize, a.offset)
+        else:
+            b = Layout.dense(a.shape, b.itemsize, b.offset)
+    axes = _merged_axes(a, b)
+    count = min(len(axes), max_axes)
+    if count == 3 and any(axes[2].strides[i] % axes[1].strides[i] for i in (0, 1)):
+        count = 2  # OpenCL wants each slice pitch to be a multiple of the row pitch
+    inner, outer = axes[:count], axes[count:]
+    width, rows, slices = [axis.length for axis in inner] + [1] * (3 - count)
+
+    def side(which: int, layout: Layout, position: tuple[int, ...]) -> Side:
+        shift = sum(axis.strides[which] * i for axis, i in zip(outer, position, strict=True))
+        row_pitch = inner[1].strides[which] if count > 1 else width
+        slice_pitch = inner[2].strides[which] if count > 2 else row_pitch * rows
+        return Side(layout.offset + shift, row_pitch, slice_pitch)
+
+    for position in itertools.product(*(range(axis.length) for axis in outer)):
+        yield (width, rows, slices), side(0, a, position), side(1, b, position)
+
+
+def _merged_axes(a: Layout, b: Layout) -> list[_Axis]:
+    """The axes from the innermost out, which counts bytes. Those without gaps are joined."""
+    axes = [_Axis(a.itemsize, (1, 1))]
+    for length, *strides in reversed(list(zip(a.shape, a.strides, b.strides, strict=True))):
+        inner = axes[-1]
+        if length == 1 or strides == [inner.length * stride for stride in inner.strides]:
+            axes[-1] = _Axis(inner.length * length, inner.strides)
+        else:
+            axes.append(_Axis(length, (strides[0], strides[1])))
+    return axes

@@ -1,0 +1,168 @@
+"""What buffers and shared virtual memory have in common: elements at offsets and strides."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from clwrap import types
+from clwrap._cdef.binding import ffi
+from clwrap._context import Context
+from clwrap._lane import Step
+from clwrap._memory.base import Memory
+from clwrap._memory.host import PYTHON_VALUES, Block, as_array, device_dtype
+from clwrap._memory.layout import Index, Layout, Shape, ShapeLike, as_shape
+from clwrap._memory.mapping import Bounds
+from clwrap._memory.values import Array, DType, by_value, describe
+from clwrap._resource import Handle
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+WIDEST_TYPE = 128  # long16: the longest fill pattern, and the strictest alignment
+_LONGEST_FILL = 1 << 30  # drivers overflow on fills past 4 GiB
+
+
+class LinearMemory(Memory):
+    _layout: Layout
+    _contiguous: bool
+
+    def _start_linear(self, context: Context, handle: Handle, layout: Layout, dtype: DType) -> None:
+        self._layout = layout
+        self._contiguous = self._base is None or layout.reach == layout.nbytes
+        self._start(context, handle, layout.shape, dtype)
+
+    def _with_layout(self, layout: Layout, dtype: DType) -> Self:
+        view = self._new_view()
+        view._start_linear(self._context, self._open(), layout, dtype)
+        return view
+
+    def __getitem__(self, index: Index) -> Self:
+        return self._with_layout(self._layout.selected(index), self._dtype)
+
+    def view(self, dtype: DTypeLike) -> Self:
+        """The same bytes as another dtype. As in NumPy, the last axis changes its length."""
+        element = device_dtype(dtype)
+        layout = self._layout.reinterpreted(element.base.itemsize, element.shape)
+        return self._with_layout(layout, element.base)
+
+    def _bytes(self, start: int, end: int) -> Self:
+        """A view of the allocation, by offsets from its start."""
+        return self._with_layout(Layout.dense((end - start,), 1, start), np.dtype(np.uint8))
+
+    def _bounds(self) -> Bounds:
+        return ((self._layout.offset, self._layout.offset + self._layout.reach),)
+
+    def _array_at(self, pointer: Any, owner: object) -> Array:
+        """An array over this view's elements, the first of which is at `pointer`."""
+        block = Block(int(ffi.cast("uintptr_t", pointer)), self._layout.reach, owner)
+        return block.array(self._shape, self._dtype, self._layout.strides)
+
+    def _within(self, cover: Self, array: Array) -> Array:
+        offset = self._layout.offset - cover._layout.offset
+        return np.ndarray(self._shape, self._dtype, array, offset, self._layout.strides)
+
+    def _kind(self) -> object:
+        """A token for all that a pointer parameter checks."""
+        if not self._contiguous:
+            raise ValueError(
+                f"{self!r} is not contiguous, so it cannot be a kernel's argument: "
+                "pass the whole buffer and an offset, or copy_to a new one"
+            )
+        fits_constant = self._nbytes <= self._context._max_constant
+        triples = has_padded_triples(self._shape)
+        return self._context._token((self._dtype, triples, self._alignment(), fits_constant))
+
+    def _alignment(self) -> int:
+        """The alignment of the first element on the device, as far as it is known."""
+        return WIDEST_TYPE
+
+    def _fill_steps(self, pattern: Array) -> tuple[list[Step], object]:
+        data = pattern.tobytes()
+        if data == data[:1] * len(data):
+            data = data[:1]
+        if not self._contiguous:
+            dense = self._temporary()
+            steps, keep = dense._fill_steps(pattern)
+            return steps + dense._copy_steps(self), keep
+        start, nbytes = self._layout.offset, self._nbytes
+        if WIDEST_TYPE % len(data) == 0 and start % len(data) == 0:
+            return [
+                self._fill_step(data, start + done, min(_LONGEST_FILL, nbytes - done))
+                for done in range(0, nbytes, _LONGEST_FILL)
+            ], None
+        # OpenCL cannot fill with this pattern: write some of it, and keep doubling that.
+        seed = data * min(nbytes // len(data), math.ceil(65536 / len(data)))
+        done, pointer = len(seed), ffi.from_buffer(seed)
+        steps = list(self._bytes(start, start + done)._transfer_steps(pointer, True, False))
+        while done < nbytes:
+            count = min(done, nbytes - done)
+            target = self._bytes(start + done, start + done + count)
+            steps += self._bytes(start, start + count)._copy_steps(target)
+            done += count
+        return steps, seed
+
+    def _overlaps(self, other: LinearMemory) -> bool:
+        ((start, end),), ((other_start, other_end),) = self._bounds(), other._bounds()
+        return self._ptr == other._ptr and max(start, other_start) < min(end, other_end)
+
+    def _temporary(self) -> Self:
+        """New contiguous memory of the same shape and dtype."""
+        raise NotImplementedError
+
+    def _fill_step(self, pattern: bytes, offset: int, nbytes: int) -> Step:
+        raise NotImplementedError
+
+    def _identity(self) -> object:
+        layout = self._layout
+        return self._ptr, layout.offset, self._nbytes, None if self._contiguous else layout
+
+    def _describe(self) -> str:
+        name = types._metadata(self._dtype).get("name") or describe(self._dtype)
+        place = "" if self._base is None else f", a view at byte {self._layout.offset}"
+        return f"{self._shape} of {name}{place}"
+
+
+def has_padded_triples(shape: Shape) -> bool:
+    """Whether data of this shape can be 3-vectors, each of which takes four lanes."""
+    return math.prod(shape) % 4 == 0 and (len(shape) < 2 or shape[-1] != 3)
+
+
+def dense_layout(shape: ShapeLike, dtype: DTypeLike) -> tuple[Layout, DType]:
+    """The layout of new memory, and its dtype. A vector type's lanes become the last axis."""
+    element = device_dtype(dtype)
+    return Layout.dense(as_shape(shape) + element.shape, element.base.itemsize), element.base
+
+
+def initial_array(data: Any, dtype: DTypeLike | None) -> Array:
+    """The logical values of `data` as a contiguous array, cast to `dtype` if there is one."""
+    if dtype is None:
+        array = as_array(data)
+        return np.asarray(array, device_dtype(array.dtype), order="C")
+    element = device_dtype(dtype)
+    if isinstance(data, PYTHON_VALUES):
+        array = by_value(data, element.base)
+    else:
+        array = _cast(as_array(data), element.base)
+    lanes: Shape = array.shape[max(array.ndim - element.ndim, 0) :]
+    if types._lanes(element) == 3 and lanes == (3,):
+        return np.pad(np.ascontiguousarray(array), [(0, 0)] * (array.ndim - 1) + [(0, 1)])
+    if lanes != element.shape:
+        raise ValueError(f"data of shape {array.shape} does not end in the type's {element.shape}")
+    return np.asarray(array, order="C")
+
+
+def _cast(array: Array, dtype: DType) -> Array:
+    device_dtype(array.dtype)
+    if dtype.names is None and array.dtype.names is None:
+        if array.dtype.kind == "c" and dtype.kind != "c":
+            raise TypeError(f"casting {array.dtype} to {dtype} would lose the imaginary parts")
+        return array.astype(dtype, copy=False)
+    if array.dtype == dtype or set(array.dtype.names or ()) != set(dtype.names or ()):
+        return by_value(array, dtype)
+    records = np.zeros(array.shape, dtype)  # NumPy would match the fields by position
+    for name in dtype.names or ():
+        records[name] = _cast(array[name], dtype[name].base)
+    return records

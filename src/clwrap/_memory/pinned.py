@@ -1,0 +1,66 @@
+"""Page-locked host memory, which a discrete GPU reads and writes at the link's full rate."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from clwrap._cdef import constants as c
+from clwrap._cdef.binding import ffi
+from clwrap._context import Context, open_context
+from clwrap._memory.allocation import allocating, create_buffer
+from clwrap._memory.host import Block, device_dtype, owner_of
+from clwrap._memory.layout import ShapeLike, as_shape
+from clwrap._memory.values import Array
+from clwrap._queue import create_queue
+from clwrap._release import Releases
+from clwrap._resource import Handle
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+
+class _Pin(Handle):
+    """A buffer in host memory, mapped for as long as an array views it."""
+
+    __slots__ = ("context_ptr",)
+
+    context_ptr: int
+
+
+def private_queue(context: Context) -> Handle:
+    """A queue for clwrap's own work, which the program's commands never hold up."""
+    return create_queue(context, context.devices[0])
+
+
+def pinned_empty(context: Context, shape: ShapeLike, dtype: DTypeLike) -> Array:
+    """An ordinary, uninitialised array in page-locked memory, for the fastest transfers.
+
+    It stays valid for as long as it or a view of it lives, even after the context is closed.
+    """
+    open_context(context)
+    lengths, element = as_shape(shape), device_dtype(dtype)
+    nbytes = math.prod(lengths) * element.itemsize
+    if not nbytes:
+        return np.empty(lengths, element)
+    api, queue = context._api, context._helper(private_queue)
+    releases = context._helper(Releases)
+    buffer = create_buffer(context, nbytes, c.CL_MEM_ALLOC_HOST_PTR)
+    access = c.CL_MAP_READ | c.CL_MAP_WRITE
+    with allocating(context, nbytes):
+        pointer = api.clEnqueueMapBuffer(queue, buffer, True, access, 0, nbytes, 0, *[ffi.NULL] * 2)
+
+    def unmap() -> None:
+        api.raw.clEnqueueUnmapMemObject(queue, buffer, pointer, 0, ffi.NULL, ffi.NULL)
+        api.raw.clFinish(queue)
+
+    pin = _Pin(int(ffi.cast("uintptr_t", pointer)), lambda _: releases.after_commands(unmap))
+    pin.context_ptr = context._ptr
+    return Block(pin.ptr, nbytes, pin).array(lengths + element.shape, element.base)
+
+
+def is_pinned(array: Array, context: Context) -> bool:
+    owner = owner_of(array)
+    return isinstance(owner, _Pin) and owner.context_ptr == context._ptr

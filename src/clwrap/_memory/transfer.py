@@ -1,0 +1,115 @@
+"""Choosing how a read or a write is carried out.
+
+The aims are the lowest latency for small transfers, the highest rate for large ones, and never a
+driver call that could block for long: Ctrl-C cannot interrupt one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+from clwrap._cdef.binding import ffi
+from clwrap._commands import enqueue, enqueue_host_task
+from clwrap._event import Event, WaitFor
+from clwrap._lane import Lane, Step, lanes
+from clwrap._memory.pinned import is_pinned
+from clwrap._memory.staging import SMALLEST_STAGED, StagedTransfer, should_stage
+from clwrap._memory.values import Array
+from clwrap._resource import Handle
+from clwrap._wait import check_may_wait
+
+_LONGEST_BLOCKING = 32 << 20
+_LONGEST_POLLED = 64 << 10  # on a CPU, polling for these beats the driver's own blocking
+_LONGEST_PAGEABLE = 256 << 10  # NVIDIA enqueues more than this only once the queue is empty
+
+_NULL = ffi.NULL
+
+
+class Transferable(Protocol):
+    def _transfer_steps(self, host: Any, upload: bool, blocking: bool) -> Sequence[Step]: ...
+
+    def _staged(self, host: Array, upload: bool) -> StagedTransfer | None: ...
+
+
+def transfer(
+    memory: Transferable, lane: Lane, host: Array, upload: bool, wait_for: WaitFor
+) -> None:
+    """Move a contiguous host array's bytes, and wait."""
+    check_may_wait()
+    nbytes, direct = host.nbytes, lane.direct
+    is_plain = direct is not None and type(wait_for) is tuple and not wait_for
+    if is_plain and nbytes <= _LONGEST_POLLED and lane.device._is_cpu:
+        steps = memory._transfer_steps(ffi.from_buffer(host), upload, False)
+        try:
+            lane.wait(lane.issue(steps, [])[1])
+        except BaseException:
+            lane.park(host)
+            raise
+    elif is_plain and direct is not None and _may_block(lane, host):
+        lane.drain()
+        for function, arguments in memory._transfer_steps(ffi.from_buffer(host), upload, True):
+            function(direct.ptr, *arguments, 0, _NULL, _NULL)
+    else:
+        start_transfer(memory, lane, host, upload, wait_for, awaited=True).wait()
+
+
+def _may_block(lane: Lane, host: Array) -> bool:
+    """Whether a blocking call is sure to be short, once this queue has drained."""
+    if host.nbytes >= SMALLEST_STAGED and (
+        host.nbytes > _LONGEST_BLOCKING or should_stage(lane.context, host)
+    ):
+        return False
+    return len(lanes) == 1 or all(each is lane or each.is_idle() for each in lanes.copy().values())
+
+
+def start_transfer(
+    memory: Transferable,
+    lane: Lane,
+    host: Array,
+    upload: bool,
+    wait_for: WaitFor,
+    *,
+    awaited: bool = False,
+    then: Callable[[], None] | None = None,
+) -> Event:
+    """Start moving a contiguous host array's bytes.
+
+    Args:
+        memory: The device's side.
+        lane: The queue.
+        host: The host's side.
+        upload: Whether this is a write.
+        wait_for: The user's wait list.
+        awaited: The caller is going to wait for it.
+        then: Host work that the transfer is not complete without.
+    """
+    name, nbytes = "write" if upload else "read", host.nbytes
+    # Another library's commands on this queue could overtake what the host carries out.
+    may_defer = awaited or not lane.shared
+    staged = (
+        memory._staged(host, upload) if may_defer and should_stage(lane.context, host) else None
+    )
+    if staged is None and then is None and not (may_defer and _enqueue_may_block(lane, host)):
+        steps = memory._transfer_steps(ffi.from_buffer(host), upload, False)
+        return enqueue(lane, name, steps, wait_for, keep=host, nbytes=nbytes)
+    steps = memory._transfer_steps(ffi.from_buffer(host), upload, True)
+
+    def work(queue: Handle, host: Array = host) -> None:  # the steps only point to the array
+        if staged is not None:
+            staged.run(queue)
+        else:
+            for function, arguments in steps:
+                function(queue, *arguments, 0, _NULL, _NULL)
+        if then is not None:
+            then()
+
+    return enqueue_host_task(lane, name, work, wait_for, nbytes=nbytes)
+
+
+def _enqueue_may_block(lane: Lane, host: Array) -> bool:
+    if lane.device._is_cpu or host.nbytes <= _LONGEST_PAGEABLE or is_pinned(host, lane.context):
+        return False
+    return host.nbytes > _LONGEST_BLOCKING or not all(
+        each.direct is not None and each.is_idle() for each in lanes.copy().values()
+    )

@@ -1,0 +1,137 @@
+"""Converting Python values to a dtype without loss of meaning, and comparing struct layouts."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+Array = np.ndarray[Any, np.dtype[Any]]
+DType = np.dtype[Any]
+
+_KINDS_ACCEPTED = {"b": "b", "i": "biu", "u": "biu", "f": "biuf", "c": "biufc"}
+
+
+def by_value(value: Any, dtype: DType) -> Array:
+    """An array of `dtype`. Nothing wraps around, overflows or loses its fraction on the way."""
+    if dtype.names is not None:
+        return _records(value, dtype)
+    given = np.asarray(value)
+    if given.dtype == dtype or not given.size:
+        return given.astype(dtype, copy=False)
+    if dtype.kind in "iub":
+        return _integers(value, given, dtype)
+    if given.dtype.kind == "O" and dtype.kind == "f" and all(map(_is_real, given.flat)):
+        given = given.astype(np.float64)
+    if given.dtype.kind not in _KINDS_ACCEPTED.get(dtype.kind, dtype.kind):
+        raise TypeError(f"{_brief(value)} cannot be stored as {dtype}")
+    with np.errstate(over="ignore"):
+        converted = given.astype(dtype)
+    if dtype.kind in "fc" and (np.isinf(converted) & np.isfinite(given)).any():
+        raise OverflowError(f"{_brief(value)} is too large for {dtype}")
+    return converted
+
+
+def _is_real(value: object) -> bool:
+    return hasattr(value, "__float__") and not isinstance(value, complex | np.complexfloating)
+
+
+def _integers(value: Any, given: Array, dtype: DType) -> Array:
+    if given.dtype.kind not in "biu":
+        # NumPy turns a list with very large integers into floats or objects.
+        given = np.asarray(value, dtype=object)
+        try:
+            for each in given.flat:
+                operator.index(each)
+        except TypeError:
+            raise TypeError(f"{dtype} takes integers, got {_brief(value)}") from None
+    low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    for extreme in (int(given.min()), int(given.max())):
+        if not low <= extreme <= high:
+            raise OverflowError(f"{extreme} is outside {dtype}'s range, {low} to {high}")
+    return given.astype(dtype)
+
+
+def _records(value: Any, dtype: DType) -> Array:
+    names = dtype.names or ()
+    if isinstance(value, np.ndarray | np.void) and value.dtype.names is not None:
+        if not same_layout(value.dtype, dtype):
+            raise TypeError(layout_mismatch(value.dtype, dtype))
+        native = np.asarray(value, value.dtype.newbyteorder("="), order="C")
+        return native.view(dtype)
+    if isinstance(value, list):
+        stacked = [_records(each, dtype) for each in value]
+        result = np.zeros((len(stacked), *(stacked[0].shape if stacked else ())), dtype)
+        result[...] = stacked or 0
+        return result
+    if isinstance(value, tuple) and len(value) == len(names):
+        value = dict(zip(names, value, strict=True))
+    if not isinstance(value, Mapping):
+        raise TypeError(f"a struct is a record or a dict of {names}, got {_brief(value)}")
+    if set(value) != set(names):
+        raise TypeError(f"the struct's fields are {names}, got {tuple(value)}")
+    record = np.zeros((), dtype)
+    for name in names:
+        try:
+            field = by_value(value[name], dtype[name].base)
+            if field.shape != dtype[name].shape:
+                raise ValueError(f"expected shape {dtype[name].shape}, got {field.shape}")
+        except (TypeError, ValueError, OverflowError) as error:
+            raise type(error)(f"field {name!r}: {error}") from None
+        record[name] = field
+    return record
+
+
+def same_layout(a: DType, b: DType) -> bool:
+    """Whether two structs have the same scalars at the same offsets. Field names may differ."""
+    if a.itemsize != b.itemsize or list(_scalars(a, 0)) != list(_scalars(b, 0)):
+        return False
+    # The same name in another place means swapped fields, which the types alone would not show.
+    ours: Mapping[str, Any] = a.fields or {}
+    theirs: Mapping[str, Any] = b.fields or {}
+    return all(
+        ours[name][1] == theirs[name][1]
+        and (
+            not (a[name].base.names and b[name].base.names)
+            or same_layout(a[name].base, b[name].base)
+        )
+        for name in ours.keys() & theirs.keys()
+    )
+
+
+def _scalars(dtype: DType, offset: int) -> Iterator[tuple[int, str, int]]:
+    if dtype.fields is not None:
+        for field, start, *_ in sorted(dtype.fields.values(), key=lambda field: field[1]):
+            yield from _scalars(field, offset + start)
+    elif dtype.subdtype is not None:
+        for start in range(0, dtype.itemsize, dtype.base.itemsize):
+            yield from _scalars(dtype.base, offset + start)
+    elif dtype.kind == "c":
+        yield from _scalars(np.dtype((f"f{dtype.itemsize // 2}", 2)), offset)
+    elif dtype.kind != "V":  # raw bytes are padding
+        yield offset, "u" if dtype.kind == "b" else dtype.kind, dtype.itemsize
+
+
+def layout_mismatch(given: DType, wanted: DType) -> str:
+    return (
+        "the struct layouts differ. Use cl.struct or program.dtype for the host's dtype.\n"
+        f"  expected: {describe(wanted)}\n"
+        f"  got:      {describe(given)}"
+    )
+
+
+def describe(dtype: DType) -> str:
+    """A dtype in one line, with the offsets of its fields."""
+    if dtype.subdtype is not None:
+        return describe(dtype.base) + "".join(f"[{length}]" for length in dtype.shape)
+    if dtype.names is None or dtype.fields is None:
+        return str(dtype)
+    fields = [f"{name}: {describe(dtype[name])} at {dtype.fields[name][1]}" for name in dtype.names]
+    return f"{{{', '.join(fields)}}} of {dtype.itemsize} bytes"
+
+
+def _brief(value: object) -> str:
+    text = repr(value)
+    return text if len(text) <= 60 else f"a {type(value).__name__}"
