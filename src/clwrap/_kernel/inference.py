@@ -1,0 +1,43 @@
+"""Finding out what a kernel's parameters are when the driver has no argument info.
+
+A number passed for a pointer crashes the driver. But each class of parameter accepts different
+trial values, and that is enough to tell them apart.
+"""
+
+from __future__ import annotations
+
+from clwrap._argument import POINTER_SIZE
+from clwrap._cdef import constants as c
+from clwrap._cdef.binding import ffi
+from clwrap._context import Context
+from clwrap._kernel.slots import SLOTS, Slot
+from clwrap._resource import Handle
+
+_KINDS_BY_REFUSAL = {
+    c.CL_INVALID_MEM_OBJECT: "image",
+    c.CL_INVALID_SAMPLER: "sampler",
+    c.CL_INVALID_DEVICE_QUEUE: "queue",
+}
+
+
+def inferred_slots(name: str, context: Context, scratch_kernel: Handle, count: int) -> list[Slot]:
+    return [
+        SLOTS[_kind(context, scratch_kernel, index)](
+            f"kernel {name!r}, parameter {index}", context, None
+        )
+        for index in range(count)
+    ]
+
+
+def _kind(context: Context, kernel: Handle, index: int) -> str:
+    set_argument = context._api.raw.clSetKernelArg
+    if set_argument(kernel, index, 3, ffi.NULL) == c.CL_SUCCESS:
+        return "local"
+    refusal = set_argument(kernel, index, POINTER_SIZE, bytes(POINTER_SIZE))
+    if refusal in _KINDS_BY_REFUSAL:
+        return _KINDS_BY_REFUSAL[refusal]
+    if refusal == c.CL_INVALID_ARG_VALUE:
+        return "image"
+    if set_argument(kernel, index, POINTER_SIZE, ffi.NULL) == c.CL_SUCCESS:
+        return "pointer"
+    return "value"

@@ -1,0 +1,367 @@
+"""Kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar, cast
+
+from clwrap import _process
+from clwrap._api import query
+from clwrap._cdef import constants as c
+from clwrap._cdef.binding import ffi
+from clwrap._context import Context
+from clwrap._device import Device
+from clwrap._event import Event, WaitFor
+from clwrap._info import Info, ask, number, sizes, text
+from clwrap._kernel.host_arrays import HostArrays
+from clwrap._kernel.launcher import Launcher
+from clwrap._kernel.signature import Parameter, read_parameters
+from clwrap._kernel.slots import Frozen
+from clwrap._kernel.work_size import Size, as_range
+from clwrap._memory.svm import SVM
+from clwrap._queue import CommandQueue, open_lane
+from clwrap._release import own_deferred
+from clwrap._resource import Handle, Resource, expect, foreign, own, retain_if
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def _accelerated(wants_event: bool) -> Callable[[Method], Method]:
+    """Put the C module in front of a launch method. It hands on whatever it cannot do."""
+
+    def decorate(method: Method) -> Method:
+        if _process.speedups is None:
+            return method
+        return cast(Method, _process.speedups.Launch(method, wants_event))
+
+    return decorate
+
+
+class WorkGroupInfo(NamedTuple):
+    """What a kernel needs and allows on one device."""
+
+    work_group_size: int
+    """The largest work group that the driver promises to run."""
+    preferred_work_group_size_multiple: int
+    """Work groups of a multiple of this run best."""
+    compile_work_group_size: tuple[int, ...] | None
+    """The source's `reqd_work_group_size`, if it has one."""
+    local_mem_size: int
+    """The bytes of local memory that it uses besides its arguments."""
+    private_mem_size: int
+    """The bytes of private memory that each work item uses."""
+
+
+class SubGroupInfo(NamedTuple):
+    """How a device splits a kernel's work group into sub-groups."""
+
+    max_sub_group_size: int
+    """The work items in a full sub-group."""
+    sub_group_count: int
+    """The sub-groups in the work group."""
+    max_num_sub_groups: int
+    """The most sub-groups that any work group can have."""
+
+
+class Kernel(Resource):
+    """A kernel of a program, from `program.kernels`. Call it to launch it.
+
+    Every argument is checked against the kernel's own signature. Threads can share a kernel.
+    """
+
+    num_args = Info(c.CL_KERNEL_NUM_ARGS, number)
+    """The number of parameters."""
+    attributes = Info(c.CL_KERNEL_ATTRIBUTES, text)
+    """The attributes in the source, such as `reqd_work_group_size(64,1,1)`."""
+
+    _name: str
+    _context: Context
+    _devices: tuple[Device, ...]
+    _parameters: tuple[Parameter, ...] | None
+    _parent: Resource
+    _launcher: Launcher | None = None
+    _plan: object = None  # the C module reads this by name
+
+    def __init__(self) -> None:
+        raise TypeError("kernels are not constructed: get one from program.kernels[name]")
+
+    @classmethod
+    def _new(
+        cls,
+        program: Resource,
+        context: Context,
+        devices: tuple[Device, ...],
+        name: str,
+        handle: Handle,
+        parameters: tuple[Parameter, ...] | None,
+    ) -> Kernel:
+        kernel = cls.__new__(cls)
+        kernel._name, kernel._context, kernel._devices = name, context, devices
+        kernel._parameters, kernel._parent = parameters, program
+        kernel._attach(context._api, handle, program)
+        return kernel
+
+    @classmethod
+    def from_int_ptr(
+        cls, ptr: int, context: Context | None = None, *, retain: bool = True
+    ) -> Kernel:
+        """Wrap another library's `cl_kernel`, as `Buffer.from_int_ptr` does."""
+        api, ptr = foreign(ptr)
+
+        def about(parameter: int) -> bytes:
+            return query(api.clGetKernelInfo, ptr, parameter)
+
+        context = Context._of_foreign(number(about(c.CL_KERNEL_CONTEXT)), context)
+        name, program_ptr = (
+            text(about(c.CL_KERNEL_FUNCTION_NAME)),
+            number(about(c.CL_KERNEL_PROGRAM)),
+        )
+        built_for = sizes(query(api.clGetProgramInfo, program_ptr, c.CL_PROGRAM_DEVICES))
+        api.clRetainProgram(program_ptr)
+        program = own_deferred(context, "Program", program_ptr)
+        retain_if(retain, api, "Kernel", ptr)
+        handle = own(api, "Kernel", ptr, program)
+        devices = tuple(device for device in context.devices if device._ptr in built_for)
+        return cls._new(context, context, devices, name, handle, read_parameters(api, handle))
+
+    @property
+    def name(self) -> str:
+        """The kernel's name in the source."""
+        return self._name
+
+    @property
+    def context(self) -> Context:
+        """The kernel's context."""
+        return self._context
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...] | None:
+        """The signature, or None if the driver does not know it, as for SPIR-V without names."""
+        return self._parameters
+
+    @_accelerated(wants_event=True)
+    def __call__(
+        self,
+        queue: CommandQueue,
+        size: Size,
+        *args: object,
+        local_size: Size | None = None,
+        offset: Size | None = None,
+        wait_for: WaitFor = (),
+    ) -> Event:
+        """Launch the kernel.
+
+        Args:
+            queue: The queue.
+            size: The number of work items: an integer, or a tuple in (x, y, z) order.
+            *args: The kernel's arguments.
+            local_size: The size of a work group. By default the driver chooses.
+            offset: The first global id.
+            wait_for: Events to wait for.
+        """
+        launcher = self._launcher or self._start_launcher()
+        event: Event = launcher.launch(queue, size, args, local_size, offset, wait_for, True)
+        return event
+
+    @_accelerated(wants_event=False)
+    def submit(
+        self,
+        queue: CommandQueue,
+        size: Size,
+        *args: object,
+        local_size: Size | None = None,
+        offset: Size | None = None,
+        wait_for: WaitFor = (),
+    ) -> None:
+        """Launch the kernel without an event, which is cheaper."""
+        launcher = self._launcher or self._start_launcher()
+        launcher.launch(queue, size, args, local_size, offset, wait_for, False)
+
+    def bind(self, /, *args: object, **by_name: object) -> BoundKernel:
+        """Check all the arguments now, and keep them for many launches."""
+        launcher = self._launcher or self._start_launcher()
+        arguments = self._in_order(args, by_name)
+        settings = launcher.convert(arguments)
+        kept = [
+            Frozen(slot, setting) if isinstance(setting, bytes) else argument
+            for slot, setting, argument in zip(launcher.slots, settings, arguments, strict=True)
+        ]
+        return BoundKernel._of(self, tuple(kept))
+
+    def run(
+        self,
+        queue: CommandQueue,
+        size: Size,
+        /,
+        *args: object,
+        local_size: Size | None = None,
+        offset: Size | None = None,
+        wait_for: WaitFor = (),
+        **by_name: object,
+    ) -> None:
+        """Launch the kernel on host arrays too, and wait.
+
+        Host arrays are copied to the device at once. Those behind a pointer that is not `const`,
+        or an image that is not `read_only`, are copied back.
+        """
+        launcher = self._launcher or self._start_launcher()
+        open_lane(queue)
+        staged = HostArrays(launcher.slots, self._in_order(args, by_name))
+        options: dict[str, Any] = {"local_size": local_size, "offset": offset, "wait_for": wait_for}
+        self(queue, size, *staged.arguments, **options).wait()
+        staged.copy_back(queue)
+
+    def clone(self) -> Kernel:
+        """Another kernel of the same function, with its own handle and lifetime."""
+        api, original = self._api, self._open()
+        if all(device.numeric_version >= (2, 1) for device in self._devices):
+            ptr = api.clCloneKernel(original)
+        else:
+            ptr = api.clCreateKernel(original.owner, self._name.encode())
+        handle = own(api, "Kernel", ptr, original.owner)
+        clone = self._new(
+            self._parent, self._context, self._devices, self._name, handle, self._parameters
+        )
+        if self._launcher is not None and self._launcher.indirect:
+            clone.set_indirect_svm(self._launcher.indirect)
+        return clone
+
+    def set_indirect_svm(self, allocations: Iterable[SVM]) -> None:
+        """Declare, and keep alive, the SVM that later launches reach only through pointers."""
+        listed = (allocations,) if isinstance(allocations, SVM) else tuple(allocations)
+        for memory in listed:
+            self._context._check_owns(expect(memory, SVM, "each allocation").context, memory)
+        launcher = self._launcher or self._start_launcher()
+        launcher.indirect = listed
+        self._plan = launcher.plan()
+
+    def work_group_info(self, device: Device | None = None) -> WorkGroupInfo:
+        """The kernel's needs and limits on a device; by default, on the context's first."""
+        subject = (self._open(), self._context._device(device)._open())
+
+        def about(parameter: int) -> bytes:
+            return query(self._api.clGetKernelWorkGroupInfo, *subject, parameter)
+
+        required = sizes(about(c.CL_KERNEL_COMPILE_WORK_GROUP_SIZE))
+        return WorkGroupInfo(
+            number(about(c.CL_KERNEL_WORK_GROUP_SIZE)),
+            number(about(c.CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)),
+            required if any(required) else None,
+            number(about(c.CL_KERNEL_LOCAL_MEM_SIZE)),
+            number(about(c.CL_KERNEL_PRIVATE_MEM_SIZE)),
+        )
+
+    def sub_group_info(self, local_size: Size, device: Device | None = None) -> SubGroupInfo:
+        """How a device splits a work group of `local_size` into sub-groups."""
+        device = self._context._device(device)
+        has_sub_groups = device.numeric_version >= (2, 1) and device.max_num_sub_groups > 0
+        device._require(has_sub_groups, "sub-groups")
+        group = ffi.new("size_t[]", as_range(f"kernel {self._name!r}", "local_size", local_size))
+        if 0 in list(group):
+            raise ValueError(f"local_size must be at least 1, got {local_size}")
+
+        def about(parameter: int, *given: object) -> int:
+            answer = ffi.new("size_t *")
+            subject = (self._open(), device._open(), parameter, *given)
+            self._api.clGetKernelSubGroupInfo(*subject, ffi.sizeof("size_t"), answer, ffi.NULL)
+            return int(answer[0])
+
+        return SubGroupInfo(
+            about(c.CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, ffi.sizeof(group), group),
+            about(c.CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, ffi.sizeof(group), group),
+            about(c.CL_KERNEL_MAX_NUM_SUB_GROUPS, 0, ffi.NULL),
+        )
+
+    def suggested_local_size(
+        self, queue: CommandQueue, size: Size, *args: object, offset: Size | None = None
+    ) -> tuple[int, ...]:
+        """The `local_size` that the driver would choose for this launch."""
+        launcher = self._launcher or self._start_launcher()
+        return launcher.suggest(open_lane(queue), size, args, offset)
+
+    def info(self, parameter: int) -> bytes:
+        """Ask for a vendor's info parameter by number. Returns the raw answer."""
+        return ask(self, parameter, f"info parameter {parameter:#x}")
+
+    def _start_launcher(self) -> Launcher:
+        program = cast(Handle, self._open().owner)
+        parameters = self.num_args if self._parameters is None else self._parameters
+        launcher = Launcher(self._name, self._context, self._devices, program, parameters)
+        self._plan, self._launcher = launcher.plan(), launcher
+        if self._handle is None:  # closed meanwhile, by another thread
+            self._plan = self._launcher = None
+        return launcher
+
+    def _in_order(self, args: Sequence[object], by_name: Mapping[str, object]) -> Sequence[object]:
+        if not by_name:
+            return args
+        if self._parameters is None:
+            raise TypeError(f"kernel {self._name!r} has no parameter names: pass them in order")
+        names = [parameter.name for parameter in self._parameters]
+        rest = names[len(args) :]
+        problems = [f"has no parameter {name!r}" for name in by_name if name not in names]
+        problems += [f"got {name!r} twice" for name in by_name if name in names[: len(args)]]
+        problems += [f"lacks an argument for {name!r}" for name in rest if name not in by_name]
+        if problems:
+            raise TypeError(
+                f"kernel {self._name!r} {', '.join(problems)}. It is {self._describe()}"
+            )
+        return [*args, *(by_name[name] for name in rest)]
+
+    def _query(self, parameter: int) -> bytes:
+        return query(self._api.clGetKernelInfo, self._open(), parameter)
+
+    def _close(self, wait: bool) -> None:
+        super()._close(wait)
+        self._plan = self._launcher = None
+
+    def _describe(self) -> str:
+        parameters = "..." if self._parameters is None else ", ".join(map(str, self._parameters))
+        return f"{self._name}({parameters})"
+
+
+class BoundKernel:
+    """A kernel with all its arguments, from `kernel.bind`. It keeps them alive."""
+
+    _kernel: Kernel
+    _arguments: tuple[object, ...]
+
+    def __init__(self) -> None:
+        raise TypeError("bound kernels are not constructed: call kernel.bind")
+
+    @classmethod
+    def _of(cls, kernel: Kernel, arguments: tuple[object, ...]) -> BoundKernel:
+        bound = cls.__new__(cls)
+        bound._kernel, bound._arguments = kernel, arguments
+        return bound
+
+    def __call__(
+        self,
+        queue: CommandQueue,
+        size: Size,
+        *,
+        local_size: Size | None = None,
+        offset: Size | None = None,
+        wait_for: WaitFor = (),
+    ) -> Event:
+        """Launch the kernel, as `Kernel.__call__` does."""
+        return self._kernel(
+            queue, size, *self._arguments, local_size=local_size, offset=offset, wait_for=wait_for
+        )
+
+    def submit(
+        self,
+        queue: CommandQueue,
+        size: Size,
+        *,
+        local_size: Size | None = None,
+        offset: Size | None = None,
+        wait_for: WaitFor = (),
+    ) -> None:
+        """Launch the kernel without an event, which is cheaper."""
+        self._kernel.submit(
+            queue, size, *self._arguments, local_size=local_size, offset=offset, wait_for=wait_for
+        )
+
+    def __repr__(self) -> str:
+        return f"<BoundKernel {self._kernel._describe()}>"

@@ -1,0 +1,262 @@
+"""Setting a kernel's arguments and enqueueing it, as one step."""
+
+from __future__ import annotations
+
+import operator
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from clwrap import _process
+from clwrap._api import Function, checked, error_for
+from clwrap._argument import Argument
+from clwrap._cdef import constants as c
+from clwrap._cdef.binding import ffi
+from clwrap._commands import enqueue
+from clwrap._context import Context
+from clwrap._device import Device
+from clwrap._event import Event, WaitFor
+from clwrap._kernel.inference import inferred_slots
+from clwrap._kernel.signature import Parameter
+from clwrap._kernel.slots import LocalSlot, Setting, slot_for
+from clwrap._kernel.work_size import Limits, Size, Work
+from clwrap._lane import Lane
+from clwrap._queue import CommandQueue, open_lane
+from clwrap._resource import Handle, own
+from clwrap.errors import OpenCLError
+
+_speedups = _process.speedups
+_NULL = ffi.NULL
+_MOST_REMEMBERED_RANGES = 256
+
+if _speedups is not None:
+    _speedups.configure(CommandQueue, Event, Argument, np.float32)
+
+
+class _Instance:
+    """A `cl_kernel` that one launch at a time uses, and what has been set on it."""
+
+    def __init__(self, handle: Handle, count: int) -> None:
+        self.handle, self.ptr = handle, handle.ptr
+        self.current: list[object] = [None] * count
+        self.indirect: tuple[int, ...] = ()
+        self.event = ffi.new("uintptr_t *")
+
+
+class Launcher:
+    """Launches one kernel. Each launch borrows a `cl_kernel`, so threads need no lock.
+
+    Args:
+        name: The kernel's name.
+        context: Its context.
+        devices: The devices that it was built for.
+        program: Its program's handle.
+        parameters: Its signature or, if that is unknown, the number of parameters.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        context: Context,
+        devices: Sequence[Device],
+        program: Handle,
+        parameters: tuple[Parameter, ...] | int,
+    ) -> None:
+        self._name, self._context, self._program = name, context, program
+        self._api = context._api
+        first = self._new_kernel()
+        self._device_limits = {device._ptr: Limits(name, first, device) for device in devices}
+        if isinstance(parameters, int):
+            self.slots = inferred_slots(name, context, first, parameters)
+            self._declared = f"{parameters} argument(s)"
+        else:
+            self.slots = [slot_for(name, context, parameter) for parameter in parameters]
+            self._declared = f"{len(parameters)} argument(s) ({', '.join(map(str, parameters))})"
+        self._converters = [slot.convert for slot in self.slots]
+        self._locals = [i for i, slot in enumerate(self.slots) if isinstance(slot, LocalSlot)]
+        self._spare = [_Instance(first, len(self.slots))]
+        self._limits: dict[object, Limits] = {}  # by the place of each queue that was admitted
+        self._ranges: dict[tuple[object, ...], Work | None] = {}
+        self.indirect: tuple[Any, ...] = ()
+        """The shared memory that the kernel reaches through pointers in memory."""
+
+    def _new_kernel(self) -> Handle:
+        ptr = self._api.clCreateKernel(self._program, self._name.encode())
+        return own(self._api, "Kernel", ptr, self._program)
+
+    def plan(self) -> object:
+        """What lets the C module launch by itself, once the checks here have seen the like."""
+        if _speedups is None or self._api.synchronous or self.indirect:
+            return None
+        api, kernel, limits = self._api, self._new_kernel(), list(self._device_limits.values())
+        functions = ("clSetKernelArg", "clEnqueueNDRangeKernel", "clReleaseEvent")
+        return _speedups.Plan(
+            kernel,
+            kernel.ptr,
+            tuple(map(api.address, functions)),
+            "".join(slot.code for slot in self.slots).encode(),
+            tuple(slot.accepted for slot in self.slots),
+            self._limits,
+            min(each.largest_index for each in limits),
+            min(each.group for each in limits),
+            tuple(min(sides) for sides in zip(*(e.group_sides for e in limits), strict=True)),
+            limits[0].required_group,
+            min(each.free_local for each in limits),
+        )
+
+    def convert(self, arguments: Sequence[object]) -> list[Setting]:
+        if len(arguments) != len(self._converters):
+            raise TypeError(f"kernel {self._name!r} takes {self._declared}, got {len(arguments)}")
+        return list(map(operator.call, self._converters, arguments))
+
+    def launch(
+        self,
+        queue: CommandQueue,
+        size: Size,
+        arguments: Sequence[object],
+        local_size: Size | None,
+        offset: Size | None,
+        wait_for: WaitFor,
+        wants_event: bool,
+    ) -> Any:
+        """Check and enqueue a launch. Returns its event if that is wanted."""
+        lane = open_lane(queue)
+        limits = self._limits.get(lane.place) or self._admit(lane)
+        if type(size) is int and offset is None and (local_size is None or type(local_size) is int):
+            key = (limits, size, local_size)
+            work = self._ranges.get(key) or self._remember_range(key, limits, size, local_size)
+        else:
+            work = limits.work(size, local_size, offset)
+        settings = self.convert(arguments)
+        if self._locals:
+            limits.check_local_memory(sum(_size_of(settings[i]) for i in self._locals))
+
+        direct = lane.direct
+        if direct is not None and work is not None and not wait_for and not self.indirect:
+            instance = self._prepared(settings)
+            event_out = instance.event if wants_event else _NULL
+            code = self._api.raw.clEnqueueNDRangeKernel(
+                direct[1], instance.ptr, *work, 0, _NULL, event_out
+            )
+            if not code:
+                event = None
+                if wants_event:
+                    event = Event.__new__(Event)
+                    event._handle = last = Handle(event_out[0], lane.release_event)
+                    event._context, event._lane = lane.context, lane
+                lane.last = last if wants_event and lane.in_order else True
+                self._spare.append(instance)
+                return event
+        # The general way, which also retries and explains what the driver has refused above.
+        steps = [] if work is None else [(self._step(limits, work, settings), ())]
+        event = enqueue(lane, self._name, steps, wait_for)
+        return event if wants_event else None
+
+    def suggest(
+        self, lane: Lane, size: Size, arguments: Sequence[object], offset: Size | None
+    ) -> tuple[int, ...]:
+        work = self._admit(lane).work(size, None, offset)
+        if work is None:
+            raise ValueError(f"kernel {self._name!r}: an empty size has no work groups")
+        function, settings = _suggesting_function(lane.device), self.convert(arguments)
+        instance, answer = self._prepared(settings), ffi.new("size_t[]", work.dimensions)
+        function(lane.open(), instance.ptr, work.dimensions, work.offset, work.size, answer)
+        self._spare.append(instance)
+        return tuple(answer)
+
+    def _admit(self, lane: Lane) -> Limits:
+        if lane.context._ptr != self._context._ptr:
+            raise ValueError(f"kernel {self._name!r} and the queue belong to different contexts")
+        limits = self._device_limits.get(lane.device._ptr)
+        if limits is None:
+            raise ValueError(f"kernel {self._name!r} was not built for {lane.device!r}")
+        limits.check_local_memory(0)
+        self._limits[lane.place] = limits
+        return limits
+
+    def _remember_range(
+        self, key: tuple[object, ...], limits: Limits, size: int, local_size: int | None
+    ) -> Work | None:
+        if len(self._ranges) >= _MOST_REMEMBERED_RANGES:
+            self._ranges.clear()
+        work = self._ranges[key] = limits.work(size, local_size, None)
+        return work
+
+    def _step(self, limits: Limits, work: Work, settings: list[Setting]) -> Function:
+        indirect = [memory._as_argument(True) for memory in self.indirect]
+
+        def enqueue_range(queue: Handle, *events: object) -> None:
+            instance = self._prepared(settings)
+            self._set_indirect(instance, indirect)
+            try:
+                self._api.clEnqueueNDRangeKernel(queue, instance.ptr, *work, *events)
+            except OpenCLError:
+                limits.explain_refusal(work)
+                raise
+            self._spare.append(instance)
+
+        return enqueue_range
+
+    def _prepared(self, settings: list[Setting]) -> _Instance:
+        """Borrow an instance, and set what differs on it. One that is not given back is dropped."""
+        try:
+            instance = self._spare.pop()
+        except IndexError:
+            instance = _Instance(self._new_kernel(), len(settings))
+        current, raw = instance.current, self._api.raw
+        for index, setting in enumerate(settings):
+            if isinstance(setting, bytes):
+                if setting == current[index]:
+                    continue
+                current[index] = setting
+                code = raw.clSetKernelArg(instance.ptr, index, len(setting), setting)
+            elif setting.serial == current[index]:
+                continue
+            else:
+                current[index] = setting.serial
+                code = self._set_object(instance, index, setting)
+            if code:
+                self._refused(code, index, setting)
+        return instance
+
+    def _set_object(self, instance: _Instance, index: int, argument: Argument) -> int:
+        raw = self._api.raw
+        if argument.is_svm:
+            return int(raw.clSetKernelArgSVMPointer(instance.ptr, index, _pointer(argument)))
+        return int(raw.clSetKernelArg(instance.ptr, index, argument.size, argument.data or _NULL))
+
+    def _refused(self, code: int, index: int, setting: Setting) -> None:
+        label = self.slots[index].label
+        if code == c.CL_INVALID_ARG_SIZE and self.slots[index].dtype is None:
+            raise TypeError(f"{label}: its type does not have the {_size_of(setting)} bytes given")
+        raise error_for(code, "clSetKernelArg", f"{label}: the driver refused the argument")
+
+    def _set_indirect(self, instance: _Instance, indirect: list[Argument]) -> None:
+        serials = tuple(argument.serial for argument in indirect)
+        if serials and serials != instance.indirect:
+            pointers = ffi.new("void *[]", [_pointer(argument) for argument in indirect])
+            self._api.clSetKernelExecInfo(
+                instance.ptr, c.CL_KERNEL_EXEC_INFO_SVM_PTRS, ffi.sizeof(pointers), pointers
+            )
+            instance.indirect = serials
+
+
+def _suggesting_function(device: Device) -> Function:
+    name, api = "clGetKernelSuggestedLocalWorkSize", device._api
+    if device.numeric_version >= (3, 1):
+        return api.clGetKernelSuggestedLocalWorkSize
+    address = None
+    if "cl_khr_suggested_local_work_size" in device.extensions:  # the same function, before 3.1
+        address = api.clGetExtensionFunctionAddressForPlatform(api.platform, f"{name}KHR".encode())
+    device._require(address, "suggesting a local size")
+    return checked(name, ffi.cast(f"{name}_fn", address))
+
+
+def _size_of(setting: Setting) -> int:
+    return len(setting) if isinstance(setting, bytes) else setting.size
+
+
+def _pointer(argument: Argument) -> Any:
+    return ffi.cast("void *", int.from_bytes(argument.data or b"", sys.byteorder))

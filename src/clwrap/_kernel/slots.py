@@ -1,0 +1,361 @@
+"""The rules for kernel arguments: one slot for each parameter checks and converts what it gets."""
+
+from __future__ import annotations
+
+import operator
+import struct
+from typing import Any, NoReturn
+
+import numpy as np
+
+from clwrap import types
+from clwrap._argument import POINTER_SIZE, Argument, Bindable, new_argument
+from clwrap._context import Context
+from clwrap._device_queue import DeviceQueue
+from clwrap._kernel.local_memory import LocalMemory
+from clwrap._kernel.signature import Parameter
+from clwrap._memory.image import Image
+from clwrap._memory.linear import LinearMemory, has_padded_triples
+from clwrap._memory.pipe import Pipe
+from clwrap._memory.sampler import Sampler
+from clwrap._memory.values import DType, by_value, describe, layout_mismatch, same_layout
+from clwrap._resource import Resource
+from clwrap.enums import AddressSpace, ImageKind
+from clwrap.errors import ClosedError
+
+Setting = bytes | Argument
+"""A value's bytes, or an object."""
+
+_NULL_POINTER = bytes(POINTER_SIZE)
+_INTEGER_CODES = {1: "b", 2: "h", 4: "i", 8: "q"}
+_FLOAT_CODES = {2: "e", 4: "f", 8: "d"}
+
+IMAGE_KINDS = {
+    "image1d_t": ImageKind.IMAGE_1D,
+    "image1d_buffer_t": ImageKind.IMAGE_1D_BUFFER,
+    "image1d_array_t": ImageKind.IMAGE_1D_ARRAY,
+    "image2d_t": ImageKind.IMAGE_2D,
+    "image2d_depth_t": ImageKind.IMAGE_2D,
+    "image2d_array_t": ImageKind.IMAGE_2D_ARRAY,
+    "image2d_array_depth_t": ImageKind.IMAGE_2D_ARRAY,
+    "image3d_t": ImageKind.IMAGE_3D,
+}
+
+
+class Frozen:
+    """A value that a bound kernel has converted already."""
+
+    __slots__ = ("_argument",)
+
+    def __init__(self, slot: Slot, data: bytes) -> None:
+        self._argument = new_argument(slot.own_kind, len(data), data)
+
+
+class Slot:
+    """Checks the arguments of one parameter.
+
+    Args:
+        label: Names the kernel and the parameter, for errors.
+        context: The kernel's context.
+        parameter: What is known of the parameter, if anything.
+    """
+
+    code = "o"
+    """Tells the C module what it may convert itself: a `struct` format, `p`ointer or `o`bject."""
+    takes = ""
+
+    def __init__(self, label: str, context: Context, parameter: Parameter | None) -> None:
+        self.label, self.context, self.parameter = label, context, parameter
+        self.dtype = None if parameter is None else parameter.dtype
+        self.written = parameter is None or not parameter.const
+        self.own_kind = object()
+        self.accepted: set[object] = {self.own_kind}
+        """The kinds of object that have passed the checks."""
+
+    def convert(self, value: Any) -> Setting:
+        argument = getattr(value, "_argument", None)
+        if type(argument) is Argument and argument.kind in self.accepted:
+            return argument
+        try:
+            setting = self._convert(value)
+        except (TypeError, ValueError, OverflowError, ClosedError) as error:
+            raise type(error)(f"{self.label}: {error}") from None
+        if isinstance(setting, Argument):
+            self.accepted.add(setting.kind)
+        return setting
+
+    def _convert(self, value: Any) -> Setting:
+        raise NotImplementedError
+
+    def _refuse(self, value: object, advice: str = "") -> NoReturn:
+        raise TypeError(f"takes {self.takes}, got {_described(value)}{'. ' * bool(advice)}{advice}")
+
+    def _argument_of(self, value: Bindable) -> Argument:
+        value._open()
+        self.context._check_owns(value._context, value)
+        return value._as_argument(self.written)
+
+
+class ScalarSlot(Slot):
+    _exact_type: type
+    dtype: DType
+
+    def _use_format(self, code: str) -> None:
+        self.code, self._pack = code, struct.Struct(f"={code}").pack
+
+    def convert(self, value: Any) -> Setting:
+        if type(value) is self._exact_type:
+            try:
+                return self._pack(value)
+            except (struct.error, OverflowError):
+                pass
+        return super().convert(value)
+
+
+class IntegerSlot(ScalarSlot):
+    takes = "an integer"
+    _exact_type = int
+
+    def __init__(self, label: str, context: Context, parameter: Parameter) -> None:
+        super().__init__(label, context, parameter)
+        code = _INTEGER_CODES[self.dtype.itemsize]
+        self._use_format(code.upper() if self.dtype.kind == "u" else code)
+
+    def _convert(self, value: Any) -> Setting:
+        try:
+            number = int(value) if isinstance(value, np.bool_) else operator.index(value)
+        except TypeError:
+            self._refuse(value)
+        limits = np.iinfo(self.dtype)
+        if not limits.min <= number <= limits.max:
+            raise OverflowError(f"takes an integer from {limits.min} to {limits.max}, got {number}")
+        return self._pack(number)
+
+
+class FloatSlot(ScalarSlot):
+    takes = "a real number"
+    _exact_type = float
+
+    def __init__(self, label: str, context: Context, parameter: Parameter) -> None:
+        super().__init__(label, context, parameter)
+        self._use_format(_FLOAT_CODES[self.dtype.itemsize])
+
+    def _convert(self, value: Any) -> Setting:
+        if isinstance(value, np.ndarray | np.generic):
+            is_real = value.ndim == 0 and value.dtype.kind in "biuf"
+        else:
+            is_real = hasattr(value, "__float__") and not isinstance(value, complex)
+        if not is_real:
+            self._refuse(value)
+        try:
+            return self._pack(float(value))
+        except OverflowError:
+            largest = float(np.finfo(self.dtype).max)
+            raise OverflowError(f"takes a number up to {largest:g}, got {value!r}") from None
+
+
+class VectorSlot(Slot):
+    dtype: DType
+
+    def _convert(self, value: Any) -> Setting:
+        lanes = types._lanes(self.dtype) or self.dtype.shape[0]
+        self.takes = f"a tuple or an array of {lanes} {self.dtype.base}"
+        if lanes == 2 and isinstance(value, complex | np.complexfloating):
+            value = (value.real, value.imag)
+        if not isinstance(value, tuple | list | range | np.ndarray):
+            self._refuse(value)
+        if np.shape(value) != (lanes,):
+            raise ValueError(f"takes {self.takes}, got one of shape {np.shape(value)}")
+        return by_value(value, self.dtype.base).tobytes().ljust(self.dtype.itemsize, b"\0")
+
+
+class StructSlot(Slot):
+    takes = "a record or a dict"
+    dtype: DType
+
+    def _convert(self, value: Any) -> Setting:
+        if isinstance(value, Resource) or getattr(value, "size", 1) != 1:
+            self._refuse(value)
+        record = by_value(value, self.dtype)
+        if record.size != 1:
+            self._refuse(value)
+        return record.tobytes()
+
+
+class OpaqueSlot(Slot):
+    """A value of which at most the size is known."""
+
+    takes = "a NumPy scalar or record, since its type is unknown"
+
+    def _convert(self, value: Any) -> Setting:
+        if not isinstance(value, np.generic | np.ndarray) or value.dtype.kind not in "biufcV":
+            self._refuse(value, "Say how wide a number is, as in np.int32(1)")
+        size = None if self.parameter is None else self.parameter._size
+        if value.dtype.hasobject or size not in (None, value.nbytes):
+            raise TypeError(f"takes {size} bytes of plain data, got {_described(value)}")
+        return np.asarray(value, value.dtype.newbyteorder("=")).tobytes()
+
+
+class _PointingSlot(Slot):
+    def _check_pointee(self, value: LinearMemory | LocalMemory | Pipe, given: DType) -> None:
+        wanted = self.dtype
+        size = None if self.parameter is None else self.parameter._size
+        if wanted is None or (wanted.base.kind == "V" and wanted.base.names is None):
+            if given.names is not None and size not in (None, given.itemsize):
+                raise TypeError(f"points to elements of {size} bytes, got {value!r}")
+        elif wanted.base.names is not None and given.names is not None:
+            if not same_layout(given, wanted.base):
+                raise TypeError(layout_mismatch(given, wanted.base))
+        elif not _holds(given, wanted):
+            name = types._metadata(wanted.base).get("name") or describe(wanted.base)
+            raise TypeError(
+                f"takes memory of {name}, got {value!r}. Convert the data with astype before the "
+                "upload, or reinterpret the bytes with buffer.view(dtype)"
+            )
+
+    def _check_triples(self, value: LinearMemory | LocalMemory) -> None:
+        is_triple = self.dtype is not None and types._lanes(self.dtype) == 3
+        if is_triple and value.dtype.names is None and not has_padded_triples(value.shape):
+            raise TypeError(
+                f"a 3-vector takes the room of four lanes, so it needs (N, 4) data, got {value!r}. "
+                "Give a 3-vector from cl.types as the dtype: Buffer.from_array then pads (N, 3)"
+            )
+
+
+class PointerSlot(_PointingSlot):
+    code = "p"
+    takes = "a Buffer, SVM or None"
+
+    def _convert(self, value: Any) -> Setting:
+        if value is None:
+            return _NULL_POINTER
+        if not isinstance(value, LinearMemory):
+            advice = "Upload it with Buffer.from_array, or call kernel.run"
+            self._refuse(value, advice if isinstance(value, np.ndarray | list) else "")
+        argument = self._argument_of(value)
+        if argument.kind not in self.accepted:
+            self._check_pointee(value, value.dtype)
+            self._check_triples(value)
+            self._check_placement(value)
+        return argument
+
+    def _check_placement(self, value: LinearMemory) -> None:
+        limit = self.context._max_constant
+        space = None if self.parameter is None else self.parameter.address_space
+        if space == AddressSpace.CONSTANT and value.nbytes > limit:
+            raise ValueError(
+                f"{value!r} has {value.nbytes} bytes, but constant memory holds {limit} "
+                "(max_constant_buffer_size). Make the parameter global const"
+            )
+        if self.dtype is not None and value._alignment() < _alignment(self.dtype):
+            raise ValueError(
+                f"needs an address that is a multiple of {_alignment(self.dtype)}, but {value!r} "
+                f"is aligned to {value._alignment()}. Use Buffer.from_array, or wrap pinned_empty"
+            )
+
+
+class LocalSlot(_PointingSlot):
+    takes = "LocalMemory(shape, dtype)"
+
+    def _convert(self, value: Any) -> Setting:
+        if not isinstance(value, LocalMemory):
+            self._refuse(value)
+        self._check_pointee(value, value.dtype)
+        self._check_triples(value)
+        return value._argument
+
+
+class PipeSlot(_PointingSlot):
+    takes = "a Pipe"
+
+    def _convert(self, value: Any) -> Setting:
+        if not isinstance(value, Pipe):
+            self._refuse(value)
+        size = None if self.parameter is None else self.parameter._size
+        if size not in (None, value.dtype.itemsize):
+            raise TypeError(f"takes packets of {size} bytes, got {value!r}")
+        if value.dtype.base.kind != "V" or value.dtype.names is not None:
+            self._check_pointee(value, value.dtype.base)
+        return self._argument_of(value)
+
+
+class ImageSlot(Slot):
+    takes = "an Image"
+
+    def _convert(self, value: Any) -> Setting:
+        if not isinstance(value, Image):
+            self._refuse(value, "Image.from_array makes one")
+        kind = None if self.parameter is None else IMAGE_KINDS.get(self.parameter._type)
+        if kind is not None and value.kind != kind:
+            raise TypeError(f"takes an {kind.name}, got {value!r}")
+        return self._argument_of(value)
+
+
+class SamplerSlot(Slot):
+    takes = "a Sampler"
+
+    def _convert(self, value: Any) -> Setting:
+        return self._argument_of(value) if isinstance(value, Sampler) else self._refuse(value)
+
+
+class QueueSlot(Slot):
+    takes = "a DeviceQueue"
+
+    def _convert(self, value: Any) -> Setting:
+        return self._argument_of(value) if isinstance(value, DeviceQueue) else self._refuse(value)
+
+
+SLOTS: dict[str, type[Slot]] = {
+    "value": OpaqueSlot,
+    "pointer": PointerSlot,
+    "local": LocalSlot,
+    "image": ImageSlot,
+    "sampler": SamplerSlot,
+    "pipe": PipeSlot,
+    "queue": QueueSlot,
+}
+
+
+def slot_for(kernel_name: str, context: Context, parameter: Parameter) -> Slot:
+    label = f"kernel {kernel_name!r}, parameter {parameter.name!r} ({parameter})"
+    dtype = parameter.dtype
+    if parameter._kind == "value" and dtype is not None:
+        if dtype.kind in "iu":
+            return IntegerSlot(label, context, parameter)
+        if dtype.kind == "f":
+            return FloatSlot(label, context, parameter)
+        if dtype.names is not None:
+            return StructSlot(label, context, parameter)
+        if dtype.subdtype is not None:
+            return VectorSlot(label, context, parameter)
+    return SLOTS[parameter._kind](label, context, parameter)
+
+
+def _holds(given: DType, wanted: DType) -> bool:
+    """Whether memory of `given` suits a pointer to `wanted`."""
+    lane = wanted.base
+    if given.names is not None:  # as PyOpenCL's vectors are
+        return wanted.subdtype is not None and _has_lanes(given, wanted)
+    if given.kind == "c":
+        return lane.kind == "f" and wanted.shape == (2,) and given.itemsize == wanted.itemsize
+    return bool(given == lane) or (given.kind == "b" and lane.kind in "iu" and lane.itemsize == 1)
+
+
+def _has_lanes(record: DType, vector: DType) -> bool:
+    fields = [record[name].base for name in record.names or ()]
+    return record.itemsize == vector.itemsize and all(each == vector.base for each in fields)
+
+
+def _alignment(dtype: DType) -> int:
+    if dtype.base.kind != "V":
+        return dtype.itemsize if types._lanes(dtype) else dtype.base.itemsize
+    return int(types._metadata(dtype).get("alignment", min(dtype.itemsize & -dtype.itemsize, 16)))
+
+
+def _described(value: object) -> str:
+    if isinstance(value, np.ndarray):
+        return f"a host array of shape {value.shape} and dtype {describe(value.dtype)}"
+    if isinstance(value, Resource | LocalMemory) or value is None:
+        return repr(value)
+    text = repr(value)
+    return f"{type(value).__name__} {text}" if len(text) <= 40 else f"a {type(value).__name__}"

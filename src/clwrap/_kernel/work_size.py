@@ -1,0 +1,159 @@
+"""Checking the sizes of a launch against the kernel and the device."""
+
+from __future__ import annotations
+
+import math
+import operator
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, SupportsIndex
+
+from clwrap._api import query
+from clwrap._cdef import constants as c
+from clwrap._cdef.binding import ffi
+from clwrap._device import Device
+from clwrap._info import number, sizes
+from clwrap._resource import Handle
+
+Size = SupportsIndex | Sequence[SupportsIndex]
+
+
+class Work(NamedTuple):
+    """A launch's range, in the order and the form that clEnqueueNDRangeKernel takes it."""
+
+    dimensions: int
+    offset: Any
+    size: Any
+    local_size: Any
+
+
+class Limits:
+    """What one device allows one kernel."""
+
+    def __init__(self, name: str, kernel: Handle, device: Device) -> None:
+        def ask(parameter: int) -> bytes:
+            return query(device._api.clGetKernelWorkGroupInfo, kernel, device._open(), parameter)
+
+        self._label, self._device = f"kernel {name!r}", device
+        self.largest_index = min(2**device.address_bits - 1, sys.maxsize)
+        self.group = device.max_work_group_size
+        self.group_sides = device.max_work_item_sizes[:3]
+        self.required_group = sizes(ask(c.CL_KERNEL_COMPILE_WORK_GROUP_SIZE))
+        # NVIDIA runs larger groups than it reports, so this only explains a refusal.
+        self._reported_group = number(ask(c.CL_KERNEL_WORK_GROUP_SIZE))
+        self._static_local = number(ask(c.CL_KERNEL_LOCAL_MEM_SIZE))
+        self.free_local = device.local_mem_size - self._static_local
+
+    def work(self, size: Size, local_size: Size | None, offset: Size | None) -> Work | None:
+        """Check a range. None means that it is empty."""
+        lengths = as_range(self._label, "size", size)
+        starts = None if offset is None else self._alike(lengths, "offset", offset)
+        group = None if local_size is None else self._alike(lengths, "local_size", local_size)
+        if any(self.required_group):
+            group = self._required(lengths, group)
+        if group is not None:
+            self._check_group(lengths, group)
+        ends = map(operator.add, lengths, starts or (0, 0, 0))
+        if max(*ends, math.prod(lengths)) > self.largest_index:
+            raise OverflowError(
+                f"{self._label}: size {lengths} at offset {starts or 0} is past the largest index "
+                f"on {self._device!r}, {self.largest_index}"
+            )
+        if 0 in lengths:
+            return None
+        return Work(len(lengths), _array(starts), _array(lengths), _array(group))
+
+    def check_local_memory(self, requested: int) -> None:
+        if requested > self.free_local:
+            raise ValueError(
+                f"{self._label} needs {requested + self._static_local} bytes of local memory "
+                f"({requested} as arguments), but {self._device!r} has "
+                f"{self._device.local_mem_size} (local_mem_size)"
+            )
+
+    def explain_refusal(self, work: Work) -> None:
+        """The driver has refused a launch: raise if its sizes are why."""
+        if not work.local_size:
+            return
+        lengths, group = tuple(work.size), tuple(work.local_size)
+        self._check_divides(lengths, group)
+        if math.prod(group) > self._reported_group:
+            raise ValueError(
+                f"{self._label}: local_size {group} has {math.prod(group)} work items, but this "
+                f"kernel allows {self._reported_group} on {self._device!r}"
+            ) from None
+
+    def _alike(self, lengths: tuple[int, ...], role: str, value: Size) -> tuple[int, ...]:
+        other = as_range(self._label, role, value)
+        if len(other) != len(lengths):
+            raise ValueError(
+                f"{self._label}: size {lengths} and {role} {other} must have as many dimensions"
+            )
+        return other
+
+    def _required(self, lengths: tuple[int, ...], group: tuple[int, ...] | None) -> tuple[int, ...]:
+        required = self.required_group[: len(lengths)]
+        if group not in (None, required) or math.prod(required) != math.prod(self.required_group):
+            raise ValueError(
+                f"{self._label} requires work groups of {self.required_group} "
+                f"(reqd_work_group_size), got size {lengths} and local_size {group}"
+            )
+        return required
+
+    def _check_group(self, lengths: tuple[int, ...], group: tuple[int, ...]) -> None:
+        device = self._device
+        if 0 in group:
+            raise ValueError(f"{self._label}: local_size {group} must be at least 1")
+        if math.prod(group) > self.group:
+            raise ValueError(
+                f"{self._label}: local_size {group} has {math.prod(group)} work items, but "
+                f"{device!r} allows {self.group} (max_work_group_size)"
+            )
+        if any(map(operator.gt, group, self.group_sides)):
+            raise ValueError(
+                f"{self._label}: local_size {group} is over the {self.group_sides} that "
+                f"{device!r} allows (max_work_item_sizes)"
+            )
+        if any(map(operator.mod, lengths, group)) and not self._may_be_non_uniform():
+            self._check_divides(lengths, group)
+
+    def _may_be_non_uniform(self) -> bool:
+        """Whether a last, smaller group may work. The driver knows: it depends on the build."""
+        device = self._device
+        reported = device._reported(c.CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT)
+        return bool(reported) or (2, 0) <= device.numeric_version < (3, 0)
+
+    def _check_divides(self, lengths: tuple[int, ...], group: tuple[int, ...]) -> None:
+        if any(map(operator.mod, lengths, group)):
+            rounded = tuple(
+                -(-length // side) * side for length, side in zip(lengths, group, strict=True)
+            )
+            raise ValueError(
+                f"{self._label}: size {lengths} is not a multiple of local_size {group}. "
+                f"Round it up to {rounded}, and check the index in the kernel"
+            ) from None
+
+
+def as_range(label: str, role: str, value: Any) -> tuple[int, ...]:
+    several = isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
+    try:
+        if several and not isinstance(value, tuple | list) and not hasattr(value, "tolist"):
+            raise TypeError
+        lengths = tuple(map(operator.index, value if several else [value]))
+    except TypeError:
+        raise TypeError(
+            f"{label}: {role} must be an integer or a tuple of integers, got {_brief(value)}"
+        ) from None
+    if not 1 <= len(lengths) <= 3:
+        raise ValueError(f"{label}: {role} must have 1 to 3 dimensions, got {_brief(lengths)}")
+    if min(lengths) < 0:
+        raise ValueError(f"{label}: {role} cannot be negative, got {lengths}")
+    return lengths
+
+
+def _brief(value: object) -> str:
+    return repr(value)[:80]
+
+
+def _array(values: tuple[int, ...] | None) -> Any:
+    return ffi.NULL if values is None else ffi.new("size_t[]", values)
