@@ -89,19 +89,27 @@ class DeviceInfo(Resource):
     """The most work-items along each dimension of a work-group."""
     max_work_item_sizes = Info(c.CL_DEVICE_MAX_WORK_ITEM_SIZES, sizes)
     """The name of `max_work_group_sizes` before OpenCL 3.1."""
-    preferred_work_group_size_multiple = Info(c.CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, number)
+    preferred_work_group_size_multiple = Info(
+        c.CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, number
+    )
     """Work-groups run best at a multiple of this size (3.0)."""
     non_uniform_work_group_support = Info(c.CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, boolean)
     """Whether the last work-group can be smaller than the rest (3.0)."""
-    work_group_collective_functions_support = Info(c.CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, boolean)
+    work_group_collective_functions_support = Info(
+        c.CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, boolean
+    )
     """Whether kernels have work-group reductions and scans (3.0)."""
     max_num_sub_groups = Info(c.CL_DEVICE_MAX_NUM_SUB_GROUPS, number)
     """The most sub-groups in a work-group; 0 without sub-groups (2.1)."""
-    sub_group_independent_forward_progress = Info(c.CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, boolean)
+    sub_group_independent_forward_progress = Info(
+        c.CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, boolean
+    )
     """Whether sub-groups progress independently (2.1)."""
     max_parameter_size = Info(c.CL_DEVICE_MAX_PARAMETER_SIZE, number)
     """The most bytes that a kernel's arguments can take."""
-    execution_capabilities = Info(c.CL_DEVICE_EXECUTION_CAPABILITIES, member(enums.ExecutionCapabilities))
+    execution_capabilities = Info(
+        c.CL_DEVICE_EXECUTION_CAPABILITIES, member(enums.ExecutionCapabilities)
+    )
     """Whether the driver runs native kernels itself."""
     printf_buffer_size = Info(c.CL_DEVICE_PRINTF_BUFFER_SIZE, number)
     """The bytes of `printf` output that one launch can produce."""
@@ -111,11 +119,15 @@ class DeviceInfo(Resource):
     """Whether the program should synchronise with graphics APIs itself."""
 
     # Queues
-    queue_on_host_properties = Info(c.CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, member(enums.QueueProperties))
+    queue_on_host_properties = Info(
+        c.CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, member(enums.QueueProperties)
+    )
     """The options that command queues can have."""
     queue_properties = Info(c.CL_DEVICE_QUEUE_PROPERTIES, member(enums.QueueProperties))
     """The name of `queue_on_host_properties` before OpenCL 2.0."""
-    queue_on_device_properties = Info(c.CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES, member(enums.QueueProperties))
+    queue_on_device_properties = Info(
+        c.CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES, member(enums.QueueProperties)
+    )
     """The options that device-side queues can have (2.0)."""
     queue_on_device_preferred_size = Info(c.CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE, number)
     """The best size for a device-side queue, in bytes (2.0)."""
@@ -125,7 +137,9 @@ class DeviceInfo(Resource):
     """The most device-side queues in a context (2.0)."""
     max_on_device_events = Info(c.CL_DEVICE_MAX_ON_DEVICE_EVENTS, number)
     """The most events that a device-side queue can have in use (2.0)."""
-    device_enqueue_capabilities = Info(c.CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, member(enums.DeviceEnqueueCapabilities))
+    device_enqueue_capabilities = Info(
+        c.CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, member(enums.DeviceEnqueueCapabilities)
+    )
     """Whether kernels can enqueue kernels (3.0)."""
 
     # Memory
@@ -157,7 +171,9 @@ class DeviceInfo(Resource):
     """The bytes of local memory that a work-group can use."""
     max_global_variable_size = Info(c.CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, number)
     """The bytes in the largest program-scope variable (2.0)."""
-    global_variable_preferred_total_size = Info(c.CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, number)
+    global_variable_preferred_total_size = Info(
+        c.CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, number
+    )
     """The bytes of program-scope variables that stay fast (2.0)."""
     error_correction_support = Info(c.CL_DEVICE_ERROR_CORRECTION_SUPPORT, boolean)
     """Whether memory has error correction."""
@@ -167,11 +183,17 @@ class DeviceInfo(Resource):
     """The kinds of shared virtual memory (2.0)."""
     generic_address_space_support = Info(c.CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, boolean)
     """Whether pointers can be generic (3.0)."""
-    atomic_memory_capabilities = Info(c.CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, member(enums.AtomicCapabilities))
+    atomic_memory_capabilities = Info(
+        c.CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, member(enums.AtomicCapabilities)
+    )
     """The orders and scopes of atomic operations (3.0)."""
-    atomic_fence_capabilities = Info(c.CL_DEVICE_ATOMIC_FENCE_CAPABILITIES, member(enums.AtomicCapabilities))
+    atomic_fence_capabilities = Info(
+        c.CL_DEVICE_ATOMIC_FENCE_CAPABILITIES, member(enums.AtomicCapabilities)
+    )
     """The orders and scopes of fences (3.0)."""
-    preferred_platform_atomic_alignment = Info(c.CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT, number)
+    preferred_platform_atomic_alignment = Info(
+        c.CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT, number
+    )
     """The best alignment of SVM atomics in bytes; 0 if natural (2.0)."""
     preferred_global_atomic_alignment = Info(c.CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT, number)
     """The best alignment of global atomics in bytes; 0 if natural (2.0)."""
@@ -225,11 +247,17 @@ class DeviceInfo(Resource):
     """What `float` arithmetic supports."""
     double_fp_config = Info(c.CL_DEVICE_DOUBLE_FP_CONFIG, member(enums.FloatConfig))
     """What `double` arithmetic supports; empty without it."""
-    integer_dot_product_capabilities = Info(c.CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES, member(enums.DotProductCapabilities))
+    integer_dot_product_capabilities = Info(
+        c.CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES, member(enums.DotProductCapabilities)
+    )
     """The inputs of integer dot products (3.1)."""
-    integer_dot_product_acceleration_properties_8bit = Info(c.CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT, _accelerations)
+    integer_dot_product_acceleration_properties_8bit = Info(
+        c.CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT, _accelerations
+    )
     """The kinds of 8-bit dot product that are accelerated, such as "signed" (3.1)."""
-    integer_dot_product_acceleration_properties_4x8bit_packed = Info(c.CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED, _accelerations)
+    integer_dot_product_acceleration_properties_4x8bit_packed = Info(
+        c.CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED, _accelerations
+    )
     """The same for packed inputs (3.1)."""
     preferred_vector_width_char = Info(c.CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR, number)
     """The best number of `char` lanes in a vector."""
@@ -291,7 +319,9 @@ class DeviceInfo(Resource):
     """The most sub-devices that the device splits into."""
     partition_properties = Info(c.CL_DEVICE_PARTITION_PROPERTIES, _partition_types)
     """The ways in which it can be split."""
-    partition_affinity_domain = Info(c.CL_DEVICE_PARTITION_AFFINITY_DOMAIN, member(enums.AffinityDomain))
+    partition_affinity_domain = Info(
+        c.CL_DEVICE_PARTITION_AFFINITY_DOMAIN, member(enums.AffinityDomain)
+    )
     """The affinity domains along which it can be split."""
     partition_type = Info(c.CL_DEVICE_PARTITION_TYPE, sizes)
     """How a sub-device was made: a `PartitionType`, then its values."""
