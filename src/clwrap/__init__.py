@@ -21,6 +21,7 @@ from clwrap._memory.svm import SVM
 from clwrap._program.program import Program
 from clwrap._queue import CommandQueue
 from clwrap._selection import devices, select_device
+from clwrap._trace import Trace, trace
 from clwrap.enums import (
     AddressingMode,
     AddressSpace,
@@ -109,6 +110,7 @@ __all__ = [
     "SVMCapabilities",
     "Sampler",
     "SubGroupInfo",
+    "Trace",
     "UnsupportedError",
     "UserEvent",
     "Version",
@@ -118,6 +120,7 @@ __all__ = [
     "platforms",
     "select_device",
     "struct",
+    "trace",
     "types",
     "wait",
 ]
