@@ -1,0 +1,1 @@
+"""Microbenchmarks for any OpenCL device. Run `python examples/microbench --help`."""
