@@ -380,14 +380,14 @@ def _identify(memory: Buffer | Image) -> tuple[ObjectType, int]:
         )
     handle = memory._open()
     _check_sharing(memory.context)
-    answers = ffi.new("cl_uint[2]")
+    kind, name = ffi.new("cl_gl_object_type *"), ffi.new("cl_GLuint *")
     try:
-        memory._api.clGetGLObjectInfo(handle, answers, answers + 1)
+        memory._api.clGetGLObjectInfo(handle, kind, name)
     except OpenCLError as error:
         if error.code != c.CL_INVALID_GL_OBJECT:
             raise
         raise ValueError(f"{memory!r} was not made from a GL object") from None
-    return ObjectType(answers[0]), answers[1]
+    return ObjectType(kind[0]), name[0]
 
 
 def _device_for(current: _CurrentGL, candidates: list[Device]) -> Device:
