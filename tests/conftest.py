@@ -9,6 +9,7 @@ import sys
 import tempfile
 import textwrap
 
+import helpers
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -89,3 +90,16 @@ def run_python(device_query):
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def kernels(context):
+    """The small kernels in helpers.SOURCE."""
+    return cl.Program(context, helpers.SOURCE).kernels
+
+
+@pytest.fixture
+def asynchronous(device):
+    """Skips a driver that runs commands on the calling thread, so that none is ever in flight."""
+    if helpers.is_simulator(device):
+        pytest.skip("Oclgrind runs commands on the calling thread")

@@ -173,7 +173,7 @@ class Api(_Functions):
         return serialized
 
     def _find(self, name: str) -> Function:
-        function: Function | None = getattr(self._loader, name, None)
+        function: Function | None = symbol(self._loader, name)
         slot = COMMANDS[name][2]
         if self._has_table and slot is not None:
             entry = _table(self.platform)[slot]
@@ -184,6 +184,15 @@ class Api(_Functions):
         if function is None:
             raise UnsupportedError(f"the OpenCL driver does not implement {name}")
         return function
+
+
+def symbol(library: Any, name: str) -> Function | None:
+    """A library's function, or None if it has none of that name."""
+    try:
+        function: Function = getattr(library, name)
+    except (AttributeError, ffi.error):
+        return None
+    return function
 
 
 def _table(handle: int) -> Any:

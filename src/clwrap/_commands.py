@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 
 from clwrap import _log
 from clwrap._backlog import HeldCommand, Promise, Span, Start
+from clwrap._cdef import constants as c
 from clwrap._event import Event, WaitFor, as_events, new_event
 from clwrap._lane import Lane, Scope, Step, tracers
-from clwrap._resource import Handle
+from clwrap._resource import Handle, own
 from clwrap._threads import run_in_background
 
 
@@ -66,10 +67,10 @@ def enqueue_host_task(
 
     def run(command: HeldCommand, after: list[Handle]) -> None:
         try:
-            first = lane.issue((), after)[1]
+            first = lane.issue((), after or _nothing(lane))[1]
             lane.wait(first)
             work(lane.open())
-            span = (first, lane.mark()) if lane.profiling else None
+            span = (first, lane.issue((), [first])[1]) if lane.profiling else None
             lane.flush()
         except BaseException as error:
             command.settle(error=error)
@@ -85,6 +86,16 @@ def enqueue_host_task(
             run(command, after)
 
     return _hold(lane, name, nbytes, start, *_dependencies(lane, wait_for), "command")
+
+
+def _nothing(lane: Lane) -> list[Handle]:
+    """A wait list that is no wait. Out of order, a marker with an empty one waits for all."""
+    if lane.in_order:
+        return []
+    api = lane.api
+    event = own(api, "Event", api.clCreateUserEvent(lane.context._ptr))
+    api.clSetUserEventStatus(event, c.CL_COMPLETE)
+    return [event]
 
 
 def _hold(

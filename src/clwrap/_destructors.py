@@ -15,6 +15,7 @@ from clwrap._threads import Job
 
 _tokens = itertools.count(1)
 _actions: dict[int, Job] = _process.immortal({})
+_process.callback_checks.append(lambda: bool(_actions))
 
 
 def _run_action(ptr: int, user_data: Any) -> None:

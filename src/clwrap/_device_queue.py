@@ -10,7 +10,8 @@ from clwrap._cdef import constants as c
 from clwrap._context import Context, open_context
 from clwrap._device import Device
 from clwrap._info import Info, number
-from clwrap._resource import foreign, own, retain_if
+from clwrap._release import own_deferred
+from clwrap._resource import Handle, foreign, retain_if
 from clwrap.enums import DeviceEnqueueCapabilities, QueueProperties
 
 
@@ -52,7 +53,7 @@ class DeviceQueue(Bindable):
             properties += [c.CL_QUEUE_SIZE, nbytes]
         ptr = api.clCreateCommandQueueWithProperties(handle, device._open(), [*properties, 0])
         self._context, self._device = context, device
-        self._attach(api, own(api, "CommandQueue", ptr, handle), context)
+        self._attach(api, _own(context, ptr), context)
 
     @classmethod
     def from_int_ptr(
@@ -68,7 +69,7 @@ class DeviceQueue(Bindable):
         queue._context = context = Context._of_foreign(ask(c.CL_QUEUE_CONTEXT), context)
         queue._device = Device.from_int_ptr(ask(c.CL_QUEUE_DEVICE))
         retain_if(retain, api, "CommandQueue", ptr)
-        queue._attach(api, own(api, "CommandQueue", ptr, context._open()), context)
+        queue._attach(api, _own(context, ptr), context)
         return queue
 
     @property
@@ -93,3 +94,7 @@ class DeviceQueue(Bindable):
 
     def _describe(self) -> str:
         return f"on {self._device._label!r}"
+
+
+def _own(context: Context, ptr: int) -> Handle:
+    return own_deferred(context, "CommandQueue", ptr, after_commands=True)

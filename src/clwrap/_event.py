@@ -76,6 +76,13 @@ class Event(Resource):
         return self._closed or self._context._handle is None
 
     @property
+    def int_ptr(self) -> int:
+        """The OpenCL handle, for other libraries. It is valid until this object is closed."""
+        handle = self._open()
+        self._flush()  # OpenCL requires it before another queue waits
+        return handle.ptr
+
+    @property
     def context(self) -> Context:
         """The context of the command."""
         return self._context
@@ -100,13 +107,15 @@ class Event(Resource):
         self.wait()
         last = self._open()
         span = self._promise.span if self._promise is not None else None
-        try:
-            return profile_of(self._context, *(span or (last, last)))
-        except OpenCLError as error:
-            if error.code != c.CL_PROFILING_INFO_NOT_AVAILABLE:
-                raise
-            advice = "only commands on a CommandQueue(context, profiling=True) have timings"
-            raise OpenCLError(error.code, error.function, advice) from None
+        if isinstance(self, UserEvent) or (self._lane is not None and not self._lane.profiling):
+            raise OpenCLError(
+                c.CL_PROFILING_INFO_NOT_AVAILABLE,
+                "clGetEventProfilingInfo",
+                "only commands on a CommandQueue(context, profiling=True) have timings",
+            )
+        times = profile_of(self._context, *(span or (last, last)))
+        submitted = times.submitted or times.start  # Intel leaves a marker's first stages at 0
+        return times._replace(queued=times.queued or submitted, submitted=submitted)
 
     def wait(self, timeout: float | None = None) -> None:
         """Wait for the command to end, and raise its error if it failed.

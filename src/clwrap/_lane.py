@@ -129,7 +129,9 @@ class Lane:
     def mark(self) -> Handle:
         """The event of a marker behind all that the driver has. The `last` hint stays as it is."""
         event = ffi.new("uintptr_t *")
-        self.api.clEnqueueMarkerWithWaitList(self.open(), 0, ffi.NULL, event)
+        # No retry when out of memory: that waits for the deferred releases, which call this.
+        if code := self.api.raw.clEnqueueMarkerWithWaitList(self.open(), 0, ffi.NULL, event):
+            raise error_for(code, "clEnqueueMarkerWithWaitList")
         return Handle(event[0], self.api.raw.clReleaseEvent)
 
     def hold(

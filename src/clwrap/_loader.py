@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from clwrap import _process
-from clwrap._api import Api, checked, enumerate_handles
+from clwrap._api import Api, checked, enumerate_handles, symbol
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap.errors import Error, NoDeviceError, OpenCLError
@@ -146,11 +146,11 @@ def _load(path: str, role: str) -> bool:
 def _list_platforms(library: Any) -> tuple[list[int], Any]:
     """A library's platforms, and the library again if it is a loader rather than a driver."""
     driver_entry = None
-    if hasattr(library, "clGetExtensionFunctionAddress"):
+    if symbol(library, "clGetExtensionFunctionAddress"):
         driver_entry = library.clGetExtensionFunctionAddress(b"clIcdGetPlatformIDsKHR")
     if driver_entry:
         list_ids, loader = ffi.cast("clIcdGetPlatformIDsKHR_fn", driver_entry), None
-    elif hasattr(library, "clGetPlatformIDs"):
+    elif symbol(library, "clGetPlatformIDs"):
         list_ids, loader = library.clGetPlatformIDs, library
     else:
         raise Error("not an OpenCL library")

@@ -54,6 +54,8 @@ on_exit: list[Callable[[], None]] = []
 """Run at exit, to cancel or hurry what is pending."""
 busy_checks: list[Callable[[], bool]] = []
 """Each says whether work is pending that exit should give a moment to end."""
+callback_checks: list[Callable[[], bool]] = []
+"""Each says whether a driver has a callback into Python, which its teardown would call."""
 on_abandon: list[Callable[[], None]] = []
 """Run last at exit, to get driver threads out of Python before the interpreter goes."""
 
@@ -109,13 +111,15 @@ def _after_fork_in_child() -> None:
 def _skip_driver_teardown() -> None:
     """End the process once Python has shut down, with its status but without C destructors.
 
-    Those would free a driver's compiler under its running threads, or wait for a kernel.
+    Those would free a driver's compiler under its running threads, wait for a kernel, or call
+    back into a Python that is gone.
     glibc's on_exit passes the exit status to its handlers, newest first.
     """
     if sys.platform == "linux":
         libc = ctypes.CDLL(None)
         if hasattr(libc, "on_exit"):
             libc.on_exit(libc._exit, None)
+            libc["__cxa_atexit"](libc.fflush, None, None)
 
 
 def _shut_down() -> None:
@@ -132,7 +136,7 @@ def _shut_down() -> None:
             idle = not any(busy() for busy in busy_checks)
     finally:
         _stop_releasing()
-        if not idle:
+        if not idle or any(pending() for pending in callback_checks):
             _skip_driver_teardown()
         for hook in on_abandon:
             hook()

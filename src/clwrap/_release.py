@@ -80,7 +80,7 @@ class Releases:
 
 
 def own_deferred(
-    context: Context, kind: str, ptr: int, owner: object = None, *, always: bool = False
+    context: Context, kind: str, ptr: int, owner: object = None, *, after_commands: bool = False
 ) -> Handle:
     """Like `own`, for an object whose release may block. On CPU devices none does.
 
@@ -89,15 +89,16 @@ def own_deferred(
         kind: As in `clRelease<kind>`.
         ptr: The reference to take over.
         owner: What must outlive the object.
-        always: Defer on CPU devices too.
+        after_commands: Wait for commands on any device: the driver does not hold what they use.
     """
     release = releaser(context._api, kind)
     owners = (context._handle, owner)
-    if context._all_cpus and not always:
+    if context._all_cpus and not after_commands:
         return Handle(ptr, release, owners)
     holder = [Handle(ptr, release, owners)]  # emptying this list is what releases the object
     releases = context._helper(Releases)
-    return Handle(ptr, lambda _: releases.when_idle(holder.clear))
+    defer = releases.after_commands if after_commands else releases.when_idle
+    return Handle(ptr, lambda _: defer(holder.clear))
 
 
 def _await_releases() -> None:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import _thread
 import operator
 import sys
 import weakref
 from collections.abc import Callable
+from functools import partial
 from types import TracebackType
 from typing import ClassVar, NoReturn, Self, TypeVar
 
 from clwrap import _loader, _log
 from clwrap._api import Api
 from clwrap._process import State
+from clwrap._threads import run_in_background
 from clwrap.errors import ClosedError
 
 T = TypeVar("T")
@@ -47,11 +50,13 @@ class Handle:
     # The default argument outlives this module's globals at shutdown.
     def __del__(self, state: type[State] = State) -> None:
         try:
-            release = self.release
-        except AttributeError:  # Ctrl-C interrupted __init__
-            return
-        if release is not None and state.releasing:
-            release(self.ptr)
+            if state.releasing and self.release is not None:
+                self.release(self.ptr)
+        except KeyboardInterrupt:  # Python would swallow it here, so raise it again outside
+            run_in_background(_thread.interrupt_main)
+        except AttributeError:
+            if hasattr(self, "release"):  # else Ctrl-C has interrupted __init__
+                raise
 
 
 def own(api: Api, kind: str, ptr: int, owner: object = None) -> Handle:
@@ -116,7 +121,7 @@ class Resource:
 
     def _adopt(self, child: Resource) -> None:
         children, key = self._children, id(child)
-        children[key] = weakref.ref(child, lambda _: children.pop(key, None))
+        children[key] = weakref.ref(child, partial(children.pop, key))
         if self._handle is None:  # closed meanwhile, by another thread
             child._close(wait=False)
             self._raise_closed()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -78,7 +79,7 @@ class Kernel(Resource):
     _context: Context
     _devices: tuple[Device, ...]
     _parameters: tuple[Parameter, ...] | None
-    _parent: Resource
+    _program: weakref.ref[Resource]  # weak, since the program caches its kernels
     _launcher: Launcher | None = None
     _plan: object = None  # the C module reads this by name
 
@@ -97,8 +98,8 @@ class Kernel(Resource):
     ) -> Kernel:
         kernel = cls.__new__(cls)
         kernel._name, kernel._context, kernel._devices = name, context, devices
-        kernel._parameters, kernel._parent = parameters, program
-        kernel._attach(context._api, handle, program)
+        kernel._parameters, kernel._program = parameters, weakref.ref(program)
+        kernel._attach(context._api, handle, program, context)
         return kernel
 
     @classmethod
@@ -219,8 +220,9 @@ class Kernel(Resource):
         else:
             ptr = api.clCreateKernel(original.owner, self._name.encode())
         handle = own(api, "Kernel", ptr, original.owner)
+        parent = self._program() or self._context
         clone = self._new(
-            self._parent, self._context, self._devices, self._name, handle, self._parameters
+            parent, self._context, self._devices, self._name, handle, self._parameters
         )
         if self._launcher is not None and self._launcher.indirect:
             clone.set_indirect_svm(self._launcher.indirect)

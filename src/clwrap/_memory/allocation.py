@@ -67,4 +67,6 @@ def create_buffer(
             ptr = api.clCreateBufferWithProperties(handle, listed, flags, nbytes, host)
     except OutOfMemoryError as error:
         raise out_of_memory(context, nbytes, error.code, error.function) from None
-    return own_deferred(context, "MemObject", ptr, always=bool(flags & c.CL_MEM_USE_HOST_PTR))
+    if flags & c.CL_MEM_USE_HOST_PTR:
+        return own_deferred(context, "MemObject", ptr, host, after_commands=True)
+    return own_deferred(context, "MemObject", ptr)

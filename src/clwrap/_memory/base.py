@@ -137,7 +137,8 @@ class Memory(Bindable):
         other._lane_for(queue, True)
         if other._dtype != self._dtype:
             check_dtype(other._dtype, self._dtype, self)
-        return enqueue(lane, "copy", self._copy_steps(other), wait_for, nbytes=self._nbytes)
+        steps = self._copy_steps(other)  # checks the shapes, of empty memory too
+        return enqueue(lane, "copy", steps if self._nbytes else [], wait_for, nbytes=self._nbytes)
 
     def fill(self, queue: CommandQueue, value: object, *, wait_for: WaitFor = ()) -> Event:
         """Set every element to a number or a record, or every last axis to a vector."""

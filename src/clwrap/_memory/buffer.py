@@ -22,10 +22,10 @@ from clwrap._memory.linear import WIDEST_TYPE, LinearMemory, dense_layout, initi
 from clwrap._memory.mapping import MapPlan, unmap_step
 from clwrap._memory.pinned import is_pinned, private_queue
 from clwrap._memory.staging import StagedTransfer, should_stage
+from clwrap._memory.transfer import run_blocking
 from clwrap._memory.values import Array, DType
 from clwrap._release import own_deferred
 from clwrap._resource import Handle
-from clwrap._threads import run_interruptibly
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
@@ -45,6 +45,7 @@ class Buffer(LinearMemory, MemoryObject):
     """
 
     _host_address = 0  # of wrapped memory
+    _wrapped: object = None  # that memory, until another library gets the handle
     _sub_buffer: Handle | None = None
 
     def __init__(
@@ -91,11 +92,9 @@ class Buffer(LinearMemory, MemoryObject):
     def _upload(self, data: Array) -> None:
         queue = self._context._helper(private_queue)
         if should_stage(self._context, data):
-            staged = StagedTransfer(self._context, self._open(), 0, data, True)
-            run_interruptibly(lambda: staged.run(queue))
+            StagedTransfer(self._context, self._open(), 0, data, True).run(queue)
         else:
-            for function, arguments in self._transfer_steps(ffi.from_buffer(data), True, True):
-                function(queue, *arguments, 0, ffi.NULL, ffi.NULL)
+            run_blocking(queue, self._transfer_steps(ffi.from_buffer(data), True, True))
 
     @classmethod
     def wrap(cls, context: Context, array: ArrayLike) -> Buffer:
@@ -114,9 +113,8 @@ class Buffer(LinearMemory, MemoryObject):
             )
         pointer = ffi.from_buffer(data)
         handle = create_buffer(context, data.nbytes, c.CL_MEM_USE_HOST_PTR, pointer)
-        keep_until_destroyed(context._api.clSetMemObjectDestructorCallback, handle, pointer)
         buffer = cls._over(context, handle, Layout.dense(data.shape, data.itemsize), data.dtype)
-        buffer._host_address = int(ffi.cast("uintptr_t", pointer))
+        buffer._host_address, buffer._wrapped = int(ffi.cast("uintptr_t", pointer)), pointer
         return buffer
 
     @classmethod
@@ -161,7 +159,15 @@ class Buffer(LinearMemory, MemoryObject):
     def int_ptr(self) -> int:
         """The OpenCL handle, for other libraries. For a view, it is a sub-buffer's."""
         self._kind()
+        self._lend()
         return self._own_handle().ptr
+
+    def _lend(self) -> None:
+        """Let wrapped memory outlive this object, for as long as the driver has the buffer."""
+        owner, register = self._owner(), self._api.clSetMemObjectDestructorCallback
+        if owner._wrapped is not None:
+            keep_until_destroyed(register, self._open(), owner._wrapped)
+            owner._wrapped = None
 
     def _own_handle(self) -> Handle:
         """A handle to the bytes of this contiguous view alone."""
@@ -253,4 +259,4 @@ class Buffer(LinearMemory, MemoryObject):
 
     def _close(self, wait: bool) -> None:
         super()._close(wait)
-        self._sub_buffer = None
+        self._sub_buffer = self._wrapped = None

@@ -16,12 +16,20 @@ from clwrap._context import Context, open_context
 from clwrap._info import Info, number, uints
 from clwrap._lane import Step
 from clwrap._memory import image_format
+from clwrap._memory.allocation import create_buffer
 from clwrap._memory.base import Memory
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.driver_object import ForeignMemory, MemoryObject
-from clwrap._memory.host import Block, check_dtype, check_shape
+from clwrap._memory.host import Block, check_shape
 from clwrap._memory.image_creation import AXES, check_image, create_image
-from clwrap._memory.image_format import NORMALIZED, FormatLike, ImageFormat, as_format, format_for
+from clwrap._memory.image_format import (
+    NORMALIZED,
+    FormatLike,
+    ImageFormat,
+    as_format,
+    choose_format,
+    fill_color,
+)
 from clwrap._memory.layout import Index, Layout, Selection, Shape, ShapeLike, as_shape, select
 from clwrap._memory.linear import initial_array
 from clwrap._memory.mapping import Bounds, MapPlan, unmap_step
@@ -29,6 +37,7 @@ from clwrap._memory.svm import SVM
 from clwrap._memory.values import Array, by_value
 from clwrap._resource import Handle, expect
 from clwrap.enums import ChannelOrder, ChannelType, ImageKind
+from clwrap.errors import UnsupportedError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -66,6 +75,7 @@ class Image(Memory, MemoryObject):
     _kind: ImageKind
     _format: ImageFormat
     _region: tuple[Selection, ...]  # of the whole image, in NumPy's order
+    _backing: Handle | None = None  # the buffer under an IMAGE_1D_BUFFER
     _channel_axis: Shape  # the end of `shape`: empty, or the channels that the host sees
 
     def __init__(
@@ -111,7 +121,7 @@ class Image(Memory, MemoryObject):
             raise ValueError("the picture holds palette indices: pass picture.convert('RGBA')")
         kind, data = ImageKind._of(kind), initial_array(array, None)
         pixels, channel_axis = _split(data.shape, kind)
-        format = _format_of(context, kind, data.dtype, channel_axis, format, normalized)
+        format = choose_format(context, kind, data.dtype, channel_axis, format, normalized)
         image = cls.__new__(cls)
         image._create(context, kind, format, pixels, channel_axis, data, None)
         return image
@@ -123,13 +133,14 @@ class Image(Memory, MemoryObject):
         """A 1-D image over the memory of a buffer of shape (W,) or (W, C). See `from_array`."""
         context, kind = expect(buffer, Buffer, "buffer").context, ImageKind.IMAGE_1D_BUFFER
         pixels, channel_axis = _split(buffer.shape, kind)
-        format = _format_of(context, kind, buffer.dtype, channel_axis, format, normalized)
+        format = choose_format(context, kind, buffer.dtype, channel_axis, format, normalized)
         if format.channels != math.prod(channel_axis):
             raise ValueError(f"the device stores {format!r}: pad {buffer!r} to four channels")
         check_image(context, kind, pixels, format)
         buffer._kind()
-        handle = create_image(context, kind, pixels, format, buffer=buffer._own_handle())
         image = cls.__new__(cls)
+        image._backing = buffer._own_handle()
+        handle = create_image(context, kind, pixels, format, buffer=image._backing)
         image._describe_pixels(kind, format, pixels, channel_axis)
         image._start_image(context, handle)
         return image
@@ -152,7 +163,11 @@ class Image(Memory, MemoryObject):
         image = cls.__new__(cls)
         format = ImageFormat(ChannelOrder(order), ChannelType(channel_type))
         image._describe_pixels(kind, format, extent[::-1], ())
-        image._start_image(memory.context, memory.take(retain))
+        if kind == ImageKind.IMAGE_1D_BUFFER:
+            image._backing = ForeignMemory(number(ask(c.CL_IMAGE_BUFFER)), memory.context).take(
+                True
+            )
+        image._start_image(memory.context, memory.take(retain, image._backing))
         return image
 
     @staticmethod
@@ -178,14 +193,13 @@ class Image(Memory, MemoryObject):
         self._describe_pixels(kind, format, pixels, channel_axis)
         if data is not None and self._padded:
             data = self._pad(data)
-        host, backing = ffi.NULL if data is None else ffi.from_buffer(data), None
+        host = ffi.NULL if data is None else ffi.from_buffer(data)
         if kind == ImageKind.IMAGE_1D_BUFFER:
-            if data is None:
-                backing = Buffer(context, self._device_shape(), self._dtype)._open()
-            else:
-                host, backing = ffi.NULL, Buffer.from_array(context, data)._open()
+            nbytes = math.prod(self._device_shape()) * self._dtype.itemsize
+            flags = 0 if data is None else c.CL_MEM_COPY_HOST_PTR
+            self._backing, host = create_buffer(context, nbytes, flags, host), ffi.NULL
         handle = create_image(
-            context, kind, extent, format, host=host, buffer=backing, properties=properties
+            context, kind, extent, format, host=host, buffer=self._backing, properties=properties
         )
         self._start_image(context, handle)
 
@@ -201,6 +215,12 @@ class Image(Memory, MemoryObject):
 
     def _start_image(self, context: Context, handle: Handle) -> None:
         self._start(context, handle, self._shape, self._dtype)
+        expected = self._format.channels * self._dtype.itemsize
+        # Drivers disagree on the padding of the "x" orders, and a transfer would overrun.
+        if self._base is None and self.element_size != expected:
+            raise UnsupportedError(
+                f"the driver stores {self._format!r} in {self.element_size} bytes, not {expected}"
+            )
 
     @property
     def kind(self) -> ImageKind:
@@ -262,30 +282,45 @@ class Image(Memory, MemoryObject):
         arguments = (self._open(), blocking, *self._origin_and_region(), 0, 0, host)
         return [(function, arguments)] if self._nbytes else []
 
+    def _as_buffer(self) -> Buffer | None:
+        """These pixels in the buffer that holds them, if one does.
+
+        PoCL crashes on copies and fills of such images, so they go to the buffer instead.
+        """
+        owner = self._owner()
+        if owner._backing is None:
+            return None
+        layout = Layout.dense(owner._device_shape(), self._dtype.itemsize)
+        whole = Buffer._over(self._context, owner._backing, layout, self._dtype)
+        return whole[self._index()]
+
     def _copy_steps(self, target: Memory) -> list[Step]:
-        origin, region = self._origin_and_region()
         if isinstance(target, Image):
             return self._copy_steps_to_image(target)
         buffer = target._as_buffer() if isinstance(target, SVM) else target
         assert isinstance(buffer, Buffer)
         check_shape(buffer.shape, self._device_shape(), self)
-        if not self._nbytes:
-            return []
+        if (ours := self._as_buffer()) is not None:
+            return ours._copy_steps(buffer)
         if not self._can_copy_directly(buffer):
             dense = buffer._temporary()
             return self._copy_steps(dense) + dense._copy_steps(buffer)
-        arguments = (self._open(), buffer._open(), origin, region, buffer._layout.offset)
+        arguments = (
+            self._open(),
+            buffer._open(),
+            *self._origin_and_region(),
+            buffer._layout.offset,
+        )
         return [(self._api.clEnqueueCopyImageToBuffer, arguments)]
 
     def _copy_steps_to_image(self, target: Image) -> list[Step]:
         if target._format != self._format:
             raise ValueError(f"cannot copy {self!r} to {target!r}: their formats differ")
         check_shape(target._device_shape(), self._device_shape(), self)
-        if not self._nbytes:
-            return []
         origin, region = self._origin_and_region()
         target_origin, target_region = target._origin_and_region()
-        if self._kind != target._kind or region != target_region or self._ptr == target._ptr:
+        is_alike = self._kind == target._kind and region == target_region
+        if not is_alike or self._ptr == target._ptr or self._kind == ImageKind.IMAGE_1D_BUFFER:
             between = Buffer(self._context, self._device_shape(), self._dtype)
             return self._copy_steps(between) + target._copy_steps_from(between)
         arguments = (self._open(), target._open(), origin, target_origin, region)
@@ -293,8 +328,8 @@ class Image(Memory, MemoryObject):
 
     def _copy_steps_from(self, buffer: Buffer) -> list[Step]:
         check_shape(buffer.shape, self._device_shape(), self)
-        if not self._nbytes:
-            return []
+        if (ours := self._as_buffer()) is not None:
+            return buffer._copy_steps(ours)
         if not self._can_copy_directly(buffer):
             dense = buffer._temporary()
             return buffer._copy_steps(dense) + self._copy_steps_from(dense)
@@ -324,8 +359,8 @@ class Image(Memory, MemoryObject):
     def _fill_steps(self, pattern: Array) -> tuple[list[Step], object]:
         pixel = np.broadcast_to(pattern, self._channel_axis).reshape(-1)
         pixel = self._pad(pixel)[0] if self._padded else pixel
-        color = _fill_color(self._format, pixel)
-        if color is not None:
+        color = fill_color(self._format, pixel)
+        if color is not None and self._kind != ImageKind.IMAGE_1D_BUFFER:
             arguments = (self._open(), color.tobytes(), *self._origin_and_region())
             return [(self._api.clEnqueueFillImage, arguments)], None
         dense = Buffer(self._context, self._device_shape(), self._dtype)
@@ -351,12 +386,15 @@ class Image(Memory, MemoryObject):
         return MapPlan([(map_region, ())] if self._nbytes else [], [unmap], view)
 
     def _within(self, cover: Self, array: Array) -> Array:
-        index = [
+        part: Array = array[(*self._index(), ...)]
+        return part
+
+    def _index(self) -> tuple[int | slice, ...]:
+        """What selects this region from the whole image."""
+        return tuple(
             slice(axis.start, axis.start + axis.length) if axis.keeps_axis else axis.start
             for axis in self._region
-        ]
-        part: Array = array[(*index, ...)]
-        return part
+        )
 
     def _mapped_strides(self, row_pitch: int, slice_pitch: int) -> Shape:
         itemsize = self._dtype.itemsize
@@ -371,6 +409,10 @@ class Image(Memory, MemoryObject):
         if parameter in _IMAGE_QUERIES:
             return query(self._api.clGetImageInfo, self._open(), parameter)
         return super()._query(parameter)
+
+    def _close(self, wait: bool) -> None:
+        super()._close(wait)
+        self._backing = None
 
     def _identity(self) -> object:
         return self._ptr, self._bounds()
@@ -389,34 +431,3 @@ def _split(shape: Shape, kind: ImageKind) -> tuple[Shape, Shape]:
             "For another kind of image, pass kind="
         )
     return shape[:count], shape[count:]
-
-
-def _format_of(
-    context: Context,
-    kind: ImageKind,
-    dtype: np.dtype[Any],
-    channel_axis: Shape,
-    given: FormatLike | None,
-    normalized: bool | None,
-) -> ImageFormat:
-    channels = math.prod(channel_axis)
-    if given is None:
-        return format_for(context, kind, dtype, channels, normalized)
-    if normalized is not None:
-        raise TypeError("pass format= or normalized=, not both")
-    format = as_format(given)
-    check_dtype(dtype, format.dtype, format)
-    if channels != format.channels:
-        raise ValueError(f"{format!r} has {format.channels} channel(s), the data has {channels}")
-    return format
-
-
-def _fill_color(format: ImageFormat, pixel: Array) -> Array | None:
-    """The color that makes clEnqueueFillImage store exactly this pixel, if there surely is one."""
-    name = format.channel_type.name
-    is_plain_order = format.channel_order in (ChannelOrder.R, ChannelOrder.RG, ChannelOrder.RGBA)
-    if not is_plain_order or not name.startswith(("SIGNED", "UNSIGNED", "FLOAT")):
-        return None
-    color = np.zeros(4, f"{pixel.dtype.kind}4")
-    color[: pixel.size] = pixel
-    return color

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,9 @@ import numpy as np
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._context import Context
-from clwrap._memory.values import DType
+from clwrap._memory.host import check_dtype
+from clwrap._memory.layout import Shape
+from clwrap._memory.values import Array, DType
 from clwrap.enums import ChannelOrder, ChannelType, ImageKind
 from clwrap.errors import UnsupportedError
 
@@ -126,7 +129,7 @@ def check_supported(context: Context, kind: ImageKind, format: ImageFormat) -> N
     )
 
 
-def format_for(
+def _default_format(
     context: Context, kind: ImageKind, dtype: DType, channels: int, normalized: bool | None
 ) -> ImageFormat:
     """The format for host data. It may have more channels: few devices store two or three."""
@@ -147,3 +150,34 @@ def format_for(
     if channels in (2, 3) and (channels == 3 or format not in supported_formats(context, kind)):
         return ImageFormat(ChannelOrder.RGBA, channel_type)
     return format
+
+
+def choose_format(
+    context: Context,
+    kind: ImageKind,
+    dtype: DType,
+    channel_axis: Shape,
+    given: FormatLike | None,
+    normalized: bool | None,
+) -> ImageFormat:
+    channels = math.prod(channel_axis)
+    if given is None:
+        return _default_format(context, kind, dtype, channels, normalized)
+    if normalized is not None:
+        raise TypeError("pass format= or normalized=, not both")
+    format = as_format(given)
+    check_dtype(dtype, format.dtype, format)
+    if channels != format.channels:
+        raise ValueError(f"{format!r} has {format.channels} channel(s), the data has {channels}")
+    return format
+
+
+def fill_color(format: ImageFormat, pixel: Array) -> Array | None:
+    """The color that makes clEnqueueFillImage store exactly this pixel, if there surely is one."""
+    name = format.channel_type.name
+    is_plain_order = format.channel_order in (ChannelOrder.R, ChannelOrder.RG, ChannelOrder.RGBA)
+    if not is_plain_order or not name.startswith(("SIGNED", "UNSIGNED", "FLOAT")):
+        return None
+    color = np.zeros(4, f"{pixel.dtype.kind}4")
+    color[: pixel.size] = pixel
+    return color

@@ -59,6 +59,17 @@ class _Mappable(Protocol):
     def _forget_arguments(self) -> None: ...
 
 
+class _Tie:
+    """An array's hold on its mapping, which unmapping cuts.
+
+    The collector cannot see through arrays, so a cycle through one never goes. The traceback of a
+    failed unmap would make one.
+    """
+
+    def __init__(self, mapping: Mapping) -> None:
+        self.mapping: Mapping | None = mapping
+
+
 class MappedRegion(Resource):
     """A mapping's state. The memory holds it until it is unmapped, and the queue closes it."""
 
@@ -69,6 +80,7 @@ class MappedRegion(Resource):
         self.bounds, self.writes, self.abandoned = memory._bounds(), mode != "r", False
         self.plan = memory._map_plan(MAP_FLAGS[mode])
         self.arrays: list[weakref.ref[Array]] = []
+        self.ties: weakref.WeakSet[_Tie] = weakref.WeakSet()
         self._queue, self._nbytes, self._siblings = queue, memory._nbytes, memory._mapped
         self._lock = threading.RLock()
         self._unmapped: Event | None = None
@@ -96,6 +108,8 @@ class MappedRegion(Resource):
                 for reference in self.arrays:
                     if (array := reference()) is not None:
                         array.flags.writeable = False
+                for tie in self.ties:
+                    tie.mapping = None
                 lane.flush()
             return self._unmapped
 
@@ -144,7 +158,9 @@ class Mapping:
         array = region.arrays[-1]() if region.arrays else None
         if array is None:
             # The array holds this object, so the memory stays mapped for as long as it is used.
-            array = region.plan.view(self)
+            tie = _Tie(self)
+            region.ties.add(tie)
+            array = region.plan.view(tie)
             array.flags.writeable = region.writes
             region.arrays[:] = [weakref.ref(array)]
         return array

@@ -7,7 +7,8 @@ from clwrap._argument import Bindable
 from clwrap._cdef import constants as c
 from clwrap._context import Context, open_context
 from clwrap._info import Info, boolean, member, number
-from clwrap._resource import foreign, own, retain_if
+from clwrap._release import own_deferred
+from clwrap._resource import Handle, foreign, retain_if
 from clwrap.enums import AddressingMode, FilterMode
 
 _WRAPPING = (AddressingMode.REPEAT, AddressingMode.MIRRORED_REPEAT)
@@ -54,7 +55,7 @@ class Sampler(Bindable):
         else:
             ptr = api.clCreateSampler(handle, normalized, addressing, filtering)
         self._context, self._modes = context, (addressing, filtering)
-        self._attach(api, own(api, "Sampler", ptr, handle), context)
+        self._attach(api, _own(context, ptr), context)
 
     @classmethod
     def from_int_ptr(
@@ -66,7 +67,7 @@ class Sampler(Bindable):
         sampler = cls.__new__(cls)
         sampler._context = context = Context._of_foreign(context_ptr, context)
         retain_if(retain, api, "Sampler", ptr)
-        sampler._attach(api, own(api, "Sampler", ptr, context._open()), context)
+        sampler._attach(api, _own(context, ptr), context)
         sampler._modes = (sampler.addressing_mode, sampler.filter_mode)
         return sampler
 
@@ -75,3 +76,8 @@ class Sampler(Bindable):
 
     def _describe(self) -> str:
         return ", ".join(mode.name for mode in self._modes)
+
+
+def _own(context: Context, ptr: int) -> Handle:
+    # PoCL 7 frees a sampler that an enqueued kernel has yet to use.
+    return own_deferred(context, "Sampler", ptr, after_commands=True)

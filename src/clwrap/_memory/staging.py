@@ -85,12 +85,24 @@ class StagedTransfer:
             self._move(queue, 0, self._bytes)
             return
         with self._ring.lock:
-            helpers = [self._start_helper(queue, chunk) for chunk in self._chunks[1:]]
-            self._work(queue, self._chunks[0])
-            for ended in helpers:
-                ended.wait()
+            helpers: list[Latch] = []
+            try:
+                helpers.extend(self._start_helper(queue, chunk) for chunk in self._chunks[1:])
+                self._work(queue, self._chunks[0])
+            finally:
+                self._join(helpers)
         if self._errors:
             raise self._errors[0]
+
+    def _join(self, helpers: list[Latch]) -> None:
+        """Even after Ctrl-C, wait the moment it takes helpers to let go of the ring."""
+        self._starts.clear()
+        while helpers:
+            try:
+                helpers[-1].wait()
+                helpers.pop()
+            except BaseException as error:
+                self._errors.append(error)
 
     def _start_helper(self, queue: Handle, chunk: Array) -> Latch:
         ended = Latch()

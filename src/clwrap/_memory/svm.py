@@ -21,6 +21,7 @@ from clwrap._memory.layout import Layout, ShapeLike, rectangles
 from clwrap._memory.linear import WIDEST_TYPE, LinearMemory, dense_layout, initial_array
 from clwrap._memory.mapping import MapPlan
 from clwrap._memory.pinned import private_queue
+from clwrap._memory.transfer import run_blocking
 from clwrap._memory.values import Array
 from clwrap._release import Releases, own_deferred
 from clwrap._resource import Handle
@@ -82,8 +83,7 @@ class SVM(LinearMemory):
         data = initial_array(array, dtype)
         memory = cls(context, data.shape, data.dtype, fine=fine, atomics=atomics)
         queue = context._helper(private_queue)
-        for function, arguments in memory._transfer_steps(ffi.from_buffer(data), True, True):
-            function(queue, *arguments, 0, ffi.NULL, ffi.NULL)
+        run_blocking(queue, memory._transfer_steps(ffi.from_buffer(data), True, True))
         return memory
 
     @classmethod
@@ -176,7 +176,7 @@ class SVM(LinearMemory):
         ptr = self._api.clCreateBuffer(
             context._open(), c.CL_MEM_USE_HOST_PTR, owner._nbytes or 1, self._pointer(0)
         )
-        wrapper = own_deferred(context, "MemObject", ptr, handle, always=True)
+        wrapper = own_deferred(context, "MemObject", ptr, handle, after_commands=True)
         whole = Buffer._over(context, wrapper, owner._layout, owner._dtype)
         return whole._with_layout(self._layout, self._dtype)
 

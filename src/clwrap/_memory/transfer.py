@@ -14,7 +14,7 @@ from clwrap._commands import enqueue, enqueue_host_task
 from clwrap._event import Event, WaitFor
 from clwrap._lane import Lane, Step, lanes
 from clwrap._memory.pinned import is_pinned
-from clwrap._memory.staging import SMALLEST_STAGED, StagedTransfer, should_stage
+from clwrap._memory.staging import StagedTransfer, should_stage
 from clwrap._memory.values import Array
 from clwrap._resource import Handle
 from clwrap._wait import check_may_wait
@@ -38,29 +38,35 @@ def transfer(
     """Move a contiguous host array's bytes, and wait."""
     check_may_wait()
     nbytes, direct = host.nbytes, lane.direct
-    is_plain = direct is not None and type(wait_for) is tuple and not wait_for
-    if is_plain and nbytes <= _LONGEST_POLLED and lane.device._is_cpu:
-        steps = memory._transfer_steps(ffi.from_buffer(host), upload, False)
-        try:
-            lane.wait(lane.issue(steps, [])[1])
-        except BaseException:
-            lane.park(host)
-            raise
-    elif is_plain and direct is not None and _may_block(lane, host):
-        lane.drain()
-        for function, arguments in memory._transfer_steps(ffi.from_buffer(host), upload, True):
-            function(direct.ptr, *arguments, 0, _NULL, _NULL)
-    else:
-        start_transfer(memory, lane, host, upload, wait_for, awaited=True).wait()
+    if direct is not None and type(wait_for) is tuple and not wait_for:
+        if nbytes <= _LONGEST_POLLED and lane.device._is_cpu:
+            return _poll(lane, memory._transfer_steps(ffi.from_buffer(host), upload, False), host)
+        if len(lanes) == 1 or _others_are_idle(lane):  # so after a drain nothing can hold it up
+            if should_stage(lane.context, host) and (staged := memory._staged(host, upload)):
+                lane.drain()
+                return staged.run(direct.handle)
+            if nbytes <= _LONGEST_BLOCKING:
+                steps = memory._transfer_steps(ffi.from_buffer(host), upload, True)
+                lane.drain()
+                return run_blocking(direct.ptr, steps)
+    return start_transfer(memory, lane, host, upload, wait_for, awaited=True).wait()
 
 
-def _may_block(lane: Lane, host: Array) -> bool:
-    """Whether a blocking call is sure to be short, once this queue has drained."""
-    if host.nbytes >= SMALLEST_STAGED and (
-        host.nbytes > _LONGEST_BLOCKING or should_stage(lane.context, host)
-    ):
-        return False
-    return len(lanes) == 1 or all(each is lane or each.is_idle() for each in lanes.copy().values())
+def run_blocking(queue: Handle | int, steps: Sequence[Step]) -> None:
+    for function, arguments in steps:
+        function(queue, *arguments, 0, _NULL, _NULL)
+
+
+def _poll(lane: Lane, steps: Sequence[Step], host: Array) -> None:
+    try:
+        lane.wait(lane.issue(steps, [])[1])
+    except BaseException:
+        lane.park(host)
+        raise
+
+
+def _others_are_idle(lane: Lane) -> bool:
+    return all(each is lane or each.is_idle() for each in lanes.copy().values())
 
 
 def start_transfer(
@@ -99,8 +105,7 @@ def start_transfer(
         if staged is not None:
             staged.run(queue)
         else:
-            for function, arguments in steps:
-                function(queue, *arguments, 0, _NULL, _NULL)
+            run_blocking(queue, steps)
         if then is not None:
             then()
 

@@ -115,8 +115,11 @@ def _scalars(dtype: DType, offset: int) -> Iterator[tuple[int, str, int]]:
 
 
 def layout_mismatch(given: DType, wanted: DType) -> str:
+    advice = "Use cl.struct or program.dtype for the host's dtype"
+    if given.names == wanted.names:
+        advice += ", and array.astype(dtype) after np.concatenate or np.stack, which drop padding"
     return (
-        "the struct layouts differ. Use cl.struct or program.dtype for the host's dtype.\n"
+        f"the struct layouts differ. {advice}.\n"
         f"  expected: {describe(wanted)}\n"
         f"  got:      {describe(given)}"
     )

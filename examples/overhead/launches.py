@@ -1,0 +1,144 @@
+"""The cost of a launch: in C, in PyOpenCL and in clwrap."""
+
+import ctypes
+import ctypes.util
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pyopencl
+from timing import FOLDER, SOURCE, Bench, Row, check
+
+import clwrap as cl
+
+BATCH = 500
+ROUNDS = 80
+NO_EVENT, EVENT, WAIT = range(3)
+FUNCTIONS = ("clSetKernelArg", "clEnqueueNDRangeKernel", "clWaitForEvents", "clReleaseEvent")
+ONE = np.ones(1, np.float32)
+LAST_SUM = 2 * 1 + 1 + BATCH - 1
+
+Batches = dict[str, Callable[[], None]]
+
+
+def c_batches(bench: Bench) -> Batches:
+    loader_name = ctypes.util.find_library("OpenCL")
+    with tempfile.TemporaryDirectory() as folder:
+        library = os.path.join(folder, "launch_loop.so")
+        command = [os.environ.get("CC", "cc"), "-O2", "-shared", "-fPIC", "-o", library]
+        try:
+            subprocess.run([*command, FOLDER / "launch_loop.c"], check=True)
+            loop, loader = ctypes.CDLL(library).launch_loop, ctypes.CDLL(loader_name or "OpenCL")
+        except (OSError, subprocess.CalledProcessError) as error:
+            print(f"no C loop, which needs a compiler and an ICD loader: {error}", file=sys.stderr)
+            return {}
+    addresses = [ctypes.cast(getattr(loader, name), ctypes.c_void_p) for name in FUNCTIONS]
+    table = (ctypes.c_void_p * 4)(*addresses)
+    context = cl.Context(bench.device)
+    queue, kernel = cl.CommandQueue(context), cl.Program(context, SOURCE).kernels["tally"]
+    buffers = [cl.Buffer.from_array(context, ONE) for _ in range(3)]
+    handles = (ctypes.c_void_p * 3)(*(buffer.int_ptr for buffer in buffers))
+
+    def batch(mode: int) -> None:
+        pointers = map(ctypes.c_void_p, (queue.int_ptr, kernel.int_ptr))
+        check(loop(table, *pointers, handles, BATCH, mode) == 0, "the C loop failed")
+        check(buffers[0].read(queue)[0] == LAST_SUM, "C launches")
+
+    modes = {"C, no event": NO_EVENT, "C with an event": EVENT, "C, waiting": WAIT}
+    return {name: partial(batch, mode) for name, mode in modes.items()}
+
+
+def pyopencl_batches(bench: Bench) -> Batches:
+    queue, program = bench.their_queue, pyopencl.Program(bench.their_context, SOURCE).build()
+    typed, untyped = pyopencl.Kernel(program, "tally"), pyopencl.Kernel(program, "tally")
+    typed.set_scalar_arg_dtypes([None, None, None, np.float32, np.int32])
+    flags = pyopencl.mem_flags.READ_WRITE | pyopencl.mem_flags.COPY_HOST_PTR
+    total, x, y = (pyopencl.Buffer(bench.their_context, flags, hostbuf=ONE) for _ in range(3))
+    result = np.empty(1, np.float32)
+
+    def finish() -> None:
+        pyopencl.enqueue_copy(queue, result, total)
+        check(result[0] == LAST_SUM, "PyOpenCL launches")
+
+    def with_dtypes() -> None:
+        for step in range(BATCH):
+            typed(queue, (1,), None, total, x, y, 2.0, step)
+        finish()
+
+    def with_numpy_scalars() -> None:
+        a = np.float32(2)
+        for step in range(BATCH):
+            untyped(queue, (1,), None, total, x, y, a, np.int32(step))
+        finish()
+
+    def round_trips() -> None:
+        for step in range(BATCH):
+            typed(queue, (1,), None, total, x, y, 2.0, step).wait()
+            pyopencl.enqueue_copy(queue, result, total)
+        finish()
+
+    return {
+        "PyOpenCL, set_scalar_arg_dtypes": with_dtypes,
+        "PyOpenCL, NumPy scalars": with_numpy_scalars,
+        "PyOpenCL": round_trips,
+    }
+
+
+def clwrap_batches(bench: Bench) -> Batches:
+    queue, tally = bench.queue, cl.Program(bench.context, SOURCE).kernels["tally"]
+    total, x, y = (cl.Buffer.from_array(bench.context, ONE) for _ in range(3))
+    result = np.empty(1, np.float32)
+
+    def finish() -> None:
+        check(total.read(queue, result)[0] == LAST_SUM, "clwrap launches")
+
+    def calls() -> None:
+        for step in range(BATCH):
+            tally(queue, 1, total, x, y, 2.0, step)
+        finish()
+
+    def submits() -> None:
+        for step in range(BATCH):
+            tally.submit(queue, 1, total, x, y, 2.0, step)
+        finish()
+
+    def waits() -> None:
+        for step in range(BATCH):
+            tally(queue, 1, total, x, y, 2.0, step).wait()
+        finish()
+
+    def round_trips() -> None:
+        for step in range(BATCH):
+            tally(queue, 1, total, x, y, 2.0, step).wait()
+            total.read(queue, result)
+        finish()
+
+    return {
+        "kernel(...)": calls,
+        "kernel.submit(...)": submits,
+        "launch and wait": waits,
+        "launch, wait, read 4 bytes": round_trips,
+    }
+
+
+def measure(bench: Bench) -> list[Row]:
+    batches = c_batches(bench) | pyopencl_batches(bench) | clwrap_batches(bench)
+    times = {name: seconds / BATCH for name, seconds in bench.race(batches, ROUNDS).items()}
+    pairs = [
+        ("kernel(...)", "C with an event"),
+        ("kernel(...)", "PyOpenCL, set_scalar_arg_dtypes"),
+        ("kernel(...)", "PyOpenCL, NumPy scalars"),
+        ("kernel.submit(...)", "C, no event"),
+        ("kernel.submit(...)", "PyOpenCL, set_scalar_arg_dtypes"),
+        ("launch and wait", "C, waiting"),
+        ("launch, wait, read 4 bytes", "PyOpenCL"),
+    ]
+    return [
+        Row("launch", job, times[job], rival, times[rival])
+        for job, rival in pairs
+        if rival in times
+    ]

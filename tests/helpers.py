@@ -1,0 +1,87 @@
+"""What several test modules share."""
+
+import gc
+import textwrap
+import time
+
+import numpy as np
+import pytest
+
+import clwrap as cl
+
+SOURCE = """
+kernel void add(global int *data, int amount) { data[get_global_id(0)] += amount; }
+kernel void set(global int *data, int value) { data[get_global_id(0)] = value; }
+kernel void spin(global uint *data, uint rounds) {
+    uint state = data[0];
+    for (uint i = 0; i < rounds; i++) state = (state ^ (state >> 7)) * 1664525u + i;
+    data[0] = state;
+}
+"""
+
+
+def kernel(context, source, **options):
+    """The only kernel in a source."""
+    (only,) = cl.Program(context, source, **options).kernels.values()
+    return only
+
+
+def ints(context, count=8):
+    return cl.Buffer.from_array(context, np.zeros(count, np.int32))
+
+
+def eventually(condition, seconds=20):
+    """Whether a condition comes to hold, as background threads do their part."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        gc.collect()
+        time.sleep(0.005)
+    return True
+
+
+def is_simulator(device):
+    return device.platform.name == "Oclgrind"
+
+
+def or_skip(make):
+    """The result of a call that needs an optional feature."""
+    try:
+        return make()
+    except cl.UnsupportedError as error:
+        pytest.skip(str(error))
+
+
+# The start of a script for `run_python`. `busy(seconds)` launches a kernel of about that length.
+PRELUDE = f"""
+import gc, os, signal, sys, threading, time
+import numpy as np
+import clwrap as cl
+
+context = cl.Context()
+queue = cl.CommandQueue(context)
+kernels = cl.Program(context, {SOURCE!r}).kernels
+data = cl.Buffer.from_array(context, np.zeros(8, np.int32))
+scratch = cl.Buffer.from_array(context, np.ones(1, np.uint32))
+
+def busy(seconds, on=queue):
+    global rate
+    if "rate" not in globals():
+        kernels["spin"](queue, 1, scratch, 1).wait()
+        rounds, taken = 1000, 0
+        while taken < 0.02:
+            rounds *= 4
+            start = time.perf_counter()
+            kernels["spin"](queue, 1, scratch, rounds).wait()
+            taken = time.perf_counter() - start
+        rate = rounds / taken
+    for _ in range(int(seconds) + 1):
+        event = kernels["spin"](on, 1, scratch, int(rate * seconds / (int(seconds) + 1)))
+    on.flush()
+    return event
+"""
+
+
+def script(body):
+    return PRELUDE + textwrap.dedent(body)

@@ -1,0 +1,21 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+OVERHEAD = Path(__file__).parents[1] / "examples" / "overhead"
+
+
+@pytest.mark.examples
+def test_every_part_runs_and_checks_its_data(device_query, asynchronous, tmp_path):
+    pytest.importorskip("pyopencl")
+    pytest.importorskip("matplotlib")
+    results, chart = tmp_path / "results.json", tmp_path / "chart.png"
+    options = ["--quick", "--device", device_query, "--json", results, "--plot", chart]
+    subprocess.run([sys.executable, OVERHEAD, *options], check=True, timeout=150)
+    rows = json.loads(results.read_text())["rows"]
+    assert {row["section"] for row in rows} >= {"launch", "sizes", "large", "calls", "scaling"}
+    assert all(row["seconds"] > 0 and row["rival_seconds"] > 0 for row in rows)
+    assert chart.read_bytes().startswith(b"\x89PNG")
