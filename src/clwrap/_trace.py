@@ -35,10 +35,10 @@ class _Clock:
         self.offset: int | None = None
         """What to add to the device's times to get the host's."""
 
-    def observe(self, queued: int, host_time: int) -> None:
-        """Take in a command's time of queueing, and a host time that is known to be later."""
-        if self.offset is None or host_time - queued < self.offset:
-            self.offset = host_time - queued
+    def observe(self, device_time: int, host_time: int) -> None:
+        """Take in a moment on the device, and one on the host that is known to be later."""
+        if self.offset is None or host_time - device_time < self.offset:
+            self.offset = host_time - device_time
 
 
 class _Track(NamedTuple):
@@ -104,8 +104,10 @@ class _Pending:
             return None
         if not 0 < whole.start <= whole.end:  # what a driver that did not time it answers
             return None
-        issued = self._issued or time.perf_counter_ns()
-        self.record.track.clock.observe(final.queued or final.end, issued)
+        clock = self.record.track.clock
+        clock.observe(final.end, time.perf_counter_ns())
+        if final.queued and self._issued:  # Intel's markers have no time of queueing
+            clock.observe(final.queued, self._issued)
         return whole.start, whole.end
 
 

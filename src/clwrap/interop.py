@@ -125,18 +125,22 @@ def from_pyopencl(value: object, /, context: Context | None = None) -> object:
 
 
 def _refusal(function: str, library: str, value: object) -> str:
-    kind = type(value)
     return (
-        f"{function} takes {_CONVERTIBLE} of {library}, got {kind.__module__}.{kind.__name__}. "
+        f"{function} takes {_CONVERTIBLE} of {library}, got {_full_name(value)}. "
         "Other OpenCL objects cross by their int_ptr and the other side's from_int_ptr"
     )
+
+
+def _full_name(value: object) -> str:
+    """A class's name with its module, since the two libraries use the same names."""
+    return f"{type(value).__module__}.{type(value).__name__}"
 
 
 def _to_array(buffer: Buffer, queue: CommandQueue | None) -> Array:
     import pyopencl
     from pyopencl.array import Array
 
-    allocation = buffer._open()
+    buffer._open()
     if not buffer._contiguous:
         raise ValueError(
             f"{buffer!r} is not contiguous, which PyOpenCL's operations need: "
@@ -144,12 +148,14 @@ def _to_array(buffer: Buffer, queue: CommandQueue | None) -> Array:
         )
     if queue is None:
         buffer._check_unmapped(written=True)
+    elif isinstance(queue, CommandQueue):
+        buffer._lane_for(queue, written=True)
     else:
-        buffer._lane_for(expect(queue, CommandQueue, "queue"), written=True)
+        raise TypeError(f"queue must be a clwrap CommandQueue, got {_full_name(queue)}")
     parent = to_pyopencl(buffer.context) if queue is None else to_pyopencl(queue)
     if not buffer.nbytes:
         return Array(parent, buffer.shape, buffer.dtype)
-    data = pyopencl.MemoryObject.from_int_ptr(allocation.ptr)
+    data = pyopencl.MemoryObject.from_int_ptr(buffer._owner().int_ptr)
     return Array(parent, buffer.shape, buffer.dtype, data=data, offset=buffer._layout.offset)
 
 
@@ -194,5 +200,5 @@ def _tied_to(memory: pyopencl.MemoryObjectHolder, buffer: Buffer) -> Buffer:
 
     if not isinstance(memory, pyopencl.MemoryObject) or memory.flags & c.CL_MEM_USE_HOST_PTR:
         handle, releases, holder = buffer._open(), buffer.context._helper(Releases), [memory]
-        handle.owner = (handle.owner, Handle(0, lambda _: releases.when_idle(holder.clear)))
+        handle.owner = (handle.owner, Handle(0, lambda _: releases.after_commands(holder.clear)))
     return buffer
