@@ -12,7 +12,7 @@ from clwrap._kernel.signature import ResolvedType
 from clwrap._program import driver
 from clwrap._program.layouts import decode_types, encode_types
 from clwrap._resource import Handle
-from clwrap.errors import BuildError, OpenCLError
+from clwrap.errors import BuildError
 
 if TYPE_CHECKING:
     from clwrap._program.declarations import Declarations
@@ -48,7 +48,7 @@ class Unit:
                 return None
             try:
                 self._learn(name, likely, linked_with)
-            except OpenCLError as error:  # not remembered: it may work another time
+            except BuildError as error:  # not remembered: it may work another time
                 _log.debug("the layout of %s could not be probed: %s", name, error)
                 return ResolvedType(name)
             self._store()
