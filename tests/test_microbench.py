@@ -226,7 +226,6 @@ def test_ctrl_c_keeps_the_points_so_far(device_query, tmp_path):
         env={**os.environ, "FORCE_COLOR": "1", "TERM": "xterm", "PYTHONIOENCODING": "utf-8"},
         stdout=subprocess.PIPE,
         encoding="utf-8",
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as process:
         deadline = threading.Timer(120, process.kill)
         deadline.start()
@@ -242,6 +241,29 @@ def test_ctrl_c_keeps_the_points_so_far(device_query, tmp_path):
     assert not run["complete"]
     assert 1 <= len(points) < 35
     assert (points[0]["size"], points[0]["samples"]) == (2 * KIB, 7)
+
+
+def test_ctrl_c_in_a_finalizer_is_not_lost(device_query, run_python):
+    arguments = ["latency", *BRIEFLY, "--modes", "scalar", "--json", "--device", device_query]
+    script = f"""
+        import runpy, signal, sys
+        import clwrap as cl
+
+        class Unlucky:
+            def __del__(self):
+                signal.raise_signal(signal.SIGINT)
+
+        from_array = cl.Buffer.from_array
+        def interrupted(context, array):
+            if array.nbytes == 4096:
+                Unlucky()
+            return from_array(context, array)
+        cl.Buffer.from_array = interrupted
+        sys.argv[1:] = {arguments}
+        runpy.run_path({str(MICROBENCH)!r}, run_name="__main__")
+    """
+    (test,) = json.loads(run_python(script, status=130).stdout)["tests"]
+    assert measured_sizes(test) == {"global scalar": [2 * KIB, 4 * KIB]}
 
 
 def test_show_redraws_the_chart_after_each_point(microbench, tmp_path):

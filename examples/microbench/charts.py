@@ -129,7 +129,8 @@ def _draw_curves(axes: Axes, labelled: _Labelled, series: list[str]) -> None:
     if any(result and result.failures for _, result in labelled):
         legend.append(Line2D([], [], color="0.3", marker="x", linestyle="", label="failed"))
     _scale(axes, medians)
-    axes.legend(handles=legend)
+    columns = 3 if len(labelled) == 1 else 2  # the names of devices are long
+    axes.legend(handles=legend, loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=columns)
 
 
 def _draw_curve(axes: Axes, result: Result, series: str, colour: str, style: str) -> list[float]:

@@ -67,6 +67,8 @@ def _flat_runs(curve: _Curve) -> list[_Curve]:
         first_size, first_latency = curve[start]
         run = [point for point in curve[start:] if point[1] <= _FLAT * first_latency]
         if run[-1][0] >= 2 * first_size:
+            # The first point may still be on the slope, so the median decides where the run ends.
+            run = [point for point in curve[start:] if point[1] <= _FLAT * _latency(run)]
             runs.append(run)
             start += len(run)
         else:

@@ -1,6 +1,8 @@
 """Carrying out the tests' plans."""
 
-from collections.abc import Callable, Sequence
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from rich.console import Console
 
@@ -34,14 +36,39 @@ def measure(
         run.tests.append(result)
         bench.stopwatch.assume_cold()
         try:
-            with terminal.live_table(console, result, len(plan.cases)) as announce:
+            with (
+                terminal.live_table(console, result, len(plan.cases)) as announce,
+                _lasting_interrupts() as raise_if_interrupted,
+            ):
                 for case in plan.cases:
                     announce(place(case.series, case.size))
                     result.points.append(_point(case))
                     on_point(result)
+                    raise_if_interrupted()
         finally:
             terminal.print_result(console, result)
     run.complete = True
+
+
+@contextmanager
+def _lasting_interrupts() -> Iterator[Callable[[], None]]:
+    """Remember Ctrl-C: Python drops a KeyboardInterrupt that lands in a finalizer."""
+    interrupted = False
+
+    def interrupt(number: int, frame: object) -> None:
+        nonlocal interrupted
+        interrupted = True
+        raise KeyboardInterrupt
+
+    def raise_if_interrupted() -> None:
+        if interrupted:
+            raise KeyboardInterrupt
+
+    previous = signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield raise_if_interrupted
+    finally:
+        signal.signal(signal.SIGINT, previous)
 
 
 def _point(case: Case) -> Point:

@@ -38,12 +38,17 @@ def _measure(bench: Bench, size: int, route: str, upload: bool) -> list[float]:
     transfer = buffer.write_async if upload else buffer.read_async
 
     def trial(transfers: int) -> float:
-        return sum(transfer(queue, host).profile.duration for _ in range(transfers))
+        return sum(_nanoseconds(transfer(queue, host).profile) for _ in range(transfers))
 
     with _staging(route == "staged"):
         nanoseconds = bench.stopwatch.sample(trial, most=256)
     check("byte", buffer.read(queue, host) if upload else host, payload)
     return rates(size, nanoseconds)
+
+
+def _nanoseconds(profile: cl.Profile) -> int:
+    """The time since the enqueue: NVIDIA copies ordinary memory before a command's `start`."""
+    return profile.end - (profile.queued or profile.start)  # Intel's CPU driver can leave it 0
 
 
 @contextmanager

@@ -35,7 +35,8 @@ def plan(bench: Bench, options: Options) -> Plan:
 
     def packed(pages: int) -> list[float]:
         """As many cache lines in few pages: what the caches alone would cost."""
-        return measure(np.arange(pages) * stride, pages * stride)
+        spacing = max(stride, bench.device.global_mem_cacheline_size)
+        return measure(np.arange(pages) * spacing, pages * spacing)
 
     sizes = ladder(max(smallest, 2 * page_size), largest, fine=not options.quick)
     sizes = plan.cut(sizes, bench.largest_buffer, "a buffer")
