@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyopencl
@@ -22,7 +23,14 @@ FUNCTIONS = ("clSetKernelArg", "clEnqueueNDRangeKernel", "clWaitForEvents", "clR
 ONE = np.ones(1, np.float32)
 LAST_SUM = 2 * 1 + 1 + BATCH - 1
 
-Batches = dict[str, Callable[[], None]]
+
+class Batch(NamedTuple):
+    run: Callable[[], None]
+    result: Callable[[], float]
+    """Waits for the batch, outside the clock."""
+
+
+Batches = dict[str, Batch]
 
 
 def c_batches(bench: Bench) -> Batches:
@@ -46,10 +54,12 @@ def c_batches(bench: Bench) -> Batches:
     def batch(mode: int) -> None:
         pointers = map(ctypes.c_void_p, (queue.int_ptr, kernel.int_ptr))
         check(loop(table, *pointers, handles, BATCH, mode) == 0, "the C loop failed")
-        check(buffers[0].read(queue)[0] == LAST_SUM, "C launches")
+
+    def last_sum() -> float:
+        return buffers[0].read(queue)[0]
 
     modes = {"C, no event": NO_EVENT, "C with an event": EVENT, "C, waiting": WAIT}
-    return {name: partial(batch, mode) for name, mode in modes.items()}
+    return {name: Batch(partial(batch, mode), last_sum) for name, mode in modes.items()}
 
 
 def pyopencl_batches(bench: Bench) -> Batches:
@@ -60,31 +70,28 @@ def pyopencl_batches(bench: Bench) -> Batches:
     total, x, y = (pyopencl.Buffer(bench.their_context, flags, hostbuf=ONE) for _ in range(3))
     result = np.empty(1, np.float32)
 
-    def finish() -> None:
+    def last_sum() -> float:
         pyopencl.enqueue_copy(queue, result, total)
-        check(result[0] == LAST_SUM, "PyOpenCL launches")
+        return result[0]
 
     def with_dtypes() -> None:
         for step in range(BATCH):
             typed(queue, (1,), None, total, x, y, 2.0, step)
-        finish()
 
     def with_numpy_scalars() -> None:
         a = np.float32(2)
         for step in range(BATCH):
             untyped(queue, (1,), None, total, x, y, a, np.int32(step))
-        finish()
 
     def round_trips() -> None:
         for step in range(BATCH):
             typed(queue, (1,), None, total, x, y, 2.0, step).wait()
             pyopencl.enqueue_copy(queue, result, total)
-        finish()
 
     return {
-        "PyOpenCL, set_scalar_arg_dtypes": with_dtypes,
-        "PyOpenCL, NumPy scalars": with_numpy_scalars,
-        "PyOpenCL": round_trips,
+        "PyOpenCL, set_scalar_arg_dtypes": Batch(with_dtypes, last_sum),
+        "PyOpenCL, NumPy scalars": Batch(with_numpy_scalars, last_sum),
+        "PyOpenCL": Batch(round_trips, last_sum),
     }
 
 
@@ -93,41 +100,42 @@ def clwrap_batches(bench: Bench) -> Batches:
     total, x, y = (cl.Buffer.from_array(bench.context, ONE) for _ in range(3))
     result = np.empty(1, np.float32)
 
-    def finish() -> None:
-        check(total.read(queue, result)[0] == LAST_SUM, "clwrap launches")
+    def last_sum() -> float:
+        return total.read(queue, result)[0]
 
     def calls() -> None:
         for step in range(BATCH):
             tally(queue, 1, total, x, y, 2.0, step)
-        finish()
 
     def submits() -> None:
         for step in range(BATCH):
             tally.submit(queue, 1, total, x, y, 2.0, step)
-        finish()
 
     def waits() -> None:
         for step in range(BATCH):
             tally(queue, 1, total, x, y, 2.0, step).wait()
-        finish()
 
     def round_trips() -> None:
         for step in range(BATCH):
             tally(queue, 1, total, x, y, 2.0, step).wait()
             total.read(queue, result)
-        finish()
 
     return {
-        "kernel(...)": calls,
-        "kernel.submit(...)": submits,
-        "launch and wait": waits,
-        "launch, wait, read 4 bytes": round_trips,
+        "kernel(...)": Batch(calls, last_sum),
+        "kernel.submit(...)": Batch(submits, last_sum),
+        "launch and wait": Batch(waits, last_sum),
+        "launch, wait, read 4 bytes": Batch(round_trips, last_sum),
     }
 
 
 def measure(bench: Bench) -> list[Row]:
     batches = c_batches(bench) | pyopencl_batches(bench) | clwrap_batches(bench)
-    times = {name: seconds / BATCH for name, seconds in bench.race(batches, ROUNDS).items()}
+    per_batch = bench.race(
+        {name: batch.run for name, batch in batches.items()},
+        ROUNDS,
+        afterwards=lambda name: check(batches[name].result() == LAST_SUM, name),
+    )
+    times = {name: seconds / BATCH for name, seconds in per_batch.items()}
     pairs = [
         ("kernel(...)", "C with an event"),
         ("kernel(...)", "PyOpenCL, set_scalar_arg_dtypes"),

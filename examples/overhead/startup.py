@@ -1,8 +1,10 @@
 """The time to import, and to get a first result with a warm build cache, in a new process."""
 
+import os
 import statistics
 import subprocess
 import sys
+import tempfile
 
 import pyopencl
 from timing import FOLDER, Bench, Row, check
@@ -55,14 +57,22 @@ def measure(bench: Bench) -> list[Row]:
     names = {"position": position, "platform": platform.name, "name": device.name}
     samples: dict[str, list[list[float]]] = {library: [] for library in BODIES}
     warm_up, rounds = (0, 1) if bench.quick else (WARM_UP_ROUNDS, ROUNDS)
+    # Both libraries get cached bytecode, as they do when pip has installed them.
+    bytecode = tempfile.TemporaryDirectory()
+    environment = {
+        **os.environ,
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": bytecode.name,
+    }
     for _ in range(warm_up + rounds):
         for library, body in BODIES.items():
             path = str(FOLDER / "kernels.cl")
             script = SCRIPT.format(path=path, library=library, body=body.format(**names))
-            printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+            printed = subprocess.check_output([sys.executable, "-c", script], env=environment)
             *times, result = map(float, printed.split())
             check(result == 7, f"{library}'s first result")
             samples[library].append(times)
+    bytecode.cleanup()
 
     def median(library: str, column: int) -> float:
         return statistics.median(times[column] for times in samples[library][warm_up:])

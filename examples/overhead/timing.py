@@ -39,7 +39,11 @@ class Bench:
         self.their_queue = pyopencl.CommandQueue(self.their_context)
 
     def race(
-        self, contenders: dict[str, Callable[[], object]], rounds: int, repeats: int = 1
+        self,
+        contenders: dict[str, Callable[[], object]],
+        rounds: int,
+        repeats: int = 1,
+        afterwards: Callable[[str], None] = lambda name: None,
     ) -> dict[str, float]:
         """The median seconds per call of each contender, after one round to warm up."""
         samples: dict[str, list[float]] = {name: [] for name in contenders}
@@ -53,6 +57,7 @@ class Bench:
                 for _ in range(repeats):
                     function()
                 samples[name].append((time.perf_counter() - start) / repeats)
+                afterwards(name)
         return {name: statistics.median(times[1:]) for name, times in samples.items()}
 
 

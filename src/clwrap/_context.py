@@ -72,6 +72,7 @@ class Context(Resource):
         self._helpers_lock = threading.RLock()
         self._tokens: dict[object, object] = {}
         self._all_cpus = all(device._is_cpu for device in self._devices)
+        self._all_discrete = not any(d._is_cpu or d.host_unified_memory for d in self._devices)
         self._max_allocation = min(device.max_mem_alloc_size for device in self._devices)
         self._max_constant = min(device.max_constant_buffer_size for device in self._devices)
         self._attach(api, handle)

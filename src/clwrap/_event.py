@@ -433,7 +433,9 @@ def _stand_in(context: Context, promise: Promise) -> Handle:
 
     def finish(status: int) -> None:
         _unset.discard(promise)
-        api.raw.clSetUserEventStatus(handle, status)
+        code = api.raw.clSetUserEventStatus(handle, status)
+        if code and status_of(api, handle) > c.CL_COMPLETE:  # not just set by another library
+            _log.logger().error("%s", error_for(code, "clSetUserEventStatus"))
 
     def on_settled() -> None:
         if promise.span is None:
@@ -457,7 +459,7 @@ def _follow_driver(context: Context, handle: Handle, promise: Promise) -> None:
         error = error_for(status, "clSetUserEventStatus", "a user event failed") if status else None
         run_in_background(lambda: promise.settle(error=error))  # starting commands may block
 
-    monitor.watch(api, handle, c.CL_COMPLETE, settle)
+    monitor.watch(api, handle, c.CL_COMPLETE, settle, or_when=promise.announced)
 
 
 def _cancellation(reason: str) -> OpenCLError:

@@ -67,7 +67,14 @@ def _load_more(known: int) -> bool:
             with _process.signals_preserved():
                 _sources[0]()
             del _sources[0]
+            _repair_environment()
         return len(_apis) > known
+
+
+def _repair_environment() -> None:
+    """The Khronos loader cuts this list at its first colon, so child processes lose drivers."""
+    if drivers := os.environ.get("OCL_ICD_FILENAMES"):
+        os.putenv("OCL_ICD_FILENAMES", drivers)
 
 
 def _load_system() -> None:

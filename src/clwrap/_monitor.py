@@ -17,7 +17,7 @@ from clwrap import _log, _process
 from clwrap._api import Api
 from clwrap._cdef.binding import ffi
 from clwrap._resource import Handle
-from clwrap._threads import Job, run_in_background
+from clwrap._threads import Job, Latch, run_in_background
 from clwrap._wait import status_of
 
 _SHORTEST_SLEEP = 50e-6
@@ -32,8 +32,11 @@ class _Watch(NamedTuple):
     event: Handle
     status: int
     action: Job
+    or_when: Latch | None
 
     def is_due(self) -> bool:
+        if self.or_when is not None and self.or_when.is_set:
+            return True
         return status_of(self.api, self.event) <= self.status
 
 
@@ -57,9 +60,17 @@ class _Monitor:
         self._bell = _speedups or _PythonBell()
         self._next_sweep = 0.0
 
-    def watch(self, api: Api, event: Handle, status: int, action: Job, urgent: bool = True) -> None:
+    def watch(
+        self,
+        api: Api,
+        event: Handle,
+        status: int,
+        action: Job,
+        urgent: bool = True,
+        or_when: Latch | None = None,
+    ) -> None:
         """Run `action`, which must not block, once a flushed command reaches `status` or fails."""
-        self._incoming.append(_Watch(api, event, status, action))
+        self._incoming.append(_Watch(api, event, status, action, or_when))
         if urgent:
             if _speedups is not None:
                 ring = ffi.cast("void __stdcall(*)(uintptr_t, cl_int, void *)", _speedups.BELL)

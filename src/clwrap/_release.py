@@ -9,18 +9,20 @@ from __future__ import annotations
 import _thread
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 
 from clwrap import _api, _process
 from clwrap._context import Context
 from clwrap._lane import lanes_of
-from clwrap._resource import Handle, releaser
+from clwrap._resource import Handle, Release, releaser
 from clwrap._threads import Job, run_in_background
 from clwrap.errors import Error
 
 _RECLAIM_SECONDS = 5.0
 
 _working: set[Releases] = _process.immortal(set())
+_waiting: dict[object, Job] = _process.immortal({})
 
 
 class Releases:
@@ -79,6 +81,17 @@ class Releases:
                     lane.api.clFinish(queue)
 
 
+def deferred(defer: Callable[[Job], None], job: Job) -> Release:
+    """A handle's release that passes `job` to `defer`.
+
+    The job is held from here, not by the handle: the collector finalizes all of a cycle at once,
+    which would release the handles that the job keeps or uses before it has run.
+    """
+    token = object()
+    _waiting[token] = job
+    return lambda _: defer(_waiting.pop(token))
+
+
 def own_deferred(
     context: Context, kind: str, ptr: int, owner: object = None, *, after_commands: bool = False
 ) -> Handle:
@@ -98,7 +111,7 @@ def own_deferred(
     holder = [Handle(ptr, release, owners)]  # emptying this list is what releases the object
     releases = context._helper(Releases)
     defer = releases.after_commands if after_commands else releases.when_idle
-    return Handle(ptr, lambda _: defer(holder.clear))
+    return Handle(ptr, deferred(defer, holder.clear))
 
 
 def _await_releases() -> None:

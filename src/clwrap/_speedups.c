@@ -34,6 +34,16 @@ static double now(void) {
 }
 #endif
 
+#ifdef Py_GIL_DISABLED
+#define exchange _Py_atomic_exchange_int
+#else
+static int exchange(int *flag, int value) { /* the GIL makes this atomic */
+    int old = *flag;
+    *flag = value;
+    return old;
+}
+#endif
+
 #define CL_EVENT_COMMAND_EXECUTION_STATUS 0x11D3
 #define MAX_ARGUMENTS 64
 
@@ -103,7 +113,7 @@ typedef struct {
     EnqueueRange enqueue;
     ReleaseEvent release_event;
     Py_ssize_t largest_index, group, group_sides[3], required_group[3], free_local;
-    PyThread_type_lock lock; /* guards `kernel` and `current` */
+    int busy; /* a launch is using `kernel` and `current` */
     Setting current[MAX_ARGUMENTS];
 } Plan;
 
@@ -130,17 +140,10 @@ static PyObject *plan_new(PyTypeObject *type, PyObject *args, PyObject *kwargs) 
     self->set_argument = (SetArgument)(uintptr_t)functions[0];
     self->enqueue = (EnqueueRange)(uintptr_t)functions[1];
     self->release_event = (ReleaseEvent)(uintptr_t)functions[2];
-    self->lock = PyThread_allocate_lock();
-    if (self->lock == NULL) {
-        Py_DECREF(self);
-        return PyErr_NoMemory();
-    }
     return (PyObject *)self;
 }
 
 static void plan_dealloc(Plan *self) {
-    if (self->lock != NULL)
-        PyThread_free_lock(self->lock);
     Py_XDECREF(self->codes);
     Py_XDECREF(self->accepted);
     Py_XDECREF(self->places);
@@ -343,14 +346,14 @@ static int launch_on(Plan *plan, Call *call, PyObject *lane, PyObject *direct, i
         handle->release = plan->release_event;
     }
     /* If another thread is launching, Python borrows another cl_kernel rather than wait. */
-    if (!PyThread_acquire_lock(plan->lock, NOWAIT_LOCK)) {
+    if (exchange(&plan->busy, 1)) {
         Py_XDECREF(handle);
         return 0;
     }
     Py_BEGIN_ALLOW_THREADS
     code = enqueue(plan, call, queue, wants_event ? &event : NULL);
-    PyThread_release_lock(plan->lock);
     Py_END_ALLOW_THREADS
+    exchange(&plan->busy, 0);
     if (code == 0) {
         int is_last = wants_event && PyTuple_GET_ITEM(direct, DIRECT_IN_ORDER) == Py_True;
         if (wants_event)

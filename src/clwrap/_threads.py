@@ -99,25 +99,6 @@ def run_in_background(job: Job) -> bool:
     return True
 
 
-def run_interruptibly(job: Job) -> None:
-    """Run a job that blocks in the driver. After Ctrl-C it goes on in the background."""
-    ended = Latch()
-    errors: list[BaseException] = []
-
-    def run() -> None:
-        try:
-            job()
-        except BaseException as error:
-            errors.append(error)
-        ended.set()
-
-    if not run_in_background(run):
-        run()
-    ended.wait()
-    if errors:
-        raise errors.pop()
-
-
 def deadline_after(timeout: float | None) -> float | None:
     if timeout is None:
         return None

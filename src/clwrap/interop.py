@@ -14,7 +14,7 @@ from clwrap._event import Event, wait
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.linear import dense_layout
 from clwrap._queue import CommandQueue
-from clwrap._release import Releases
+from clwrap._release import Releases, deferred
 from clwrap._resource import Handle, expect
 
 if TYPE_CHECKING:
@@ -200,5 +200,5 @@ def _tied_to(memory: pyopencl.MemoryObjectHolder, buffer: Buffer) -> Buffer:
 
     if not isinstance(memory, pyopencl.MemoryObject) or memory.flags & c.CL_MEM_USE_HOST_PTR:
         handle, releases, holder = buffer._open(), buffer.context._helper(Releases), [memory]
-        handle.owner = (handle.owner, Handle(0, lambda _: releases.after_commands(holder.clear)))
+        handle.owner = (handle.owner, Handle(0, deferred(releases.after_commands, holder.clear)))
     return buffer

@@ -148,8 +148,8 @@ class _Drivers:
         except OSError as error:
             return Finding("problem", f"{file} cannot be read: {error.strerror}", fix)
         if not library.strip():
-            return Finding("problem", f"{file} is empty", fix)
-        if library != library.strip() or "\n" in library:
+            return Finding("problem", f"{file} has nothing on its first line", fix)
+        if library != library.strip():
             self._registered.append(library.strip())
             text = f"{file} has stray spaces or line ends, which the loader keeps: {library!r}"
             return Finding("problem", text, fix)

@@ -43,8 +43,8 @@ def extra_libraries() -> list[str]:
 
 
 def library_in(icd_file: Path) -> str:
-    """What an `.icd` file names. Like the loader, this drops only one final newline."""
-    return os.fsdecode(icd_file.read_bytes().partition(b"\0")[0]).removesuffix("\n")
+    """What an `.icd` file names. Like the loader, this takes the first line as it is."""
+    return os.fsdecode(icd_file.read_bytes().partition(b"\n")[0].partition(b"\0")[0])
 
 
 def system_libraries() -> Iterator[str]:

@@ -12,7 +12,7 @@ from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._context import Context, open_context
 from clwrap._destructors import keep_until_destroyed
-from clwrap._lane import Step
+from clwrap._lane import Step, lanes_of
 from clwrap._memory.allocation import allocating, create_buffer
 from clwrap._memory.base import Memory
 from clwrap._memory.driver_object import ForeignMemory, MemoryObject
@@ -20,7 +20,7 @@ from clwrap._memory.host import check_shape, device_dtype, shared_array
 from clwrap._memory.layout import Layout, ShapeLike, rectangles
 from clwrap._memory.linear import WIDEST_TYPE, LinearMemory, dense_layout, initial_array
 from clwrap._memory.mapping import MapPlan, unmap_step
-from clwrap._memory.pinned import is_pinned, private_queue
+from clwrap._memory.pinned import private_queue
 from clwrap._memory.staging import StagedTransfer, should_stage
 from clwrap._memory.transfer import run_blocking
 from clwrap._memory.values import Array, DType
@@ -29,6 +29,8 @@ from clwrap._resource import Handle
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
+
+_SMALLEST_WRITTEN = 1 << 20
 
 
 class Buffer(LinearMemory, MemoryObject):
@@ -81,7 +83,7 @@ class Buffer(LinearMemory, MemoryObject):
         open_context(context)
         data = initial_array(array, dtype)
         layout = Layout.dense(data.shape, data.itemsize)
-        if should_stage(context, data) or (not context._all_cpus and is_pinned(data, context)):
+        if should_stage(context, data) or _is_faster_written(context, data):
             buffer = cls._over(context, create_buffer(context, data.nbytes), layout, data.dtype)
             with allocating(context, data.nbytes):
                 buffer._upload(data)
@@ -260,3 +262,10 @@ class Buffer(LinearMemory, MemoryObject):
     def _close(self, wait: bool) -> None:
         super()._close(wait)
         self._sub_buffer = self._wrapped = None
+
+
+def _is_faster_written(context: Context, data: Array) -> bool:
+    """NVIDIA takes initial contents at a fraction of a write's rate."""
+    if data.nbytes < _SMALLEST_WRITTEN or not context._all_discrete:
+        return False
+    return all(lane.is_idle() for lane in lanes_of(context._ptr))

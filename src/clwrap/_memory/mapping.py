@@ -27,6 +27,9 @@ Bounds = tuple[tuple[int, int], ...]
 # "w" keeps the old contents: with WRITE_INVALIDATE_REGION, what is left unwritten is undefined.
 MAP_FLAGS = {"r": c.CL_MAP_READ, "w": c.CL_MAP_WRITE, "rw": c.CL_MAP_READ | c.CL_MAP_WRITE}
 
+# Held from here, since the collector would release a cycle's handles before its unmap had run.
+_regions: set[MappedRegion] = _process.immortal(set())
+
 
 class MapPlan(NamedTuple):
     """How one region is mapped, viewed and unmapped."""
@@ -86,6 +89,7 @@ class MappedRegion(Resource):
         self._unmapped: Event | None = None
         self.event = enqueue(queue._lane, "map", self.plan.map_steps, wait_for, nbytes=self._nbytes)
         self._siblings.append(self)
+        _regions.add(self)
         memory._forget_arguments()
         self._attach(queue._api, handle, queue)
 
@@ -105,6 +109,7 @@ class MappedRegion(Resource):
                 )
                 self._handle = None
                 self._siblings.remove(self)
+                _regions.discard(self)
                 for reference in self.arrays:
                     if (array := reference()) is not None:
                         array.flags.writeable = False

@@ -15,7 +15,7 @@ from clwrap._memory.host import Block, device_dtype, owner_of
 from clwrap._memory.layout import ShapeLike, as_shape
 from clwrap._memory.values import Array
 from clwrap._queue import create_queue
-from clwrap._release import Releases
+from clwrap._release import Releases, deferred
 from clwrap._resource import Handle
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def pinned_empty(context: Context, shape: ShapeLike, dtype: DTypeLike) -> Array:
         api.raw.clEnqueueUnmapMemObject(queue, buffer, pointer, 0, ffi.NULL, ffi.NULL)
         api.raw.clFinish(queue)
 
-    pin = _Pin(int(ffi.cast("uintptr_t", pointer)), lambda _: releases.after_commands(unmap))
+    pin = _Pin(int(ffi.cast("uintptr_t", pointer)), deferred(releases.after_commands, unmap))
     pin.context_ptr = context._ptr
     return Block(pin.ptr, nbytes, pin).array(lengths + element.shape, element.base)
 

@@ -21,20 +21,21 @@ from clwrap._resource import Handle
 from clwrap._threads import Latch, run_in_background
 from clwrap.errors import OpenCLError
 
-SMALLEST_STAGED = 4 << 20
-_CHUNK_BYTES = 4 << 20
-_SMALLEST_PIECE = 1 << 20
+_SMALLEST_STAGED = 32 << 20  # below this, starting the threads costs what they gain
+_SMALLEST_FORCED = 4 << 20
+_CHUNK_BYTES = 8 << 20
+_SMALLEST_PIECE = 2 << 20
 _MOST_THREADS = 12
 
 
 def should_stage(context: Context, host: Array) -> bool:
-    if host.nbytes < SMALLEST_STAGED:
+    if host.nbytes < _SMALLEST_FORCED:
         return False
     setting = os.environ.get("CLWRAP_STAGING", "")
     if setting:
         wanted = setting != "0"
     else:
-        wanted = not any(each._is_cpu or each.host_unified_memory for each in context.devices)
+        wanted = host.nbytes >= _SMALLEST_STAGED and context._all_discrete
     return wanted and not is_pinned(host, context)
 
 

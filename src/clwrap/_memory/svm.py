@@ -23,7 +23,7 @@ from clwrap._memory.mapping import MapPlan
 from clwrap._memory.pinned import private_queue
 from clwrap._memory.transfer import run_blocking
 from clwrap._memory.values import Array
-from clwrap._release import Releases, own_deferred
+from clwrap._release import Releases, deferred, own_deferred
 from clwrap._resource import Handle
 from clwrap.enums import SVMCapabilities
 
@@ -246,4 +246,4 @@ def _own(context: Context, address: int) -> Handle:
             api.raw.clFlush(queue)
         _log.debug("released SVM %#x", address)
 
-    return Handle(address, lambda _: releases.after_commands(free))
+    return Handle(address, deferred(releases.after_commands, free))

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 from clwrap._cdef.binding import ffi
 from clwrap._commands import enqueue, enqueue_host_task
 from clwrap._event import Event, WaitFor
-from clwrap._lane import Lane, Step, lanes
+from clwrap._lane import Lane, Step, lanes, lanes_of
 from clwrap._memory.pinned import is_pinned
 from clwrap._memory.staging import StagedTransfer, should_stage
 from clwrap._memory.values import Array
@@ -49,6 +49,8 @@ def transfer(
                 steps = memory._transfer_steps(ffi.from_buffer(host), upload, True)
                 lane.drain()
                 return run_blocking(direct.ptr, steps)
+        if not _enqueue_may_block(lane, host) and not should_stage(lane.context, host):
+            return _poll(lane, memory._transfer_steps(ffi.from_buffer(host), upload, False), host)
     return start_transfer(memory, lane, host, upload, wait_for, awaited=True).wait()
 
 
@@ -66,7 +68,9 @@ def _poll(lane: Lane, steps: Sequence[Step], host: Array) -> None:
 
 
 def _others_are_idle(lane: Lane) -> bool:
-    return all(each is lane or each.is_idle() for each in lanes.copy().values())
+    # All contexts compete for a CPU's cores, while a GPU takes turns between them.
+    rivals = lanes.copy().values() if lane.device._is_cpu else lanes_of(lane.context._ptr)
+    return all(each is lane or each.is_idle() for each in rivals)
 
 
 def start_transfer(
@@ -115,6 +119,5 @@ def start_transfer(
 def _enqueue_may_block(lane: Lane, host: Array) -> bool:
     if lane.device._is_cpu or host.nbytes <= _LONGEST_PAGEABLE or is_pinned(host, lane.context):
         return False
-    return host.nbytes > _LONGEST_BLOCKING or not all(
-        each.direct is not None and each.is_idle() for each in lanes.copy().values()
-    )
+    is_quiet = lane.direct is not None and lane.is_idle() and _others_are_idle(lane)
+    return host.nbytes > _LONGEST_BLOCKING or not is_quiet
