@@ -163,10 +163,9 @@ class Image(Memory, MemoryObject):
         image = cls.__new__(cls)
         format = ImageFormat(ChannelOrder(order), ChannelType(channel_type))
         image._describe_pixels(kind, format, extent[::-1], ())
-        if kind == ImageKind.IMAGE_1D_BUFFER:
-            image._backing = ForeignMemory(number(ask(c.CL_IMAGE_BUFFER)), memory.context).take(
-                True
-            )
+        # An image that was made from a GL buffer texture has no OpenCL buffer under it.
+        if kind == ImageKind.IMAGE_1D_BUFFER and (backing := number(ask(c.CL_IMAGE_BUFFER))):
+            image._backing = ForeignMemory(backing, memory.context).take(True)
         image._start_image(memory.context, memory.take(retain, image._backing))
         return image
 
