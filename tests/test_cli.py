@@ -8,6 +8,7 @@ import subprocess
 import sys
 import sysconfig
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -101,7 +102,10 @@ def test_json_has_the_properties_in_plain_types(info, device, device_query):
     assert entry["extensions"] == list(device.extensions)
     assert entry["numeric_version"] == "{}.{}.{}".format(*device.numeric_version)
     assert entry["local_mem_type"] == device.local_mem_type.name
-    assert (entry["pipe_support"] is None) == (device.numeric_version < (3, 0))
+    try:
+        assert entry["uuid"] == device.uuid.hex()
+    except cl.UnsupportedError:
+        assert entry["uuid"] is None
 
 
 def clinfo_devices(library):
@@ -205,7 +209,7 @@ def test_doctor_explains_each_broken_registration(tmp_path):
         "text.icd": (tmp_path / "text.so", "problem .* cannot be opened: .*invalid ELF header"),
         "other.icd": (compile_library(tmp_path / "o.so", "int x;"), "not an OpenCL library"),
         "idle.icd": (idle, "loads but finds no device"),
-        "empty.icd": ("\n", "problem .* is empty"),
+        "empty.icd": ("\n", "problem .* nothing on its first line"),
         "windows.icd": (f"{idle}\r\n", r"problem .* stray spaces or line ends"),
         "misnamed.txt": (idle, "note .* does not end in .icd"),
     }
@@ -248,6 +252,17 @@ def test_doctor_finds_an_unregistered_nvidia_driver(tmp_path):
     (vendors / "nvidia.icd").write_text(f"{library}\n")
     report = doctor(vendors, status=None, LD_LIBRARY_PATH=tmp_path)
     assert "NVIDIA driver is installed" not in report
+
+
+@linux_only
+def test_doctor_notices_a_working_driver_that_the_loader_omits(tmp_path):
+    registered = Path("/etc/OpenCL/vendors/pocl.icd")
+    if not registered.exists():
+        pytest.skip("PoCL is not installed")
+    shutil.copy(registered, tmp_path)
+    compile_library(tmp_path / "libOpenCL.so.1", NO_PLATFORMS)
+    line = finding(doctor(tmp_path, LD_LIBRARY_PATH=tmp_path), "pocl.icd")
+    assert "which works, but the ICD loader does not list it" in line
 
 
 @linux_only
@@ -368,7 +383,7 @@ def test_build_explains_mistakes(tmp_path):
 
 def test_cache_shows_and_clears_only_its_entries(tmp_path):
     source = tmp_path / "k.cl"
-    source.write_text("kernel void k(void) {}")
+    source.write_text("typedef struct { int a; } S; kernel void k(global S *s) {}")
     variables = {"CLWRAP_CACHE_DIR": tmp_path, "CLWRAP_NO_CACHE": None}
     clwrap("build", source, **variables)
     count = len(list(tmp_path.glob("*.clwrap")))
