@@ -118,6 +118,13 @@ class MappedRegion(Resource):
                 lane.flush()
             return self._unmapped
 
+    def unmap_or_give_up(self) -> None:
+        """The last try, once the program has dropped the mapping. A refusal must not leak it."""
+        try:
+            self.unmap()
+        finally:
+            _regions.discard(self)
+
     def _close(self, wait: bool) -> None:
         if self._handle is not None:
             self.unmap()  # the queue, which is closing this, does the waiting
@@ -204,7 +211,7 @@ class Mapping:
         region = getattr(self, "_region", None)
         if state.releasing and region is not None and not region.closed:
             region.abandoned = True  # so the next command need not wait for the thread
-            run_in_background(region.unmap)
+            run_in_background(region.unmap_or_give_up)
 
     def __repr__(self) -> str:
         state = "closed" if self.closed else "writable" if self._region.writes else "read-only"
