@@ -1,0 +1,141 @@
+/* The dispatch table. It leaves out the deprecated functions that clwrap must never call. */
+#include "fake.h"
+
+#include <stddef.h>
+
+#define ENTRY(name) {#name, offsetof(cl_icd_dispatch, name) / sizeof(void *), name}
+#define SLOTS 150
+
+static const struct {
+    const char *name;
+    size_t slot;
+    void *function;
+} ENTRIES[] = {
+    ENTRY(clBuildProgram),
+    ENTRY(clCloneKernel),
+    ENTRY(clCompileProgram),
+    ENTRY(clCreateBuffer),
+    ENTRY(clCreateBufferWithProperties),
+    ENTRY(clCreateCommandQueue),
+    ENTRY(clCreateCommandQueueWithProperties),
+    ENTRY(clCreateContext),
+    ENTRY(clCreateContextFromType),
+    ENTRY(clCreateFromGLBuffer),
+    ENTRY(clCreateFromGLRenderbuffer),
+    ENTRY(clCreateFromGLTexture),
+    ENTRY(clCreateImage),
+    ENTRY(clCreateImageWithProperties),
+    ENTRY(clCreateKernel),
+    ENTRY(clCreateKernelsInProgram),
+    ENTRY(clCreatePipe),
+    ENTRY(clCreateProgramWithBinary),
+    ENTRY(clCreateProgramWithBuiltInKernels),
+    ENTRY(clCreateProgramWithIL),
+    ENTRY(clCreateProgramWithSource),
+    ENTRY(clCreateSampler),
+    ENTRY(clCreateSamplerWithProperties),
+    ENTRY(clCreateSubBuffer),
+    ENTRY(clCreateSubDevices),
+    ENTRY(clCreateUserEvent),
+    ENTRY(clEnqueueAcquireGLObjects),
+    ENTRY(clEnqueueBarrierWithWaitList),
+    ENTRY(clEnqueueCopyBuffer),
+    ENTRY(clEnqueueCopyBufferRect),
+    ENTRY(clEnqueueCopyBufferToImage),
+    ENTRY(clEnqueueCopyImage),
+    ENTRY(clEnqueueCopyImageToBuffer),
+    ENTRY(clEnqueueFillBuffer),
+    ENTRY(clEnqueueFillImage),
+    ENTRY(clEnqueueMapBuffer),
+    ENTRY(clEnqueueMapImage),
+    ENTRY(clEnqueueMarkerWithWaitList),
+    ENTRY(clEnqueueMigrateMemObjects),
+    ENTRY(clEnqueueNDRangeKernel),
+    ENTRY(clEnqueueNativeKernel),
+    ENTRY(clEnqueueReadBuffer),
+    ENTRY(clEnqueueReadBufferRect),
+    ENTRY(clEnqueueReadImage),
+    ENTRY(clEnqueueReleaseGLObjects),
+    ENTRY(clEnqueueSVMFree),
+    ENTRY(clEnqueueSVMMap),
+    ENTRY(clEnqueueSVMMemFill),
+    ENTRY(clEnqueueSVMMemcpy),
+    ENTRY(clEnqueueSVMMigrateMem),
+    ENTRY(clEnqueueSVMUnmap),
+    ENTRY(clEnqueueUnmapMemObject),
+    ENTRY(clEnqueueWriteBuffer),
+    ENTRY(clEnqueueWriteBufferRect),
+    ENTRY(clEnqueueWriteImage),
+    ENTRY(clFinish),
+    ENTRY(clFlush),
+    ENTRY(clGetCommandQueueInfo),
+    ENTRY(clGetContextInfo),
+    ENTRY(clGetDeviceAndHostTimer),
+    ENTRY(clGetDeviceIDs),
+    ENTRY(clGetDeviceInfo),
+    ENTRY(clGetEventInfo),
+    ENTRY(clGetEventProfilingInfo),
+    ENTRY(clGetExtensionFunctionAddressForPlatform),
+    ENTRY(clGetGLContextInfoKHR),
+    ENTRY(clGetGLObjectInfo),
+    ENTRY(clGetGLTextureInfo),
+    ENTRY(clGetHostTimer),
+    ENTRY(clGetImageInfo),
+    ENTRY(clGetKernelArgInfo),
+    ENTRY(clGetKernelInfo),
+    ENTRY(clGetKernelSubGroupInfo),
+    ENTRY(clGetKernelWorkGroupInfo),
+    ENTRY(clGetMemObjectInfo),
+    ENTRY(clGetPipeInfo),
+    ENTRY(clGetPlatformIDs),
+    ENTRY(clGetPlatformInfo),
+    ENTRY(clGetProgramBuildInfo),
+    ENTRY(clGetProgramInfo),
+    ENTRY(clGetSamplerInfo),
+    ENTRY(clGetSupportedImageFormats),
+    ENTRY(clLinkProgram),
+    ENTRY(clReleaseCommandQueue),
+    ENTRY(clReleaseContext),
+    ENTRY(clReleaseDevice),
+    ENTRY(clReleaseEvent),
+    ENTRY(clReleaseKernel),
+    ENTRY(clReleaseMemObject),
+    ENTRY(clReleaseProgram),
+    ENTRY(clReleaseSampler),
+    ENTRY(clRetainCommandQueue),
+    ENTRY(clRetainContext),
+    ENTRY(clRetainDevice),
+    ENTRY(clRetainEvent),
+    ENTRY(clRetainKernel),
+    ENTRY(clRetainMemObject),
+    ENTRY(clRetainProgram),
+    ENTRY(clRetainSampler),
+    ENTRY(clSVMAlloc),
+    ENTRY(clSVMFree),
+    ENTRY(clSetContextDestructorCallback),
+    ENTRY(clSetDefaultDeviceCommandQueue),
+    ENTRY(clSetEventCallback),
+    ENTRY(clSetKernelArg),
+    ENTRY(clSetKernelArgSVMPointer),
+    ENTRY(clSetKernelExecInfo),
+    ENTRY(clSetMemObjectDestructorCallback),
+    ENTRY(clSetProgramReleaseCallback),
+    ENTRY(clSetProgramSpecializationConstant),
+    ENTRY(clSetUserEventStatus),
+    ENTRY(clUnloadPlatformCompiler),
+    ENTRY(clWaitForEvents),
+    {"clGetKernelSuggestedLocalWorkSize", SLOTS - 1, suggest_local_size},
+};
+
+static void *table[SLOTS];
+const void *const dispatch_table = table;
+
+__attribute__((constructor)) static void fill_table(void) {
+    for (size_t i = 0; i < COUNT(ENTRIES); i++) table[ENTRIES[i].slot] = ENTRIES[i].function;
+}
+
+/* Leave a function's slot NULL, as drivers do with what they lack. */
+void fake_withdraw(const char *name) {
+    for (size_t i = 0; i < COUNT(ENTRIES); i++)
+        if (strcmp(ENTRIES[i].name, name) == 0) table[ENTRIES[i].slot] = NULL;
+}
