@@ -213,9 +213,9 @@ def acquire(
 ) -> Iterator[None]:
     """Take shared objects from OpenGL for a `with` block.
 
-    The queue's commands in the block follow this thread's earlier GL commands. Leaving the block
-    closes the objects' mappings, gives the objects back, and waits until OpenGL may use them.
-    After an exception it gives them back without waiting.
+    Entering waits until OpenCL has them, which is after this thread's GL commands so far. Leaving
+    closes their mappings, gives them back after the queue's commands, and waits until OpenGL may
+    use them. After an exception it gives them back without waiting.
     """
     lane = open_lane(queue)
     check_may_wait()
@@ -275,20 +275,16 @@ class _Acquisition(Resource):
             _acquired.update(memory._ptr for memory in objects)
         try:
             # A driver waits for OpenGL only if it is called on the GL thread, and old ones do not.
-            starts_here = lane.direct is not None and wait_for == ()
+            starts_here = lane.direct is not None and not wait_for
             waits_itself = starts_here and "cl_khr_gl_event" in lane.device.extensions
             if not waits_itself and (current := _current_gl()) is not None:
                 current.finish()
-            steps = [(self._acquire, ()), *self._barrier()]
-            enqueue(lane, "acquire GL", steps, wait_for, scope="barrier")
+            enqueue(lane, "acquire GL", [(self._acquire, ())], wait_for).wait()
             self._attach(lane.api, self._handles[0], queue)
         except BaseException:
             with suppress(Error):
                 self._give_back()
             raise
-
-    def _barrier(self) -> list[Step]:
-        return [] if self._lane.in_order else [(self._lane.api.clEnqueueBarrierWithWaitList, ())]
 
     def _acquire(self, queue: Handle, *events: Any) -> None:
         self._lane.api.clEnqueueAcquireGLObjects(queue, len(self._handles), self._handles, *events)
@@ -306,6 +302,8 @@ class _Acquisition(Resource):
         with _acquired_lock:
             _acquired.difference_update(memory._ptr for memory in self._objects)
         earlier: list[Event] = []
+        # If the marker fails on the host, the barrier still orders the release in the driver.
+        steps: list[Step] = [] if lane.in_order else [(lane.api.clEnqueueBarrierWithWaitList, ())]
         try:
             for memory in self._objects:
                 memory._forget_arguments()
@@ -313,7 +311,7 @@ class _Acquisition(Resource):
             if not lane.in_order:
                 earlier.append(enqueue(lane, "marker", (), (), scope="marker"))
         finally:
-            steps = [*self._barrier(), (self._release, ())]
+            steps.append((self._release, ()))
             released = enqueue(lane, "release GL", steps, earlier, scope="cleanup")
         lane.flush()
         return released
