@@ -66,7 +66,6 @@ def to_pyopencl(value: object, /, queue: CommandQueue | None = None) -> object:
     if isinstance(value, CommandQueue):
         return pyopencl.CommandQueue.from_int_ptr(value.int_ptr)
     if isinstance(value, Event):
-        value._flush()  # OpenCL requires it before another queue waits
         return pyopencl.Event.from_int_ptr(value.int_ptr)
     raise TypeError(_refusal("to_pyopencl", "clwrap", value))
 
