@@ -77,8 +77,8 @@ def check_sdist(sdist: Path, tracked: set[str]) -> None:
 def check_wheel(wheel: Path, tracked: set[str]) -> None:
     with zipfile.ZipFile(wheel) as archive:
         found = set(archive.namelist())
-    sources = {name for name in tracked if name.startswith("src/") and not name.endswith(".c")}
-    expected = {name.removeprefix("src/") for name in sources} | {"clwrap/py.typed"}
+    sources = {name.removeprefix("src/") for name in tracked if name.startswith("src/")}
+    expected = {name for name in sources if not name.endswith((".c", ".h"))} | {"clwrap/py.typed"}
     compare(wheel, found, expected, f"{WHEEL_METADATA}|{C_MODULE}")
 
 
