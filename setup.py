@@ -4,7 +4,12 @@ import os
 
 from setuptools import Extension, setup
 
-speedups = Extension("clwrap._speedups", ["src/clwrap/_speedups.c"], optional=True)
+speedups = Extension(
+    "clwrap._speedups",
+    ["src/clwrap/_speedups.c", "src/clwrap/_speedups_wait.c"],
+    depends=["src/clwrap/_speedups.h"],
+    optional=True,
+)
 wanted = os.environ.get("CLWRAP_NO_SPEEDUPS", "") in ("", "0")
 
 setup(ext_modules=[speedups] if wanted else [])

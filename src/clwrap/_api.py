@@ -18,6 +18,7 @@ from clwrap.errors import OpenCLError, OutOfMemoryError, UnsupportedError
 Function = Callable[..., Any]
 
 _OUT_OF_MEMORY = (c.CL_MEM_OBJECT_ALLOCATION_FAILURE, c.CL_OUT_OF_HOST_MEMORY)
+_ICD2_TAG = 0x4F50454E434C3331 if ffi.sizeof("void *") == 8 else 0x434C3331
 _ALLOCATORS = ("clCreateBuffer", "clCreateImage", "clCreatePipe")
 
 reclaim_hooks: list[Callable[[], None]] = []
@@ -136,6 +137,20 @@ class Api(_Functions):
         """The driver runs commands on the calling thread, and only one thread may be in it."""
         if self.synchronous:
             self._lock = threading.RLock()
+        if self._has_table:
+            self._supply_dispatch_data()
+
+    def _supply_dispatch_data(self) -> None:
+        """Do for an ICD 2 driver what an old loader, or none, has left undone.
+
+        A newer loader, such as PyOpenCL's, calls through the second word of each handle, which
+        objects copy from their platform when they are made. Left at 0, it crashes.
+        """
+        table, data = ffi.cast("uintptr_t *", self.platform)[0:2]
+        if ffi.cast("uintptr_t *", table)[0] == _ICD2_TAG and not data:
+            name = b"clIcdSetPlatformDispatchDataKHR"
+            if address := self.raw.clGetExtensionFunctionAddressForPlatform(self.platform, name):
+                ffi.cast("cl_int __stdcall(*)(uintptr_t, uintptr_t)", address)(self.platform, table)
 
     def owns(self, handle: int) -> bool:
         """Whether a handle is this driver's: each starts with its driver's dispatch table."""

@@ -27,8 +27,8 @@ Step = tuple[Function, tuple[Any, ...]]
 
 Scope = Literal["command", "marker", "barrier", "cleanup"]
 
-# A CPU device needs the core that a long poll would take.
-CPU_PATIENCE = 200e-6
+# How long a wait polls before it sleeps. A CPU device needs the core that polling takes.
+CPU_PATIENCE = 500e-6
 GPU_PATIENCE = 2e-3
 _REAP_LENGTH = 32
 

@@ -1,38 +1,13 @@
-/* The launch path, and a wait that polls, without the interpreter's overhead.
+/* The launch path, without the interpreter's overhead.
  *
  * This module knows no rules of its own. It handles only launches like those that the Python
  * path has accepted before, and hands everything else, errors included, to that path.
  */
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
-#include <structmember.h>
+#include "_speedups.h"
 
 #include <float.h>
 #include <math.h>
-#include <stdint.h>
-#include <string.h>
-
-#ifdef _WIN32
-#include <windows.h>
-#define CL_CALL __stdcall
-#define yield_processor SwitchToThread
-static double now(void) {
-    LARGE_INTEGER ticks, rate;
-    QueryPerformanceCounter(&ticks);
-    QueryPerformanceFrequency(&rate);
-    return (double)ticks.QuadPart / (double)rate.QuadPart;
-}
-#else
-#include <sched.h>
-#include <time.h>
-#define CL_CALL
-#define yield_processor sched_yield
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-#endif
+#include <structmember.h>
 
 #ifdef Py_GIL_DISABLED
 #define exchange _Py_atomic_exchange_int
@@ -44,21 +19,18 @@ static int exchange(int *flag, int value) { /* the GIL makes this atomic */
 }
 #endif
 
-#define CL_EVENT_COMMAND_EXECUTION_STATUS 0x11D3
 #define MAX_ARGUMENTS 64
 
 typedef int32_t(CL_CALL *SetArgument)(void *, uint32_t, size_t, const void *);
 typedef int32_t(CL_CALL *EnqueueRange)(void *, void *, uint32_t, const size_t *, const size_t *,
                                        const size_t *, uint32_t, void *const *, void **);
 typedef int32_t(CL_CALL *ReleaseEvent)(void *);
-typedef int32_t(CL_CALL *GetEventInfo)(void *, uint32_t, size_t, void *, size_t *);
-typedef int32_t(CL_CALL *WaitForEvents)(uint32_t, void *const *);
 
 /* Positions in the named tuples Argument (_argument.py) and Direct (_lane.py). */
 enum { ARGUMENT_KIND, ARGUMENT_SERIAL, ARGUMENT_SIZE, ARGUMENT_DATA, ARGUMENT_IS_SVM };
 enum { DIRECT_PLACE, DIRECT_PTR, DIRECT_HANDLE, DIRECT_CONTEXT, DIRECT_IN_ORDER };
 
-static PyTypeObject *queue_type, *event_type, *argument_type, *float32_type;
+static PyTypeObject *queue_type, *event_type, *argument_type, *float32_type, *integer_type;
 static struct {
     PyObject *plan, *lane, *direct, *last, *argument, *handle, *context;
     PyObject *local_size, *offset, *wait_for;
@@ -299,7 +271,7 @@ static int read_argument(const Plan *plan, Call *call, Py_ssize_t index, PyObjec
             return read_real(code, value, setting);
         break;
     case 'b': case 'B': case 'h': case 'H': case 'i': case 'I': case 'q': case 'Q':
-        if (PyIndex_Check(value))
+        if (PyLong_Check(value) || PyObject_TypeCheck(value, integer_type))
             return read_integer(code, value, setting);
     }
     return read_object(plan, call, index, value);
@@ -464,57 +436,9 @@ static PyTypeObject launch_type = {
     .tp_getattro = (getattrofunc)launch_getattr,
 };
 
-/* poll((clGetEventInfo, clWaitForEvents), event, seconds): see _wait._poll. */
-static PyObject *poll_event(PyObject *module, PyObject *args) {
-    unsigned long long get_info, wait, address;
-    double seconds;
-    if (!PyArg_ParseTuple(args, "(KK)Kd", &get_info, &wait, &address, &seconds))
-        return NULL;
-    void *event = (void *)(uintptr_t)address;
-    int32_t status = 1, code = 0;
-    Py_BEGIN_ALLOW_THREADS
-    double end = now() + seconds;
-    for (;;) {
-        code = ((GetEventInfo)(uintptr_t)get_info)(event, CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                                   sizeof status, &status, NULL);
-        if (code != 0 || status <= 0 || now() >= end)
-            break;
-        yield_processor();
-    }
-    if (code == 0 && status <= 0)
-        code = ((WaitForEvents)(uintptr_t)wait)(1, &event);
-    Py_END_ALLOW_THREADS
-    return code == 0 && status > 0 ? Py_NewRef(Py_None) : PyLong_FromLong(code);
-}
-
-/* The bell: an event callback that wakes the monitor thread without entering Python. */
-
-static PyThread_type_lock bell, rung; /* `rung` is held from a ring until it has been heard */
-
-static void CL_CALL ring_bell(void *event, int32_t status, void *user_data) {
-    if (PyThread_acquire_lock(rung, NOWAIT_LOCK))
-        PyThread_release_lock(bell);
-}
-
-static PyObject *ring(PyObject *module, PyObject *unused) {
-    ring_bell(NULL, 0, NULL);
-    Py_RETURN_NONE;
-}
-
-static PyObject *sleep_until_rung(PyObject *module, PyObject *argument) {
-    double seconds = PyFloat_AsDouble(argument);
-    if (PyErr_Occurred())
-        return NULL;
-    Py_BEGIN_ALLOW_THREADS
-    if (PyThread_acquire_lock_timed(bell, (PY_TIMEOUT_T)(seconds * 1e6), 0) == PY_LOCK_ACQUIRED)
-        PyThread_release_lock(rung);
-    Py_END_ALLOW_THREADS
-    Py_RETURN_NONE;
-}
-
 static PyObject *configure(PyObject *module, PyObject *args) {
-    if (!PyArg_ParseTuple(args, "O!O!O!O!", &PyType_Type, &queue_type, &PyType_Type, &event_type,
-                          &PyType_Type, &argument_type, &PyType_Type, &float32_type))
+    if (!PyArg_ParseTuple(args, "OOOOO", &queue_type, &event_type, &argument_type, &float32_type,
+                          &integer_type))
         return NULL;
     Py_INCREF(args); /* keeps the classes for good */
     Py_RETURN_NONE;
@@ -527,9 +451,6 @@ static PyObject *stop(PyObject *module, PyObject *unused) {
 
 static PyMethodDef functions[] = {
     {"configure", configure, METH_VARARGS, NULL},
-    {"poll", poll_event, METH_VARARGS, NULL},
-    {"ring", ring, METH_NOARGS, NULL},
-    {"sleep", sleep_until_rung, METH_O, NULL},
     {"stop", stop, METH_NOARGS, NULL},
     {NULL},
 };
@@ -546,17 +467,11 @@ PyMODINIT_FUNC PyInit__speedups(void) {
     for (size_t i = 0; i < sizeof table / sizeof *table; i++)
         if ((*table[i].name = PyUnicode_InternFromString(table[i].text)) == NULL)
             return NULL;
-    if ((bell = PyThread_allocate_lock()) == NULL || (rung = PyThread_allocate_lock()) == NULL)
-        return PyErr_NoMemory();
-    PyThread_acquire_lock(bell, WAIT_LOCK);
 
     PyObject *module = PyModule_Create(&definition);
-    PyObject *address = PyLong_FromUnsignedLongLong((uintptr_t)ring_bell);
-    if (module == NULL || PyModule_AddObjectRef(module, "BELL", address) < 0 ||
-        PyType_Ready(&handle_type) < 0 || PyModule_AddType(module, &plan_type) < 0 ||
-        PyModule_AddType(module, &launch_type) < 0)
+    if (module == NULL || add_waiting(module) < 0 || PyType_Ready(&handle_type) < 0 ||
+        PyModule_AddType(module, &plan_type) < 0 || PyModule_AddType(module, &launch_type) < 0)
         Py_CLEAR(module);
-    Py_XDECREF(address);
 #ifdef Py_GIL_DISABLED
     if (module != NULL)
         PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);

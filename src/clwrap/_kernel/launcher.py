@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -32,7 +31,7 @@ _NULL = ffi.NULL
 _MOST_REMEMBERED_RANGES = 256
 
 if _speedups is not None:
-    _speedups.configure(CommandQueue, Event, Argument, np.float32)
+    _speedups.configure(CommandQueue, Event, Argument, np.float32, np.integer)
 
 
 class _Instance:
@@ -65,7 +64,8 @@ class Launcher:
         parameters: tuple[Parameter, ...] | int,
     ) -> None:
         self._name, self._context, self._program = name, context, program
-        self._api = context._api
+        self._api = api = context._api
+        self._set, self._enqueue = api.raw.clSetKernelArg, api.raw.clEnqueueNDRangeKernel
         first = self._new_kernel()
         self._device_limits = {device._ptr: Limits(name, first, device) for device in devices}
         if isinstance(parameters, int):
@@ -109,7 +109,7 @@ class Launcher:
     def convert(self, arguments: Sequence[object]) -> list[Setting]:
         if len(arguments) != len(self._converters):
             raise TypeError(f"kernel {self._name!r} takes {self._declared}, got {len(arguments)}")
-        return list(map(operator.call, self._converters, arguments))
+        return [convert(value) for convert, value in zip(self._converters, arguments)]  # noqa: B905
 
     def launch(
         self,
@@ -137,10 +137,10 @@ class Launcher:
         if direct is not None and work is not None and not wait_for and not self.indirect:
             instance = self._prepared(settings)
             event_out = instance.event if wants_event else _NULL
-            code = self._api.raw.clEnqueueNDRangeKernel(
-                direct[1], instance.ptr, *work, 0, _NULL, event_out
-            )
-            if not code:
+            dimensions, start, lengths, group = work
+            if not self._enqueue(
+                direct.ptr, instance.ptr, dimensions, start, lengths, group, 0, _NULL, event_out
+            ):
                 event = None
                 if wants_event:
                     event = Event.__new__(Event)
@@ -205,13 +205,13 @@ class Launcher:
             instance = self._spare.pop()
         except IndexError:
             instance = _Instance(self._new_kernel(), len(settings))
-        current, raw = instance.current, self._api.raw
+        current = instance.current
         for index, setting in enumerate(settings):
             if isinstance(setting, bytes):
                 if setting == current[index]:
                     continue
                 current[index] = setting
-                code = raw.clSetKernelArg(instance.ptr, index, len(setting), setting)
+                code = self._set(instance.ptr, index, len(setting), setting)
             elif setting.serial == current[index]:
                 continue
             else:
@@ -222,10 +222,10 @@ class Launcher:
         return instance
 
     def _set_object(self, instance: _Instance, index: int, argument: Argument) -> int:
-        raw = self._api.raw
         if argument.is_svm:
-            return int(raw.clSetKernelArgSVMPointer(instance.ptr, index, _pointer(argument)))
-        return int(raw.clSetKernelArg(instance.ptr, index, argument.size, argument.data or _NULL))
+            set_pointer = self._api.raw.clSetKernelArgSVMPointer
+            return int(set_pointer(instance.ptr, index, _pointer(argument)))
+        return int(self._set(instance.ptr, index, argument.size, argument.data or _NULL))
 
     def _refused(self, code: int, index: int, setting: Setting) -> None:
         label = self.slots[index].label
