@@ -359,6 +359,8 @@ def headless_gl():
 
 @pytest.mark.examples
 def test_the_example_draws(headless_gl, tmp_path):
+    if cl.select_device().platform.name == "Oclgrind":
+        pytest.skip("Oclgrind's compiler crashes in a process that has loaded Mesa")
     picture = pytest.importorskip("PIL.Image")
     command = [sys.executable, EXAMPLE, "--output", tmp_path / "frame.png"]
     result = subprocess.run(command, capture_output=True, text=True, timeout=120)
