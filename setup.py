@@ -6,7 +6,7 @@ from setuptools import Extension, setup
 
 speedups = Extension(
     "clwrap._speedups",
-    ["src/clwrap/_speedups.c", "src/clwrap/_speedups_wait.c"],
+    [f"src/clwrap/_speedups{part}.c" for part in ("", "_calls", "_events")],
     depends=["src/clwrap/_speedups.h"],
     optional=True,
 )

@@ -55,10 +55,12 @@ def or_skip(make):
 
 # The start of a script for `run_python`. `busy(seconds)` launches a kernel of about that length.
 PRELUDE = f"""
-import gc, os, signal, sys, threading, time
+import faulthandler, gc, os, signal, sys, threading, time
 import numpy as np
 import clwrap as cl
 
+faulthandler.enable()
+faulthandler.dump_traceback_later(25)  # shows where a hang is
 context = cl.Context()
 queue = cl.CommandQueue(context)
 kernels = cl.Program(context, {SOURCE!r}).kernels
@@ -76,8 +78,9 @@ def busy(seconds, on=queue):
             kernels["spin"](queue, 1, scratch, rounds).wait()
             taken = time.perf_counter() - start
         rate = rounds / taken
-    for _ in range(int(seconds) + 1):
-        event = kernels["spin"](on, 1, scratch, int(rate * seconds / (int(seconds) + 1)))
+    launches = int(rate * seconds) // 2**31 + 1
+    for _ in range(launches):
+        event = kernels["spin"](on, 1, scratch, int(rate * seconds) // launches)
     on.flush()
     return event
 """

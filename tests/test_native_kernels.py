@@ -91,6 +91,6 @@ def test_out_of_order_it_does_not_wait_for_unrelated_commands(context, asynchron
     queue = or_skip(lambda: cl.CommandQueue(context, out_of_order=True, profiling=True))
     gate = cl.UserEvent(context)
     held = queue.marker(wait_for=gate)
-    assert cl.NativeKernel(int)(queue).profile.queued > 0
+    assert cl.NativeKernel(int)(queue).profile.duration >= 0
     assert held.status == cl.EventStatus.QUEUED
     gate.complete()

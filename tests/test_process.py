@@ -84,7 +84,8 @@ PENDING_AT_EXIT = {
         cl.NativeKernel(print)(queue, data)
     """,
     "long kernel": """
-        busy(300)
+        data.fill(queue, 0).wait()
+        busy(100)
         data.write_async(queue, np.zeros(8, np.int32))
     """,
     "kernel being compiled": """

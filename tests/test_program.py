@@ -235,3 +235,19 @@ def test_a_build_can_be_interrupted_and_leaves_signal_handlers_alone(run_python)
         else:
             raise AssertionError("not interrupted")
     """)
+
+
+def test_a_kernel_without_parameters_leaves_the_others_checked(context, queue):
+    source = """typedef float real;
+        kernel __attribute__((reqd_work_group_size(1, 1, 1))) void nothing(void) {}
+        __kernel void empty() {}
+        kernel void store(global real *x, real value) { *x = value; }"""
+    for _ in range(2):  # the second time, from the cache
+        kernels, out = cl.Program(context, source).kernels, np.zeros(1, np.float32)
+        assert not kernels["nothing"].parameters and kernels["empty"].num_args == 0
+        kernels["empty"](queue, 1).wait()
+        kernels["store"].run(queue, 1, out, 3)
+        assert out[0] == 3
+    linked = cl.Program.link(context, [cl.Program.compile(context, source)])
+    linked.kernels["store"].run(queue, 1, out, np.float32(4))
+    assert out[0] == 4

@@ -24,7 +24,7 @@ int launch_loop(const struct opencl *cl, void *queue, void *kernel, void *buffer
     for (int step = 0; step < count && !error; step++) {
         void *event;
         error |= cl->set_argument(kernel, 4, sizeof step, &step);
-        error |= cl->enqueue(queue, kernel, 1, NULL, &size, NULL, 0, NULL,
+        error |= cl->enqueue(queue, kernel, 1, NULL, &size, &size, 0, NULL,
                              mode == NO_EVENT ? NULL : &event);
         if (!error && mode == WAIT)
             error |= cl->wait(1, &event);

@@ -76,21 +76,26 @@ def pyopencl_batches(bench: Bench) -> Batches:
 
     def with_dtypes() -> None:
         for step in range(BATCH):
-            typed(queue, (1,), None, total, x, y, 2.0, step)
+            typed(queue, (1,), (1,), total, x, y, 2.0, step)
 
     def with_numpy_scalars() -> None:
         a = np.float32(2)
         for step in range(BATCH):
-            untyped(queue, (1,), None, total, x, y, a, np.int32(step))
+            untyped(queue, (1,), (1,), total, x, y, a, np.int32(step))
+
+    def without_local_size() -> None:
+        for step in range(BATCH):
+            typed(queue, (1,), None, total, x, y, 2.0, step)
 
     def round_trips() -> None:
         for step in range(BATCH):
-            typed(queue, (1,), None, total, x, y, 2.0, step).wait()
+            typed(queue, (1,), (1,), total, x, y, 2.0, step).wait()
             pyopencl.enqueue_copy(queue, result, total)
 
     return {
         "PyOpenCL, set_scalar_arg_dtypes": Batch(with_dtypes, last_sum),
         "PyOpenCL, NumPy scalars": Batch(with_numpy_scalars, last_sum),
+        "PyOpenCL, no local size": Batch(without_local_size, last_sum),
         "PyOpenCL": Batch(round_trips, last_sum),
     }
 
@@ -105,24 +110,29 @@ def clwrap_batches(bench: Bench) -> Batches:
 
     def calls() -> None:
         for step in range(BATCH):
-            tally(queue, 1, total, x, y, 2.0, step)
+            tally(queue, 1, total, x, y, 2.0, step, local_size=1)
 
     def submits() -> None:
         for step in range(BATCH):
-            tally.submit(queue, 1, total, x, y, 2.0, step)
+            tally.submit(queue, 1, total, x, y, 2.0, step, local_size=1)
+
+    def without_local_size() -> None:
+        for step in range(BATCH):
+            tally(queue, 1, total, x, y, 2.0, step)
 
     def waits() -> None:
         for step in range(BATCH):
-            tally(queue, 1, total, x, y, 2.0, step).wait()
+            tally(queue, 1, total, x, y, 2.0, step, local_size=1).wait()
 
     def round_trips() -> None:
         for step in range(BATCH):
-            tally(queue, 1, total, x, y, 2.0, step).wait()
+            tally(queue, 1, total, x, y, 2.0, step, local_size=1).wait()
             total.read(queue, result)
 
     return {
         "kernel(...)": Batch(calls, last_sum),
         "kernel.submit(...)": Batch(submits, last_sum),
+        "launch, no local size": Batch(without_local_size, last_sum),
         "launch and wait": Batch(waits, last_sum),
         "launch, wait, read 4 bytes": Batch(round_trips, last_sum),
     }
@@ -142,6 +152,7 @@ def measure(bench: Bench) -> list[Row]:
         ("kernel(...)", "PyOpenCL, NumPy scalars"),
         ("kernel.submit(...)", "C, no event"),
         ("kernel.submit(...)", "PyOpenCL, set_scalar_arg_dtypes"),
+        ("launch, no local size", "PyOpenCL, no local size"),
         ("launch and wait", "C, waiting"),
         ("launch, wait, read 4 bytes", "PyOpenCL"),
     ]

@@ -6,6 +6,7 @@ import itertools
 import sys
 from typing import NamedTuple
 
+from clwrap._api import Api
 from clwrap._cdef.binding import ffi
 from clwrap._context import Context
 from clwrap._resource import Handle, Resource
@@ -43,8 +44,14 @@ def handle_argument(kind: object, handle: Handle, svm_address: int | None = None
 class Bindable(Resource):
     """A resource of a context that can be a kernel's argument."""
 
+    __slots__ = ("_argument",)
+
     _context: Context
-    _argument: Argument | None = None  # when None, a launch asks `_as_argument`
+    _argument: Argument | None  # when None, a launch asks `_as_argument`
+
+    def _attach(self, api: Api, handle: Handle, *parents: Resource) -> None:
+        self._argument = None
+        super()._attach(api, handle, *parents)
 
     @property
     def context(self) -> Context:

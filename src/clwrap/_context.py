@@ -51,7 +51,7 @@ class Context(Resource):
     def _create(self, devices: Sequence[Device], properties: Sequence[int] = ()) -> None:
         api = devices[0]._api
         handles = [device._open() for device in devices]
-        with _process.signals_preserved():
+        with _process.starting_driver():
             ptr = api.clCreateContext(
                 [c.CL_CONTEXT_PLATFORM, api.platform, *properties, 0],
                 len(handles),
@@ -84,7 +84,7 @@ class Context(Resource):
         if not candidates:
             raise NoDeviceError(f"there is no device of type {type!r}")
         api = candidates[0]._api
-        with _process.signals_preserved():
+        with _process.starting_driver():
             ptr = api.clCreateContextFromType(
                 [c.CL_CONTEXT_PLATFORM, api.platform, 0],
                 device_type(type),

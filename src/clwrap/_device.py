@@ -64,7 +64,7 @@ class Platform(Resource):
         """The platform's devices."""
         api = self._api
         try:
-            with _process.signals_preserved():
+            with _process.starting_driver():
                 found = enumerate_handles(api.clGetDeviceIDs, self._ptr, c.CL_DEVICE_TYPE_ALL)
         except OpenCLError as error:
             if error.code != c.CL_DEVICE_NOT_FOUND:

@@ -48,8 +48,8 @@ class Event(Resource):
     `await event` waits under asyncio. Cancelling that wait does not cancel the command.
     """
 
-    # A launch sets only the slots, so it is cheap. The C module sets them by name.
-    __slots__ = ("_context", "_lane")
+    # A launch sets only the slots, so it is cheap.
+    __slots__ = ("_context", "_handle", "_lane")
 
     _context: Context
     _lane: Lane | None
@@ -114,8 +114,9 @@ class Event(Resource):
                 "only commands on a CommandQueue(context, profiling=True) have timings",
             )
         times = profile_of(self._context, *(span or (last, last)))
-        submitted = times.submitted or times.start  # Intel leaves a marker's first stages at 0
-        return times._replace(queued=times.queued or submitted, submitted=submitted)
+        start = times.start or times.end  # drivers leave some stages of a marker at 0
+        submitted = times.submitted or start
+        return Profile(times.queued or submitted, submitted, start, times.end)
 
     def wait(self, timeout: float | None = None) -> None:
         """Wait for the command to end, and raise its error if it failed.

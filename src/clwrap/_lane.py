@@ -35,6 +35,8 @@ _REAP_LENGTH = 32
 lanes: dict[int, Lane] = _process.immortal({})
 """Every lane whose queue is open, or still has work."""
 
+_rivals: dict[int | None, dict[int, Lane]] = {}
+
 tracers: list[Callable[[Lane, Promise, str, int], None]] = []
 """Each is told of every command: its lane, its outcome, its name and the bytes it moves."""
 
@@ -51,6 +53,8 @@ class Direct(NamedTuple):
 
 class Lane:
     """A queue's state. It outlives the queue object for as long as commands are pending."""
+
+    __slots__ = ("__dict__", "__weakref__", "direct", "last")  # the C module uses these two
 
     def __init__(self, context: Context, device: Device, handle: Handle, properties: int) -> None:
         self.context = context
@@ -77,6 +81,8 @@ class Lane:
         self.release_event: Function = (
             releaser(self.api, "Event") if self.logged else self.api.raw.clReleaseEvent
         )
+        self.read_buffer = self.api.raw.clEnqueueReadBuffer
+        self.write_buffer = self.api.raw.clEnqueueWriteBuffer
         self._held: set[HeldCommand] = set()
         # What later commands follow: the newest held command or, out of order, barrier.
         self._fence: HeldCommand | None = None
@@ -85,7 +91,11 @@ class Lane:
         self._kept: deque[tuple[Handle, object]] = deque()
         self._reaping = threading.Lock()
         self._watching = threading.Lock()
-        lanes[id(self)] = self
+        # All contexts compete for a CPU's cores, while a GPU takes turns between them.
+        self._arena = None if device._is_cpu else context._ptr
+        self.rivals = _rivals.setdefault(self._arena, {})
+        """The lanes, this one too, whose commands can hold up a blocking call on it."""
+        lanes[id(self)] = self.rivals[id(self)] = self
         self.refresh()
 
     def refresh(self) -> None:
@@ -228,6 +238,12 @@ class Lane:
             return False
         return last is False or status_of(self.api, last) <= c.CL_COMPLETE
 
+    def rivals_are_idle(self) -> bool:
+        for rival in self.rivals.copy().values():
+            if rival is not self and (rival.shared or rival.last) and not rival.is_idle():
+                return False
+        return True
+
     def park(self, keep: object) -> None:
         """After an interruption, keep host memory until whatever reached the driver has ended."""
         self.last = True
@@ -293,6 +309,9 @@ class Lane:
     def _release(self) -> None:
         self.handle, self.last = None, False
         lanes.pop(id(self), None)
+        self.rivals.pop(id(self), None)
+        if not self.rivals:
+            _rivals.pop(self._arena, None)
         unseen, self._unseen = self._unseen, {}
         for failed in unseen.values():
             _log.logger().warning("nothing waited for a command that failed: %s", failed.error)

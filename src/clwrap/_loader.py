@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -22,7 +21,6 @@ LOADER_NAMES = {
 _INTEL_LIBRARIES = ("libintelocl.so", "intelocl64.dll")
 _INTEL_CPU_PLATFORM = "Intel(R) OpenCL"
 
-_lock = threading.RLock()
 _apis: list[Api] = []
 _searched: list[str] = []
 
@@ -31,7 +29,7 @@ def apis() -> Iterator[Api]:
     """Each platform's functions. A driver is loaded only when the iteration reaches it."""
     _process.check_not_forked()
     position = 0
-    while position < len(_apis) or _load_more(position):
+    while _has_more(position):
         yield _apis[position]
         position += 1
 
@@ -60,12 +58,13 @@ def no_device_error() -> NoDeviceError:
     )
 
 
-def _load_more(known: int) -> bool:
-    with _lock:
+def _has_more(known: int) -> bool:
+    if not _sources or len(_apis) > known:
+        return len(_apis) > known
+    with _process.starting_driver():
         while len(_apis) == known and _sources:
             _process.State.started = True
-            with _process.signals_preserved():
-                _sources[0]()
+            _sources[0]()
             del _sources[0]
             _repair_environment()
         return len(_apis) > known

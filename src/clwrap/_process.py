@@ -7,6 +7,7 @@ import ctypes
 import importlib
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,6 +20,8 @@ T = TypeVar("T")
 _EXIT_GRACE_SECONDS = 1.0
 _SIGFPE = 8
 _SIGACTION_BYTES = 256  # more than any system's struct sigaction
+
+_starting = threading.RLock()
 
 
 def env_flag(name: str) -> bool:
@@ -75,7 +78,15 @@ def check_not_forked() -> None:
 
 
 @contextmanager
-def signals_preserved() -> Iterator[None]:
+def starting_driver() -> Iterator[None]:
+    """For calls that may start a driver. They take turns, since not every start is thread-safe."""
+    check_not_forked()
+    with _starting, _signals_preserved():
+        yield
+
+
+@contextmanager
+def _signals_preserved() -> Iterator[None]:
     """Undo the changes that a starting driver makes to the program's signal handlers."""
     if sys.platform == "win32":
         yield

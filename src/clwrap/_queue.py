@@ -30,6 +30,8 @@ class CommandQueue(Resource):
         out_of_order: Let commands run in any order that wait lists and barriers allow.
     """
 
+    __slots__ = ("_lane",)
+
     _CLOSING_RANK = 1
 
     properties = Info(c.CL_QUEUE_PROPERTIES, member(QueueProperties))
@@ -168,7 +170,7 @@ class CommandQueue(Resource):
 
 def create_queue(context: Context, device: Device, properties: int = 0) -> Handle:
     api, handle = context._api, context._open()
-    with _process.signals_preserved():
+    with _process.starting_driver():
         if api.version >= (2, 0):
             listed = [c.CL_QUEUE_PROPERTIES, properties, 0]
             ptr = api.clCreateCommandQueueWithProperties(handle, device._open(), listed)

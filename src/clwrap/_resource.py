@@ -99,8 +99,6 @@ def expect(value: object, kind: type[T], role: str) -> T:
 class Resource:
     """An OpenCL object. `with` closes it at the end of the block; garbage collection does too."""
 
-    __slots__ = ("__dict__", "__weakref__", "_handle")
-
     _CLOSING_RANK: ClassVar[int] = 2
     """Children are closed in rising rank: user events (0), queues (1), then the rest."""
 

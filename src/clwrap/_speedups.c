@@ -7,7 +7,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <structmember.h>
 
 #ifdef Py_GIL_DISABLED
 #define exchange _Py_atomic_exchange_int
@@ -24,50 +23,23 @@ static int exchange(int *flag, int value) { /* the GIL makes this atomic */
 typedef int32_t(CL_CALL *SetArgument)(void *, uint32_t, size_t, const void *);
 typedef int32_t(CL_CALL *EnqueueRange)(void *, void *, uint32_t, const size_t *, const size_t *,
                                        const size_t *, uint32_t, void *const *, void **);
-typedef int32_t(CL_CALL *ReleaseEvent)(void *);
 
 /* Positions in the named tuples Argument (_argument.py) and Direct (_lane.py). */
 enum { ARGUMENT_KIND, ARGUMENT_SERIAL, ARGUMENT_SIZE, ARGUMENT_DATA, ARGUMENT_IS_SVM };
 enum { DIRECT_PLACE, DIRECT_PTR, DIRECT_HANDLE, DIRECT_CONTEXT, DIRECT_IN_ORDER };
 
-static PyTypeObject *queue_type, *event_type, *argument_type, *float32_type, *integer_type;
+/* What configure() was given: classes, and the slots that a launch reads and sets. */
+static struct { PyTypeObject *queue, *event, *bindable, *argument, *float32, *integer; } types;
 static struct {
-    PyObject *plan, *lane, *direct, *last, *argument, *handle, *context;
-    PyObject *local_size, *offset, *wait_for;
-} names;
-static volatile int stopped; /* after a fork, and at exit */
+    PyMemberDescrObject *lane, *direct, *last, *argument;
+    PyMemberDescrObject *event_handle, *event_lane, *event_context;
+} slots;
+static struct { PyObject *argument, *local_size, *offset, *wait_for; } names;
 
-/* EventHandle: the counterpart of _resource.Handle, for a launch's event. */
+#define GET(object, slot) PyMember_GetOne((const char *)(object), slots.slot->d_member)
+#define SET(object, slot, value) PyMember_SetOne((char *)(object), slots.slot->d_member, value)
 
-typedef struct {
-    PyObject_HEAD
-    unsigned long long ptr;
-    ReleaseEvent release;
-} EventHandle;
-
-static void handle_dealloc(EventHandle *self) {
-    if (self->ptr && !stopped) {
-        Py_BEGIN_ALLOW_THREADS
-        self->release((void *)(uintptr_t)self->ptr);
-        Py_END_ALLOW_THREADS
-    }
-    PyObject_Free(self);
-}
-
-static PyObject *handle_as_int(EventHandle *self) { return PyLong_FromUnsignedLongLong(self->ptr); }
-
-static PyNumberMethods handle_number = {.nb_int = (unaryfunc)handle_as_int,
-                                        .nb_index = (unaryfunc)handle_as_int};
-static PyMemberDef handle_members[] = {
-    {"ptr", T_ULONGLONG, offsetof(EventHandle, ptr), READONLY, NULL}, {NULL}};
-static PyTypeObject handle_type = {
-    PyVarObject_HEAD_INIT(NULL, 0)
-    .tp_name = "clwrap._speedups.EventHandle",
-    .tp_basicsize = sizeof(EventHandle),
-    .tp_dealloc = (destructor)handle_dealloc,
-    .tp_as_number = &handle_number,
-    .tp_members = handle_members,
-};
+volatile int stopped;
 
 /* Plan: what Launcher.plan() has worked out about one kernel. */
 
@@ -234,18 +206,22 @@ static int read_real(char code, PyObject *value, Setting *setting) {
 }
 
 static int read_object(const Plan *plan, Call *call, Py_ssize_t index, PyObject *value) {
-    PyObject *argument = PyObject_GetAttr(value, names.argument);
+    PyObject *argument = PyObject_TypeCheck(value, types.bindable)
+                             ? GET(value, argument)
+                             : PyObject_GetAttr(value, names.argument);
     if (argument == NULL)
         return 0;
     call->held[call->held_count++] = argument;
-    if (!Py_IS_TYPE(argument, argument_type) || PyTuple_GET_ITEM(argument, ARGUMENT_IS_SVM) != Py_False)
-        return 0;
-    PyObject *accepted = PyTuple_GET_ITEM(plan->accepted, index);
-    if (PySet_Contains(accepted, PyTuple_GET_ITEM(argument, ARGUMENT_KIND)) != 1)
+    if (!Py_IS_TYPE(argument, types.argument) ||
+        PyTuple_GET_ITEM(argument, ARGUMENT_IS_SVM) != Py_False)
         return 0;
     Setting *setting = &call->settings[index];
+    PyObject *accepted = PyTuple_GET_ITEM(plan->accepted, index);
     PyObject *data = PyTuple_GET_ITEM(argument, ARGUMENT_DATA);
     setting->serial = PyLong_AsUnsignedLongLong(PyTuple_GET_ITEM(argument, ARGUMENT_SERIAL));
+    if (setting->serial != plan->current[index].serial &&
+        PySet_Contains(accepted, PyTuple_GET_ITEM(argument, ARGUMENT_KIND)) != 1)
+        return 0;
     Py_ssize_t size = PyLong_AsSsize_t(PyTuple_GET_ITEM(argument, ARGUMENT_SIZE));
     if (size < 0 || (data == Py_None && size > plan->free_local - call->local_bytes))
         return 0;
@@ -267,11 +243,11 @@ static int read_argument(const Plan *plan, Call *call, Py_ssize_t index, PyObjec
         setting->size = sizeof(void *);
         return 1;
     case 'f': case 'd':
-        if (PyFloat_Check(value) || PyLong_CheckExact(value) || Py_IS_TYPE(value, float32_type))
+        if (PyFloat_Check(value) || PyLong_CheckExact(value) || Py_IS_TYPE(value, types.float32))
             return read_real(code, value, setting);
         break;
     case 'b': case 'B': case 'h': case 'H': case 'i': case 'I': case 'q': case 'Q':
-        if (PyLong_Check(value) || PyObject_TypeCheck(value, integer_type))
+        if (PyLong_Check(value) || PyObject_TypeCheck(value, types.integer))
             return read_integer(code, value, setting);
     }
     return read_object(plan, call, index, value);
@@ -296,12 +272,27 @@ static int32_t enqueue(Plan *plan, const Call *call, void *queue, void **event) 
                          call->has_group ? call->group : NULL, 0, NULL, event);
 }
 
-static PyObject *new_event(EventHandle *handle, PyObject *lane, PyObject *direct) {
-    PyObject *event = event_type->tp_alloc(event_type, 0);
-    if (event != NULL && (PyObject_SetAttr(event, names.handle, (PyObject *)handle) < 0 ||
-                          PyObject_SetAttr(event, names.lane, lane) < 0 ||
-                          PyObject_SetAttr(event, names.context, PyTuple_GET_ITEM(direct, DIRECT_CONTEXT)) < 0))
-        Py_CLEAR(event);
+static PyObject *new_event(PyObject *handle, PyObject *lane, PyObject *direct) {
+    PyObject *event = types.event->tp_alloc(types.event, 0);
+    if (event != NULL) {
+        SET(event, event_handle, handle);
+        SET(event, event_lane, lane);
+        SET(event, event_context, PyTuple_GET_ITEM(direct, DIRECT_CONTEXT));
+    }
+    return event;
+}
+
+/* Marks the lane as busy. If it alone held its last event, the caller must release the result:
+ * doing so beside the enqueue saves giving up the GIL a second time. */
+static void *take_last_event(PyObject *lane) {
+    PyObject *last = GET(lane, last);
+    void *event = NULL;
+    SET(lane, last, Py_True);
+    if (last != NULL && Py_IS_TYPE(last, &event_handle_type) && Py_REFCNT(last) == 1) {
+        event = (void *)(uintptr_t)((EventHandle *)last)->ptr;
+        ((EventHandle *)last)->ptr = 0;
+    }
+    Py_XDECREF(last);
     return event;
 }
 
@@ -309,51 +300,50 @@ static PyObject *new_event(EventHandle *handle, PyObject *lane, PyObject *direct
 static int launch_on(Plan *plan, Call *call, PyObject *lane, PyObject *direct, int wants_event,
                      PyObject **result) {
     void *queue = PyLong_AsVoidPtr(PyTuple_GET_ITEM(direct, DIRECT_PTR)), *event = NULL;
-    EventHandle *handle = NULL;
     int32_t code;
-    if (wants_event) {
-        if ((handle = PyObject_New(EventHandle, &handle_type)) == NULL)
-            return 0;
-        handle->ptr = 0;
-        handle->release = plan->release_event;
-    }
     /* If another thread is launching, Python borrows another cl_kernel rather than wait. */
-    if (exchange(&plan->busy, 1)) {
-        Py_XDECREF(handle);
+    if (exchange(&plan->busy, 1))
         return 0;
-    }
+    void *finished_with = take_last_event(lane);
     Py_BEGIN_ALLOW_THREADS
     code = enqueue(plan, call, queue, wants_event ? &event : NULL);
+    if (finished_with != NULL)
+        plan->release_event(finished_with);
     Py_END_ALLOW_THREADS
     exchange(&plan->busy, 0);
-    if (code == 0) {
-        int is_last = wants_event && PyTuple_GET_ITEM(direct, DIRECT_IN_ORDER) == Py_True;
-        if (wants_event)
-            handle->ptr = (uintptr_t)event;
-        if (PyObject_SetAttr(lane, names.last, is_last ? (PyObject *)handle : Py_True) == 0)
-            *result = wants_event ? new_event(handle, lane, direct) : Py_NewRef(Py_None);
-    }
+    if (code != 0)
+        return 0;
+    PyObject *handle = wants_event ? new_event_handle(event, plan->release_event) : NULL;
+    int is_last = handle != NULL && PyTuple_GET_ITEM(direct, DIRECT_IN_ORDER) == Py_True;
+    SET(lane, last, is_last ? handle : Py_True);
+    if (handle != NULL)
+        *result = new_event(handle, lane, direct);
+    else if (!wants_event)
+        *result = Py_NewRef(Py_None);
     Py_XDECREF(handle);
-    return code == 0;
+    return 1;
 }
 
-/* `args` are the queue, the size and the kernel's arguments, then the keywords' values. */
-static int launch(Plan *plan, PyObject *const *args, Py_ssize_t count, PyObject *keywords,
-                  int wants_event, PyObject **result) {
+int try_launch(PyObject *object, PyObject *const *args, Py_ssize_t count, PyObject *keywords,
+               int wants_event, PyObject **result) {
+    if (!Py_IS_TYPE(object, &plan_type))
+        return 0;
+    Plan *plan = (Plan *)object;
     Call call;
     call.count = count - 2;
     call.has_group = call.has_offset = 0;
     call.local_bytes = call.held_count = 0;
     if (call.count != PyBytes_GET_SIZE(plan->codes) || call.count > MAX_ARGUMENTS ||
-        !PyObject_TypeCheck(args[0], queue_type))
+        !PyObject_TypeCheck(args[0], types.queue))
         return 0;
     call.dimensions = read_range(args[1], call.size);
-    int usable = call.dimensions && read_options(&call, args + count, keywords) && range_fits(plan, &call);
+    int usable = call.dimensions && read_options(&call, args + count, keywords) &&
+                 range_fits(plan, &call);
     for (Py_ssize_t i = 0; usable && i < call.count; i++)
         usable = read_argument(plan, &call, i, args[2 + i]);
 
-    PyObject *lane = usable ? PyObject_GetAttr(args[0], names.lane) : NULL;
-    PyObject *direct = lane != NULL ? PyObject_GetAttr(lane, names.direct) : NULL;
+    PyObject *lane = usable ? GET(args[0], lane) : NULL;
+    PyObject *direct = lane != NULL ? GET(lane, direct) : NULL;
     int done = direct != NULL && direct != Py_None &&
                PyDict_Contains(plan->places, PyTuple_GET_ITEM(direct, DIRECT_PLACE)) == 1 &&
                launch_on(plan, &call, lane, direct, wants_event, result);
@@ -364,83 +354,13 @@ static int launch(Plan *plan, PyObject *const *args, Py_ssize_t count, PyObject 
     return done;
 }
 
-/* Launch: stands in for Kernel.__call__ or Kernel.submit, and falls back to it. */
-
-typedef struct {
-    PyObject_HEAD
-    vectorcallfunc vectorcall;
-    PyObject *method;
-    int wants_event;
-} Launch;
-
-static PyObject *launch_call(Launch *self, PyObject *const *args, size_t flags, PyObject *keywords) {
-    Py_ssize_t count = PyVectorcall_NARGS(flags);
-    if (count >= 3 && !stopped) {
-        PyObject *result = NULL, *plan = PyObject_GetAttr(args[0], names.plan);
-        int done = plan != NULL && Py_IS_TYPE(plan, &plan_type) &&
-                   launch((Plan *)plan, args + 1, count - 1, keywords, self->wants_event, &result);
-        Py_XDECREF(plan);
-        if (done)
-            return result;
-        if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception))
-            return NULL; /* Ctrl-C */
-        PyErr_Clear();
-    }
-    return PyObject_Vectorcall(self->method, args, flags, keywords);
-}
-
-static PyObject *launch_new(PyTypeObject *type, PyObject *args, PyObject *kwargs) {
-    PyObject *method;
-    int wants_event;
-    if (!PyArg_ParseTuple(args, "Op", &method, &wants_event))
-        return NULL;
-    Launch *self = (Launch *)type->tp_alloc(type, 0);
-    if (self != NULL) {
-        self->vectorcall = (vectorcallfunc)launch_call;
-        self->method = Py_NewRef(method);
-        self->wants_event = wants_event;
-    }
-    return (PyObject *)self;
-}
-
-static void launch_dealloc(Launch *self) {
-    Py_XDECREF(self->method);
-    Py_TYPE(self)->tp_free(self);
-}
-
-/* On the class it is the plain Python function, for help(), inspect and mock. */
-static PyObject *launch_get(Launch *self, PyObject *instance, PyObject *type) {
-    if (instance == NULL || instance == Py_None)
-        return Py_NewRef(self->method);
-    return PyMethod_New((PyObject *)self, instance);
-}
-
-static PyObject *launch_getattr(Launch *self, PyObject *name) {
-    if (PyUnicode_CompareWithASCIIString(name, "__wrapped__") == 0)
-        return Py_NewRef(self->method);
-    if (PyUnicode_CompareWithASCIIString(name, "__class__") == 0)
-        return Py_NewRef((PyObject *)Py_TYPE(self));
-    return PyObject_GetAttr(self->method, name);
-}
-
-static PyTypeObject launch_type = {
-    PyVarObject_HEAD_INIT(NULL, 0)
-    .tp_name = "clwrap._speedups.Launch",
-    .tp_basicsize = sizeof(Launch),
-    .tp_flags = Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR,
-    .tp_vectorcall_offset = offsetof(Launch, vectorcall),
-    .tp_call = PyVectorcall_Call,
-    .tp_new = launch_new,
-    .tp_dealloc = (destructor)launch_dealloc,
-    .tp_descr_get = (descrgetfunc)launch_get,
-    .tp_getattro = (getattrofunc)launch_getattr,
-};
-
 static PyObject *configure(PyObject *module, PyObject *args) {
-    if (!PyArg_ParseTuple(args, "OOOOO", &queue_type, &event_type, &argument_type, &float32_type,
-                          &integer_type))
+    if (!PyArg_ParseTuple(args, "(OOOOOO)(OOO)(OOO)O", &types.queue, &types.event, &types.bindable,
+                          &types.argument, &types.float32, &types.integer, &slots.lane,
+                          &slots.direct, &slots.last, &slots.event_handle, &slots.event_lane,
+                          &slots.event_context, &slots.argument))
         return NULL;
-    Py_INCREF(args); /* keeps the classes for good */
+    Py_INCREF(args); /* keeps them all for good */
     Py_RETURN_NONE;
 }
 
@@ -455,22 +375,17 @@ static PyMethodDef functions[] = {
     {NULL},
 };
 
-static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "clwrap._speedups", NULL, -1, functions};
+static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_speedups", NULL, -1, functions};
 
 PyMODINIT_FUNC PyInit__speedups(void) {
-    struct { PyObject **name; const char *text; } table[] = {
-        {&names.plan, "_plan"},       {&names.lane, "_lane"},         {&names.direct, "direct"},
-        {&names.last, "last"},        {&names.argument, "_argument"}, {&names.handle, "_handle"},
-        {&names.context, "_context"}, {&names.offset, "offset"},      {&names.wait_for, "wait_for"},
-        {&names.local_size, "local_size"},
-    };
-    for (size_t i = 0; i < sizeof table / sizeof *table; i++)
-        if ((*table[i].name = PyUnicode_InternFromString(table[i].text)) == NULL)
-            return NULL;
-
+    if ((names.argument = PyUnicode_InternFromString("_argument")) == NULL ||
+        (names.local_size = PyUnicode_InternFromString("local_size")) == NULL ||
+        (names.offset = PyUnicode_InternFromString("offset")) == NULL ||
+        (names.wait_for = PyUnicode_InternFromString("wait_for")) == NULL)
+        return NULL;
     PyObject *module = PyModule_Create(&definition);
-    if (module == NULL || add_waiting(module) < 0 || PyType_Ready(&handle_type) < 0 ||
-        PyModule_AddType(module, &plan_type) < 0 || PyModule_AddType(module, &launch_type) < 0)
+    if (module == NULL || PyModule_AddType(module, &plan_type) < 0 || add_events(module) < 0 ||
+        add_calls(module) < 0)
         Py_CLEAR(module);
 #ifdef Py_GIL_DISABLED
     if (module != NULL)

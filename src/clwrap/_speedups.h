@@ -1,6 +1,7 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 #include <stdint.h>
+#include <structmember.h>
 
 #ifdef _WIN32
 #define CL_CALL __stdcall
@@ -8,5 +9,33 @@
 #define CL_CALL
 #endif
 
-/* Adds the functions of _speedups_wait.c to the module. Returns -1 on an error. */
-int add_waiting(PyObject *module);
+#ifdef __GNUC__
+#pragma GCC visibility push(hidden)
+#endif
+
+typedef int32_t(CL_CALL *ReleaseEvent)(void *);
+
+extern volatile int stopped; /* after a fork, and at exit */
+
+/* _speedups.c. `args` are the queue, the size and the kernel's arguments, then the values of
+ * `keywords`. Returns 0, perhaps with an exception, to leave the launch to Python. */
+int try_launch(PyObject *plan, PyObject *const *args, Py_ssize_t count, PyObject *keywords,
+               int wants_event, PyObject **result);
+
+/* _speedups_calls.c */
+int add_calls(PyObject *module);
+
+/* _speedups_events.c */
+typedef struct {
+    PyObject_HEAD
+    unsigned long long ptr;
+    ReleaseEvent release;
+} EventHandle;
+
+extern PyTypeObject event_handle_type;
+PyObject *new_event_handle(void *event, ReleaseEvent release);
+int add_events(PyObject *module);
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif

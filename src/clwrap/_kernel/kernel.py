@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from clwrap import _process
 from clwrap._api import query
@@ -26,16 +26,18 @@ from clwrap._resource import Handle, Resource, expect, foreign, own, retain_if
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
+if TYPE_CHECKING or _process.speedups is None:
 
-def _accelerated(wants_event: bool) -> Callable[[Method], Method]:
-    """Put the C module in front of a launch method. It hands on whatever it cannot do."""
+    class _Launchable:
+        """With the C module, this base holds `_plan`, and takes calls without building a tuple."""
 
-    def decorate(method: Method) -> Method:
-        if _process.speedups is None:
-            return method
-        return cast(Method, _process.speedups.Launch(method, wants_event))
+else:
+    _Launchable = _process.speedups.Launchable
 
-    return decorate
+
+def _accelerated(submit: Method) -> Method:
+    """Put the C module in front of `submit`. It hands on whatever it cannot do."""
+    return submit if _process.speedups is None else cast(Method, _process.speedups.Launch(submit))
 
 
 class WorkGroupInfo(NamedTuple):
@@ -64,7 +66,7 @@ class SubGroupInfo(NamedTuple):
     """The most sub-groups that any work group can have."""
 
 
-class Kernel(Resource):
+class Kernel(Resource, _Launchable):
     """A kernel of a program, from `program.kernels`. Call it to launch it.
 
     Every argument is checked against the kernel's own signature. Threads can share a kernel.
@@ -81,7 +83,7 @@ class Kernel(Resource):
     _parameters: tuple[Parameter, ...] | None
     _program: weakref.ref[Resource]  # weak, since the program caches its kernels
     _launcher: Launcher | None = None
-    _plan: object = None  # the C module reads this by name
+    _plan: object
 
     def __init__(self) -> None:
         raise TypeError("kernels are not constructed: get one from program.kernels[name]")
@@ -140,7 +142,6 @@ class Kernel(Resource):
         """The signature, or None if the driver does not know it, as for SPIR-V without names."""
         return self._parameters
 
-    @_accelerated(wants_event=True)
     def __call__(
         self,
         queue: CommandQueue,
@@ -164,7 +165,7 @@ class Kernel(Resource):
         event: Event = launcher.launch(queue, size, args, local_size, offset, wait_for, True)
         return event
 
-    @_accelerated(wants_event=False)
+    @_accelerated
     def submit(
         self,
         queue: CommandQueue,
@@ -320,6 +321,10 @@ class Kernel(Resource):
     def _describe(self) -> str:
         parameters = "..." if self._parameters is None else ", ".join(map(str, self._parameters))
         return f"{self._name}({parameters})"
+
+
+if _process.speedups is not None:
+    _process.speedups.take_calls(Kernel)
 
 
 class BoundKernel:

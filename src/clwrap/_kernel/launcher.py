@@ -10,7 +10,7 @@ import numpy as np
 
 from clwrap import _process
 from clwrap._api import Function, checked, error_for
-from clwrap._argument import Argument
+from clwrap._argument import Argument, Bindable
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._commands import enqueue
@@ -31,7 +31,12 @@ _NULL = ffi.NULL
 _MOST_REMEMBERED_RANGES = 256
 
 if _speedups is not None:
-    _speedups.configure(CommandQueue, Event, Argument, np.float32, np.integer)
+    _speedups.configure(
+        (CommandQueue, Event, Bindable, Argument, np.float32, np.integer),
+        (vars(CommandQueue)["_lane"], vars(Lane)["direct"], vars(Lane)["last"]),
+        (vars(Event)["_handle"], vars(Event)["_lane"], vars(Event)["_context"]),
+        vars(Bindable)["_argument"],
+    )
 
 
 class _Instance:

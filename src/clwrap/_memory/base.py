@@ -87,11 +87,12 @@ class Memory(Bindable):
 
     def read(self, queue: CommandQueue, out: Any = None, *, wait_for: WaitFor = ()) -> Any:
         """Copy to the host, and wait. Returns `out`, or else a new array."""
-        lane = self._lane_for(queue, False)
         if out is None:
-            out = array = np.empty(self._shape, self._dtype)
-        else:
-            array = destination_array(out, self._shape, self._dtype, self)
+            out = np.empty(self._shape, self._dtype)
+        if not wait_for and self._transfer_at_once(queue, out, False):
+            return out
+        lane = self._lane_for(queue, False)
+        array = destination_array(out, self._shape, self._dtype, self)
         if self._is_direct(array):
             transfer(self, lane, array, False, wait_for)
         else:
@@ -113,6 +114,8 @@ class Memory(Bindable):
 
     def write(self, queue: CommandQueue, array: ArrayLike, *, wait_for: WaitFor = ()) -> None:
         """Copy from the host, and wait. An array needs this dtype; lists are converted."""
+        if not wait_for and self._transfer_at_once(queue, array, True):
+            return
         lane = self._lane_for(queue, True)
         source = source_array(array, self._shape, self._dtype, self)
         transfer(self, lane, self._pad(source) if self._padded else source, True, wait_for)
@@ -247,6 +250,10 @@ class Memory(Bindable):
         if self._dtype.names is not None and isinstance(value, int) and value == 0:
             return np.zeros((), self._dtype)
         return by_value(value, self._dtype)
+
+    def _transfer_at_once(self, queue: CommandQueue, host: object, upload: bool) -> bool:
+        """A shortcut that checks for an exact match, and leaves all else to the general way."""
+        return False
 
     def _staged(self, host: Array, upload: bool) -> StagedTransfer | None:
         return None

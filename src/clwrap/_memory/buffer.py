@@ -22,8 +22,9 @@ from clwrap._memory.linear import WIDEST_TYPE, LinearMemory, dense_layout, initi
 from clwrap._memory.mapping import MapPlan, unmap_step
 from clwrap._memory.pinned import private_queue
 from clwrap._memory.staging import StagedTransfer, should_stage
-from clwrap._memory.transfer import run_blocking
+from clwrap._memory.transfer import run_blocking, transfer_at_once
 from clwrap._memory.values import Array, DType
+from clwrap._queue import CommandQueue
 from clwrap._release import own_deferred
 from clwrap._resource import Handle
 
@@ -213,6 +214,18 @@ class Buffer(LinearMemory, MemoryObject):
             where = (ours.origin, (0, 0, 0), region, *pitches)
             steps.append((function, (handle, blocking, *where, host + theirs.offset)))
         return steps
+
+    def _transfer_at_once(self, queue: CommandQueue, host: object, upload: bool) -> bool:
+        handle = self._handle
+        if type(host) is not np.ndarray or type(queue) is not CommandQueue or handle is None:
+            return False
+        lane = queue._lane
+        if host.dtype is not self._dtype or host.shape != self._shape or not self._contiguous:
+            return False
+        if self._mapped or lane.context is not self._context:
+            return False
+        function = lane.write_buffer if upload else lane.read_buffer
+        return transfer_at_once(lane, function, handle.ptr, self._layout.offset, host, upload)
 
     def _staged(self, host: Array, upload: bool) -> StagedTransfer | None:
         if not self._contiguous or self._owner()._host_address:

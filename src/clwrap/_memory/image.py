@@ -304,6 +304,12 @@ class Image(Memory, MemoryObject):
         if not self._can_copy_directly(buffer):
             dense = buffer._temporary()
             return self._copy_steps(dense) + dense._copy_steps(buffer)
+        if layers := self._single_layers(buffer):
+            return [
+                step
+                for layer, single, row in layers
+                for step in layer._copy_steps(single) + single._copy_steps(row)
+            ]
         arguments = (
             self._open(),
             buffer._open(),
@@ -332,6 +338,12 @@ class Image(Memory, MemoryObject):
         if not self._can_copy_directly(buffer):
             dense = buffer._temporary()
             return buffer._copy_steps(dense) + self._copy_steps_from(dense)
+        if layers := self._single_layers(buffer):
+            return [
+                step
+                for layer, single, row in layers
+                for step in row._copy_steps(single) + single._copy_steps(layer)
+            ]
         arguments = (
             buffer._open(),
             self._open(),
@@ -339,6 +351,23 @@ class Image(Memory, MemoryObject):
             *self._origin_and_region(),
         )
         return [(self._api.clEnqueueCopyBufferToImage, arguments)]
+
+    def _single_layers(self, buffer: Buffer) -> list[tuple[Image, Image, Buffer]]:
+        """Each layer of a 1-D array, a one-layer image to pass it through, and its buffer row.
+
+        NVIDIA copies only the first layer of such an image to or from a buffer.
+        """
+        if self._kind != ImageKind.IMAGE_1D_ARRAY or not self._nbytes:
+            return []
+        (first, end), (left, right) = self._bounds()
+        if end == 1:
+            return []
+        single = Image(self._context, (1, right - left), self._format, kind=self._kind)
+        rows = Layout.dense((end - first, single.size), self._dtype.itemsize, buffer._layout.offset)
+        owner, by_row = self._owner(), buffer._with_layout(rows, self._dtype)
+        return [
+            (owner[y : y + 1, left:right], single, by_row[y - first]) for y in range(first, end)
+        ]
 
     def _can_copy_directly(self, buffer: Buffer) -> bool:
         pixel_size = self._format.channels * self._dtype.itemsize

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 WIDEST_TYPE = 128  # long16: the longest fill pattern, and the strictest alignment
-_LONGEST_FILL = 1 << 30  # drivers overflow on fills past 4 GiB
+_FILL_REACH = (1 << 31) - 1  # NVIDIA's fill faults past the reach of a 32-bit offset
 
 
 class LinearMemory(Memory):
@@ -88,12 +88,10 @@ class LinearMemory(Memory):
             steps, keep = dense._fill_steps(pattern)
             return steps + dense._copy_steps(self), keep
         start, nbytes = self._layout.offset, self._nbytes
-        if WIDEST_TYPE % len(data) == 0 and start % len(data) == 0:
-            return [
-                self._fill_step(data, start + done, min(_LONGEST_FILL, nbytes - done))
-                for done in range(0, nbytes, _LONGEST_FILL)
-            ], None
-        # OpenCL cannot fill with this pattern: write some of it, and keep doubling that.
+        fits_pattern = WIDEST_TYPE % len(data) == 0 and start % len(data) == 0
+        if fits_pattern and start + nbytes <= _FILL_REACH:
+            return [self._fill_step(data, start, nbytes)], None
+        # The driver cannot do this fill: write some of it, and keep doubling that.
         seed = data * min(nbytes // len(data), math.ceil(65536 / len(data)))
         done, pointer = len(seed), ffi.from_buffer(seed)
         steps = list(self._bytes(start, start + done)._transfer_steps(pointer, True, False))

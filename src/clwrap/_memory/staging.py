@@ -22,14 +22,14 @@ from clwrap._threads import Latch, run_in_background
 from clwrap.errors import OpenCLError
 
 _SMALLEST_STAGED = 32 << 20  # below this, starting the threads costs what they gain
-_SMALLEST_FORCED = 4 << 20
+SMALLEST_FORCED = 4 << 20
 _CHUNK_BYTES = 8 << 20
 _SMALLEST_PIECE = 2 << 20
 _MOST_THREADS = 12
 
 
 def should_stage(context: Context, host: Array) -> bool:
-    if host.nbytes < _SMALLEST_FORCED:
+    if host.nbytes < SMALLEST_FORCED:
         return False
     setting = os.environ.get("CLWRAP_STAGING", "")
     if setting:

@@ -9,21 +9,22 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
+from clwrap._api import Function
 from clwrap._cdef.binding import ffi
 from clwrap._commands import enqueue, enqueue_host_task
 from clwrap._event import Event, WaitFor
-from clwrap._lane import Lane, Step, lanes, lanes_of
+from clwrap._lane import Lane, Step
 from clwrap._memory.pinned import is_pinned
-from clwrap._memory.staging import StagedTransfer, should_stage
+from clwrap._memory.staging import SMALLEST_FORCED, StagedTransfer, should_stage
 from clwrap._memory.values import Array
 from clwrap._resource import Handle
-from clwrap._wait import check_may_wait
+from clwrap._wait import check_may_wait, native_threads
 
 _LONGEST_BLOCKING = 32 << 20
 _LONGEST_POLLED = 64 << 10  # on a CPU, polling for these beats the driver's own blocking
 _LONGEST_PAGEABLE = 256 << 10  # NVIDIA enqueues more than this only once the queue is empty
 
-_NULL = ffi.NULL
+_NULL, _BYTES, _from_buffer = ffi.NULL, ffi.typeof("char[]"), ffi.from_buffer
 
 
 class Transferable(Protocol):
@@ -41,7 +42,7 @@ def transfer(
     if direct is not None and type(wait_for) is tuple and not wait_for:
         if nbytes <= _LONGEST_POLLED and lane.device._is_cpu:
             return _poll(lane, memory._transfer_steps(ffi.from_buffer(host), upload, False), host)
-        if len(lanes) == 1 or _others_are_idle(lane):  # so after a drain nothing can hold it up
+        if lane.rivals_are_idle():  # so after a drain nothing can hold it up
             if should_stage(lane.context, host) and (staged := memory._staged(host, upload)):
                 lane.drain()
                 return staged.run(direct.handle)
@@ -52,6 +53,27 @@ def transfer(
         if not _enqueue_may_block(lane, host) and not should_stage(lane.context, host):
             return _poll(lane, memory._transfer_steps(ffi.from_buffer(host), upload, False), host)
     return start_transfer(memory, lane, host, upload, wait_for, awaited=True).wait()
+
+
+def transfer_at_once(
+    lane: Lane, function: Function, buffer: int, offset: int, host: Array, upload: bool
+) -> bool:
+    """A buffer's commonest transfer, a small one on an idle device, with the least work around it.
+
+    Returns False, having done nothing, if this is not that case or the driver refuses.
+    """
+    direct, nbytes = lane.direct, host.nbytes
+    if direct is None or lane.last or lane.shared or native_threads:
+        return False
+    if not (_LONGEST_POLLED if lane.device._is_cpu else 0) < nbytes < SMALLEST_FORCED:
+        return False
+    if len(lane.rivals) > 1 and not lane.rivals_are_idle():
+        return False
+    try:
+        pointer = _from_buffer(_BYTES, host, not upload)  # refuses strided and read-only arrays
+    except (ValueError, BufferError):
+        return False
+    return not function(direct.ptr, buffer, True, offset, nbytes, pointer, 0, _NULL, _NULL)
 
 
 def run_blocking(queue: Handle | int, steps: Sequence[Step]) -> None:
@@ -65,12 +87,6 @@ def _poll(lane: Lane, steps: Sequence[Step], host: Array) -> None:
     except BaseException:
         lane.park(host)
         raise
-
-
-def _others_are_idle(lane: Lane) -> bool:
-    # All contexts compete for a CPU's cores, while a GPU takes turns between them.
-    rivals = lanes.copy().values() if lane.device._is_cpu else lanes_of(lane.context._ptr)
-    return all(each is lane or each.is_idle() for each in rivals)
 
 
 def start_transfer(
@@ -119,5 +135,5 @@ def start_transfer(
 def _enqueue_may_block(lane: Lane, host: Array) -> bool:
     if lane.device._is_cpu or host.nbytes <= _LONGEST_PAGEABLE or is_pinned(host, lane.context):
         return False
-    is_quiet = lane.direct is not None and lane.is_idle() and _others_are_idle(lane)
+    is_quiet = lane.direct is not None and lane.is_idle() and lane.rivals_are_idle()
     return host.nbytes > _LONGEST_BLOCKING or not is_quiet

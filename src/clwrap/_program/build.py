@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from clwrap import _log
 from clwrap._context import Context
-from clwrap._program import cache, driver
+from clwrap._program import cache, driver, parameterless
 from clwrap._program.container import Header
 from clwrap._program.signatures import Signatures
 from clwrap._program.source import Source
 from clwrap._resource import Handle
-from clwrap.errors import OpenCLError
+from clwrap.errors import BuildError, OpenCLError
 
 _MOST_KERNELS_TO_EXPORT_FROM_POCL = 8
 
@@ -32,7 +32,7 @@ def build(context: Context, source: Source, signatures: Signatures) -> Built:
         return cached
 
     handle = driver.from_text(context, source.text)
-    driver.interruptibly(partial(driver.build, context, handle, source.options, source.listing))
+    driver.interruptibly(partial(_compile, context, handle, source, signatures))
     built = Built(handle, driver.read_log(context._api, handle, context.devices))
     if key is not None:
         try:
@@ -40,6 +40,15 @@ def build(context: Context, source: Source, signatures: Signatures) -> Built:
         except OpenCLError as error:
             _log.debug("the driver did not export a binary for the cache: %s", error)
     return built
+
+
+def _compile(context: Context, program: Handle, source: Source, signatures: Signatures) -> None:
+    try:
+        driver.build(context, program, source.options, source.listing)
+    except BuildError as error:
+        if not parameterless.is_the_cause(error):
+            raise
+        parameterless.build(context, program, source, signatures)
 
 
 def _load(

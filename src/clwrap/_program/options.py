@@ -79,6 +79,10 @@ def with_argument_info(flags: list[str]) -> str:
     return " ".join(flags if ARGUMENT_INFO in flags else [*flags, ARGUMENT_INFO])
 
 
+def without_argument_info(options: str) -> str:
+    return " ".join(word for word in options.split() if word != ARGUMENT_INFO)
+
+
 def define_all(defines: Mapping[str, object] | None) -> list[str]:
     if defines is None:
         return []

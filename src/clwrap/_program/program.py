@@ -121,6 +121,7 @@ class Program(Resource):
         Args:
             headers: The text for each name that the source includes. These come before files.
         """
+        from clwrap._program.parameterless import object_options
         from clwrap._program.source import from_strings
         from clwrap._program.units import Unit
 
@@ -128,7 +129,8 @@ class Program(Resource):
         files = from_strings(source)
         prepared = _prepare(context, files, options, defines, include_dirs, types, headers)
         handle = driver.from_text(context, prepared.text)
-        arguments = (context, handle, prepared.options, prepared.headers, prepared.listing)
+        flags = object_options(context, prepared)
+        arguments = (context, handle, flags, prepared.headers, prepared.listing)
         driver.interruptibly(partial(driver.compile_object, *arguments))
         signatures = Signatures(context._api, [Part(Unit(context, prepared), handle)])
         program = cls.__new__(cls)

@@ -11,6 +11,7 @@ from clwrap._context import Context
 from clwrap._kernel.signature import ResolvedType
 from clwrap._program import driver
 from clwrap._program.layouts import decode_types, encode_types
+from clwrap._program.options import without_argument_info
 from clwrap._resource import Handle
 from clwrap.errors import BuildError
 
@@ -98,7 +99,8 @@ class Unit:
 
     def _build(self, linked_with: Sequence[Handle], text: str) -> Handle:
         context, source = self._context, self._source
-        options = " ".join(word for word in source.options.split() if word != "-Werror") + " -w"
+        words = without_argument_info(source.options).split()
+        options = " ".join(word for word in words if word != "-Werror") + " -w"
         program = driver.from_text(context, text)
         if not linked_with and not source.headers:
             driver.build(context, program, options)

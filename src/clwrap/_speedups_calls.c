@@ -1,0 +1,143 @@
+/* How a call on a Kernel reaches the launch path, and the Python method if that declines it. */
+#include "_speedups.h"
+
+/* Launchable: a base of Kernel. */
+
+typedef struct {
+    PyObject_HEAD
+    vectorcallfunc vectorcall;
+    PyObject *plan;
+} Launchable;
+
+static PyMemberDef launchable_members[] = {
+    {"_plan", T_OBJECT, offsetof(Launchable, plan), 0, NULL}, {NULL}};
+static PyObject *python_call; /* Kernel.__call__, as written */
+
+/* Returns whether the call is done with. `*result` is then set, or NULL with an exception. */
+static int launched(PyObject *kernel, PyObject *const *args, Py_ssize_t count, PyObject *names,
+                    int wants_event, PyObject **result) {
+    if (count < 2 || stopped)
+        return 0;
+    PyObject *plan = PyMember_GetOne((const char *)kernel, launchable_members);
+    int done = try_launch(plan, args, count, names, wants_event, result);
+    Py_DECREF(plan);
+    if (done || !PyErr_Occurred())
+        return done;
+    if (!PyErr_ExceptionMatches(PyExc_Exception))
+        return 1; /* Ctrl-C */
+    PyErr_Clear();
+    return 0;
+}
+
+static PyObject *launchable_call(PyObject *self, PyObject *const *args, size_t flags,
+                                 PyObject *names) {
+    PyObject *result = NULL;
+    if (launched(self, args, PyVectorcall_NARGS(flags), names, 1, &result))
+        return result;
+    PyObject *method = PyMethod_New(python_call, self);
+    result = method == NULL ? NULL : PyObject_Vectorcall(method, args, flags, names);
+    Py_XDECREF(method);
+    return result;
+}
+
+static PyObject *launchable_new(PyTypeObject *type, PyObject *args, PyObject *kwargs) {
+    Launchable *self = (Launchable *)type->tp_alloc(type, 0);
+    if (self != NULL)
+        self->vectorcall = launchable_call;
+    return (PyObject *)self;
+}
+
+static void launchable_dealloc(Launchable *self) {
+    Py_XDECREF(self->plan);
+    Py_TYPE(self)->tp_free(self);
+}
+
+static PyTypeObject launchable_type = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "clwrap._speedups.Launchable",
+    .tp_basicsize = sizeof(Launchable),
+    .tp_flags = Py_TPFLAGS_BASETYPE,
+    .tp_new = launchable_new,
+    .tp_dealloc = (destructor)launchable_dealloc,
+    .tp_members = launchable_members,
+};
+
+/* Launch: stands in for Kernel.submit, and falls back to it. */
+
+typedef struct {
+    PyObject_HEAD
+    vectorcallfunc vectorcall;
+    PyObject *method;
+} Launch;
+
+static PyObject *launch_call(Launch *self, PyObject *const *args, size_t flags, PyObject *names) {
+    Py_ssize_t count = PyVectorcall_NARGS(flags);
+    PyObject *result = NULL;
+    if (count > 0 && PyObject_TypeCheck(args[0], &launchable_type) &&
+        launched(args[0], args + 1, count - 1, names, 0, &result))
+        return result;
+    return PyObject_Vectorcall(self->method, args, flags, names);
+}
+
+static PyObject *launch_new(PyTypeObject *type, PyObject *args, PyObject *kwargs) {
+    PyObject *method;
+    if (!PyArg_ParseTuple(args, "O", &method))
+        return NULL;
+    Launch *self = (Launch *)type->tp_alloc(type, 0);
+    if (self != NULL) {
+        self->vectorcall = (vectorcallfunc)launch_call;
+        self->method = Py_NewRef(method);
+    }
+    return (PyObject *)self;
+}
+
+static void launch_dealloc(Launch *self) {
+    Py_XDECREF(self->method);
+    Py_TYPE(self)->tp_free(self);
+}
+
+/* On the class it is the plain Python function, for help(), inspect and mock. */
+static PyObject *launch_get(Launch *self, PyObject *instance, PyObject *type) {
+    if (instance == NULL || instance == Py_None)
+        return Py_NewRef(self->method);
+    return PyMethod_New((PyObject *)self, instance);
+}
+
+static PyObject *launch_getattr(Launch *self, PyObject *name) {
+    if (PyUnicode_CompareWithASCIIString(name, "__wrapped__") == 0)
+        return Py_NewRef(self->method);
+    if (PyUnicode_CompareWithASCIIString(name, "__class__") == 0)
+        return Py_NewRef((PyObject *)Py_TYPE(self));
+    return PyObject_GetAttr(self->method, name);
+}
+
+static PyTypeObject launch_type = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "clwrap._speedups.Launch",
+    .tp_basicsize = sizeof(Launch),
+    .tp_flags = Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR,
+    .tp_vectorcall_offset = offsetof(Launch, vectorcall),
+    .tp_call = PyVectorcall_Call,
+    .tp_new = launch_new,
+    .tp_dealloc = (destructor)launch_dealloc,
+    .tp_descr_get = (descrgetfunc)launch_get,
+    .tp_getattro = (getattrofunc)launch_getattr,
+};
+
+/* take_calls(Kernel): Python gives no class with a __call__ of its own the vectorcall protocol. */
+static PyObject *take_calls(PyObject *module, PyObject *kernel_class) {
+    if ((python_call = PyObject_GetAttrString(kernel_class, "__call__")) == NULL)
+        return NULL;
+    ((PyTypeObject *)kernel_class)->tp_vectorcall_offset = offsetof(Launchable, vectorcall);
+    ((PyTypeObject *)kernel_class)->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
+    Py_RETURN_NONE;
+}
+
+static PyMethodDef functions[] = {{"take_calls", take_calls, METH_O, NULL}, {NULL}};
+
+int add_calls(PyObject *module) {
+    if (PyModule_AddType(module, &launchable_type) < 0 ||
+        PyModule_AddType(module, &launch_type) < 0)
+        return -1;
+    return PyModule_AddFunctions(module, functions);
+}
