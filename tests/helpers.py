@@ -60,7 +60,6 @@ import numpy as np
 import clwrap as cl
 
 faulthandler.enable()
-faulthandler.dump_traceback_later(25)  # shows where a hang is
 context = cl.Context()
 queue = cl.CommandQueue(context)
 kernels = cl.Program(context, {SOURCE!r}).kernels

@@ -408,3 +408,21 @@ def test_device_side_queues(run_python, device):
         parent(queue, 1, x, on_device)
         assert x.read(queue).tolist() == [7] * 4 and on_device.nbytes > 0
     """)
+
+
+def test_without_a_signature_only_the_right_class_of_argument_passes(context, queue):
+    source = """kernel void k(global int *out, long wide, int narrow, local int *scratch) {
+        scratch[0] = wide + narrow;
+        *out = scratch[0];
+    }"""
+    binary = cl.Program(context, source).raw_binaries
+    k = cl.Program.from_binary(context, binary).kernels["k"]
+    if k.parameters is not None:
+        pytest.skip("the driver keeps signatures in its binaries")
+    out, scratch = ints(context, 1), cl.LocalMemory(1, np.int32)
+    good = [out, np.int64(2), np.int32(3), scratch]
+    k(queue, 1, *good)
+    assert out.read(queue)[0] == 5
+    for index, wrong in [(0, np.int64(8)), (1, out), (1, 2), (2, np.int64(3)), (3, out)]:
+        with pytest.raises(TypeError, match=f"parameter {index}"):
+            k(queue, 1, *good[:index], wrong, *good[index + 1 :])

@@ -6,7 +6,7 @@ import gc
 import re
 import threading
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from clwrap import _process
@@ -165,6 +165,14 @@ class Api(_Functions):
         """The addresses that the C module's `poll` calls."""
         return self.address("clGetEventInfo"), self.address("clWaitForEvents")
 
+    @cached_property
+    def blocking_transfers(self) -> list[Function]:
+        """A buffer's read, then its write: `(queue, buffer, offset, array, is_write) -> code`."""
+        names, speedups = ("clEnqueueReadBuffer", "clEnqueueWriteBuffer"), _process.speedups
+        if speedups is None or self.synchronous:
+            return [partial(_blocking_transfer, getattr(self.raw, name)) for name in names]
+        return [partial(speedups.transfer, self.address(name)) for name in names]
+
     def _text(self, parameter: int) -> str:
         get_info = checked("clGetPlatformInfo", self._find("clGetPlatformInfo"))
         return query(get_info, self.platform, parameter).rstrip(b"\0").decode(errors="replace")
@@ -199,6 +207,13 @@ class Api(_Functions):
         if function is None:
             raise UnsupportedError(f"the OpenCL driver does not implement {name}")
         return function
+
+
+def _blocking_transfer(
+    function: Function, queue: int, buffer: int, offset: int, array: Any, is_write: bool
+) -> Any:
+    pointer = ffi.from_buffer(array, require_writable=not is_write)
+    return function(queue, buffer, True, offset, len(pointer), pointer, 0, ffi.NULL, ffi.NULL)
 
 
 def symbol(library: Any, name: str) -> Function | None:

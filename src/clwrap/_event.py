@@ -14,11 +14,11 @@ from clwrap._cdef.binding import ffi
 from clwrap._context import Context, open_context
 from clwrap._dispatcher import check_callable, dispatcher
 from clwrap._info import Info, member, number
-from clwrap._lane import CPU_PATIENCE, Lane
+from clwrap._lane import Lane
 from clwrap._monitor import monitor
 from clwrap._resource import Handle, Resource, foreign, own, retain_if
 from clwrap._threads import Job, deadline_after, run_in_background
-from clwrap._wait import block_on, check_may_wait, status_of, wait_for_event
+from clwrap._wait import CPU_PATIENCE, block_on, check_may_wait, status_of, wait_for_event
 from clwrap.enums import CommandType, EventStatus
 from clwrap.errors import Error, OpenCLError
 

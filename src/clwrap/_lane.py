@@ -19,7 +19,7 @@ from clwrap._device import Device
 from clwrap._monitor import monitor
 from clwrap._resource import Handle, releaser
 from clwrap._threads import run_in_background
-from clwrap._wait import check_may_wait, status_of, wait_for_event
+from clwrap._wait import CPU_PATIENCE, GPU_PATIENCE, check_may_wait, status_of, wait_for_event
 from clwrap.errors import ClosedError, Error
 
 Step = tuple[Function, tuple[Any, ...]]
@@ -27,9 +27,6 @@ Step = tuple[Function, tuple[Any, ...]]
 
 Scope = Literal["command", "marker", "barrier", "cleanup"]
 
-# How long a wait polls before it sleeps. A CPU device needs the core that polling takes.
-CPU_PATIENCE = 500e-6
-GPU_PATIENCE = 2e-3
 _REAP_LENGTH = 32
 
 lanes: dict[int, Lane] = _process.immortal({})
@@ -81,8 +78,6 @@ class Lane:
         self.release_event: Function = (
             releaser(self.api, "Event") if self.logged else self.api.raw.clReleaseEvent
         )
-        self.read_buffer = self.api.raw.clEnqueueReadBuffer
-        self.write_buffer = self.api.raw.clEnqueueWriteBuffer
         self._held: set[HeldCommand] = set()
         # What later commands follow: the newest held command or, out of order, barrier.
         self._fence: HeldCommand | None = None

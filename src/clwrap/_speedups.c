@@ -1,4 +1,4 @@
-/* The launch path, without the interpreter's overhead.
+/* The launch path and small transfers, without the interpreter's overhead.
  *
  * This module knows no rules of its own. It handles only launches like those that the Python
  * path has accepted before, and hands everything else, errors included, to that path.
@@ -23,6 +23,8 @@ static int exchange(int *flag, int value) { /* the GIL makes this atomic */
 typedef int32_t(CL_CALL *SetArgument)(void *, uint32_t, size_t, const void *);
 typedef int32_t(CL_CALL *EnqueueRange)(void *, void *, uint32_t, const size_t *, const size_t *,
                                        const size_t *, uint32_t, void *const *, void **);
+typedef int32_t(CL_CALL *Transfer)(void *, void *, uint32_t, size_t, size_t, void *, uint32_t,
+                                   void *const *, void **);
 
 /* Positions in the named tuples Argument (_argument.py) and Direct (_lane.py). */
 enum { ARGUMENT_KIND, ARGUMENT_SERIAL, ARGUMENT_SIZE, ARGUMENT_DATA, ARGUMENT_IS_SVM };
@@ -354,6 +356,23 @@ int try_launch(PyObject *object, PyObject *const *args, Py_ssize_t count, PyObje
     return done;
 }
 
+/* transfer(function, queue, buffer, offset, host, upload): see _api._blocking_transfer. */
+static PyObject *transfer(PyObject *module, PyObject *const *args, Py_ssize_t count) {
+    void *function = PyLong_AsVoidPtr(args[0]), *queue = PyLong_AsVoidPtr(args[1]);
+    void *buffer = PyLong_AsVoidPtr(args[2]);
+    size_t offset = PyLong_AsSize_t(args[3]);
+    Py_buffer host;
+    int32_t code;
+    if (PyErr_Occurred() ||
+        PyObject_GetBuffer(args[4], &host, args[5] == Py_True ? PyBUF_SIMPLE : PyBUF_WRITABLE) < 0)
+        return NULL;
+    Py_BEGIN_ALLOW_THREADS
+    code = ((Transfer)function)(queue, buffer, 1, offset, host.len, host.buf, 0, NULL, NULL);
+    Py_END_ALLOW_THREADS
+    PyBuffer_Release(&host);
+    return PyLong_FromLong(code);
+}
+
 static PyObject *configure(PyObject *module, PyObject *args) {
     if (!PyArg_ParseTuple(args, "(OOOOOO)(OOO)(OOO)O", &types.queue, &types.event, &types.bindable,
                           &types.argument, &types.float32, &types.integer, &slots.lane,
@@ -371,6 +390,7 @@ static PyObject *stop(PyObject *module, PyObject *unused) {
 
 static PyMethodDef functions[] = {
     {"configure", configure, METH_VARARGS, NULL},
+    {"transfer", (PyCFunction)(void (*)(void))transfer, METH_FASTCALL, NULL},
     {"stop", stop, METH_NOARGS, NULL},
     {NULL},
 };

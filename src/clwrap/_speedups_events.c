@@ -61,11 +61,12 @@ PyObject *new_event_handle(void *event, ReleaseEvent release) {
     return (PyObject *)handle;
 }
 
-/* poll((clGetEventInfo, clWaitForEvents), event, seconds): see _wait._poll. */
+/* poll((clGetEventInfo, clWaitForEvents), event, seconds, yields): see _wait._poll. */
 static PyObject *poll_event(PyObject *module, PyObject *args) {
     unsigned long long get_info, wait, address;
     double seconds;
-    if (!PyArg_ParseTuple(args, "(KK)Kd", &get_info, &wait, &address, &seconds))
+    int yields;
+    if (!PyArg_ParseTuple(args, "(KK)Kdp", &get_info, &wait, &address, &seconds, &yields))
         return NULL;
     void *event = (void *)(uintptr_t)address;
     int32_t status = 1, code = 0;
@@ -76,7 +77,8 @@ static PyObject *poll_event(PyObject *module, PyObject *args) {
                                                    sizeof status, &status, NULL);
         if (code != 0 || status <= 0 || now() >= end)
             break;
-        yield_processor();
+        if (yields)
+            yield_processor();
     }
     if (code == 0 && status <= 0)
         code = ((WaitForEvents)(uintptr_t)wait)(1, &event);

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import threading
 import time
+from typing import NamedTuple
 
 from clwrap import _process
 from clwrap._api import Api
@@ -21,6 +22,17 @@ from clwrap.errors import Error
 _speedups = _process.speedups
 _yield_processor = getattr(os, "sched_yield", lambda: None)
 _sleepers: dict[Handle, Latch] = {}
+
+
+class Patience(NamedTuple):
+    """How a wait polls before it sleeps."""
+
+    seconds: float
+    yields: bool
+
+
+CPU_PATIENCE = Patience(500e-6, yields=True)  # the device needs the core that polling takes
+GPU_PATIENCE = Patience(2e-3, yields=False)
 
 native_threads: set[int] = set()
 """The threads that are running a native kernel's function."""
@@ -48,24 +60,27 @@ def block_on(api: Api, event: Handle) -> int:
     return int(api.raw.clWaitForEvents(1, [event.ptr]))
 
 
-def wait_for_event(api: Api, event: Handle, patience: float, deadline: float | None) -> int | None:
+def wait_for_event(
+    api: Api, event: Handle, patience: Patience, deadline: float | None
+) -> int | None:
     """Wait for a flushed command. Returns clWaitForEvents' code, or None at the deadline.
 
     Args:
         api: The event's platform.
         event: The command's event.
-        patience: For how many seconds to poll.
+        patience: How to poll.
         deadline: When to give up, on the monotonic clock.
     """
     if api.synchronous:
         return block_on(api, event)
+    seconds, yields = patience
     if deadline is not None:
-        patience = min(patience, deadline - time.monotonic())
+        seconds = min(seconds, deadline - time.monotonic())
     code: int | None
     if _speedups is None:
-        code = _poll(api, event, patience)
+        code = _poll(api, event, seconds, yields)
     else:
-        code = _speedups.poll(api.waiting_functions, event.ptr, patience)
+        code = _speedups.poll(api.waiting_functions, event.ptr, seconds, yields)
     if code is not None:
         return code
     if deadline is None and threading.current_thread() is not threading.main_thread():
@@ -73,12 +88,13 @@ def wait_for_event(api: Api, event: Handle, patience: float, deadline: float | N
     return block_on(api, event) if _sleep(api, event, deadline) else None
 
 
-def _poll(api: Api, event: Handle, seconds: float) -> int | None:
+def _poll(api: Api, event: Handle, seconds: float, yields: bool) -> int | None:
     end = time.perf_counter() + seconds
     while status_of(api, event) > c.CL_COMPLETE:
         if time.perf_counter() >= end:
             return None
-        _yield_processor()
+        if yields:
+            _yield_processor()
     return block_on(api, event)
 
 

@@ -31,13 +31,13 @@ def inferred_slots(name: str, context: Context, scratch_kernel: Handle, count: i
 
 def _kind(context: Context, kernel: Handle, index: int) -> str:
     set_argument = context._api.raw.clSetKernelArg
-    if set_argument(kernel, index, 3, ffi.NULL) == c.CL_SUCCESS:
-        return "local"
     refusal = set_argument(kernel, index, POINTER_SIZE, bytes(POINTER_SIZE))
     if refusal in _KINDS_BY_REFUSAL:
         return _KINDS_BY_REFUSAL[refusal]
     if refusal == c.CL_INVALID_ARG_VALUE:
-        return "image"
+        return "image" if set_argument(kernel, index, 3, ffi.NULL) else "local"
+    if refusal:
+        return "value"
     if set_argument(kernel, index, POINTER_SIZE, ffi.NULL) == c.CL_SUCCESS:
         return "pointer"
     return "value"

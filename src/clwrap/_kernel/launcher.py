@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from clwrap import _process
-from clwrap._api import Function, checked, error_for
+from clwrap._api import Function, checked
 from clwrap._argument import Argument, Bindable
-from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._commands import enqueue
 from clwrap._context import Context
 from clwrap._device import Device
 from clwrap._event import Event, WaitFor
 from clwrap._kernel.inference import inferred_slots
+from clwrap._kernel.instance import Instance
 from clwrap._kernel.signature import Parameter
-from clwrap._kernel.slots import LocalSlot, Setting, slot_for
+from clwrap._kernel.slots import LocalSlot, Setting, size_of, slot_for
 from clwrap._kernel.work_size import Limits, Size, Work
 from clwrap._lane import Lane
 from clwrap._queue import CommandQueue, open_lane
@@ -37,16 +36,6 @@ if _speedups is not None:
         (vars(Event)["_handle"], vars(Event)["_lane"], vars(Event)["_context"]),
         vars(Bindable)["_argument"],
     )
-
-
-class _Instance:
-    """A `cl_kernel` that one launch at a time uses, and what has been set on it."""
-
-    def __init__(self, handle: Handle, count: int) -> None:
-        self.handle, self.ptr = handle, handle.ptr
-        self.current: list[object] = [None] * count
-        self.indirect: tuple[int, ...] = ()
-        self.event = ffi.new("uintptr_t *")
 
 
 class Launcher:
@@ -70,7 +59,7 @@ class Launcher:
     ) -> None:
         self._name, self._context, self._program = name, context, program
         self._api = api = context._api
-        self._set, self._enqueue = api.raw.clSetKernelArg, api.raw.clEnqueueNDRangeKernel
+        self._enqueue = api.raw.clEnqueueNDRangeKernel
         first = self._new_kernel()
         self._device_limits = {device._ptr: Limits(name, first, device) for device in devices}
         if isinstance(parameters, int):
@@ -79,9 +68,8 @@ class Launcher:
         else:
             self.slots = [slot_for(name, context, parameter) for parameter in parameters]
             self._declared = f"{len(parameters)} argument(s) ({', '.join(map(str, parameters))})"
-        self._converters = [slot.convert for slot in self.slots]
         self._locals = [i for i, slot in enumerate(self.slots) if isinstance(slot, LocalSlot)]
-        self._spare = [_Instance(first, len(self.slots))]
+        self._spare = [Instance(api, first, self.slots)]  # one that fails is not given back
         self._limits: dict[object, Limits] = {}  # by the place of each queue that was admitted
         self._ranges: dict[tuple[object, ...], Work | None] = {}
         self.indirect: tuple[Any, ...] = ()
@@ -112,9 +100,9 @@ class Launcher:
         )
 
     def convert(self, arguments: Sequence[object]) -> list[Setting]:
-        if len(arguments) != len(self._converters):
+        if len(arguments) != len(self.slots):
             raise TypeError(f"kernel {self._name!r} takes {self._declared}, got {len(arguments)}")
-        return [convert(value) for convert, value in zip(self._converters, arguments)]  # noqa: B905
+        return [slot.convert(value) for slot, value in zip(self.slots, arguments, strict=True)]
 
     def launch(
         self,
@@ -134,13 +122,12 @@ class Launcher:
             work = self._ranges.get(key) or self._remember_range(key, limits, size, local_size)
         else:
             work = limits.work(size, local_size, offset)
-        settings = self.convert(arguments)
-        if self._locals:
-            limits.check_local_memory(sum(_size_of(settings[i]) for i in self._locals))
 
         direct = lane.direct
-        if direct is not None and work is not None and not wait_for and not self.indirect:
-            instance = self._prepared(settings)
+        is_plain = not (wait_for or self._locals or self.indirect)
+        if is_plain and direct is not None and work and len(arguments) == len(self.slots):
+            instance = self._borrow()
+            _held = instance.take(arguments)
             event_out = instance.event if wants_event else _NULL
             dimensions, start, lengths, group = work
             if not self._enqueue(
@@ -154,7 +141,10 @@ class Launcher:
                 lane.last = last if wants_event and lane.in_order else True
                 self._spare.append(instance)
                 return event
+
         # The general way, which also retries and explains what the driver has refused above.
+        settings = self.convert(arguments)
+        limits.check_local_memory(sum(size_of(settings[index]) for index in self._locals))
         steps = [] if work is None else [(self._step(limits, work, settings), ())]
         event = enqueue(lane, self._name, steps, wait_for)
         return event if wants_event else None
@@ -166,7 +156,8 @@ class Launcher:
         if work is None:
             raise ValueError(f"kernel {self._name!r}: an empty size has no work groups")
         function, settings = _suggesting_function(lane.device), self.convert(arguments)
-        instance, answer = self._prepared(settings), ffi.new("size_t[]", work.dimensions)
+        instance, answer = self._borrow(), ffi.new("size_t[]", work.dimensions)
+        instance.set_all(settings)
         function(lane.open(), instance.ptr, work.dimensions, work.offset, work.size, answer)
         self._spare.append(instance)
         return tuple(answer)
@@ -193,8 +184,9 @@ class Launcher:
         indirect = [memory._as_argument(True) for memory in self.indirect]
 
         def enqueue_range(queue: Handle, *events: object) -> None:
-            instance = self._prepared(settings)
-            self._set_indirect(instance, indirect)
+            instance = self._borrow()
+            instance.set_all(settings)
+            instance.set_indirect(indirect)
             try:
                 self._api.clEnqueueNDRangeKernel(queue, instance.ptr, *work, *events)
             except OpenCLError:
@@ -204,48 +196,11 @@ class Launcher:
 
         return enqueue_range
 
-    def _prepared(self, settings: list[Setting]) -> _Instance:
-        """Borrow an instance, and set what differs on it. One that is not given back is dropped."""
+    def _borrow(self) -> Instance:
         try:
-            instance = self._spare.pop()
+            return self._spare.pop()
         except IndexError:
-            instance = _Instance(self._new_kernel(), len(settings))
-        current = instance.current
-        for index, setting in enumerate(settings):
-            if isinstance(setting, bytes):
-                if setting == current[index]:
-                    continue
-                current[index] = setting
-                code = self._set(instance.ptr, index, len(setting), setting)
-            elif setting.serial == current[index]:
-                continue
-            else:
-                current[index] = setting.serial
-                code = self._set_object(instance, index, setting)
-            if code:
-                self._refused(code, index, setting)
-        return instance
-
-    def _set_object(self, instance: _Instance, index: int, argument: Argument) -> int:
-        if argument.is_svm:
-            set_pointer = self._api.raw.clSetKernelArgSVMPointer
-            return int(set_pointer(instance.ptr, index, _pointer(argument)))
-        return int(self._set(instance.ptr, index, argument.size, argument.data or _NULL))
-
-    def _refused(self, code: int, index: int, setting: Setting) -> None:
-        label = self.slots[index].label
-        if code == c.CL_INVALID_ARG_SIZE and self.slots[index].dtype is None:
-            raise TypeError(f"{label}: its type does not have the {_size_of(setting)} bytes given")
-        raise error_for(code, "clSetKernelArg", f"{label}: the driver refused the argument")
-
-    def _set_indirect(self, instance: _Instance, indirect: list[Argument]) -> None:
-        serials = tuple(argument.serial for argument in indirect)
-        if serials and serials != instance.indirect:
-            pointers = ffi.new("void *[]", [_pointer(argument) for argument in indirect])
-            self._api.clSetKernelExecInfo(
-                instance.ptr, c.CL_KERNEL_EXEC_INFO_SVM_PTRS, ffi.sizeof(pointers), pointers
-            )
-            instance.indirect = serials
+            return Instance(self._api, self._new_kernel(), self.slots)
 
 
 def _suggesting_function(device: Device) -> Function:
@@ -257,11 +212,3 @@ def _suggesting_function(device: Device) -> Function:
         address = api.clGetExtensionFunctionAddressForPlatform(api.platform, f"{name}KHR".encode())
     device._require(address, "suggesting a local size")
     return checked(name, ffi.cast(f"{name}_fn", address))
-
-
-def _size_of(setting: Setting) -> int:
-    return len(setting) if isinstance(setting, bytes) else setting.size
-
-
-def _pointer(argument: Argument) -> Any:
-    return ffi.cast("void *", int.from_bytes(argument.data or b"", sys.byteorder))

@@ -42,6 +42,10 @@ IMAGE_KINDS = {
 }
 
 
+def size_of(setting: Setting) -> int:
+    return len(setting) if isinstance(setting, bytes) else setting.size
+
+
 class Frozen:
     """A value that a bound kernel has converted already."""
 

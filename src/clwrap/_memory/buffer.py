@@ -224,8 +224,7 @@ class Buffer(LinearMemory, MemoryObject):
             return False
         if self._mapped or lane.context is not self._context:
             return False
-        function = lane.write_buffer if upload else lane.read_buffer
-        return transfer_at_once(lane, function, handle.ptr, self._layout.offset, host, upload)
+        return transfer_at_once(lane, handle.ptr, self._layout.offset, host, upload)
 
     def _staged(self, host: Array, upload: bool) -> StagedTransfer | None:
         if not self._contiguous or self._owner()._host_address:

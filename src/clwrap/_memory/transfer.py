@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
-from clwrap._api import Function
 from clwrap._cdef.binding import ffi
 from clwrap._commands import enqueue, enqueue_host_task
 from clwrap._event import Event, WaitFor
@@ -21,10 +20,11 @@ from clwrap._resource import Handle
 from clwrap._wait import check_may_wait, native_threads
 
 _LONGEST_BLOCKING = 32 << 20
+_LONGEST_PINNED_BLOCKING = 512 << 20
 _LONGEST_POLLED = 64 << 10  # on a CPU, polling for these beats the driver's own blocking
 _LONGEST_PAGEABLE = 256 << 10  # NVIDIA enqueues more than this only once the queue is empty
 
-_NULL, _BYTES, _from_buffer = ffi.NULL, ffi.typeof("char[]"), ffi.from_buffer
+_NULL = ffi.NULL
 
 
 class Transferable(Protocol):
@@ -46,7 +46,7 @@ def transfer(
             if should_stage(lane.context, host) and (staged := memory._staged(host, upload)):
                 lane.drain()
                 return staged.run(direct.handle)
-            if nbytes <= _LONGEST_BLOCKING:
+            if nbytes <= _LONGEST_BLOCKING or _is_fast_for_its_size(lane, host):
                 steps = memory._transfer_steps(ffi.from_buffer(host), upload, True)
                 lane.drain()
                 return run_blocking(direct.ptr, steps)
@@ -55,9 +55,7 @@ def transfer(
     return start_transfer(memory, lane, host, upload, wait_for, awaited=True).wait()
 
 
-def transfer_at_once(
-    lane: Lane, function: Function, buffer: int, offset: int, host: Array, upload: bool
-) -> bool:
+def transfer_at_once(lane: Lane, buffer: int, offset: int, host: Array, upload: bool) -> bool:
     """A buffer's commonest transfer, a small one on an idle device, with the least work around it.
 
     Returns False, having done nothing, if this is not that case or the driver refuses.
@@ -70,15 +68,18 @@ def transfer_at_once(
     if len(lane.rivals) > 1 and not lane.rivals_are_idle():
         return False
     try:
-        pointer = _from_buffer(_BYTES, host, not upload)  # refuses strided and read-only arrays
-    except (ValueError, BufferError):
+        return not lane.api.blocking_transfers[upload](direct.ptr, buffer, offset, host, upload)
+    except (ValueError, BufferError):  # the array is strided or read-only
         return False
-    return not function(direct.ptr, buffer, True, offset, nbytes, pointer, 0, _NULL, _NULL)
 
 
 def run_blocking(queue: Handle | int, steps: Sequence[Step]) -> None:
     for function, arguments in steps:
         function(queue, *arguments, 0, _NULL, _NULL)
+
+
+def _is_fast_for_its_size(lane: Lane, host: Array) -> bool:
+    return host.nbytes <= _LONGEST_PINNED_BLOCKING and is_pinned(host, lane.context)
 
 
 def _poll(lane: Lane, steps: Sequence[Step], host: Array) -> None:

@@ -1,0 +1,79 @@
+"""A `cl_kernel` that one launch at a time uses, and what has been set on it."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from clwrap._api import Api, error_for
+from clwrap._argument import Argument
+from clwrap._cdef import constants as c
+from clwrap._cdef.binding import ffi
+from clwrap._kernel.slots import Setting, Slot, size_of
+from clwrap._resource import Handle
+
+_UNSET = object()
+
+
+class Instance:
+    """Sets only the arguments that differ from the last launch's."""
+
+    def __init__(self, api: Api, handle: Handle, slots: Sequence[Slot]) -> None:
+        self.ptr = handle.ptr
+        self.event = ffi.new("uintptr_t *")
+        self._api, self._handle, self._slots = api, handle, slots
+        self._set_value = api.raw.clSetKernelArg
+        self._serials = [0] * len(slots)
+        self._numbers: list[object] = [_UNSET] * len(slots)
+        self._indirect: tuple[int, ...] = ()
+
+    def take(self, arguments: Sequence[object]) -> object:
+        """Check and set a call's arguments. Hold the result until the launch is enqueued."""
+        serials, numbers, held = self._serials, self._numbers, []
+        for index, value in enumerate(arguments):
+            if value is numbers[index]:
+                continue
+            setting: Any = getattr(value, "_argument", None)
+            if type(setting) is not Argument or setting.serial != serials[index]:
+                setting = self._slots[index].convert(value)
+                self.set(index, setting)
+                if type(value) is float or type(value) is int:  # these cannot change
+                    numbers[index] = value
+            held.append(setting)
+        return held
+
+    def set_all(self, settings: Sequence[Setting]) -> None:
+        for index, setting in enumerate(settings):
+            if isinstance(setting, bytes) or setting.serial != self._serials[index]:
+                self.set(index, setting)
+
+    def set(self, index: int, setting: Setting) -> None:
+        self._numbers[index] = _UNSET
+        if isinstance(setting, bytes):
+            self._serials[index] = 0
+            code = self._set_value(self.ptr, index, len(setting), setting)
+        else:
+            self._serials[index] = setting.serial
+            if setting.is_svm:
+                code = self._api.raw.clSetKernelArgSVMPointer(self.ptr, index, _pointer(setting))
+            else:
+                code = self._set_value(self.ptr, index, setting.size, setting.data or ffi.NULL)
+        if code:
+            slot = self._slots[index]
+            if code == c.CL_INVALID_ARG_SIZE and slot.dtype is None:
+                raise TypeError(f"{slot.label}: its type does not have {size_of(setting)} bytes")
+            raise error_for(code, "clSetKernelArg", f"{slot.label}: the driver refused it")
+
+    def set_indirect(self, allocations: Sequence[Argument]) -> None:
+        serials = tuple(argument.serial for argument in allocations)
+        if serials and serials != self._indirect:
+            pointers = ffi.new("void *[]", [_pointer(argument) for argument in allocations])
+            self._api.clSetKernelExecInfo(
+                self.ptr, c.CL_KERNEL_EXEC_INFO_SVM_PTRS, ffi.sizeof(pointers), pointers
+            )
+            self._indirect = serials
+
+
+def _pointer(argument: Argument) -> Any:
+    return ffi.cast("void *", int.from_bytes(argument.data or b"", sys.byteorder))
