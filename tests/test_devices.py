@@ -93,7 +93,7 @@ def test_import_stays_light(run_python):
     script = """
         import sys, numpy
         before = set(sys.modules)
-        import clwrap
+        from clwrap import *
         heavy = {"asyncio", "hashlib", "json", "logging", "pycparser", "tempfile"}
         print(sorted(heavy & set(sys.modules) - before))
     """
@@ -105,7 +105,8 @@ def test_the_cpu_extra_needs_no_loader(run_python, device):
         pytest.skip("needs the cpu extra")
     script = """
         import numpy as np, clwrap as cl
-        cl._loader.LOADER_NAMES[:] = ["libOpenCL-is-not-installed.so"]
+        from clwrap import _loader
+        _loader.LOADER_NAMES[:] = ["libOpenCL-is-not-installed.so"]
         context = cl.Context("cpu")
         queue = cl.CommandQueue(context)
         print(len(cl.platforms()), cl.Buffer.from_array(context, [7]).read(queue))

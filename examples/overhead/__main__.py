@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import warnings
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -65,6 +66,7 @@ def main() -> None:
     parser.add_argument("--json", metavar="FILE", help="save the median seconds of each row")
     parser.add_argument("--plot", metavar="FILE", help="save a chart")
     arguments = parser.parse_args()
+    warnings.filterwarnings("ignore", module="pyopencl")  # about drivers' routine chatter
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"unknown part {unknown.pop()!r}")
     try:

@@ -68,7 +68,9 @@ def measure(bench: Bench) -> list[Row]:
         for library, body in BODIES.items():
             path = str(FOLDER / "kernels.cl")
             script = SCRIPT.format(path=path, library=library, body=body.format(**names))
-            printed = subprocess.check_output([sys.executable, "-c", script], env=environment)
+            printed = subprocess.check_output(
+                [sys.executable, "-Wignore", "-c", script], env=environment
+            )
             *times, result = map(float, printed.split())
             check(result == 7, f"{library}'s first result")
             samples[library].append(times)

@@ -29,13 +29,13 @@ class Row:
 
 
 class Bench:
-    """One device, opened by both libraries."""
+    """One context, with a queue of each library."""
 
     def __init__(self, device: cl.Device, quick: bool) -> None:
         self.device, self.quick = device, quick
         self.context = cl.Context(device)
         self.queue = cl.CommandQueue(self.context)
-        self.their_context = pyopencl.Context([pyopencl.Device.from_int_ptr(device.int_ptr)])
+        self.their_context = pyopencl.Context.from_int_ptr(self.context.int_ptr)
         self.their_queue = pyopencl.CommandQueue(self.their_context)
 
     def race(

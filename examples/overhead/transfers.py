@@ -1,5 +1,7 @@
 """Transfer rates, from 4 bytes up, for ordinary and pinned memory."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyopencl
 from timing import Bench, Row, check
@@ -8,6 +10,8 @@ import clwrap as cl
 
 SIZES = [4 * 4**power for power in range(15)]  # up to 1 GiB
 LARGE = 256 << 20
+
+Call = Callable[[], object]
 
 
 def pattern(nbytes: int) -> np.ndarray:
@@ -22,53 +26,37 @@ def size_name(nbytes: int) -> str:
 
 
 class Pair:
-    """A buffer of each library, with the same contents."""
+    """One buffer in both libraries, since where memory lies affects the rate."""
 
     def __init__(self, bench: Bench, nbytes: int) -> None:
         self.bench, self.nbytes, self.data = bench, nbytes, pattern(nbytes)
         self.ours = cl.Buffer(bench.context, self.data.shape, np.uint32)
-        self.theirs = pyopencl.Buffer(bench.their_context, pyopencl.mem_flags.READ_WRITE, nbytes)
+        self.theirs = pyopencl.Buffer.from_int_ptr(self.ours.int_ptr)
 
-    def row(self, section: str, job: str, ours: object, theirs: object, rival: str = "") -> Row:
+    def row(self, section: str, job: str, ours: Call, theirs: Call) -> Row:
         repeats = max(1, min(100, (8 << 20) // self.nbytes))
         rounds = 41 if self.nbytes <= 16 << 20 else 9
         times = self.bench.race({"ours": ours, "theirs": theirs}, rounds, repeats)
-        return Row(section, job, times["ours"], rival or "PyOpenCL", times["theirs"], self.nbytes)
+        return Row(section, job, times["ours"], "PyOpenCL", times["theirs"], self.nbytes)
 
-    def both_ways(self, section: str, label: str, host: np.ndarray, rival: str = "") -> list[Row]:
-        """Write from, and read into, a host array. PyOpenCL uses it too, unless `rival` is set."""
+    def both_ways(self, section: str, label: str, host: np.ndarray) -> list[Row]:
+        """Write from, and read into, a host array."""
         queue, their_queue, copy = self.bench.queue, self.bench.their_queue, pyopencl.enqueue_copy
-        their_host = self._pinned_by_pyopencl() if rival else host
-        host[:] = their_host[:] = self.data
-        write = self.row(
-            section,
-            f"write {label}",
+        writes = (
             lambda: self.ours.write(queue, host),
-            lambda: copy(their_queue, self.theirs, their_host),
-            rival,
+            lambda: copy(their_queue, self.theirs, host),
         )
-        read = self.row(
-            section,
-            f"read {label}",
-            lambda: self.ours.read(queue, host),
-            lambda: copy(their_queue, their_host, self.theirs),
-            rival,
-        )
-        host[:] = 0
-        check(np.array_equal(self.ours.read(queue, host), self.data), f"clwrap, {label}")
-        their_host[:] = 0
-        copy(their_queue, their_host, self.theirs)
-        check(np.array_equal(their_host, self.data), f"PyOpenCL, {label}")
-        return [write, read]
-
-    def _pinned_by_pyopencl(self) -> np.ndarray:
-        bench, access = self.bench, pyopencl.map_flags.READ | pyopencl.map_flags.WRITE
-        buffer = pyopencl.Buffer(
-            bench.their_context, pyopencl.mem_flags.ALLOC_HOST_PTR, self.nbytes
-        )
-        shape = self.data.shape
-        return pyopencl.enqueue_map_buffer(bench.their_queue, buffer, access, 0, shape, np.uint32)[
-            0
+        reads = (lambda: self.ours.read(queue, host), lambda: copy(their_queue, host, self.theirs))
+        for write, read in zip(writes, reads, strict=True):
+            self.ours.fill(queue, 0).wait()
+            host[:] = self.data
+            write()
+            host[:] = 0
+            read()
+            check(np.array_equal(host, self.data), label)
+        return [
+            self.row(section, f"write {label}", *writes),
+            self.row(section, f"read {label}", *reads),
         ]
 
     def with_new_memory(self, label: str) -> list[Row]:
@@ -103,5 +91,5 @@ def measure(bench: Bench) -> list[Row]:
             rows += Pair(bench, nbytes).both_ways("sizes", size_name(nbytes), pattern(nbytes))
     large = Pair(bench, min(LARGE, largest))
     label, pinned = size_name(large.nbytes), cl.pinned_empty(bench.context, large.data.shape, "u4")
-    rows += large.both_ways("large", f"{label}, pinned", pinned, "PyOpenCL, pinned")
+    rows += large.both_ways("large", f"{label}, pinned", pinned)
     return rows + large.with_new_memory(label)

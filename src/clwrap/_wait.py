@@ -31,7 +31,7 @@ class Patience(NamedTuple):
     yields: bool
 
 
-CPU_PATIENCE = Patience(500e-6, yields=True)  # the device needs the core that polling takes
+CPU_PATIENCE = Patience(100e-6, yields=True)  # the device needs the core that polling takes
 GPU_PATIENCE = Patience(2e-3, yields=False)
 
 native_threads: set[int] = set()

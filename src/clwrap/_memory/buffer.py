@@ -12,7 +12,7 @@ from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._context import Context, open_context
 from clwrap._destructors import keep_until_destroyed
-from clwrap._lane import Step, lanes_of
+from clwrap._lane import Lane, Step, lanes
 from clwrap._memory.allocation import allocating, create_buffer
 from clwrap._memory.base import Memory
 from clwrap._memory.driver_object import ForeignMemory, MemoryObject
@@ -84,7 +84,7 @@ class Buffer(LinearMemory, MemoryObject):
         open_context(context)
         data = initial_array(array, dtype)
         layout = Layout.dense(data.shape, data.itemsize)
-        if should_stage(context, data) or _is_faster_written(context, data):
+        if should_stage(context, data) or _is_faster_written(data):
             buffer = cls._over(context, create_buffer(context, data.nbytes), layout, data.dtype)
             with allocating(context, data.nbytes):
                 buffer._upload(data)
@@ -276,8 +276,6 @@ class Buffer(LinearMemory, MemoryObject):
         self._sub_buffer = self._wrapped = None
 
 
-def _is_faster_written(context: Context, data: Array) -> bool:
-    """NVIDIA takes initial contents at a fraction of a write's rate."""
-    if data.nbytes < _SMALLEST_WRITTEN or not context._all_discrete:
-        return False
-    return all(lane.is_idle() for lane in lanes_of(context._ptr))
+def _is_faster_written(data: Array) -> bool:
+    """Drivers take initial contents at a fraction of a write's rate. But a write can be held up."""
+    return data.nbytes >= _SMALLEST_WRITTEN and all(map(Lane.is_idle, lanes.copy().values()))

@@ -19,9 +19,8 @@ from clwrap._memory.values import Array
 from clwrap._resource import Handle
 from clwrap._wait import check_may_wait, native_threads
 
-_LONGEST_BLOCKING = 32 << 20
+_LONGEST_BLOCKING = 64 << 20
 _LONGEST_PINNED_BLOCKING = 512 << 20
-_LONGEST_POLLED = 64 << 10  # on a CPU, polling for these beats the driver's own blocking
 _LONGEST_PAGEABLE = 256 << 10  # NVIDIA enqueues more than this only once the queue is empty
 
 _NULL = ffi.NULL
@@ -40,8 +39,6 @@ def transfer(
     check_may_wait()
     nbytes, direct = host.nbytes, lane.direct
     if direct is not None and type(wait_for) is tuple and not wait_for:
-        if nbytes <= _LONGEST_POLLED and lane.device._is_cpu:
-            return _poll(lane, memory._transfer_steps(ffi.from_buffer(host), upload, False), host)
         if lane.rivals_are_idle():  # so after a drain nothing can hold it up
             if should_stage(lane.context, host) and (staged := memory._staged(host, upload)):
                 lane.drain()
@@ -56,14 +53,16 @@ def transfer(
 
 
 def transfer_at_once(lane: Lane, buffer: int, offset: int, host: Array, upload: bool) -> bool:
-    """A buffer's commonest transfer, a small one on an idle device, with the least work around it.
+    """A buffer's commonest transfer, on an idle device, with the least work around it.
 
     Returns False, having done nothing, if this is not that case or the driver refuses.
     """
     direct, nbytes = lane.direct, host.nbytes
-    if direct is None or lane.last or lane.shared or native_threads:
+    if direct is None or lane.last or lane.shared or native_threads or not nbytes:
         return False
-    if not (_LONGEST_POLLED if lane.device._is_cpu else 0) < nbytes < SMALLEST_FORCED:
+    if nbytes >= SMALLEST_FORCED and (
+        nbytes > _LONGEST_BLOCKING or should_stage(lane.context, host)
+    ):
         return False
     if len(lane.rivals) > 1 and not lane.rivals_are_idle():
         return False
