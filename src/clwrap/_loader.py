@@ -76,8 +76,16 @@ def _repair_environment() -> None:
         os.putenv("OCL_ICD_FILENAMES", drivers)
 
 
+def _only_library() -> str | None:
+    """The library to use instead of all others. Other drivers crash under the oclgrind command."""
+    preloaded = os.environ.get("LD_PRELOAD", "").replace(":", " ").split()
+    oclgrind = [path for path in preloaded if path.endswith("liboclgrind-rt.so")]
+    simulator = oclgrind[0].removesuffix(".so") + "-icd.so" if oclgrind else None
+    return os.environ.get("CLWRAP_LIBRARY") or simulator
+
+
 def _load_system() -> None:
-    if override := os.environ.get("CLWRAP_LIBRARY"):
+    if override := _only_library():
         _load(override, "CLWRAP_LIBRARY")
         return
     for name in LOADER_NAMES:
@@ -87,7 +95,7 @@ def _load_system() -> None:
 
 def _load_cpu_extra() -> None:
     # Two copies of Intel's runtime in one process would list the same processor twice.
-    if os.environ.get("CLWRAP_LIBRARY") or any(map(_is_intel_cpu, _apis)):
+    if _only_library() or any(map(_is_intel_cpu, _apis)):
         return
     path = find_cpu_extra()
     if path is None:

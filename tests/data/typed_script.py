@@ -1,0 +1,41 @@
+"""A user's script. mypy must infer each type here; it is not run."""
+
+from typing import assert_type
+
+import numpy as np
+from numpy.typing import NDArray
+
+import clwrap as cl
+
+
+def on_done(event: cl.Event) -> None:
+    assert_type(event.error, BaseException | None)
+
+
+async def main(host: NDArray[np.float32]) -> None:
+    device = cl.select_device("gpu")
+    assert_type(device.name, str)
+    assert_type(device.max_work_item_sizes, tuple[int, ...])
+    assert_type(device.type, cl.DeviceType)
+    assert_type(device.platform.numeric_version, cl.Version)
+
+    with cl.Context(device) as context, cl.CommandQueue(context, profiling=True) as queue:
+        kernel = cl.Program(context, "...", defines={"N": 4}).kernels["k"]
+        buffer = cl.Buffer.from_array(context, host)
+        image = cl.Image(context, (4, 4), ("rgba", "float"))
+        assert_type(buffer[1:, 0], cl.Buffer)
+        assert_type(image[:2].extent, tuple[int, ...])
+        assert_type(buffer.read(queue).nbytes, int)
+        assert_type(buffer.read(queue, host), NDArray[np.float32])
+
+        event = kernel(queue, image.extent, buffer, 2.5, local_size=(2, 2), wait_for=[])
+        assert_type(event, cl.Event)
+        assert_type(kernel.bind(buffer, a=1)(queue, 4, wait_for=event), cl.Event)
+        assert_type(cl.NativeKernel(print)(queue, buffer).profile.duration, int)
+        kernel.submit(queue, 4, cl.LocalMemory(4, "f4"))
+        event.add_done_callback(on_done)
+        await event
+        cl.wait([event, cl.UserEvent(context)], timeout=1)
+        with cl.trace() as trace:
+            buffer.fill(queue, 0)
+        assert_type(trace.summary(), str)
