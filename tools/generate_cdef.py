@@ -56,7 +56,9 @@ class Registry:
         values: dict[str, int] = {}
         for group in self.root.iterfind("enums"):
             # "Constants" holds the limits of C types, which are not part of the API.
-            if group.get("name") == "Constants" or not group.attrib["name"].startswith(group_prefix):
+            if group.get("name") == "Constants" or not group.attrib["name"].startswith(
+                group_prefix
+            ):
                 continue
             for enum in group.iterfind("enum"):
                 name, value = enum.attrib["name"], enum.get("value")
