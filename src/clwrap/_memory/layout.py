@@ -98,6 +98,20 @@ class Layout(NamedTuple):
             self.itemsize,
         )
 
+    def reshaped(self, shape: Shape) -> Layout | None:
+        """The same elements in another shape of that size, or None if strides cannot say it."""
+        if self.reach == self.nbytes:
+            return Layout.dense(shape, self.itemsize, self.offset)
+        axes = zip(self.shape, self.strides, strict=True)
+        lengths, strides = zip(*(axis for axis in axes if axis[0] != 1), strict=True)
+        if len(lengths) == 1:  # evenly spaced, like a dense array of wider items
+            return self._replace(shape=shape, strides=Layout.dense(shape, strides[0]).strides)
+        if lengths != tuple(length for length in shape if length != 1):
+            return None
+        remaining = iter(strides)
+        spread = tuple(0 if length == 1 else next(remaining) for length in shape)
+        return self._replace(shape=shape, strides=spread)
+
     def reinterpreted(self, itemsize: int, lanes: Shape) -> Layout:
         """The same bytes as other elements. As in NumPy, the last axis changes its length."""
         element = Layout.dense(lanes, itemsize)
@@ -140,13 +154,10 @@ class _Axis(NamedTuple):
 def rectangles(a: Layout, b: Layout, max_axes: int = 3) -> Iterator[tuple[Triple, Side, Side]]:
     """Cut a copy between two views into as few regions as possible.
 
-    The views have one shape, or one of them is dense. A region is (bytes, rows, slices).
+    The views have shapes that `check_shape` accepts. A region is (bytes, rows, slices).
     """
     if a.shape != b.shape:
-        if a.reach == a.nbytes:
-            a = Layout.dense(b.shape, a.itemsize, a.offset)
-        else:
-            b = Layout.dense(a.shape, b.itemsize, b.offset)
+        a, b = _in_one_shape(a, b)
     axes = _merged_axes(a, b)
     count = min(len(axes), max_axes)
     if count == 3 and any(axes[2].strides[i] % axes[1].strides[i] for i in (0, 1)):
@@ -162,6 +173,14 @@ def rectangles(a: Layout, b: Layout, max_axes: int = 3) -> Iterator[tuple[Triple
 
     for position in itertools.product(*(range(axis.length) for axis in outer)):
         yield (width, rows, slices), side(0, a, position), side(1, b, position)
+
+
+def _in_one_shape(a: Layout, b: Layout) -> tuple[Layout, Layout]:
+    if (reshaped := a.reshaped(b.shape)) is not None:
+        return reshaped, b
+    if (reshaped := b.reshaped(a.shape)) is not None:
+        return a, reshaped
+    raise ValueError(f"cannot copy between views of shapes {a.shape} and {b.shape}")
 
 
 def _merged_axes(a: Layout, b: Layout) -> list[_Axis]:
