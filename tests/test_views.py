@@ -1,5 +1,7 @@
 """Views, and host arrays, whose elements do not lie one after another."""
 
+import threading
+
 import numpy as np
 import pytest
 from helpers import or_skip
@@ -38,3 +40,44 @@ def test_copy_between_strided_views_of_different_shapes(context, queue, kind):
         target.fill(queue, -1)
         source[here].copy_to(queue, target[there])
         assert np.array_equal(target.read(queue), expected), (here, there)
+
+
+PIXELS = np.arange(1, 25, dtype=np.uint8).reshape(2, 4, 3)
+WORDS = PIXELS.astype(np.int32)
+
+
+@pytest.mark.parametrize("blocking", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "values", "host"),
+    [
+        (cl.Buffer, WORDS, np.zeros_like(WORDS, order="F")),
+        (cl.Buffer, WORDS, np.zeros_like(WORDS, np.dtype(np.int32).newbyteorder())),
+        (cl.Image, PIXELS, np.zeros_like(PIXELS)),
+    ],
+    ids=["strided", "swapped", "rgb"],
+)
+def test_a_write_takes_the_values_that_the_array_has_in_its_turn(
+    context, queue, asynchronous, kind, values, host, blocking
+):
+    source = or_skip(lambda: kind.from_array(context, values))
+    for on in (queue, cl.CommandQueue(context)):
+        target = kind.from_array(context, np.zeros_like(values))
+        host[...] = 0
+        gate = cl.UserEvent(context)
+        filled = source.read_async(queue, host, wait_for=gate)
+        wait_for = () if on is queue else [filled]
+        if blocking:
+            threading.Timer(0.05, gate.complete).start()
+            target.write(on, host, wait_for=wait_for)
+        else:
+            target.write_async(on, host, wait_for=wait_for)
+            gate.complete()
+        assert np.array_equal(target.read(on), values)
+
+
+def test_writing_a_single_value_points_to_fill(context, queue):
+    buffer = cl.Buffer(context, 3, np.int32)
+    with pytest.raises(ValueError, match="use fill"):
+        buffer.write(queue, 5)
+    buffer[1:2].write(queue, 5)
+    assert buffer[1].read(queue) == 5

@@ -118,7 +118,13 @@ class Memory(Bindable):
             return
         lane = self._lane_for(queue, True)
         source = source_array(array, self._shape, self._dtype, self)
-        transfer(self, lane, self._pad(source) if self._padded else source, True, wait_for)
+        if self._is_direct(source):
+            transfer(self, lane, source, True, wait_for)
+        elif _nothing_comes_first(lane, wait_for):
+            transfer(self, lane, self._packed(source), True, wait_for)
+        else:
+            check_may_wait()
+            self._pack_in_turn(lane, source, wait_for).wait()
 
     def write_async(
         self, queue: CommandQueue, array: ArrayLike, *, wait_for: WaitFor = ()
@@ -126,8 +132,12 @@ class Memory(Bindable):
         """Start copying from the host. Do not change the array until the event has completed."""
         lane = self._lane_for(queue, True)
         source = source_array(array, self._shape, self._dtype, self)
-        source = self._pad(source) if self._padded else source
-        return start_transfer(self, lane, source, True, wait_for)
+        if self._is_direct(source):
+            return start_transfer(self, lane, source, True, wait_for)
+        # Another library's commands on this queue could overtake what the host carries out.
+        if _nothing_comes_first(lane, wait_for) or (lane.shared and not wait_for):
+            return start_transfer(self, lane, self._packed(source), True, wait_for)
+        return self._pack_in_turn(lane, source, wait_for)
 
     def copy_to(self, queue: CommandQueue, other: Memory, *, wait_for: WaitFor = ()) -> Event:
         """Copy on the device, to a buffer, an image or SVM of the same shape and dtype."""
@@ -232,8 +242,22 @@ class Memory(Bindable):
                 each._argument = None
 
     def _is_direct(self, array: Array) -> bool:
-        """Whether the driver can write straight into an array."""
+        """Whether the driver can read or write an array's own memory."""
         return array.flags.c_contiguous and not self._padded and array.dtype == self._dtype
+
+    def _packed(self, array: Array) -> Array:
+        """An array's values as the device stores them."""
+        values = np.asarray(by_value(array, self._dtype), order="C")
+        return self._pad(values) if self._padded else values
+
+    def _pack_in_turn(self, lane: Lane, array: Array, wait_for: WaitFor) -> Event:
+        """Write an array that needs packing, and that an earlier command may have yet to fill."""
+        sent = np.empty(self._device_shape(), self._dtype)
+
+        def pack() -> None:
+            sent[...] = self._packed(array).reshape(sent.shape)
+
+        return start_transfer(self, lane, sent, True, wait_for, first=pack)
 
     def _deliver(self, received: Array, array: Array) -> None:
         if self._padded:
@@ -287,3 +311,7 @@ class Memory(Bindable):
     def _within(self, cover: Self, array: Array) -> Array:
         """This view's part of an array that shows `cover`, another view that contains it."""
         raise NotImplementedError
+
+
+def _nothing_comes_first(lane: Lane, wait_for: WaitFor) -> bool:
+    return not wait_for and not lane.held() and lane.is_idle()

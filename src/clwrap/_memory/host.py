@@ -45,17 +45,18 @@ def as_array(data: Any) -> Array:
 
 
 def source_array(data: Any, shape: Shape, dtype: DType, memory: object) -> Array:
-    """The logical values of `data`, contiguous and ready to be written to `memory`."""
+    """`data` as an array, in any memory or byte order, checked to be fit to write to `memory`."""
     if isinstance(data, PYTHON_VALUES):
         array = by_value(data, dtype)
     else:
         array = as_array(data)
         if array.dtype != dtype:
             check_dtype(array.dtype, dtype, memory)
-            array = by_value(array, dtype)
     if array.shape != shape:
+        if not array.ndim and math.prod(shape) != 1:
+            raise ValueError(f"cannot write a single value to {memory!r}: use fill")
         check_shape(array.shape, shape, memory)
-    return array if array.flags.c_contiguous else np.ascontiguousarray(array)
+    return array
 
 
 def destination_array(out: Any, shape: Shape, dtype: DType, memory: object) -> Array:

@@ -97,6 +97,7 @@ def start_transfer(
     wait_for: WaitFor,
     *,
     awaited: bool = False,
+    first: Callable[[], None] | None = None,
     then: Callable[[], None] | None = None,
 ) -> Event:
     """Start moving a contiguous host array's bytes.
@@ -108,6 +109,7 @@ def start_transfer(
         upload: Whether this is a write.
         wait_for: The user's wait list.
         awaited: The caller is going to wait for it.
+        first: Host work that fills `host`, once the transfer's turn has come.
         then: Host work that the transfer is not complete without.
     """
     name, nbytes = "write" if upload else "read", host.nbytes
@@ -116,12 +118,15 @@ def start_transfer(
     staged = (
         memory._staged(host, upload) if may_defer and should_stage(lane.context, host) else None
     )
-    if staged is None and then is None and not (may_defer and _enqueue_may_block(lane, host)):
+    has_host_work = staged is not None or first is not None or then is not None
+    if not has_host_work and not (may_defer and _enqueue_may_block(lane, host)):
         steps = memory._transfer_steps(ffi.from_buffer(host), upload, False)
         return enqueue(lane, name, steps, wait_for, keep=host, nbytes=nbytes)
     steps = memory._transfer_steps(ffi.from_buffer(host), upload, True)
 
     def work(queue: Handle, host: Array = host) -> None:  # the steps only point to the array
+        if first is not None:
+            first()
         if staged is not None:
             staged.run(queue)
         else:
