@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
@@ -84,6 +85,7 @@ class Kernel(Resource, _Launchable):
     _program: weakref.ref[Resource]  # weak, since the program caches its kernels
     _launcher: Launcher | None = None
     _plan: object
+    _starting: threading.RLock  # one launcher only: bound kernels and indirect SVM depend on it
 
     def __init__(self) -> None:
         raise TypeError("kernels are not constructed: get one from program.kernels[name]")
@@ -101,6 +103,7 @@ class Kernel(Resource, _Launchable):
         kernel = cls.__new__(cls)
         kernel._name, kernel._context, kernel._devices = name, context, devices
         kernel._parameters, kernel._program = parameters, weakref.ref(program)
+        kernel._starting = threading.RLock()
         kernel._attach(context._api, handle, program, context)
         return kernel
 
@@ -289,8 +292,10 @@ class Kernel(Resource, _Launchable):
     def _start_launcher(self) -> Launcher:
         program = cast(Handle, self._open().owner)
         parameters = self.num_args if self._parameters is None else self._parameters
-        launcher = Launcher(self._name, self._context, self._devices, program, parameters)
-        self._plan, self._launcher = launcher.plan(), launcher
+        with self._starting:
+            if (launcher := self._launcher) is None:
+                launcher = Launcher(self._name, self._context, self._devices, program, parameters)
+                self._plan, self._launcher = launcher.plan(), launcher
         if self._handle is None:  # closed meanwhile, by another thread
             self._plan = self._launcher = None
         return launcher
