@@ -118,16 +118,15 @@ class Kernel(Resource, _Launchable):
             return query(api.clGetKernelInfo, ptr, parameter)
 
         context = Context._of_foreign(number(about(c.CL_KERNEL_CONTEXT)), context)
-        name, program_ptr = (
-            text(about(c.CL_KERNEL_FUNCTION_NAME)),
-            number(about(c.CL_KERNEL_PROGRAM)),
-        )
+        name = text(about(c.CL_KERNEL_FUNCTION_NAME))
+        program_ptr = number(about(c.CL_KERNEL_PROGRAM))
         built_for = sizes(query(api.clGetProgramInfo, program_ptr, c.CL_PROGRAM_DEVICES))
         api.clRetainProgram(program_ptr)
         program = own_deferred(context, "Program", program_ptr)
         retain_if(retain, api, "Kernel", ptr)
         handle = own(api, "Kernel", ptr, program)
         devices = tuple(device for device in context.devices if device._ptr in built_for)
+        devices = devices or context.devices  # a driver may name the parents of sub-devices
         return cls._new(context, context, devices, name, handle, read_parameters(api, handle))
 
     @property
