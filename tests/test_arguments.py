@@ -3,6 +3,8 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+import pytest
 from helpers import ints, kernel, or_skip
 
 import clwrap as cl
@@ -29,3 +31,38 @@ def test_a_kernel_of_sub_devices_can_be_wrapped(device):
         queue, data = cl.CommandQueue(context, parts[-1]), ints(context, 1)
         cl.Kernel.from_int_ptr(original.int_ptr, context)(queue, 1, data)
         assert data.read(queue) == 7
+
+
+def test_run_does_not_guess_the_type_of_a_list(context, queue):
+    second = kernel(
+        context,
+        "kernel void second(global const void *a, global int *b) { *b = ((global int *)a)[1]; }",
+    )
+    result = np.zeros(1, np.int32)
+    with pytest.raises(TypeError, match=r"'a'.*takes a NumPy array"):
+        second.run(queue, 1, [5, 6], result)
+    second.run(queue, 1, np.array([5, 6], np.int32), result)
+    assert result == 6
+
+
+def test_run_refuses_overlapping_results_after_a_repeated_array(context, queue):
+    mark = kernel(
+        context,
+        "kernel void mark(global const int *a, global int *b, global int *c) { *b = c[1] = 1; }",
+    )
+    array = np.zeros(4, np.int32)
+    with pytest.raises(ValueError, match="overlaps"):
+        mark.run(queue, 1, array, array[:2], array)
+    mark.run(queue, 1, array, array, array)
+    assert array.tolist() == [1, 1, 0, 0]
+
+
+def test_run_takes_one_array_as_an_image_and_as_a_buffer(context, queue):
+    pixels, result = np.array([[1, 2]], np.float32), np.zeros(1, np.float32)
+    or_skip(lambda: cl.Image.from_array(context, pixels))
+    source = """
+    kernel void both(read_only image2d_t image, global const float *a, global float *result) {
+        *result = a[0] + read_imagef(image, (int2)(1, 0)).x;
+    }"""
+    kernel(context, source).run(queue, 1, pixels, pixels, result)
+    assert result == 3

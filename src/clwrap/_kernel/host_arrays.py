@@ -33,28 +33,38 @@ class HostArrays:
 
     def _upload(self, slot: Slot, value: Any) -> Memory:
         if isinstance(value, list | tuple) and not slot.written:
+            if slot.dtype is None:
+                raise TypeError("the type of its elements is unknown, so it takes a NumPy array")
             return Buffer.from_array(slot.context, value, slot.dtype)
-        array = shared_array(value, "what the kernel writes") if slot.written else as_array(value)
-        if slot.written:
-            if not array.flags.writeable:
-                raise ValueError("the array is read-only, but the parameter is not const")
-            destination_array(array, array.shape, array.dtype, "the result")
-        memory = self._earlier_copy(slot, array)
-        if memory is None and isinstance(slot, PointerSlot):
-            memory = Buffer.from_array(slot.context, array)
-        elif memory is None:
+        array = self._written_array(slot, value) if slot.written else as_array(value)
+        memory: Memory
+        if isinstance(slot, PointerSlot):
+            memory = self._earlier_buffer(array) or Buffer.from_array(slot.context, array)
+        else:
             kind = IMAGE_KINDS.get(slot.parameter._type) if slot.parameter else None
             memory = Image.from_array(slot.context, value, kind=kind or ImageKind.IMAGE_2D)
         self._uploads.append((slot, array, memory))
         return memory
 
-    def _earlier_copy(self, slot: Slot, array: Array) -> Memory | None:
-        """One array passed twice is one buffer, as it would be in C."""
+    def _written_array(self, slot: Slot, value: object) -> Array:
+        """The array to copy a result back to, which must not overwrite another result."""
+        array = shared_array(value, "what the kernel writes")
+        if not array.flags.writeable:
+            raise ValueError("the array is read-only, but the parameter is not const")
+        destination_array(array, array.shape, array.dtype, "the result")
         for earlier_slot, earlier, memory in self._uploads:
-            if earlier.__array_interface__ == array.__array_interface__:
-                return memory if isinstance(slot, PointerSlot) else None
-            if slot.written and earlier_slot.written and np.shares_memory(array, earlier):
+            if isinstance(slot, PointerSlot) and memory is self._earlier_buffer(array):
+                continue
+            if earlier_slot.written and np.shares_memory(array, earlier):
                 raise ValueError("the array overlaps another that the kernel writes")
+        return array
+
+    def _earlier_buffer(self, array: Array) -> Buffer | None:
+        """One array passed twice is one buffer, as it would be in C."""
+        for _, earlier, memory in self._uploads:
+            is_same = earlier.__array_interface__ == array.__array_interface__
+            if is_same and isinstance(memory, Buffer):
+                return memory
         return None
 
     def copy_back(self, queue: CommandQueue) -> None:
