@@ -1,6 +1,7 @@
 """Kernel arguments in their rarer forms, and from several threads at once."""
 
 import threading
+from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -66,3 +67,30 @@ def test_run_takes_one_array_as_an_image_and_as_a_buffer(context, queue):
     }"""
     kernel(context, source).run(queue, 1, pixels, pixels, result)
     assert result == 3
+
+
+def test_a_named_tuple_fills_a_struct_by_name(context, queue):
+    box = cl.struct("Box", start="int", size="int")
+    store = kernel(context, "kernel void store(Box box, global Box *to) { *to = box; }", types=box)
+    result = cl.Buffer(context, 1, box)
+    store(queue, 1, namedtuple("Box", "size start")(size=5, start=2), result)
+    assert result.read(queue).tolist() == [(2, 5)]
+    result.fill(queue, namedtuple("Box", "size start")(size=6, start=3))
+    assert result.read(queue).tolist() == [(3, 6)]
+    with pytest.raises(TypeError, match="fields are"):
+        store(queue, 1, namedtuple("Other", "start end")(2, 7), result)
+
+
+def test_a_dict_gives_one_member_of_a_union(context, queue):
+    source = """
+    typedef struct { int tag; union { int whole; float real; }; } Number;
+    kernel void store(Number number, global Number *to) { *to = number; }"""
+    program = cl.Program(context, source)
+    store, result = program.kernels["store"], cl.Buffer(context, (), program.dtype("Number"))
+    store(queue, 1, {"tag": 1, "whole": 3}, result)
+    assert result.read(queue)["whole"] == 3
+    with pytest.raises(TypeError, match="share their bytes"):
+        store(queue, 1, {"tag": 1, "whole": 3, "real": 0.0}, result)
+    for incomplete in ({"whole": 3}, {"tag": 1}):
+        with pytest.raises(TypeError, match="fields are"):
+            store(queue, 1, incomplete, result)

@@ -178,7 +178,7 @@ class StructSlot(Slot):
     dtype: DType
 
     def _convert(self, value: Any) -> Setting:
-        if isinstance(value, Resource) or getattr(value, "size", 1) != 1:
+        if isinstance(value, Resource) or (isinstance(value, np.ndarray) and value.size != 1):
             self._refuse(value)
         record = by_value(value, self.dtype)
         if record.size != 1:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -66,14 +67,15 @@ def _records(value: Any, dtype: DType) -> Array:
         result = np.zeros((len(stacked), *(stacked[0].shape if stacked else ())), dtype)
         result[...] = stacked or 0
         return result
-    if isinstance(value, tuple) and len(value) == len(names):
+    if isinstance(value, tuple) and hasattr(value, "_fields"):  # named, so in any order
+        value = dict(zip(value._fields, value, strict=True))
+    elif isinstance(value, tuple) and len(value) == len(names):
         value = dict(zip(names, value, strict=True))
     if not isinstance(value, Mapping):
         raise TypeError(f"a struct is a record or a dict of {names}, got {_brief(value)}")
-    if set(value) != set(names):
-        raise TypeError(f"the struct's fields are {names}, got {tuple(value)}")
+    _check_names(tuple(value), dtype)
     record = np.zeros((), dtype)
-    for name in names:
+    for name in value:
         try:
             field = by_value(value[name], dtype[name].base)
             if field.shape != dtype[name].shape:
@@ -82,6 +84,24 @@ def _records(value: Any, dtype: DType) -> Array:
             raise type(error)(f"field {name!r}: {error}") from None
         record[name] = field
     return record
+
+
+def _check_names(given: tuple[str, ...], dtype: DType) -> None:
+    """Every field needs a value, but of those that share their bytes, as in a union, only one."""
+    fields: Mapping[str, Any] = dtype.fields or {}
+    names = dtype.names or ()
+    spans = {name: (fields[name][1], fields[name][1] + dtype[name].itemsize) for name in names}
+
+    def overlap(a: str, b: str) -> bool:
+        return a == b or max(spans[a][0], spans[b][0]) < min(spans[a][1], spans[b][1])
+
+    left_out = [name for name in names if name not in given]
+    are_known = set(given) <= set(names)
+    if not are_known or not all(any(overlap(a, b) for b in given) for a in left_out):
+        raise TypeError(f"the struct's fields are {names}, got {given}")
+    for a, b in itertools.pairwise(sorted(given, key=spans.__getitem__)):
+        if overlap(a, b):
+            raise TypeError(f"{a!r} and {b!r} share their bytes: give only one, in a dict")
 
 
 def same_layout(a: DType, b: DType) -> bool:
