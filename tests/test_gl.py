@@ -208,6 +208,14 @@ def test_objects_cannot_be_used_while_opengl_has_them():
 
 
 @in_subprocess
+def test_a_small_transfer_does_not_reach_the_driver_while_opengl_has_the_buffer():
+    shared = Shared()
+    with pytest.raises(ValueError, match=r"gl\.acquire"):
+        shared.buffer.write(shared.queue, NUMBERS)
+    assert shared.fake.calls("clEnqueueWriteBuffer") == 0
+
+
+@in_subprocess
 def test_wrong_arguments():
     shared = Shared()
     context, queue, plain = shared.context, shared.queue, cl.Context()

@@ -247,6 +247,9 @@ class _Guarded(Memory):
         self._check_acquired()
         return super()._as_argument(written)
 
+    def _transfer_at_once(self, queue: CommandQueue, host: object, upload: bool) -> bool:
+        return self._ptr in _acquired and super()._transfer_at_once(queue, host, upload)
+
 
 class GLBuffer(_Guarded, Buffer):
     """A buffer whose memory is a GL object's."""
