@@ -94,3 +94,39 @@ def test_a_dict_gives_one_member_of_a_union(context, queue):
     for incomplete in ({"whole": 3}, {"tag": 1}):
         with pytest.raises(TypeError, match="fields are"):
             store(queue, 1, incomplete, result)
+
+
+def misaligned(count, dtype, remainder):
+    """An array that starts `remainder` bytes past a multiple of 128."""
+    nbytes = count * np.dtype(dtype).itemsize
+    raw = np.zeros(nbytes + 256, np.uint8)
+    start = -raw.ctypes.data % 128 + remainder
+    return raw[start : start + nbytes].view(dtype)
+
+
+@pytest.fixture
+def cpu(device):
+    if cl.DeviceType.CPU not in device.type:
+        pytest.skip("only a CPU works in the wrapped memory itself")
+
+
+def test_wrapped_structs_need_the_compiler_s_alignment(context, queue, cpu):
+    source = """
+    typedef struct { float8 lanes; } Wide;
+    typedef struct { float lanes[8]; } Narrow;
+    kernel void wide(global Wide *a) { a->lanes += 1; }
+    kernel void narrow(global Narrow *a) { a->lanes[7] += 1; }"""
+    built = cl.Program(context, source)
+    for program in (built, cl.Program.from_binary(context, built.binaries)):
+        buffer = cl.Buffer.wrap(context, misaligned(4, program.dtype("Wide"), 16))
+        with pytest.raises(ValueError, match="multiple of 32"):
+            program.kernels["wide"].bind(buffer)
+        buffer = cl.Buffer.wrap(context, misaligned(4, program.dtype("Narrow"), 4))
+        program.kernels["narrow"](queue, 1, buffer)
+        assert buffer.read(queue)["lanes"][0, 7] == 1
+
+
+def test_an_image_over_wrapped_memory_needs_a_pixel_s_alignment(context, cpu):
+    buffer = cl.Buffer.wrap(context, misaligned(64, np.float32, 4).reshape(-1, 4))
+    with pytest.raises(ValueError, match="multiple of 16"):
+        or_skip(lambda: cl.Image.from_buffer(buffer))

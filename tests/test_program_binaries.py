@@ -111,6 +111,8 @@ def test_format_1_stays_readable(context):
 def test_a_binary_has_the_fields_of_format_1(program):
     frozen, _ = container.unpack((DATA / "format1.bin").read_bytes())
     header, _ = container.unpack(program.binaries[0])
+    # The one addition since then, which a reader can do without.
+    assert header["types"]["Point"][1].pop("alignment") == 16
     assert header | {"platform": "Another"} == frozen
 
 

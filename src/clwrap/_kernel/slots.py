@@ -251,11 +251,8 @@ class PointerSlot(_PointingSlot):
                 f"{value!r} has {value.nbytes} bytes, but constant memory holds {limit} "
                 "(max_constant_buffer_size). Make the parameter global const"
             )
-        if self.dtype is not None and value._alignment() < _alignment(self.dtype):
-            raise ValueError(
-                f"needs an address that is a multiple of {_alignment(self.dtype)}, but {value!r} "
-                f"is aligned to {value._alignment()}. Use Buffer.from_array, or wrap pinned_empty"
-            )
+        if self.dtype is not None:
+            value._check_aligned(_alignment(self.dtype))
 
 
 class LocalSlot(_PointingSlot):

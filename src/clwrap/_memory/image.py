@@ -138,6 +138,7 @@ class Image(Memory, MemoryObject):
             raise ValueError(f"the device stores {format!r}: pad {buffer!r} to four channels")
         check_image(context, kind, pixels, format)
         buffer._kind()
+        buffer._check_aligned(format.channels * format.dtype.itemsize)
         image = cls.__new__(cls)
         image._backing = buffer._own_handle()
         handle = create_image(context, kind, pixels, format, buffer=image._backing)

@@ -79,6 +79,13 @@ class LinearMemory(Memory):
         """The alignment of the first element on the device, as far as it is known."""
         return WIDEST_TYPE
 
+    def _check_aligned(self, alignment: int) -> None:
+        if self._alignment() < min(alignment, WIDEST_TYPE):
+            raise ValueError(
+                f"the address must be a multiple of {alignment}, but {self!r} is aligned to "
+                f"{self._alignment()}. Use Buffer.from_array, or wrap pinned_empty"
+            )
+
     def _fill_steps(self, pattern: Array) -> tuple[list[Step], object]:
         data = pattern.tobytes()
         if data == data[:1] * len(data):

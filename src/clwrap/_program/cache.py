@@ -22,7 +22,7 @@ try:  # hashlib would load OpenSSL first, which takes longer than a cached build
 except ImportError:
     from hashlib import blake2b
 
-_LAYOUT = 1
+_LAYOUT = 2
 """Raise this when the content of entries changes, so that older ones are never found."""
 _MOST_BYTES = 256 << 20
 _MOST_ENTRIES = 4096

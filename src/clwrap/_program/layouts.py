@@ -28,7 +28,8 @@ def decode_types(stored: Mapping[str, Any]) -> dict[str, ResolvedType]:
 def _encode(dtype: np.dtype[Any]) -> Any:
     if dtype.fields is not None:
         fields = [[name, field[1], _encode(field[0])] for name, field in dtype.fields.items()]
-        return {"name": types._c_name(dtype), "size": dtype.itemsize, "fields": fields}
+        name, alignment = types._c_name(dtype), types._metadata(dtype).get("alignment")
+        return {"name": name, "size": dtype.itemsize, "alignment": alignment, "fields": fields}
     if dtype.shape and not types._lanes(dtype):
         return {"shape": list(dtype.shape), "element": _encode(dtype.base)}
     return "bool" if dtype == np.bool_ else types._c_name(dtype)
@@ -44,4 +45,5 @@ def _decode(layout: Any) -> np.dtype[Any]:
     dtype = np.dtype(
         {"names": names, "formats": formats, "offsets": offsets, "itemsize": layout["size"]}
     )
-    return np.dtype(dtype, metadata={"name": layout["name"]}) if layout["name"] else dtype
+    metadata = {key: layout[key] for key in ("name", "alignment") if layout.get(key)}
+    return np.dtype(dtype, metadata=metadata) if metadata else dtype

@@ -1,14 +1,15 @@
 """Asking the device's compiler what types are, by running a kernel that measures them.
 
 Each type becomes the one field of a wrapper struct. Every part of it then has a path, such as
-`t0.points[0].x`, for which the kernel reports a size, an offset and a built-in type.
+`t0.points[0].x`, for which the kernel reports a size, an offset, a built-in type and an
+alignment.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,7 +27,7 @@ from clwrap._resource import Handle
 _KERNEL_NAME = "clwrap_probe"
 _BUILT_INS = ["", "bool", "signed char", *types._BUILT_IN]
 """The kernel reports a position in this list; 0 for any other type."""
-_ANSWERS_PER_PATH = 3
+_ANSWERS_PER_PATH = 4
 _DEEPEST_NESTING = 32
 
 
@@ -58,9 +59,19 @@ def _preamble(macros: Container[str]) -> str:
         "#define clwrap_measure(at, W, path) \\",
         "    clwrap_out[at] = sizeof(((struct W *)0)->path); \\",
         "    clwrap_out[at + 1] = __builtin_offsetof(struct W, path); \\",
-        "    clwrap_out[at + 2] = clwrap_identify(__typeof__(((struct W *)0)->path));",
+        "    clwrap_out[at + 2] = clwrap_identify(__typeof__(((struct W *)0)->path)); \\",
+        "    clwrap_out[at + 3] = __alignof__(__typeof__(((struct W *)0)->path));",
     ]
     return "\n".join(lines)
+
+
+class _Answer(NamedTuple):
+    """What the kernel reports about a path. One that was not compiled has size 0."""
+
+    size: int = 0
+    offset: int = 0
+    built_in: int = 0
+    alignment: int = 0
 
 
 class Probe:
@@ -137,17 +148,18 @@ class Probe:
                         self._measure(field_path)
                     self._explore(field_path, field.base, depth + 1, field.rank)
 
-    def _answer(self, path: str) -> list[int]:
-        """The size, offset and built-in type. A path that was not compiled has size 0."""
+    def _answer(self, path: str) -> _Answer:
         slot = self._slots.get(path)
-        return [0, 0, 0] if slot is None else self._answers[slot : slot + _ANSWERS_PER_PATH]
+        if slot is None:
+            return _Answer()
+        return _Answer(*self._answers[slot : slot + _ANSWERS_PER_PATH])
 
     def _resolved(self, root: str, spelling: str) -> ResolvedType:
-        dtype = self._dtype(root)
+        dtype, answer = self._dtype(root), self._answer(root)
         if dtype is not None and dtype.names:
-            dtype = np.dtype(dtype, metadata={"name": spelling})
+            dtype = np.dtype(dtype, metadata={"name": spelling, "alignment": answer.alignment})
         name = spelling if dtype is None else types._c_name(dtype) or spelling
-        return ResolvedType(name, dtype, self._answer(root)[0] or None)
+        return ResolvedType(name, dtype, answer.size or None)
 
     def _dtype(self, path: str) -> np.dtype[Any] | None:
         """None unless every part is understood."""
@@ -159,13 +171,13 @@ class Probe:
 
     def _array_shape(self, path: str) -> tuple[str, tuple[int, ...]]:
         shape = []
-        while element_size := self._answer(path + "[0]")[0]:
-            shape.append(self._answer(path)[0] // element_size)
+        while element_size := self._answer(path + "[0]").size:
+            shape.append(self._answer(path).size // element_size)
             path += "[0]"
         return path, tuple(shape)
 
     def _element_dtype(self, path: str) -> np.dtype[Any] | None:
-        size, _, position = self._answer(path)
+        size, _, position, _ = self._answer(path)
         if 0 < position < len(_BUILT_INS):
             dtype = _built_in_dtype(_BUILT_INS[position])
         elif path in self._fields:
@@ -183,9 +195,9 @@ class Probe:
         return _built_in_dtype(atomics[0]) if len(atomics) == 1 else None
 
     def _record_dtype(self, path: str) -> np.dtype[Any] | None:
-        size, start, _ = self._answer(path)
-        compiled = [name for name in self._fields[path] if self._answer(f"{path}.{name}")[0]]
-        offsets = {name: self._answer(f"{path}.{name}")[1] - start for name in compiled}
+        size, start, _, _ = self._answer(path)
+        compiled = [name for name in self._fields[path] if self._answer(f"{path}.{name}").size]
+        offsets = {name: self._answer(f"{path}.{name}").offset - start for name in compiled}
         names = sorted(offsets, key=offsets.__getitem__)
         formats = []
         for name in names:
