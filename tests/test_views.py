@@ -81,3 +81,14 @@ def test_writing_a_single_value_points_to_fill(context, queue):
         buffer.write(queue, 5)
     buffer[1:2].write(queue, 5)
     assert buffer[1].read(queue) == 5
+
+
+def test_the_axes_of_nested_array_dtypes_join_the_shape(context, queue):
+    pairs = cl.Buffer(context, 3, np.dtype((cl.types.float4, 2)))
+    pairs.fill(queue, (1, 2, 3, 4))
+    assert (pairs.shape, pairs.dtype) == ((3, 2, 4), np.float32)
+    assert pairs.read(queue)[2, 1].tolist() == [1, 2, 3, 4]
+    swapped = np.dtype([("lanes", np.dtype(np.float32).newbyteorder(), 3)])
+    records = cl.Buffer(context, 1, np.dtype((swapped, 2)))
+    records.fill(queue, {"lanes": (1, 2, 3)})
+    assert records.view(np.float32).read(queue).tolist() == [[1, 2, 3, 1, 2, 3]]

@@ -22,9 +22,11 @@ def device_dtype(dtype: DTypeLike) -> DType:
     if dtype is None:
         raise TypeError("a dtype is needed, such as np.float32")
     checked = np.dtype(dtype)
+    while checked.base.shape:  # an array of vectors, whose axes NumPy keeps apart
+        checked = np.dtype((checked.base.base, checked.shape + checked.base.shape))
     if checked.hasobject or checked.base.kind == "U" or not checked.itemsize:
         raise TypeError(f"device memory cannot hold dtype {checked}: it takes numbers and structs")
-    native = checked.base.isnative and checked.names is None
+    native = checked.base.isnative and checked.base.names is None
     swapped = checked if native else checked.newbyteorder("=")
     return checked if swapped == checked else swapped
 
