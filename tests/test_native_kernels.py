@@ -94,3 +94,13 @@ def test_out_of_order_it_does_not_wait_for_unrelated_commands(context, asynchron
     assert cl.NativeKernel(int)(queue).profile.duration >= 0
     assert held.status == cl.EventStatus.QUEUED
     gate.complete()
+
+
+def test_buffers_arrive_in_the_order_given(context, queue):
+    buffers = [cl.Buffer.from_array(context, np.full(4, number, np.int32)) for number in range(3)]
+    seen = []
+    look = cl.NativeKernel(lambda *arrays: seen.append([int(array[0]) for array in arrays]))
+    orders = [[2, 0, 1], [1, 0], [0, 2, 1, 0]]
+    for order in orders:
+        look(queue, *(buffers[number] for number in order)).wait()
+    assert seen == orders

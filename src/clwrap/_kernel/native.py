@@ -51,16 +51,12 @@ class NativeKernel:
     def __call__(self, queue: CommandQueue, *args: object, wait_for: WaitFor = ()) -> Event:
         """Enqueue `function(*args)`."""
         lane = open_lane(queue)
-        memories = [each for each in args if isinstance(each, Memory)]
-        for memory in memories:
-            memory._lane_for(queue, True)
+        for each in args:
+            if isinstance(each, Memory):
+                each._lane_for(queue, True)
         call = _Call(self._function, args)
-        in_driver = ExecutionCapabilities.NATIVE_KERNEL in lane.device.execution_capabilities
-        if in_driver and all(isinstance(memory, Buffer) for memory in memories):
-            run = _InDriver(lane, call).run
-        else:
-            run = _Mapped(lane, call).run
-        return enqueue_host_task(lane, self._name, run, wait_for)
+        runner = _InDriver(lane, call) if _driver_can_run(lane, call) else _Mapped(lane, call)
+        return enqueue_host_task(lane, self._name, runner.run, wait_for)
 
     def __repr__(self) -> str:
         return f"<NativeKernel {self._name}>"
@@ -95,6 +91,15 @@ class _Call:
                 array.flags.writeable = False
 
 
+def _driver_can_run(lane: Lane, call: _Call) -> bool:
+    if ExecutionCapabilities.NATIVE_KERNEL not in lane.device.execution_capabilities:
+        return False
+    # PoCL 3 sorts the buffers by age, and so gives each pointer to the wrong argument.
+    if len(call.regions) > 1 and lane.api.name == "Portable Computing Language":
+        return False
+    return all(isinstance(region, Buffer) for region in call.regions)
+
+
 def _cover(views: list[Memory]) -> Memory:
     first = views[0]
     if not isinstance(first, LinearMemory):
@@ -108,7 +113,7 @@ def _empty(memory: Memory) -> Array:
 
 
 class _Mapped:
-    """Runs a call with its memory mapped, for devices without native kernels."""
+    """Runs a call with its memory mapped, where the driver cannot run it as a native kernel."""
 
     def __init__(self, lane: Lane, call: _Call) -> None:
         self._lane, self._call = lane, call
