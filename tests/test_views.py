@@ -92,3 +92,18 @@ def test_the_axes_of_nested_array_dtypes_join_the_shape(context, queue):
     records = cl.Buffer(context, 1, np.dtype((swapped, 2)))
     records.fill(queue, {"lanes": (1, 2, 3)})
     assert records.view(np.float32).read(queue).tolist() == [[1, 2, 3, 1, 2, 3]]
+
+
+@pytest.mark.parametrize("out_of_order", [False, True])
+def test_a_write_has_ended_when_it_returns(context, queue, out_of_order):
+    writer = or_skip(lambda: cl.CommandQueue(context, out_of_order=out_of_order))
+    reader = writer if out_of_order else queue
+    buffer = cl.Buffer(context, 2, np.int32)
+    with writer:
+        for number in range(0, 1500, 3):
+            buffer.write(writer, np.full(2, number, np.int32))
+            assert buffer.read(reader)[1] == number
+            buffer.write(writer, [0, number + 1])
+            assert buffer.read(reader)[1] == number + 1
+            buffer.write(writer, np.full(4, number + 2, np.int32)[::2], wait_for=writer.marker())
+            assert buffer.read(reader)[1] == number + 2

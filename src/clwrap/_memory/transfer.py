@@ -46,6 +46,8 @@ def transfer(
             if nbytes <= _LONGEST_BLOCKING or _is_fast_for_its_size(lane, host):
                 steps = memory._transfer_steps(ffi.from_buffer(host), upload, True)
                 lane.drain()
+                if upload and _can_be_overtaken(lane):
+                    return _poll(lane, steps, host)
                 return run_blocking(direct.ptr, steps)
         if not _enqueue_may_block(lane, host) and not should_stage(lane.context, host):
             return _poll(lane, memory._transfer_steps(ffi.from_buffer(host), upload, False), host)
@@ -64,12 +66,25 @@ def transfer_at_once(lane: Lane, buffer: int, offset: int, host: Array, upload: 
         nbytes > _LONGEST_BLOCKING or should_stage(lane.context, host)
     ):
         return False
-    if len(lane.rivals) > 1 and not lane.rivals_are_idle():
-        return False
+    move = lane.api.blocking_transfers[upload]
     try:
-        return not lane.api.blocking_transfers[upload](direct.ptr, buffer, offset, host, upload)
+        if len(lane.rivals) == 1 and lane.in_order:
+            return not move(direct.ptr, buffer, offset, host, upload)
+        if not lane.rivals_are_idle() or move(direct.ptr, buffer, offset, host, upload):
+            return False
     except (ValueError, BufferError):  # the array is strided or read-only
         return False
+    if upload:
+        lane.api.clFinish(direct.ptr)  # see _can_be_overtaken
+    return True
+
+
+def _can_be_overtaken(lane: Lane) -> bool:
+    """Whether a later command need not wait for a blocking write that has returned too soon.
+
+    Intel's driver returns once it has a copy of a few bytes, as OpenCL 1.2 allowed.
+    """
+    return len(lane.rivals) > 1 or not lane.in_order or lane.shared
 
 
 def run_blocking(queue: Handle | int, steps: Sequence[Step]) -> None:
@@ -129,6 +144,8 @@ def start_transfer(
             first()
         if staged is not None:
             staged.run(queue)
+        elif upload and steps and _can_be_overtaken(lane):
+            _poll(lane, steps, host)
         else:
             run_blocking(queue, steps)
         if then is not None:
