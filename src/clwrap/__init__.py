@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from clwrap._context import Context
     from clwrap._device import Device, Platform, platforms
     from clwrap._device_queue import DeviceQueue
-    from clwrap._event import Event, Profile, UserEvent, wait
+    from clwrap._event import Event, Profile, wait
     from clwrap._info import NameVersion, Version
     from clwrap._kernel.kernel import BoundKernel, Kernel, SubGroupInfo, WorkGroupInfo
     from clwrap._kernel.local_memory import LocalMemory
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from clwrap._queue import CommandQueue
     from clwrap._selection import devices, select_device
     from clwrap._trace import Trace, trace
+    from clwrap._user_event import UserEvent
     from clwrap.enums import (
         AddressingMode,
         AddressSpace,
@@ -139,7 +140,7 @@ _NAMES_BY_MODULE = {
     "_context": "Context",
     "_device": "Device Platform platforms",
     "_device_queue": "DeviceQueue",
-    "_event": "Event Profile UserEvent wait",
+    "_event": "Event Profile wait",
     "_info": "NameVersion Version",
     "_kernel.kernel": "BoundKernel Kernel SubGroupInfo WorkGroupInfo",
     "_kernel.local_memory": "LocalMemory",
@@ -157,6 +158,7 @@ _NAMES_BY_MODULE = {
     "_queue": "CommandQueue",
     "_selection": "devices select_device",
     "_trace": "Trace trace",
+    "_user_event": "UserEvent",
     "types": "struct",
 }
 _SUBMODULES = ("enums", "errors", "gl", "interop", "types")

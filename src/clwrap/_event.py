@@ -4,28 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
-from clwrap import _backlog, _log, _process
+from clwrap import _backlog, _process
 from clwrap._api import error_for, query
 from clwrap._backlog import Promise
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._context import Context, open_context
+from clwrap._context import Context
 from clwrap._dispatcher import check_callable, dispatcher
 from clwrap._info import Info, member, number
 from clwrap._lane import Lane
 from clwrap._monitor import monitor
 from clwrap._resource import Handle, Resource, foreign, own, retain_if
-from clwrap._threads import Job, deadline_after, run_in_background
+from clwrap._stand_in import FAILED, follow_driver, stand_in
+from clwrap._threads import Job, deadline_after
 from clwrap._wait import CPU_PATIENCE, block_on, check_may_wait, status_of, wait_for_event
 from clwrap.enums import CommandType, EventStatus
-from clwrap.errors import Error, OpenCLError
-
-_FAILED = c.CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
-
-_unset: set[Promise] = set()
-"""The promises behind the user events of ours that the driver has, and that are not set."""
+from clwrap.errors import OpenCLError
 
 
 class Profile(NamedTuple):
@@ -50,6 +46,8 @@ class Event(Resource):
 
     # A launch sets only the slots, so it is cheap.
     __slots__ = ("_context", "_handle", "_lane")
+
+    _TIMED: ClassVar[bool] = True
 
     _context: Context
     _lane: Lane | None
@@ -92,7 +90,7 @@ class Event(Resource):
         """How far the command has come. It is negative if the command failed."""
         status = self._poll()
         if self._error is not None:
-            status = self._error.code if isinstance(self._error, OpenCLError) else _FAILED
+            status = self._error.code if isinstance(self._error, OpenCLError) else FAILED
         return EventStatus(status)
 
     @property
@@ -107,7 +105,7 @@ class Event(Resource):
         self.wait()
         last = self._open()
         span = self._promise.span if self._promise is not None else None
-        if isinstance(self, UserEvent) or (self._lane is not None and not self._lane.profiling):
+        if not self._TIMED or (self._lane is not None and not self._lane.profiling):
             raise OpenCLError(
                 c.CL_PROFILING_INFO_NOT_AVAILABLE,
                 "clGetEventProfilingInfo",
@@ -271,7 +269,7 @@ class Event(Resource):
             return outcome
         if self._handle is None:
             span = outcome.span
-            handle = span[1] if span else _stand_in(self._context, outcome)
+            handle = span[1] if span else stand_in(self._context, outcome)
             with _backlog.lock:
                 self._handle = self._handle or handle
         return self._handle or self._raise_closed()
@@ -295,59 +293,6 @@ class Event(Resource):
 
     def _check_handle(self) -> int:
         return c.CL_COMPLETE if self._handle is None else self._check(self._handle)
-
-
-class UserEvent(Event):
-    """An event that the program sets, to hold commands back until the host is ready.
-
-    If it is dropped or closed unset it fails, since nothing could set it any more.
-    """
-
-    _CLOSING_RANK = 0
-    _promise: Promise
-    _exposed = False
-
-    def __init__(self, context: Context) -> None:
-        open_context(context)
-        promise = Promise()
-        self._context, self._lane = context, None
-        self._handle = _stand_in(context, promise)
-        self._promise = promise
-        context._adopt(self)
-        _log.debug("created UserEvent %#x", self._handle.ptr)
-
-    @property
-    def int_ptr(self) -> int:
-        """The OpenCL handle, for other libraries. It is valid until this object is closed."""
-        handle = self._open()
-        if not self._exposed:  # from now on, the other library may set it
-            self._exposed = True
-            _follow_driver(self._context, handle, self._promise)
-        return handle.ptr
-
-    def complete(self) -> None:
-        """Let the commands that wait for this event run."""
-        self._set(None)
-
-    def fail(self) -> None:
-        """Make this event, and every command that waits for it, fail."""
-        self._set(_cancellation("a user event was set to fail"))
-
-    def _set(self, error: OpenCLError | None) -> None:
-        self._outcome()
-        if not self._promise.settle(error=error):
-            raise ValueError(f"{self!r} has been set already, and can be set only once")
-
-    def _close(self, wait: bool) -> None:
-        self._promise.settle(error=_cancellation("a user event was closed before it was set"))
-        self._check(self._promise)
-        super()._close(wait)
-
-    def __del__(self, state: type[_process.State] = _process.State) -> None:
-        promise = self._promise
-        if state.releasing and promise is not None and not promise.settled and not self._exposed:
-            error = _cancellation("a user event was dropped before it was set")
-            run_in_background(lambda: promise.settle(error=error))
 
 
 class _ForeignEvent(Protocol):
@@ -423,48 +368,8 @@ def _wrap_foreign(ptr: int, retain: bool, context: Context | None) -> Event:
             api.clFlush(queue)
         else:  # a user event: commands behind it are held, as they are behind ours
             event._promise = Promise()
-            _follow_driver(context, handle, event._promise)
+            follow_driver(context, handle, event._promise)
     return event
-
-
-def _stand_in(context: Context, promise: Promise) -> Handle:
-    """A user event in the driver that ends as the promise does."""
-    api = context._api
-    handle = own(api, "Event", api.clCreateUserEvent(context._open()))
-
-    def finish(status: int) -> None:
-        _unset.discard(promise)
-        code = api.raw.clSetUserEventStatus(handle, status)
-        if code and status_of(api, handle) > c.CL_COMPLETE:  # not just set by another library
-            _log.logger().error("%s", error_for(code, "clSetUserEventStatus"))
-
-    def on_settled() -> None:
-        if promise.span is None:
-            finish(c.CL_COMPLETE if promise.error is None else _FAILED)
-        else:
-            last = promise.span[1]
-            monitor.watch(api, last, c.CL_COMPLETE, lambda: finish(block_on(api, last)))
-
-    if not isinstance(promise, _backlog.HeldCommand):
-        _unset.add(promise)
-    promise.listen(on_settled)
-    return handle
-
-
-def _follow_driver(context: Context, handle: Handle, promise: Promise) -> None:
-    """Settle a promise when a user event in the driver is set."""
-    api = context._api
-
-    def settle() -> None:
-        status = status_of(api, handle)
-        error = error_for(status, "clSetUserEventStatus", "a user event failed") if status else None
-        run_in_background(lambda: promise.settle(error=error))  # starting commands may block
-
-    monitor.watch(api, handle, c.CL_COMPLETE, settle, or_when=promise.announced)
-
-
-def _cancellation(reason: str) -> OpenCLError:
-    return OpenCLError(_FAILED, "clWaitForEvents", reason)
 
 
 def profile_of(context: Context, first: Handle, last: Handle) -> Profile:
@@ -479,12 +384,3 @@ def profile_of(context: Context, first: Handle, last: Handle) -> Profile:
         read(first, c.CL_PROFILING_COMMAND_START),
         read(last, c.CL_PROFILING_COMMAND_END),
     )
-
-
-def _cancel_unset() -> None:
-    for promise in _unset.copy():
-        with suppress(Error):
-            promise.settle(error=_cancellation("the program ended before a user event was set"))
-
-
-_process.on_exit.insert(0, _cancel_unset)

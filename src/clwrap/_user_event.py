@@ -1,0 +1,65 @@
+"""Events that the program sets."""
+
+from __future__ import annotations
+
+from clwrap import _log, _process
+from clwrap._backlog import Promise
+from clwrap._context import Context, open_context
+from clwrap._event import Event
+from clwrap._stand_in import cancellation, follow_driver, stand_in
+from clwrap._threads import run_in_background
+from clwrap.errors import OpenCLError
+
+
+class UserEvent(Event):
+    """An event that the program sets, to hold commands back until the host is ready.
+
+    If it is dropped or closed unset it fails, since nothing could set it any more.
+    """
+
+    _CLOSING_RANK = 0
+    _TIMED = False
+    _promise: Promise
+    _exposed = False
+
+    def __init__(self, context: Context) -> None:
+        open_context(context)
+        promise = Promise()
+        self._context, self._lane = context, None
+        self._handle = stand_in(context, promise)
+        self._promise = promise
+        context._adopt(self)
+        _log.debug("created UserEvent %#x", self._handle.ptr)
+
+    @property
+    def int_ptr(self) -> int:
+        """The OpenCL handle, for other libraries. It is valid until this object is closed."""
+        handle = self._open()
+        if not self._exposed:  # from now on, the other library may set it
+            self._exposed = True
+            follow_driver(self._context, handle, self._promise)
+        return handle.ptr
+
+    def complete(self) -> None:
+        """Let the commands that wait for this event run."""
+        self._set(None)
+
+    def fail(self) -> None:
+        """Make this event, and every command that waits for it, fail."""
+        self._set(cancellation("a user event was set to fail"))
+
+    def _set(self, error: OpenCLError | None) -> None:
+        self._outcome()
+        if not self._promise.settle(error=error):
+            raise ValueError(f"{self!r} has been set already, and can be set only once")
+
+    def _close(self, wait: bool) -> None:
+        self._promise.settle(error=cancellation("a user event was closed before it was set"))
+        self._check(self._promise)
+        super()._close(wait)
+
+    def __del__(self, state: type[_process.State] = _process.State) -> None:
+        promise = self._promise
+        if state.releasing and promise is not None and not promise.settled and not self._exposed:
+            error = cancellation("a user event was dropped before it was set")
+            run_in_background(lambda: promise.settle(error=error))
