@@ -23,6 +23,8 @@ _LONGEST_BLOCKING = 64 << 20
 _LONGEST_PINNED_BLOCKING = 512 << 20
 _LONGEST_PAGEABLE = 256 << 10  # NVIDIA enqueues more than this only once the queue is empty
 
+_INTEL = "Intel(R) OpenCL"
+
 _NULL = ffi.NULL
 
 
@@ -66,25 +68,27 @@ def transfer_at_once(lane: Lane, buffer: int, offset: int, host: Array, upload: 
         nbytes > _LONGEST_BLOCKING or should_stage(lane.context, host)
     ):
         return False
-    move = lane.api.blocking_transfers[upload]
+    api = lane.api
+    move = api.blocking_transfers[upload]
     try:
-        if len(lane.rivals) == 1 and lane.in_order:
+        if len(lane.rivals) == 1 and lane.in_order and api.name != _INTEL:
             return not move(direct.ptr, buffer, offset, host, upload)
         if not lane.rivals_are_idle() or move(direct.ptr, buffer, offset, host, upload):
             return False
     except (ValueError, BufferError):  # the array is strided or read-only
         return False
     if upload:
-        lane.api.clFinish(direct.ptr)  # see _can_be_overtaken
+        api.clFinish(direct.ptr)  # see _can_be_overtaken
     return True
 
 
 def _can_be_overtaken(lane: Lane) -> bool:
     """Whether a later command need not wait for a blocking write that has returned too soon.
 
-    Intel's driver returns once it has a copy of a few bytes, as OpenCL 1.2 allowed.
+    OpenCL 1.2 let a driver return once it had a copy of the data. Intel's does so for a few bytes,
+    and early enough for a queue that is made afterwards to overtake the write.
     """
-    return len(lane.rivals) > 1 or not lane.in_order or lane.shared
+    return len(lane.rivals) > 1 or not lane.in_order or lane.shared or lane.api.name == _INTEL
 
 
 def run_blocking(queue: Handle | int, steps: Sequence[Step]) -> None:

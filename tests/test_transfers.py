@@ -1,4 +1,4 @@
-"""Views, and host arrays, whose elements do not lie one after another."""
+"""Transfers and copies of scattered elements, and their order among other commands."""
 
 import threading
 
@@ -107,3 +107,17 @@ def test_a_write_has_ended_when_it_returns(context, queue, out_of_order):
             assert buffer.read(reader)[1] == number + 1
             buffer.write(writer, np.full(4, number + 2, np.int32)[::2], wait_for=writer.marker())
             assert buffer.read(reader)[1] == number + 2
+
+
+def test_a_queue_that_is_made_after_a_write_sees_it(run_python):
+    run_python("""
+        import numpy as np
+        import clwrap as cl
+
+        context = cl.Context()
+        writer, buffer = cl.CommandQueue(context), cl.Buffer(context, 1, np.int32)
+        for number in range(200):
+            buffer.write(writer, np.full(1, number, np.int32) if number % 2 else [number])
+            with cl.CommandQueue(context) as reader:
+                assert buffer.read(reader) == number
+    """)
