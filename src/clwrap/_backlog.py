@@ -38,7 +38,10 @@ class Promise:
         self._listeners: list[Job] = []
 
     def settle(self, span: Span | None = None, error: BaseException | None = None) -> bool:
-        """Decide the outcome, and start what waited for it. Returns False if it is too late."""
+        """Decide the outcome, and start what waited for it. Returns False if it is too late.
+
+        If anything may follow the promise, a caller on the main thread must be `uninterruptible`.
+        """
         with lock:
             if self.settled:
                 return False
@@ -176,7 +179,7 @@ class _Changes:
                     self._announce(self._settled.popleft())
                 else:
                     self._start(self._ready.popleft())
-            except BaseException as error:  # after Ctrl-C, the other commands must not be lost
+            except BaseException as error:  # the other commands must not be lost
                 interruption = error
         if interruption is not None:
             raise interruption

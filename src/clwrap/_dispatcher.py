@@ -8,7 +8,7 @@ from collections import deque
 from functools import partial
 
 from clwrap import _log, _process
-from clwrap._threads import Job, Latch, run_in_background
+from clwrap._threads import Job, Latch, run_in_background, run_unless_running
 
 _STALL_SECONDS = 0.1
 
@@ -36,10 +36,8 @@ class _Dispatcher:
         return bool(self._jobs or self._running) or self._supervising.locked()
 
     def _ensure_supervised(self) -> None:
-        if not self._jobs or not self._supervising.acquire(blocking=False):
-            return
-        if not run_in_background(self._supervise):
-            self._supervising.release()
+        if self._jobs and not self._supervising.locked():
+            run_unless_running(self._supervising, self._supervise)
 
     def _supervise(self) -> None:
         while self._jobs:

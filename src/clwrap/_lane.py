@@ -18,6 +18,7 @@ from clwrap._context import Context
 from clwrap._device import Device
 from clwrap._monitor import monitor
 from clwrap._resource import Handle, releaser
+from clwrap._signals import uninterruptible
 from clwrap._threads import run_in_background
 from clwrap._wait import CPU_PATIENCE, GPU_PATIENCE, check_may_wait, status_of, wait_for_event
 from clwrap.errors import ClosedError, Error
@@ -84,7 +85,7 @@ class Lane:
         # Failures that later commands inherit, by cause, until the program has seen them.
         self._unseen: dict[int, Promise] = {}
         self._kept: deque[tuple[Handle, object]] = deque()
-        self._reaping = threading.Lock()
+        self._reaping = threading.RLock()
         self._watching = threading.Lock()
         # All contexts compete for a CPU's cores, while a GPU takes turns between them.
         self._arena = None if device._is_cpu else context._ptr
@@ -139,6 +140,7 @@ class Lane:
             raise error_for(code, "clEnqueueMarkerWithWaitList")
         return Handle(event[0], self.api.raw.clReleaseEvent)
 
+    @uninterruptible
     def hold(
         self, start: Start, after: list[Handle], awaited: Sequence[Promise], scope: Scope
     ) -> Promise:
@@ -167,6 +169,7 @@ class Lane:
             self._fence = None
         self.refresh()
 
+    @uninterruptible
     def acknowledge(self, failed: Promise) -> None:
         """The program has seen this failure, so later commands no longer inherit it."""
         with _backlog.lock:
@@ -252,17 +255,16 @@ class Lane:
         self._kept.append((event, value))
         if len(self._kept) > _REAP_LENGTH:
             self._reap()
-        self._watch_kept()
+        if not self._watching.locked():
+            self._watch_kept()
 
     def _reap(self) -> None:
-        if self._reaping.acquire(blocking=False):
-            try:
-                kept = self._kept
-                while kept and status_of(self.api, kept[0][0]) <= c.CL_COMPLETE:
-                    kept.popleft()
-            finally:
-                self._reaping.release()
+        with self._reaping:
+            kept = self._kept
+            while kept and status_of(self.api, kept[0][0]) <= c.CL_COMPLETE:
+                kept.popleft()
 
+    @uninterruptible
     def _watch_kept(self) -> None:
         """Have the monitor free the host memory, in case the program never waits."""
         if self._kept and self._watching.acquire(blocking=False):

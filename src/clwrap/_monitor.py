@@ -17,7 +17,7 @@ from clwrap import _log, _process
 from clwrap._api import Api
 from clwrap._cdef.binding import ffi
 from clwrap._resource import Handle
-from clwrap._threads import Job, Latch, run_in_background
+from clwrap._threads import Job, Latch, run_unless_running
 from clwrap._wait import status_of
 
 _SHORTEST_SLEEP = 50e-6
@@ -82,13 +82,8 @@ class _Monitor:
         return self._running.locked()
 
     def _ensure_running(self) -> None:
-        if self._incoming and self._running.acquire(blocking=False):
-            started = False
-            try:
-                started = run_in_background(self._run)
-            finally:
-                if not started:
-                    self._running.release()
+        if self._incoming and not self._running.locked():
+            run_unless_running(self._running, self._run)
 
     def _run(self) -> None:
         sleep = _SHORTEST_SLEEP

@@ -13,13 +13,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from clwrap._signals import handlers_preserved
 from clwrap.errors import Error
 
 T = TypeVar("T")
 
 _EXIT_GRACE_SECONDS = 1.0
-_SIGFPE = 8
-_SIGACTION_BYTES = 256  # more than any system's struct sigaction
 
 _starting = threading.RLock()
 
@@ -81,28 +80,8 @@ def check_not_forked() -> None:
 def starting_driver() -> Iterator[None]:
     """For calls that may start a driver. They take turns, since not every start is thread-safe."""
     check_not_forked()
-    with _starting, _signals_preserved():
+    with _starting, handlers_preserved():
         yield
-
-
-@contextmanager
-def _signals_preserved() -> Iterator[None]:
-    """Undo the changes that a starting driver makes to the program's signal handlers."""
-    if sys.platform == "win32":
-        yield
-        return
-    sigaction = ctypes.CDLL(None).sigaction
-    saved = {}
-    for number in range(1, 32):
-        action = ctypes.create_string_buffer(_SIGACTION_BYTES)
-        # CPU drivers need SIGFPE to survive a kernel's division by zero.
-        if number != _SIGFPE and sigaction(number, None, action) == 0:
-            saved[number] = action
-    try:
-        yield
-    finally:
-        for number, action in saved.items():
-            sigaction(number, action, None)
 
 
 def _stop_releasing() -> None:

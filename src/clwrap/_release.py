@@ -16,6 +16,7 @@ from clwrap import _api, _process
 from clwrap._context import Context
 from clwrap._lane import lanes_of
 from clwrap._resource import Handle, Release, releaser
+from clwrap._signals import uninterruptible
 from clwrap._threads import Job, run_in_background
 from clwrap.errors import Error
 
@@ -45,6 +46,7 @@ class Releases:
         self._jobs.append(job)
         self._ensure_running()
 
+    @uninterruptible
     def _ensure_running(self) -> None:
         if self._jobs and self._running.acquire(blocking=False):
             _working.add(self)

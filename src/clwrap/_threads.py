@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 
 from clwrap import _log, _process
+from clwrap._signals import uninterruptible
 
 Job = Callable[[], object]
 
@@ -97,6 +98,13 @@ def run_in_background(job: Job) -> bool:
         worker.job = job
         worker.assigned.release()
     return True
+
+
+@uninterruptible
+def run_unless_running(running: _thread.LockType, job: Job) -> None:
+    """Start a job in the background if its lock is free. The job must release the lock."""
+    if running.acquire(blocking=False) and not run_in_background(job):
+        running.release()
 
 
 def deadline_after(timeout: float | None) -> float | None:

@@ -6,6 +6,7 @@ from clwrap import _log, _process
 from clwrap._backlog import Promise
 from clwrap._context import Context, open_context
 from clwrap._event import Event
+from clwrap._signals import uninterruptible
 from clwrap._stand_in import cancellation, follow_driver, stand_in
 from clwrap._threads import run_in_background
 from clwrap.errors import OpenCLError
@@ -48,11 +49,13 @@ class UserEvent(Event):
         """Make this event, and every command that waits for it, fail."""
         self._set(cancellation("a user event was set to fail"))
 
+    @uninterruptible
     def _set(self, error: OpenCLError | None) -> None:
         self._outcome()
         if not self._promise.settle(error=error):
             raise ValueError(f"{self!r} has been set already, and can be set only once")
 
+    @uninterruptible
     def _close(self, wait: bool) -> None:
         self._promise.settle(error=cancellation("a user event was closed before it was set"))
         self._check(self._promise)

@@ -16,6 +16,7 @@ from clwrap._api import Api
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._resource import Handle
+from clwrap._signals import uninterruptible
 from clwrap._threads import Latch, run_in_background
 from clwrap.errors import Error
 
@@ -99,27 +100,28 @@ def _poll(api: Api, event: Handle, seconds: float, yields: bool) -> int | None:
 
 
 def _sleep(api: Api, event: Handle, deadline: float | None) -> bool:
-    """Sleep while one thread, however many waits time out, blocks on the event."""
-    latch = Latch()
-
-    def block() -> None:
-        try:
-            block_on(api, event)
-        finally:
-            _sleepers.pop(event, None)
-            latch.set()
-
-    ended = _sleepers.setdefault(event, latch)
-    started = ended is not latch
-    try:
-        started = started or run_in_background(block)
-    finally:
-        if not started:
-            _sleepers.pop(event, None)
-    if started:
+    """Sleep until the command ends or the deadline comes. Returns whether it has ended."""
+    ended = _sleepers.get(event) or _start_sleeper(api, event)
+    if ended is not None:
         return ended.wait(deadline)
-    while status_of(api, event) > c.CL_COMPLETE:  # at exit, no thread can be started
+    while status_of(api, event) > c.CL_COMPLETE:
         if deadline is not None and time.monotonic() >= deadline:
             return False
         time.sleep(0.001)
     return True
+
+
+@uninterruptible
+def _start_sleeper(api: Api, event: Handle) -> Latch | None:
+    """Have a thread block on the event, for all its waits. At exit, none can be started."""
+    ended = Latch()
+
+    def block() -> None:
+        try:
+            _sleepers[event] = ended
+            block_on(api, event)
+        finally:
+            _sleepers.pop(event, None)
+            ended.set()
+
+    return ended if run_in_background(block) else None
