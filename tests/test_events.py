@@ -3,6 +3,7 @@
 import asyncio
 import queue as queues
 import threading
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -250,3 +251,18 @@ def test_a_held_event_has_a_handle_that_follows_it(context, queue, gate):
     assert twin == event and twin.status > 0
     gate.complete()
     twin.wait(PATIENCE)
+
+
+def test_out_of_order_many_held_barriers_cost_no_more_each(context, unordered, kernels, gate):
+    buffer = ints(context, 1)
+    kernels["set"](unordered, 1, buffer, 1, wait_for=gate)
+    tracemalloc.start()
+    for _ in range(1000):
+        unordered.barrier()
+    held_bytes = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    added, marker = kernels["add"](unordered, 1, buffer, 1), unordered.marker()
+    assert marker.status == cl.EventStatus.QUEUED and held_bytes < 10_000_000
+    gate.complete()
+    marker.wait()
+    assert added.status == cl.EventStatus.COMPLETE and buffer.read(unordered)[0] == 2

@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from clwrap import _backlog, _log, _process
@@ -80,6 +81,8 @@ class Lane:
             releaser(self.api, "Event") if self.logged else self.api.raw.clReleaseEvent
         )
         self._held: set[HeldCommand] = set()
+        # The held commands that no marker or barrier follows yet. The next one follows just these.
+        self._frontier: set[HeldCommand] = set()
         # What later commands follow: the newest held command or, out of order, barrier.
         self._fence: HeldCommand | None = None
         # Failures that later commands inherit, by cause, until the program has seen them.
@@ -150,10 +153,11 @@ class Lane:
         with _backlog.lock:
             ahead: list[Promise] = [] if self._fence is None else [self._fence]
             if waits_for_all and not self.in_order:
-                ahead = list(self._held)
+                ahead, self._frontier = list(self._frontier), set()
             if waits_for_all or self.in_order:
-                ahead += self._unseen.values()
+                ahead += islice(self._unseen.values(), 1)  # one failure is enough to doom it
             self._held.add(command)
+            self._frontier.add(command)
             if self.in_order or scope == "barrier":
                 self._fence = command
             self.direct = None
@@ -163,6 +167,7 @@ class Lane:
 
     def _on_settled(self, command: HeldCommand) -> None:
         self._held.discard(command)
+        self._frontier.discard(command)
         if command.cause is not None:
             self._unseen.setdefault(id(command.cause), command)
         if self._fence is command and (self.in_order or command.cause is None):
