@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import ints, kernel, or_skip
+from helpers import ints, kernel, or_skip, script
 
 import clwrap as cl
 
@@ -130,3 +130,18 @@ def test_an_image_over_wrapped_memory_needs_a_pixel_s_alignment(context, cpu):
     buffer = cl.Buffer.wrap(context, misaligned(64, np.float32, 4).reshape(-1, 4))
     with pytest.raises(ValueError, match="multiple of 16"):
         or_skip(lambda: cl.Image.from_buffer(buffer))
+
+
+def test_a_kernel_writes_to_a_buffer_image_or_is_refused(run_python):
+    run_python(
+        script("""
+        source = "kernel void put(write_only image1d_buffer_t to) { write_imagei(to, 1, 7); }"
+        try:
+            image = cl.Image.from_array(context, np.zeros((2, 4), np.int32), kind="1d_buffer")
+            cl.Program(context, source).kernels["put"](queue, 1, image)
+        except cl.UnsupportedError:
+            assert "PoCL 3." in queue.device.platform.version or not queue.device.image_support
+        else:
+            assert image.read(queue).tolist() == [[0] * 4, [7] * 4]
+        """)
+    )

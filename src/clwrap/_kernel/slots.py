@@ -289,6 +289,11 @@ class ImageSlot(Slot):
         kind = None if self.parameter is None else IMAGE_KINDS.get(self.parameter._type)
         if kind is not None and value.kind != kind:
             raise TypeError(f"takes an {kind.name}, got {value!r}")
+        if kind == ImageKind.IMAGE_1D_BUFFER and self.written:
+            self.context._require(  # PoCL 3 crashes on the launch
+                lambda device: " PoCL 3." not in device.platform.version,
+                "kernels that write to an image1d_buffer_t. Write to its buffer instead",
+            )
         return self._argument_of(value)
 
 
