@@ -104,3 +104,15 @@ def test_buffers_arrive_in_the_order_given(context, queue):
     for order in orders:
         look(queue, *(buffers[number] for number in order)).wait()
     assert seen == orders
+
+
+def test_a_function_whose_body_would_not_run_is_refused():
+    async def coroutine(array):
+        array[...] = 1
+
+    def generator(array):
+        yield array
+
+    for function in (coroutine, generator):
+        with pytest.raises(TypeError, match="plain function"):
+            cl.NativeKernel(function)

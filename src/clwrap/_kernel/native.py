@@ -45,6 +45,11 @@ class NativeKernel:
     def __init__(self, function: Callable[..., object]) -> None:
         if not callable(function):
             raise TypeError(f"a native kernel needs a function, got {type(function).__name__}")
+        if _only_makes_an_object(function):
+            raise TypeError(
+                "a native kernel needs a plain function: calling an async or a generator function "
+                "would not run its body"
+            )
         self._function = function
         self._name = str(getattr(function, "__name__", type(function).__name__))
 
@@ -60,6 +65,13 @@ class NativeKernel:
 
     def __repr__(self) -> str:
         return f"<NativeKernel {self._name}>"
+
+
+def _only_makes_an_object(function: Callable[..., object]) -> bool:
+    import inspect
+
+    tests = (inspect.iscoroutinefunction, inspect.isgeneratorfunction, inspect.isasyncgenfunction)
+    return any(test(function) for test in tests)
 
 
 class _Call:
