@@ -95,3 +95,24 @@ assert all(done.acquire(timeout=30) for _ in range(800))
 assert len(set(calls)) == len(calls) == data.read(queue)[0] == 800
 """
     )
+
+
+def test_waits_that_time_out_do_not_pile_up_threads(run_python, asynchronous):
+    run_python(
+        script("""
+        cl.NativeKernel(int)(queue).wait()
+        assert threading.enumerate() == [threading.main_thread()]
+        kernels["add"](queue, 8, data, 1).wait()
+        busy(1)
+        events = [kernels["add"](queue, 8, data, 1) for _ in range(100)]
+        for timeout in (0, 0.003):
+            for event in events:
+                try:
+                    event.wait(timeout)
+                except TimeoutError:
+                    pass
+            assert len(sys._current_frames()) < 40
+        events[-1].wait()
+        assert data.read(queue)[0] == 101
+        """)
+    )

@@ -20,6 +20,8 @@ from clwrap._signals import uninterruptible
 from clwrap._threads import Latch, run_in_background
 from clwrap.errors import Error
 
+_MOST_SLEEPERS = 16  # a wait that times out leaves its thread behind
+
 _speedups = _process.speedups
 _yield_processor = getattr(os, "sched_yield", lambda: None)
 _sleepers: dict[Handle, Latch] = {}
@@ -84,7 +86,7 @@ def wait_for_event(
         code = _speedups.poll(api.waiting_functions, event.ptr, seconds, yields)
     if code is not None:
         return code
-    if deadline is None and threading.current_thread() is not threading.main_thread():
+    if deadline is None and threading.get_ident() != threading.main_thread().ident:
         return block_on(api, event)  # signals go to the main thread alone
     return block_on(api, event) if _sleep(api, event, deadline) else None
 
@@ -101,7 +103,11 @@ def _poll(api: Api, event: Handle, seconds: float, yields: bool) -> int | None:
 
 def _sleep(api: Api, event: Handle, deadline: float | None) -> bool:
     """Sleep until the command ends or the deadline comes. Returns whether it has ended."""
-    ended = _sleepers.get(event) or _start_sleeper(api, event)
+    if deadline is not None and time.monotonic() >= deadline:
+        return False
+    ended = _sleepers.get(event)
+    if ended is None and len(_sleepers) < _MOST_SLEEPERS:
+        ended = _start_sleeper(api, event)
     if ended is not None:
         return ended.wait(deadline)
     while status_of(api, event) > c.CL_COMPLETE:
