@@ -3,6 +3,7 @@
 import threading
 from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -145,3 +146,28 @@ def test_a_kernel_writes_to_a_buffer_image_or_is_refused(run_python):
             assert image.read(queue).tolist() == [[0] * 4, [7] * 4]
         """)
     )
+
+
+def test_a_wide_number_does_not_turn_into_infinity(context, queue):
+    store = kernel(context, "kernel void store(float value, global float *to) { *to = value; }")
+    result = np.zeros(1, np.float32)
+    with pytest.raises(OverflowError, match="'value'"):
+        store.run(queue, 1, Decimal("1e400"), result)
+    store.run(queue, 1, Decimal("-inf"), result)
+    assert result == -np.inf
+
+
+def test_data_in_place_of_a_shape_points_to_from_array(context):
+    with pytest.raises(ValueError, match="from_array"):
+        cl.Buffer(context, np.zeros(400, np.int32), np.int32)
+
+
+def test_a_half_fills_a_normalized_image(context, queue):
+    image = or_skip(lambda: cl.Image(context, (1, 1), ("rgba", "unorm_int16")))
+    image.fill(queue, np.float16(1))
+    assert image.read(queue).tolist() == [[[65535] * 4]]
+
+
+def test_specialization_constants_are_a_mapping(context):
+    with pytest.raises(TypeError, match="must map IDs"):
+        cl.Program.from_il(context, b"module", constants=[True])

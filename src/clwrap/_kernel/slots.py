@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 import struct
 from typing import Any, NoReturn
@@ -152,7 +153,10 @@ class FloatSlot(ScalarSlot):
         if not is_real:
             self._refuse(value)
         try:
-            return self._pack(float(value))
+            number = float(value)
+            if math.isinf(number) and value != number:  # a wider type, such as Decimal
+                raise OverflowError
+            return self._pack(number)
         except OverflowError:
             largest = float(np.finfo(self.dtype).max)
             raise OverflowError(f"takes a number up to {largest:g}, got {value!r}") from None
@@ -161,14 +165,17 @@ class FloatSlot(ScalarSlot):
 class VectorSlot(Slot):
     dtype: DType
 
+    def __init__(self, label: str, context: Context, parameter: Parameter) -> None:
+        super().__init__(label, context, parameter)
+        self._lanes = types._lanes(self.dtype) or self.dtype.shape[0]
+        self.takes = f"a tuple or an array of {self._lanes} {self.dtype.base}"
+
     def _convert(self, value: Any) -> Setting:
-        lanes = types._lanes(self.dtype) or self.dtype.shape[0]
-        self.takes = f"a tuple or an array of {lanes} {self.dtype.base}"
-        if lanes == 2 and isinstance(value, complex | np.complexfloating):
+        if self._lanes == 2 and isinstance(value, complex | np.complexfloating):
             value = (value.real, value.imag)
         if not isinstance(value, tuple | list | range | np.ndarray):
             self._refuse(value)
-        if np.shape(value) != (lanes,):
+        if np.shape(value) != (self._lanes,):
             raise ValueError(f"takes {self.takes}, got one of shape {np.shape(value)}")
         return by_value(value, self.dtype.base).tobytes().ljust(self.dtype.itemsize, b"\0")
 

@@ -379,7 +379,7 @@ class Image(Memory, MemoryObject):
         if self._format.channel_type in NORMALIZED and given.dtype.kind == "f":
             if not (np.abs(given) <= 1).all():
                 raise ValueError(f"floats for a normalized image go up to 1.0, got {value!r}")
-            value = np.rint(given * np.iinfo(self._dtype).max).astype(np.int64)
+            value = np.rint(given.astype(float) * np.iinfo(self._dtype).max).astype(np.int64)
         pixel = by_value(value, self._dtype)
         if pixel.shape not in ((), self._channel_axis):
             raise ValueError(f"cannot fill {self!r} with a value of shape {pixel.shape}")

@@ -88,10 +88,8 @@ def supported_formats(context: Context, kind: ImageKind) -> tuple[ImageFormat, .
     context._require(lambda device: device.image_support, "images")
     known = context._helper(_new_format_table)
     if kind not in known:
-        ask, subject = (
-            context._api.clGetSupportedImageFormats,
-            (context._open(), c.CL_MEM_READ_WRITE),
-        )
+        ask = context._api.clGetSupportedImageFormats
+        subject = (context._open(), c.CL_MEM_READ_WRITE)
         count = ffi.new("cl_uint *")
         ask(*subject, kind, 0, ffi.NULL, count)
         formats = ffi.new("cl_image_format[]", count[0])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import operator
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from types import EllipsisType
 from typing import Any, NamedTuple, SupportsIndex
 
@@ -14,10 +14,16 @@ ShapeLike = SupportsIndex | Sequence[SupportsIndex]
 Index = SupportsIndex | slice | EllipsisType | tuple[SupportsIndex | slice | EllipsisType, ...]
 Triple = tuple[int, int, int]
 
+_MOST_AXES = 32  # what every version of NumPy allows
+
 
 def as_shape(shape: Any) -> Shape:
     if type(shape) is int and shape >= 0:
         return (shape,)
+    if isinstance(shape, Sized) and getattr(shape, "ndim", 1) and len(shape) > _MOST_AXES:
+        raise ValueError(
+            f"a shape has at most {_MOST_AXES} axes, got {len(shape)}. For data, use from_array"
+        )
     try:
         several = isinstance(shape, Iterable) and getattr(shape, "ndim", 1) > 0
         lengths = tuple(map(operator.index, shape if several else [shape]))

@@ -56,6 +56,8 @@ def unwrap(context: Context, given: Bytes | Iterable[Bytes]) -> tuple[Header, li
 def from_il(context: Context, il: Bytes, constants: Mapping[int, Any]) -> Handle:
     """Create a program and set its specialization constants."""
     api, data = context._api, _as_bytes(il, "il")
+    if not isinstance(constants, Mapping):
+        raise TypeError(f"constants must map IDs to values, as in {{0: True}}, got {constants!r}")
     context._require(
         lambda device: device.numeric_version >= (2, 1) and device.il_version,
         "programs in an intermediate language such as SPIR-V",
