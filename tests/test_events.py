@@ -266,3 +266,16 @@ def test_out_of_order_many_held_barriers_cost_no_more_each(context, unordered, k
     gate.complete()
     marker.wait()
     assert added.status == cl.EventStatus.COMPLETE and buffer.read(unordered)[0] == 2
+
+
+def test_a_failure_once_seen_does_not_come_back_through_an_unmap(context, queue):
+    buffer = ints(context)
+    for _ in range(30):
+        mapping, may_fail = buffer.map(queue), threading.Event()
+        failing = cl.NativeKernel(lambda flag: flag.wait() / 0)(queue, may_fail)
+        mapping.unmap_async()
+        queue.marker()
+        may_fail.set()
+        with pytest.raises(ZeroDivisionError):
+            failing.wait()
+        assert not buffer.read(queue).any()

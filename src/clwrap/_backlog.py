@@ -53,7 +53,7 @@ class Promise:
     def listen(self, job: Job) -> None:
         """Run `job`, which must not block, once the promise is settled."""
         with lock:
-            if not self.settled:
+            if not self.announced.is_set:
                 self._listeners.append(job)
                 return
         job()
@@ -62,8 +62,9 @@ class Promise:
         """Called under the lock."""
 
     def _announce(self) -> None:
-        self.announced.set()
-        listeners, self._listeners = self._listeners, []
+        with lock:
+            self.announced.set()
+            listeners, self._listeners = self._listeners, []
         for job in listeners:
             job()
 
@@ -143,6 +144,8 @@ class _Changes:
     def __init__(self) -> None:
         self._settled: deque[Promise] = deque()
         self._ready: deque[HeldCommand] = deque()
+        # Cleanups that a failure has reached. It spreads on once they have started.
+        self._doomed: deque[HeldCommand] = deque()
 
     def settle(self, promise: Promise, span: Span | None, error: BaseException | None) -> None:
         # Failures spread to the end before anyone is told, so no one sees half of one.
@@ -160,8 +163,10 @@ class _Changes:
                 command._hear(promise, is_ahead)
                 if not command._decide():
                     continue
-                if command.cause is None or command._cleanup:
+                if command.cause is None:
                     self._ready.append(command)
+                elif command._cleanup:
+                    self._doomed.append(command)
                 else:
                     spreading.append((command, None, _inherited(command.cause)))
 
@@ -173,9 +178,11 @@ class _Changes:
 
     def carry_out(self) -> None:
         interruption = None
-        while self._settled or self._ready:
+        while self._doomed or self._settled or self._ready:
             try:
-                if self._settled:
+                if self._doomed:
+                    self._start(self._doomed.popleft())
+                elif self._settled:
                     self._announce(self._settled.popleft())
                 else:
                     self._start(self._ready.popleft())

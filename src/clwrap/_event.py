@@ -221,7 +221,7 @@ class Event(Resource):
         if self._ended:
             return c.CL_COMPLETE
         if isinstance(outcome, Promise):
-            if not outcome.settled:
+            if not outcome.announced.is_set:
                 return c.CL_QUEUED if self._lane is not None else c.CL_SUBMITTED
             if outcome.span is None:
                 self._error, self._ended = outcome.error, True

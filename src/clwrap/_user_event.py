@@ -58,7 +58,7 @@ class UserEvent(Event):
     @uninterruptible
     def _close(self, wait: bool) -> None:
         self._promise.settle(error=cancellation("a user event was closed before it was set"))
-        self._check(self._promise)
+        self._error, self._ended = self._promise.error, True
         super()._close(wait)
 
     def __del__(self, state: type[_process.State] = _process.State) -> None:
