@@ -81,3 +81,13 @@ def test_an_unsupported_kind_names_the_feature_and_the_device(context, device):
     with pytest.raises(cl.UnsupportedError, match=r"(SVM|shared virtual)") as caught:
         cl.SVM(context, 4, np.int32, atomics=True)
     assert device.name in str(caught.value)
+
+
+def test_from_array_works_in_a_subclass_with_its_own_constructor(context, queue):
+    class Counters(cl.SVM):
+        def __init__(self, context, count):
+            super().__init__(context, count, np.int32)
+
+    counters = or_skip(lambda: Counters.from_array(context, [1, 2], np.int32))
+    assert isinstance(counters, Counters)
+    assert counters.read(queue).tolist() == [1, 2]

@@ -20,7 +20,7 @@ _MOST_AXES = 32  # what every version of NumPy allows
 def as_shape(shape: Any) -> Shape:
     if type(shape) is int and shape >= 0:
         return (shape,)
-    if isinstance(shape, Sized) and getattr(shape, "ndim", 1) and len(shape) > _MOST_AXES:
+    if isinstance(shape, Sized) and getattr(shape, "ndim", 1) > 0 and len(shape) > _MOST_AXES:
         raise ValueError(
             f"a shape has at most {_MOST_AXES} axes, got {len(shape)}. For data, use from_array"
         )

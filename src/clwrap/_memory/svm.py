@@ -81,7 +81,8 @@ class SVM(LinearMemory):
     ) -> SVM:
         """Shared memory with a copy of an array's values, as in `Buffer.from_array`."""
         data = initial_array(array, dtype)
-        memory = cls(context, data.shape, data.dtype, fine=fine, atomics=atomics)
+        memory = cls.__new__(cls)  # a subclass's constructor may take other arguments
+        SVM.__init__(memory, context, data.shape, data.dtype, fine=fine, atomics=atomics)
         queue = context._helper(private_queue)
         run_blocking(queue, memory._transfer_steps(ffi.from_buffer(data), True, True))
         return memory
