@@ -221,7 +221,7 @@ class Event(Resource):
         if self._ended:
             return c.CL_COMPLETE
         if isinstance(outcome, Promise):
-            if not outcome.announced.is_set:
+            if not outcome.settled or (self._lane and self._lane.is_spreading(outcome)):
                 return c.CL_QUEUED if self._lane is not None else c.CL_SUBMITTED
             if outcome.span is None:
                 self._error, self._ended = outcome.error, True

@@ -183,6 +183,10 @@ class Lane:
                 self._fence = self._fence if id(self._fence.cause) in self._unseen else None
             self.refresh()
 
+    def is_spreading(self, promise: Promise) -> bool:
+        """Whether this is a failure that may still be on its way through the held commands."""
+        return promise.error is not None and not promise.announced.is_set and bool(self._held)
+
     def take_failure(self) -> BaseException | None:
         """The first failure that the program has not seen. All of them count as seen now."""
         failures = list(self._unseen.copy().values())
