@@ -171,3 +171,20 @@ def test_a_half_fills_a_normalized_image(context, queue):
 def test_specialization_constants_are_a_mapping(context):
     with pytest.raises(TypeError, match="must map IDs"):
         cl.Program.from_il(context, b"module", constants=[True])
+
+
+def test_local_memory_from_another_process_is_checked_afresh(run_python):
+    pickled = run_python("""
+        import pickle, numpy as np, clwrap as cl
+        print(pickle.dumps(cl.LocalMemory(4, np.float32)).hex())
+    """).stdout.strip()
+    run_python(
+        script(f"""
+        import pickle, pytest
+        source = "kernel void use(local int *a, global int *b) {{ *a = 1; *b = *a; }}"
+        use = cl.Program(context, source).kernels["use"]
+        use(queue, 1, cl.LocalMemory(1, np.int32), data)
+        with pytest.raises(TypeError, match="takes memory of int32"):
+            use(queue, 1, pickle.loads(bytes.fromhex("{pickled}")), data)
+        """)
+    )

@@ -43,5 +43,9 @@ class LocalMemory:
         """The size in bytes."""
         return self._layout.nbytes
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # The argument's serial number would be some other object's in another process.
+        return LocalMemory, (self.shape, self._dtype)
+
     def __repr__(self) -> str:
         return f"<LocalMemory {self.shape} of {describe(self._dtype)}>"
