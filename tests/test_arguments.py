@@ -188,3 +188,10 @@ def test_local_memory_from_another_process_is_checked_afresh(run_python):
             use(queue, 1, pickle.loads(bytes.fromhex("{pickled}")), data)
         """)
     )
+
+
+def test_a_device_with_the_extension_suggests_a_local_size(device, context, queue, kernels):
+    if "cl_khr_suggested_local_work_size" not in device.extensions:
+        pytest.skip("the device lacks the extension")
+    (side,) = kernels["add"].suggested_local_size(queue, 64, ints(context, 64), 1)
+    assert 64 % side == 0

@@ -205,10 +205,11 @@ class Launcher:
 
 def _suggesting_function(device: Device) -> Function:
     name, api = "clGetKernelSuggestedLocalWorkSize", device._api
-    if device.numeric_version >= (3, 1):
-        return api.clGetKernelSuggestedLocalWorkSize
     address = None
-    if "cl_khr_suggested_local_work_size" in device.extensions:  # the same function, before 3.1
+    # The extension has the same function. Intel's driver reports 3.1, but has only that one.
+    if "cl_khr_suggested_local_work_size" in device.extensions:
         address = api.clGetExtensionFunctionAddressForPlatform(api.platform, f"{name}KHR".encode())
+    if not address and device.numeric_version >= (3, 1):
+        return api.clGetKernelSuggestedLocalWorkSize
     device._require(address, "suggesting a local size")
     return checked(name, ffi.cast(f"{name}_fn", address))
