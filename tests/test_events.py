@@ -253,19 +253,26 @@ def test_a_held_event_has_a_handle_that_follows_it(context, queue, gate):
     twin.wait(PATIENCE)
 
 
-def test_out_of_order_many_held_barriers_cost_no_more_each(context, unordered, kernels, gate):
-    buffer = ints(context, 1)
-    kernels["set"](unordered, 1, buffer, 1, wait_for=gate)
+def test_out_of_order_many_held_barriers_cost_no_more_each(unordered, gate):
+    unordered.marker(wait_for=gate)
     tracemalloc.start()
     for _ in range(1000):
-        unordered.barrier()
+        last = unordered.barrier()
     held_bytes = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    added, marker = kernels["add"](unordered, 1, buffer, 1), unordered.marker()
-    assert marker.status == cl.EventStatus.QUEUED and held_bytes < 10_000_000
+    assert last.status == cl.EventStatus.QUEUED and held_bytes < 10_000_000
+    gate.fail()  # PoCL itself would take seconds over so many barriers
+    assert last.error is not None
+
+
+def test_out_of_order_a_marker_follows_what_earlier_markers_do(context, unordered, gate):
+    other = cl.UserEvent(context)
+    unordered.marker(wait_for=gate), unordered.marker(), unordered.marker(wait_for=other)
+    marker = unordered.marker()
+    other.complete()
+    assert marker.status == cl.EventStatus.QUEUED
     gate.complete()
-    marker.wait()
-    assert added.status == cl.EventStatus.COMPLETE and buffer.read(unordered)[0] == 2
+    marker.wait(PATIENCE)
 
 
 def test_a_failure_once_seen_does_not_come_back_through_an_unmap(context, queue):
