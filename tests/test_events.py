@@ -286,3 +286,12 @@ def test_a_failure_once_seen_does_not_come_back_through_an_unmap(context, queue)
         with pytest.raises(ZeroDivisionError):
             failing.wait()
         assert not buffer.read(queue).any()
+
+
+def test_closing_a_user_event_that_another_library_has_set_cancels_nothing(context, queue):
+    for _ in range(10):
+        with cl.UserEvent(context) as gate:
+            held = queue.marker(wait_for=gate)
+            context._api.clSetUserEventStatus(gate.int_ptr, 0)  # as the other library would
+        held.wait(PATIENCE)
+        assert gate.status == cl.EventStatus.COMPLETE

@@ -7,7 +7,7 @@ from clwrap._backlog import Promise
 from clwrap._context import Context, open_context
 from clwrap._event import Event
 from clwrap._signals import uninterruptible
-from clwrap._stand_in import cancellation, follow_driver, stand_in
+from clwrap._stand_in import cancellation, catch_up, follow_driver, stand_in
 from clwrap._threads import run_in_background
 from clwrap.errors import OpenCLError
 
@@ -52,12 +52,18 @@ class UserEvent(Event):
     @uninterruptible
     def _set(self, error: OpenCLError | None) -> None:
         self._outcome()
-        if not self._promise.settle(error=error):
+        if not self._settle(error):
             raise ValueError(f"{self!r} has been set already, and can be set only once")
+
+    def _settle(self, error: OpenCLError | None) -> bool:
+        handle = self._handle
+        if self._exposed and handle is not None:  # the other library may have just set it
+            catch_up(self._context._api, handle, self._promise)
+        return self._promise.settle(error=error)
 
     @uninterruptible
     def _close(self, wait: bool) -> None:
-        self._promise.settle(error=cancellation("a user event was closed before it was set"))
+        self._settle(cancellation("a user event was closed before it was set"))
         self._error, self._ended = self._promise.error, True
         super()._close(wait)
 
