@@ -10,6 +10,7 @@ import pytest
 from helpers import ints, kernel, or_skip, script
 
 import clwrap as cl
+from clwrap.interop import to_pyopencl
 
 
 def test_threads_can_bind_a_kernel_that_has_not_been_used(context, queue, kernels):
@@ -183,7 +184,9 @@ def test_local_memory_from_another_process_is_checked_afresh(run_python):
         import pickle, pytest
         source = "kernel void use(local int *a, global int *b) {{ *a = 1; *b = *a; }}"
         use = cl.Program(context, source).kernels["use"]
-        use(queue, 1, cl.LocalMemory(1, np.int32), data)
+        bound = use.bind(cl.LocalMemory(1, np.int32), data)
+        for _ in range(2):  # the second launch is remembered
+            bound(queue, 1)
         with pytest.raises(TypeError, match="takes memory of int32"):
             use(queue, 1, pickle.loads(bytes.fromhex("{pickled}")), data)
         """)
@@ -195,3 +198,20 @@ def test_a_device_with_the_extension_suggests_a_local_size(device, context, queu
         pytest.skip("the device lacks the extension")
     (side,) = kernels["add"].suggested_local_size(queue, 64, ints(context, 64), 1)
     assert 64 % side == 0
+
+
+@pytest.mark.filterwarnings("ignore:Non-empty compiler output")
+def test_without_a_signature_a_number_never_reaches_an_image(context, queue):
+    pyopencl = pytest.importorskip("pyopencl")
+    or_skip(lambda: cl.Sampler(context))
+    source = """
+    typedef struct { int low, high; } Pair;
+    kernel void width(read_only image2d_t image, global int *to) { *to = get_image_width(image); }
+    kernel void sum(long a, Pair b, global int *to) { *to = a + b.high; }"""
+    theirs = pyopencl.Program(to_pyopencl(context), source)
+    theirs.build(cache_dir=False)
+    unsigned, result = cl.Program.from_int_ptr(theirs.int_ptr, context).kernels, ints(context, 1)
+    with pytest.raises((TypeError, cl.UnsupportedError), match="image"):
+        unsigned["width"].bind(np.int64(1), result)
+    unsigned["sum"](queue, 1, np.int64(1), np.array([2, 3], np.int32), result)
+    assert result.read(queue) == 4

@@ -22,7 +22,7 @@ from clwrap._memory.sampler import Sampler
 from clwrap._memory.values import DType, by_value, describe, layout_mismatch, same_layout
 from clwrap._resource import Resource
 from clwrap.enums import AddressSpace, ImageKind
-from clwrap.errors import ClosedError
+from clwrap.errors import ClosedError, UnsupportedError
 
 Setting = bytes | Argument
 """A value's bytes, or an object."""
@@ -318,12 +318,23 @@ class QueueSlot(Slot):
         return self._argument_of(value) if isinstance(value, DeviceQueue) else self._refuse(value)
 
 
+class AmbiguousSlot(Slot):
+    """An image or a sampler. The driver does not tell which, and crashes on the wrong one."""
+
+    def _convert(self, value: Any) -> Setting:
+        raise UnsupportedError(
+            f"{self.label}: the driver does not tell whether it takes an image or a sampler. "
+            "Build the program with the option -cl-kernel-arg-info"
+        )
+
+
 SLOTS: dict[str, type[Slot]] = {
     "value": OpaqueSlot,
     "pointer": PointerSlot,
     "local": LocalSlot,
     "image": ImageSlot,
     "sampler": SamplerSlot,
+    "image or sampler": AmbiguousSlot,
     "pipe": PipeSlot,
     "queue": QueueSlot,
 }
