@@ -295,3 +295,9 @@ def test_closing_a_user_event_that_another_library_has_set_cancels_nothing(conte
             context._api.clSetUserEventStatus(gate.int_ptr, 0)  # as the other library would
         held.wait(PATIENCE)
         assert gate.status == cl.EventStatus.COMPLETE
+
+
+def test_an_unset_user_event_has_reached_submitted(gate):
+    statuses = queues.SimpleQueue()
+    gate.add_status_callback(cl.EventStatus.SUBMITTED, lambda event: statuses.put(event.status))
+    assert statuses.get(timeout=PATIENCE) == cl.EventStatus.SUBMITTED

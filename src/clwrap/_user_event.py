@@ -6,9 +6,11 @@ from clwrap import _log, _process
 from clwrap._backlog import Promise
 from clwrap._context import Context, open_context
 from clwrap._event import Event
+from clwrap._resource import Handle
 from clwrap._signals import uninterruptible
 from clwrap._stand_in import cancellation, catch_up, follow_driver, stand_in
-from clwrap._threads import run_in_background
+from clwrap._threads import Job, run_in_background
+from clwrap.enums import EventStatus
 from clwrap.errors import OpenCLError
 
 
@@ -66,6 +68,12 @@ class UserEvent(Event):
         self._settle(cancellation("a user event was closed before it was set"))
         self._error, self._ended = self._promise.error, True
         super()._close(wait)
+
+    def _when(self, outcome: Handle | Promise, status: int, action: Job) -> None:
+        if status == EventStatus.SUBMITTED:  # which a user event is from the start
+            action()
+        else:
+            super()._when(outcome, status, action)
 
     def __del__(self, state: type[_process.State] = _process.State) -> None:
         promise = self._promise
