@@ -197,3 +197,11 @@ def test_creation_with_properties(context, queue):
     image = or_skip(lambda: cl.Image(context, (2, 2), ("rgba", "float"), properties=[]))
     image.fill(queue, 0.5)
     assert (image.read(queue) == 0.5).all()
+
+
+def test_a_copy_of_a_padded_image_says_why_it_needs_four_channels(context, queue):
+    pixels = np.zeros((2, 2, 3), np.uint8)
+    image, buffer = cl.Image.from_array(context, pixels), cl.Buffer.from_array(context, pixels)
+    for source, target in ((image, buffer), (buffer, image)):
+        with pytest.raises(ValueError, match=r"four channels.*\(2, 2, 4\)"):
+            source.copy_to(queue, target)

@@ -294,12 +294,20 @@ class Image(Memory, MemoryObject):
         whole = Buffer._over(self._context, owner._backing, layout, self._dtype)
         return whole[self._index()]
 
+    def _check_stored_shape(self, shape: Shape) -> None:
+        if self._padded and self.size and math.prod(shape) == self.size:
+            raise ValueError(
+                f"the device stores {self!r} with four channels, so a copy needs shape "
+                f"{self._device_shape()}, got {shape}"
+            )
+        check_shape(shape, self._device_shape(), self)
+
     def _copy_steps(self, target: Memory) -> list[Step]:
         if isinstance(target, Image):
             return self._copy_steps_to_image(target)
         buffer = target._as_buffer() if isinstance(target, SVM) else target
         assert isinstance(buffer, Buffer)
-        check_shape(buffer.shape, self._device_shape(), self)
+        self._check_stored_shape(buffer.shape)
         if (ours := self._as_buffer()) is not None:
             return ours._copy_steps(buffer)
         if not self._can_copy_directly(buffer):
@@ -322,7 +330,7 @@ class Image(Memory, MemoryObject):
     def _copy_steps_to_image(self, target: Image) -> list[Step]:
         if target._format != self._format:
             raise ValueError(f"cannot copy {self!r} to {target!r}: their formats differ")
-        check_shape(target._device_shape(), self._device_shape(), self)
+        self._check_stored_shape(target._device_shape())
         origin, region = self._origin_and_region()
         target_origin, target_region = target._origin_and_region()
         is_alike = self._kind == target._kind and region == target_region
@@ -333,7 +341,7 @@ class Image(Memory, MemoryObject):
         return [(self._api.clEnqueueCopyImage, arguments)]
 
     def _copy_steps_from(self, buffer: Buffer) -> list[Step]:
-        check_shape(buffer.shape, self._device_shape(), self)
+        self._check_stored_shape(buffer.shape)
         if (ours := self._as_buffer()) is not None:
             return buffer._copy_steps(ours)
         if not self._can_copy_directly(buffer):
