@@ -116,3 +116,24 @@ def test_waits_that_time_out_do_not_pile_up_threads(run_python, asynchronous):
         assert data.read(queue)[0] == 101
         """)
     )
+
+
+def test_threads_may_close_a_queue_together(run_python):
+    run_python(
+        script("""
+        from concurrent.futures import ThreadPoolExecutor
+        sys.setswitchinterval(1e-6)
+        together = threading.Barrier(4)
+
+        def close(shared):
+            together.wait()
+            shared.close()
+
+        with ThreadPoolExecutor(4) as pool:
+            for _ in range(400):
+                shared = cl.CommandQueue(context)
+                kernels["add"].submit(shared, 8, data, 1)
+                list(pool.map(close, [shared] * 4))
+        assert data.read(queue)[0] == 400
+        """)
+    )

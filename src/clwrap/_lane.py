@@ -105,6 +105,8 @@ class Lane:
                 self.direct = None
             else:
                 self.direct = Direct(self.place, handle.ptr, handle, self.context, self.in_order)
+                if self.closed:  # meanwhile: `retire` takes no lock
+                    self.direct = None
 
     def open(self) -> Handle:
         handle = self.handle
@@ -229,7 +231,10 @@ class Lane:
         if (last is False and not self.shared) or self.handle is None:
             return
         if isinstance(last, bool) or self.shared:
-            last = self.last = self.mark()
+            try:
+                last = self.last = self.mark()
+            except ClosedError:  # by another thread, which has waited for the commands
+                return
         self.wait(last)
 
     def wait(self, event: Handle) -> None:

@@ -134,7 +134,9 @@ class CommandQueue(Resource):
             return
         try:
             self._close_children(wait=True)
-            self.finish()
+            self._lane.finish()  # not self.finish(): another thread may be closing it too
+            if (failure := self._lane.take_failure()) is not None:
+                raise failure
         except BaseException:
             self._close(wait=False)
             raise
