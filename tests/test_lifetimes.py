@@ -1,6 +1,7 @@
 """Closing, dropping and collecting things: each stays alive while needed, or raises ClosedError."""
 
 import gc
+import time
 import weakref
 
 import numpy as np
@@ -244,3 +245,13 @@ def test_nothing_is_left_once_everything_is_dropped(device):
     gone = weakref.ref(context)
     context = None
     assert eventually(lambda: gone() is None)
+
+
+def test_a_context_finishes_the_queues_that_were_dropped(device):
+    out = np.zeros(8, np.int32)
+    with cl.Context(device) as context:
+        queue, buffer = cl.CommandQueue(context), ints(context)
+        cl.NativeKernel(lambda array: (time.sleep(0.1), array.fill(4)))(queue, buffer)
+        buffer.read_async(queue, out)
+        del queue
+    assert out.tolist() == [4] * 8

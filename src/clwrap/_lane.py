@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from clwrap import _backlog, _log, _process
 from clwrap._api import Function, error_for
@@ -54,6 +54,8 @@ class Lane:
     """A queue's state. It outlives the queue object for as long as commands are pending."""
 
     __slots__ = ("__dict__", "__weakref__", "direct", "last")  # the C module uses these two
+
+    _CLOSING_RANK: ClassVar[int] = 1  # with the queues
 
     def __init__(self, context: Context, device: Device, handle: Handle, properties: int) -> None:
         self.context = context
@@ -309,6 +311,11 @@ class Lane:
             self._release()
         else:
             run_in_background(self._finish_and_release)
+
+    def _close(self, wait: bool) -> None:
+        """The context is closing. If the queue was dropped, nothing else waits for its commands."""
+        if wait and self.closed and self.handle is not None:
+            self.finish()
 
     def _finish_and_release(self) -> None:
         try:

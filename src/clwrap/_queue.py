@@ -61,6 +61,7 @@ class CommandQueue(Resource):
     def _start(self, context: Context, device: Device, handle: Handle, properties: int) -> None:
         self._lane = Lane(context, device, handle, properties)
         self._attach(context._api, handle, context)
+        context._adopt(self._lane)
 
     @classmethod
     def from_int_ptr(

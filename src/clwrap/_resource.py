@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Callable
 from functools import partial
 from types import TracebackType
-from typing import ClassVar, NoReturn, Self, TypeVar
+from typing import ClassVar, NoReturn, Protocol, Self, TypeVar
 
 from clwrap import _loader, _log
 from clwrap._api import Api
@@ -96,6 +96,14 @@ def expect(value: object, kind: type[T], role: str) -> T:
     return value
 
 
+class _Child(Protocol):
+    """What is closed with its parent."""
+
+    _CLOSING_RANK: ClassVar[int]
+
+    def _close(self, wait: bool) -> None: ...
+
+
 class Resource:
     """An OpenCL object. `with` closes it at the end of the block; garbage collection does too."""
 
@@ -105,7 +113,7 @@ class Resource:
     _handle: Handle | None
     _api: Api
     _ptr: int
-    _children: dict[int, weakref.ref[Resource]]
+    _children: dict[int, weakref.ref[_Child]]
 
     def _attach(self, api: Api, handle: Handle, *parents: Resource) -> None:
         """Finish construction. The object is closed when any of its parents is."""
@@ -117,14 +125,14 @@ class Resource:
             parent._adopt(self)
         _log.debug("created %s %#x", type(self).__name__, handle.ptr)
 
-    def _adopt(self, child: Resource) -> None:
+    def _adopt(self, child: _Child) -> None:
         children, key = self._children, id(child)
         children[key] = weakref.ref(child, partial(children.pop, key))
         if self._handle is None:  # closed meanwhile, by another thread
             child._close(wait=False)
             self._raise_closed()
 
-    def _living_children(self) -> list[Resource]:
+    def _living_children(self) -> list[_Child]:
         children = [reference() for reference in self._children.copy().values()]
         return [child for child in children if child is not None]
 
