@@ -10,7 +10,9 @@
 
 #ifdef Py_GIL_DISABLED
 #define exchange _Py_atomic_exchange_int
+#define is_unshared PyUnstable_Object_IsUniquelyReferenced /* Py_REFCNT reads in two steps */
 #else
+#define is_unshared(object) (Py_REFCNT(object) == 1)
 static int exchange(int *flag, int value) { /* the GIL makes this atomic */
     int old = *flag;
     *flag = value;
@@ -290,7 +292,7 @@ static void *take_last_event(PyObject *lane) {
     PyObject *last = GET(lane, last);
     void *event = NULL;
     SET(lane, last, Py_True);
-    if (last != NULL && Py_IS_TYPE(last, &event_handle_type) && Py_REFCNT(last) == 1) {
+    if (last != NULL && Py_IS_TYPE(last, &event_handle_type) && is_unshared(last)) {
         event = (void *)(uintptr_t)((EventHandle *)last)->ptr;
         ((EventHandle *)last)->ptr = 0;
     }
