@@ -255,3 +255,11 @@ def test_a_context_finishes_the_queues_that_were_dropped(device):
         buffer.read_async(queue, out)
         del queue
     assert out.tolist() == [4] * 8
+
+
+def test_from_int_ptr_tells_host_queues_from_device_queues(context, queue):
+    with pytest.raises(ValueError, match="host queue"):
+        cl.DeviceQueue.from_int_ptr(queue.int_ptr)
+    on_device = or_skip(lambda: cl.DeviceQueue(context))
+    with pytest.raises(ValueError, match="device-side queue"):
+        cl.CommandQueue.from_int_ptr(on_device.int_ptr)

@@ -65,6 +65,8 @@ class DeviceQueue(Bindable):
         def ask(parameter: int) -> int:
             return number(query(api.clGetCommandQueueInfo, ptr, parameter))
 
+        if not ask(c.CL_QUEUE_PROPERTIES) & c.CL_QUEUE_ON_DEVICE:
+            raise ValueError(f"{ptr:#x} is a host queue: use CommandQueue.from_int_ptr")
         queue = cls.__new__(cls)
         queue._context = context = Context._of_foreign(ask(c.CL_QUEUE_CONTEXT), context)
         queue._device = Device.from_int_ptr(ask(c.CL_QUEUE_DEVICE))

@@ -82,6 +82,8 @@ class CommandQueue(Resource):
         context = Context._of_foreign(ask(c.CL_QUEUE_CONTEXT), context)
         device = context._device(Device.from_int_ptr(ask(c.CL_QUEUE_DEVICE)))
         properties = ask(c.CL_QUEUE_PROPERTIES)
+        if properties & c.CL_QUEUE_ON_DEVICE:
+            raise ValueError(f"{ptr:#x} is a device-side queue: use DeviceQueue.from_int_ptr")
         retain_if(retain, api, "CommandQueue", ptr)
         queue = cls.__new__(cls)
         queue._start(context, device, own(api, "CommandQueue", ptr, context._open()), properties)
