@@ -206,3 +206,11 @@ def test_defines(context, queue):
 def test_a_define_cannot_become_something_else(context, defines, error):
     with pytest.raises(error):
         cl.Program(context, "", defines=defines)
+
+
+def test_an_open_file_is_not_taken_for_a_list_of_its_lines(context, tmp_path):
+    path = tmp_path / "nothing.cl"
+    path.write_text("kernel void nothing(int unused) {}\n")
+    for make in (cl.Program, cl.Program.from_file):
+        with path.open() as file, pytest.raises(TypeError, match="TextIOWrapper"):
+            make(context, file)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
@@ -19,6 +20,7 @@ FILE_TOKEN = "clwrap_source_"
 """Stands for a file in `#line` directives, followed by its number. Real names need escaping."""
 
 _VARYING_MACROS = ("__DATE__", "__TIME__", "__TIMESTAMP__")
+_NOT_COLLECTIONS = (str, bytes, bytearray, io.IOBase)  # an open file would iterate over its lines
 
 
 class SourceFile:
@@ -185,7 +187,7 @@ def _named_headers(headers: Mapping[str, str] | None) -> dict[str, SourceFile]:
 def paths(given: Path | Iterable[Path], role: str) -> list[str]:
     if isinstance(given, (str, bytes, os.PathLike)):
         return [os.fsdecode(given)]
-    if not isinstance(given, Iterable):
+    if not isinstance(given, Iterable) or isinstance(given, _NOT_COLLECTIONS):
         raise TypeError(f"{role} must be a path or several paths, got {type(given).__name__}")
     return [os.fsdecode(each) for each in given]
 
@@ -198,7 +200,7 @@ def from_paths(given: Path | Iterable[Path]) -> list[SourceFile]:
 
 
 def from_strings(given: str | Iterable[str]) -> list[SourceFile]:
-    several = isinstance(given, Iterable) and not isinstance(given, (str, bytes, bytearray))
+    several = isinstance(given, Iterable) and not isinstance(given, _NOT_COLLECTIONS)
     files = []
     for number, text in enumerate(given if several else [given], 1):
         if not isinstance(text, str):
