@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from clwrap import _backlog, _log, _process
-from clwrap._api import Api, error_for
+from clwrap._api import error_for
 from clwrap._backlog import Promise
 from clwrap._cdef import constants as c
 from clwrap._context import Context
@@ -50,14 +50,17 @@ def follow_driver(context: Context, handle: Handle, promise: Promise) -> None:
     api = context._api
 
     def settle() -> None:
-        run_in_background(lambda: catch_up(api, handle, promise))  # starting commands may block
+        status = status_of(api, handle)
+        if status <= c.CL_COMPLETE:
+            run_in_background(lambda: settle_as(promise, status))  # starting commands may block
+        elif not promise.settled:  # a query that failed has woken us
+            follow_driver(context, handle, promise)
 
     monitor.watch(api, handle, c.CL_COMPLETE, settle, or_when=promise.announced)
 
 
-def catch_up(api: Api, handle: Handle, promise: Promise) -> None:
-    """Settle a promise now, if the user event in the driver has been set."""
-    status = status_of(api, handle)
+def settle_as(promise: Promise, status: int) -> None:
+    """Settle a promise if this status of its user event says that it has been set."""
     if status == c.CL_COMPLETE:
         promise.settle()
     elif status < c.CL_COMPLETE:

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from clwrap import _log, _process
 from clwrap._backlog import Promise
+from clwrap._cdef import constants as c
 from clwrap._context import Context, open_context
 from clwrap._event import Event
+from clwrap._info import signed
 from clwrap._resource import Handle
 from clwrap._signals import uninterruptible
-from clwrap._stand_in import cancellation, catch_up, follow_driver, stand_in
+from clwrap._stand_in import cancellation, follow_driver, settle_as, stand_in
 from clwrap._threads import Job, run_in_background
 from clwrap.enums import EventStatus
-from clwrap.errors import OpenCLError
+from clwrap.errors import Error, OpenCLError
 
 
 class UserEvent(Event):
@@ -58,9 +62,9 @@ class UserEvent(Event):
             raise ValueError(f"{self!r} has been set already, and can be set only once")
 
     def _settle(self, error: OpenCLError | None) -> bool:
-        handle = self._handle
-        if self._exposed and handle is not None:  # the other library may have just set it
-            catch_up(self._context._api, handle, self._promise)
+        if self._exposed:  # the other library may have just set it
+            with suppress(Error):
+                settle_as(self._promise, signed(self._query(c.CL_EVENT_COMMAND_EXECUTION_STATUS)))
         return self._promise.settle(error=error)
 
     @uninterruptible
