@@ -79,6 +79,14 @@ def test_three_vectors_are_padded(context, queue):
     buffer = cl.Buffer.from_array(context, points, cl.types.float3)
     assert buffer.read(queue).tolist() == [[0, 1, 2, 0], [3, 4, 5, 0]]
     assert_array_equal(buffer[:, :3].read(queue), points)
+    for command, value in [(buffer.write, points.tolist()), (buffer.fill, (1, 2, 3))]:
+        with pytest.raises(ValueError, match=r"use memory\[..., :3\]"):
+            command(queue, value)
+
+
+def test_a_cast_does_not_wrap_integers_around(context):
+    with pytest.raises(OverflowError, match="300"):
+        cl.Buffer.from_array(context, np.array([300]), np.uint8)
 
 
 @pytest.mark.parametrize(

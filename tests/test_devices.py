@@ -58,6 +58,8 @@ def test_enums_accept_values_they_do_not_know():
 def test_selection(device, device_query, monkeypatch):
     assert cl.select_device(device_query) == device
     assert device.name.lower() in cl.select_device(device.name.upper()).name.lower()
+    if cl.DeviceType.CPU in device.type:
+        assert cl.Context(cl.DeviceType.CPU).devices == (cl.select_device("cpu"),)
     monkeypatch.setenv("CLWRAP_DEVICE", device_query)
     assert cl.select_device() == device
     assert cl.Context().devices == (device,)

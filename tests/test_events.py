@@ -247,7 +247,7 @@ def test_an_event_may_end_after_its_loop(queue, gate, caplog):
 
 def test_a_held_event_has_a_handle_that_follows_it(context, queue, gate):
     event = queue.marker(wait_for=gate)
-    twin = cl.Event.from_int_ptr(event.int_ptr)
+    twin = cl.Event.from_int_ptr(event.int_ptr, context)
     assert twin == event and twin.status > 0
     gate.complete()
     twin.wait(PATIENCE)

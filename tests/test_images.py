@@ -205,3 +205,15 @@ def test_a_copy_of_a_padded_image_says_why_it_needs_four_channels(context, queue
     for source, target in ((image, buffer), (buffer, image)):
         with pytest.raises(ValueError, match=r"four channels.*\(2, 2, 4\)"):
             source.copy_to(queue, target)
+
+
+def test_an_rgb_images_shape_and_format_make_another(context, queue):
+    data = pixels((2, 4, 3), np.uint8)
+    source = cl.Image.from_array(context, data)
+    assert source.format == cl.ImageFormat("rgba", "unorm_int8")
+    assert cl.ImageFormat("rgba", "float").dtype == np.float32
+    target = cl.Image(context, source.shape, source.format)
+    cl.Image.from_array(context, data, format=source.format).copy_to(queue, target)
+    assert_array_equal(target.read(queue), data)
+    with pytest.raises(ValueError, match="4 channel"):
+        cl.Image(context, (2, 4, 3), ("bgra", "unorm_int8"))

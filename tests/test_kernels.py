@@ -184,6 +184,8 @@ def test_the_number_of_arguments_is_checked(context, queue, kernels):
     for arguments in ((), (ints(context), 1, 2)):
         with pytest.raises(TypeError, match=r"takes 2 .*global int \*data, int amount"):
             kernels["add"](queue, 1, *arguments)
+    with pytest.raises(TypeError, match="goes in local_size="):
+        kernels["add"](queue, (1,), None, ints(context), 1)
     with pytest.raises(TypeError, match="CommandQueue"):
         kernels["add"](1, ints(context), 1)
     with pytest.raises(TypeError, match="local"):
@@ -325,7 +327,7 @@ def test_run_copies_back_what_is_not_const(context, queue, k):
     x.flags.writeable = False
     k["saxpy"].run(queue, 4, 2, y=whole[::2], x=x)
     assert whole.tolist() == [1, 1, 3, 1, 5, 1, 7, 1]
-    k["saxpy"].run(queue, 8, 1, whole, whole)
+    k["saxpy"].run(queue=queue, size=8, a=1, x=whole, y=whole)
     k["saxpy"].run(queue, 2, 1, [10, 20], whole)
     assert whole[:4].tolist() == [12, 22, 6, 2]
     for y, error in [(x, ValueError), ([1.0] * 4, TypeError), (np.ones(4), TypeError)]:
@@ -417,8 +419,10 @@ def test_without_a_signature_only_the_right_class_of_argument_passes(context, qu
     }"""
     binary = cl.Program(context, source).raw_binaries
     k = cl.Program.from_binary(context, binary).kernels["k"]
-    if k.parameters is not None:
+    if k.parameters[0].dtype is not None:
         pytest.skip("the driver keeps signatures in its binaries")
+    spaces = [parameter.address_space.name for parameter in k.parameters]
+    assert spaces == ["GLOBAL", "PRIVATE", "PRIVATE", "LOCAL"]
     out, scratch = ints(context, 1), cl.LocalMemory(1, np.int32)
     good = [out, np.int64(2), np.int32(3), scratch]
     k(queue, 1, *good)

@@ -10,16 +10,20 @@ from typing import TYPE_CHECKING
 from clwrap import _process  # noqa: F401
 
 if TYPE_CHECKING:
+    from clwrap import gl as gl
+    from clwrap import interop as interop
     from clwrap import types
     from clwrap._context import Context
     from clwrap._device import Device, Platform, platforms
     from clwrap._device_queue import DeviceQueue
-    from clwrap._event import Event, Profile, wait
+    from clwrap._event import Event, Profile, WaitFor, wait
     from clwrap._info import NameVersion, Version
     from clwrap._kernel.kernel import BoundKernel, Kernel, SubGroupInfo, WorkGroupInfo
     from clwrap._kernel.local_memory import LocalMemory
     from clwrap._kernel.native import NativeKernel
     from clwrap._kernel.signature import Parameter
+    from clwrap._kernel.work_size import Size
+    from clwrap._memory.base import Memory
     from clwrap._memory.buffer import Buffer
     from clwrap._memory.image import Image
     from clwrap._memory.image_format import ImageFormat
@@ -30,6 +34,7 @@ if TYPE_CHECKING:
     from clwrap._memory.svm import SVM
     from clwrap._program.program import Program
     from clwrap._queue import CommandQueue
+    from clwrap._resource import Resource
     from clwrap._selection import devices, select_device
     from clwrap._trace import Trace, trace
     from clwrap._user_event import UserEvent
@@ -106,6 +111,7 @@ __all__ = [
     "LocalMemory",
     "LocalMemoryType",
     "Mapping",
+    "Memory",
     "NameVersion",
     "NativeKernel",
     "NoDeviceError",
@@ -118,13 +124,16 @@ __all__ = [
     "Profile",
     "Program",
     "QueueProperties",
+    "Resource",
     "SVMCapabilities",
     "Sampler",
+    "Size",
     "SubGroupInfo",
     "Trace",
     "UnsupportedError",
     "UserEvent",
     "Version",
+    "WaitFor",
     "WorkGroupInfo",
     "devices",
     "pinned_empty",
@@ -140,7 +149,10 @@ _NAMES_BY_MODULE = {
     "_context": "Context",
     "_device": "Device Platform platforms",
     "_device_queue": "DeviceQueue",
-    "_event": "Event Profile wait",
+    "_kernel.work_size": "Size",
+    "_memory.base": "Memory",
+    "_resource": "Resource",
+    "_event": "Event WaitFor Profile wait",
     "_info": "NameVersion Version",
     "_kernel.kernel": "BoundKernel Kernel SubGroupInfo WorkGroupInfo",
     "_kernel.local_memory": "LocalMemory",

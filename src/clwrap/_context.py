@@ -45,7 +45,7 @@ class Context(Resource):
     reference_count = Info(c.CL_CONTEXT_REFERENCE_COUNT, number)
     """The driver's count of references, for debugging."""
 
-    def __init__(self, devices: Device | Iterable[Device] | str | None = None) -> None:
+    def __init__(self, devices: Device | Iterable[Device] | DeviceType | str | None = None) -> None:
         self._create(_chosen(devices))
 
     def _create(self, devices: Sequence[Device], properties: Sequence[int] = ()) -> None:
@@ -116,9 +116,9 @@ class Context(Resource):
         """The context's devices."""
         return self._devices
 
-    def add_destructor_callback(self, function: Callable[[], object]) -> None:
-        """Call `function` on the dispatcher thread once the driver has destroyed the context."""
-        add_destructor_callback(self._api.clSetContextDestructorCallback, self._open(), function)
+    def add_destructor_callback(self, fn: Callable[[], object]) -> None:
+        """Call `fn` on the dispatcher thread once the driver has destroyed the context."""
+        add_destructor_callback(self._api.clSetContextDestructorCallback, self._open(), fn)
 
     def _device(self, device: Device | None) -> Device:
         """One of the context's devices: the given one, or the first."""
@@ -169,8 +169,8 @@ def open_context(context: Context) -> Handle:
     return expect(context, Context, "context")._open()
 
 
-def _chosen(devices: Device | Iterable[Device] | str | None) -> list[Device]:
-    if devices is None or isinstance(devices, str):
+def _chosen(devices: Device | Iterable[Device] | DeviceType | str | None) -> list[Device]:
+    if devices is None or isinstance(devices, DeviceType | str):
         chosen = [select_device(devices)]
     elif isinstance(devices, Iterable):
         chosen = list(dict.fromkeys(expect(each, Device, "each device") for each in devices))

@@ -64,9 +64,14 @@ class Event(Resource):
         raise TypeError("events are returned by commands. To make your own, use UserEvent")
 
     @classmethod
-    def from_int_ptr(cls, ptr: int, *, retain: bool = True) -> Event:
-        """Wrap another library's `cl_event`. With `retain=False`, take over its reference."""
-        return _wrap_foreign(ptr, retain, None)
+    def from_int_ptr(
+        cls, ptr: int, context: Context | None = None, *, retain: bool = True
+    ) -> Event:
+        """Wrap another library's `cl_event`, as `Buffer.from_int_ptr` does."""
+        if context is not None:
+            api, ptr = foreign(ptr)
+            Context._of_foreign(number(query(api.clGetEventInfo, ptr, c.CL_EVENT_CONTEXT)), context)
+        return _wrap_foreign(ptr, retain, context)
 
     @property
     def closed(self) -> bool:
@@ -129,22 +134,22 @@ class Event(Resource):
             self._acknowledge()
             raise self._error
 
-    def add_done_callback(self, function: Callable[[Self], object]) -> None:
-        """Call `function(event)` once, when the command has completed or failed.
+    def add_done_callback(self, fn: Callable[[Self], object]) -> None:
+        """Call `fn(event)` once, when the command has completed or failed.
 
         Callbacks run in order on a dispatcher thread, and may block or enqueue commands.
         Their exceptions go to the `clwrap` logger.
         """
-        self.add_status_callback(EventStatus.COMPLETE, function)
+        self.add_status_callback(EventStatus.COMPLETE, fn)
 
-    def add_status_callback(self, status: EventStatus, function: Callable[[Self], object]) -> None:
-        """Call `function(event)` once, when the command has reached `status` or failed.
+    def add_status_callback(self, status: EventStatus, fn: Callable[[Self], object]) -> None:
+        """Call `fn(event)` once, when the command has reached `status` or failed.
 
         Args:
             status: `SUBMITTED`, `RUNNING` or `COMPLETE`.
-            function: Called as a done callback is.
+            fn: Called as a done callback is.
         """
-        check_callable(function)
+        check_callable(fn)
         if status not in (c.CL_SUBMITTED, c.CL_RUNNING, c.CL_COMPLETE):
             raise ValueError(f"status must be SUBMITTED, RUNNING or COMPLETE, got {status!r}")
         outcome = self._outcome()
@@ -153,7 +158,7 @@ class Event(Resource):
         def call() -> None:
             try:
                 self._check(outcome)
-                function(self)
+                fn(self)
             finally:
                 pending.discard(token)
 

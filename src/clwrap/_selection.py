@@ -27,7 +27,7 @@ def devices(type: DeviceType | str | None = None) -> list[Device]:
     return [device for device in found if wanted is None or device.type & wanted]
 
 
-def select_device(query: str | None = None) -> Device:
+def select_device(query: DeviceType | str | None = None) -> Device:
     """Choose a device.
 
     Args:
@@ -39,6 +39,8 @@ def select_device(query: str | None = None) -> Device:
     Raises:
         NoDeviceError: Nothing matches.
     """
+    if isinstance(query, DeviceType):
+        query = next((name for name, each in _TYPE_NAMES.items() if each == query), repr(query))
     if query is not None and not isinstance(query, str):
         raise TypeError(f"a device query is a string such as 'gpu', got {query!r}")
     origin = "" if query is not None else " (from CLWRAP_DEVICE)"

@@ -39,6 +39,9 @@ _BUILT_IN: dict[str, np.dtype[Any]] = _SCALARS | {
     for lanes in (2, 3, 4, 8, 16)
 }
 
+__all__ = ["declaration", "struct"]
+__all__ += [name for name in _BUILT_IN if name not in _SCALARS]
+
 char2 = _BUILT_IN["char2"]
 char3 = _BUILT_IN["char3"]
 char4 = _BUILT_IN["char4"]

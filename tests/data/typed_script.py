@@ -12,6 +12,10 @@ def on_done(event: cl.Event) -> None:
     assert_type(event.error, BaseException | None)
 
 
+def clear(memory: cl.Memory, queue: cl.CommandQueue, wait_for: cl.WaitFor = ()) -> cl.Event:
+    return memory.fill(queue, 0, wait_for=wait_for)
+
+
 async def main(host: NDArray[np.float32]) -> None:
     device = cl.select_device("gpu")
     assert_type(device.name, str)
@@ -32,6 +36,8 @@ async def main(host: NDArray[np.float32]) -> None:
         assert_type(event, cl.Event)
         assert_type(kernel.bind(buffer, a=1)(queue, 4, wait_for=event), cl.Event)
         assert_type(cl.NativeKernel(print)(queue, buffer).profile.duration, int)
+        assert_type([parameter.name for parameter in kernel.parameters], list[str])
+        clear(image, queue, event)
         kernel.submit(queue, 4, cl.LocalMemory(4, "f4"))
         event.add_done_callback(on_done)
         await event

@@ -34,7 +34,7 @@ def _mistake(reason: object) -> int:
 
 
 def _signature(kernel: cl.Kernel) -> str:
-    parameters = "..." if kernel.parameters is None else ", ".join(map(str, kernel.parameters))
+    parameters = ", ".join(map(str, kernel.parameters))
     return f"kernel void {kernel.name}({parameters})"
 
 

@@ -17,7 +17,7 @@ from clwrap._event import Event, WaitFor
 from clwrap._info import Info, ask, number, sizes, text
 from clwrap._kernel.host_arrays import HostArrays
 from clwrap._kernel.launcher import Launcher
-from clwrap._kernel.signature import Parameter, read_parameters
+from clwrap._kernel.signature import Parameter, read_parameters, unknown_parameter
 from clwrap._kernel.slots import Frozen
 from clwrap._kernel.work_size import Size, as_range
 from clwrap._memory.svm import SVM
@@ -140,9 +140,14 @@ class Kernel(Resource, _Launchable):
         return self._context
 
     @property
-    def parameters(self) -> tuple[Parameter, ...] | None:
-        """The signature, or None if the driver does not know it, as for SPIR-V without names."""
-        return self._parameters
+    def parameters(self) -> tuple[Parameter, ...]:
+        """The signature. Where the driver does not know it, each `type_name` is empty."""
+        if self._parameters is not None:
+            return self._parameters
+        slots = (self._launcher or self._start_launcher()).slots
+        return tuple(
+            unknown_parameter(index, slot.address_space) for index, slot in enumerate(slots)
+        )
 
     def __call__(
         self,
@@ -196,7 +201,6 @@ class Kernel(Resource, _Launchable):
         self,
         queue: CommandQueue,
         size: Size,
-        /,
         *args: object,
         local_size: Size | None = None,
         offset: Size | None = None,

@@ -101,7 +101,10 @@ class Launcher:
 
     def convert(self, arguments: Sequence[object]) -> list[Setting]:
         if len(arguments) != len(self.slots):
-            raise TypeError(f"kernel {self._name!r} takes {self._declared}, got {len(arguments)}")
+            message = f"kernel {self._name!r} takes {self._declared}, got {len(arguments)}"
+            if len(arguments) == len(self.slots) + 1 and isinstance(arguments[0], tuple | None):
+                message += ". A work group's size goes in local_size="
+            raise TypeError(message)
         return [slot.convert(value) for slot, value in zip(self.slots, arguments, strict=True)]
 
     def launch(

@@ -156,6 +156,8 @@ class Parameter:
         return hash(str(self))
 
     def __str__(self) -> str:
+        if not self.type_name:
+            return self.name
         if self._kind in ("pointer", "local"):
             space = self.address_space.name.lower()
             const = "const " if self.const and space != "constant" else ""
@@ -204,6 +206,11 @@ def resolve_parameters(
         Parameter._new(each, built_in_type(each.element_name) or resolve(each.element_name))
         for each in declarations
     )
+
+
+def unknown_parameter(index: int, space: AddressSpace) -> Parameter:
+    declared = Declaration(f"arg{index}", "", space, c.CL_KERNEL_ARG_ACCESS_NONE, 0)
+    return Parameter._new(declared, ResolvedType(""))
 
 
 def read_declarations(api: Api, kernel: Handle) -> tuple[Declaration, ...] | None:

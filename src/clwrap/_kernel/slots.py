@@ -68,6 +68,7 @@ class Slot:
     code = "o"
     """Tells the C module what it may convert itself: a `struct` format, `p`ointer or `o`bject."""
     takes = ""
+    address_space = AddressSpace.PRIVATE
 
     def __init__(self, label: str, context: Context, parameter: Parameter | None) -> None:
         self.label, self.context, self.parameter = label, context, parameter
@@ -219,10 +220,13 @@ class _PointingSlot(Slot):
                 raise TypeError(layout_mismatch(given, wanted.base))
         elif not _holds(given, wanted):
             name = types._metadata(wanted.base).get("name") or describe(wanted.base)
-            raise TypeError(
-                f"takes memory of {name}, got {value!r}. Convert the data with astype before the "
-                "upload, or reinterpret the bytes with buffer.view(dtype)"
-            )
+            advice = ""
+            if isinstance(value, LinearMemory):
+                advice = (
+                    ". Convert the data with astype before the upload, or reinterpret the bytes "
+                    "with buffer.view(dtype)"
+                )
+            raise TypeError(f"takes memory of {name}, got {value!r}{advice}")
 
     def _check_triples(self, value: LinearMemory | LocalMemory) -> None:
         is_triple = self.dtype is not None and types._lanes(self.dtype) == 3
@@ -236,6 +240,7 @@ class _PointingSlot(Slot):
 class PointerSlot(_PointingSlot):
     code = "p"
     takes = "a Buffer, SVM or None"
+    address_space = AddressSpace.GLOBAL
 
     def _convert(self, value: Any) -> Setting:
         if value is None:
@@ -264,6 +269,7 @@ class PointerSlot(_PointingSlot):
 
 class LocalSlot(_PointingSlot):
     takes = "LocalMemory(shape, dtype)"
+    address_space = AddressSpace.LOCAL
 
     def _convert(self, value: Any) -> Setting:
         if not isinstance(value, LocalMemory):

@@ -16,6 +16,7 @@ from clwrap._info import number, sizes
 from clwrap._resource import Handle
 
 Size = SupportsIndex | Sequence[SupportsIndex]
+"""A launch's size or offset: an integer, or up to three in (x, y, z) order."""
 
 
 class Work(NamedTuple):

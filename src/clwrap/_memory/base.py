@@ -14,7 +14,7 @@ from clwrap._commands import enqueue
 from clwrap._context import Context
 from clwrap._event import Event, WaitFor
 from clwrap._lane import Lane, Step
-from clwrap._memory.host import check_dtype, destination_array, source_array
+from clwrap._memory.host import PADDING_ADVICE, check_dtype, destination_array, source_array
 from clwrap._memory.layout import Index, Shape
 from clwrap._memory.mapping import MAP_FLAGS, Bounds, MappedRegion, Mapping, MapPlan, Mode
 from clwrap._memory.staging import StagedTransfer
@@ -158,7 +158,8 @@ class Memory(Bindable):
         lane = self._lane_for(queue, True)
         pattern = np.array(self._fill_value(value), order="C")
         if pattern.shape != self._shape[max(self.ndim - pattern.ndim, 0) :]:
-            raise ValueError(f"cannot fill {self!r} with a value of shape {pattern.shape}")
+            advice = PADDING_ADVICE * (pattern.shape == (3,) and self._shape[-1:] == (4,))
+            raise ValueError(f"cannot fill {self!r} with a value of shape {pattern.shape}{advice}")
         steps, keep = self._fill_steps(pattern) if self._nbytes else ([], None)
         return enqueue(lane, "fill", steps, wait_for, keep=keep, nbytes=self._nbytes)
 

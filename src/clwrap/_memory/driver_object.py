@@ -22,9 +22,9 @@ class MemoryObject(Bindable):
         """Ask for an info parameter of the allocation by number. Returns the raw answer."""
         return ask(self, parameter, f"info parameter {parameter:#x}")
 
-    def add_destructor_callback(self, function: Callable[[], object]) -> None:
-        """Call `function` on the dispatcher thread once the driver has freed the allocation."""
-        add_destructor_callback(self._api.clSetMemObjectDestructorCallback, self._open(), function)
+    def add_destructor_callback(self, fn: Callable[[], object]) -> None:
+        """Call `fn` on the dispatcher thread once the driver has freed the allocation."""
+        add_destructor_callback(self._api.clSetMemObjectDestructorCallback, self._open(), fn)
 
     def _query(self, parameter: int) -> bytes:
         return query(self._api.clGetMemObjectInfo, self._open(), parameter)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 _DLPACK_CPU = 1
+PADDING_ADVICE = ". For 3-vectors without their padding, use memory[..., :3]"
 PYTHON_VALUES = (list, tuple, range, dict, int, float, complex)
 
 
@@ -108,6 +109,8 @@ def check_shape(given: Shape, wanted: Shape, memory: object) -> None:
         raise ValueError(
             f"{memory!r} has shape {wanted} ({math.prod(wanted)} elements), but the other side has "
             f"shape {given} ({math.prod(given)} elements). Slice the larger one"
+            + PADDING_ADVICE
+            * (given[-1:] == (3,) and wanted[-1:] == (4,))
         )
 
 

@@ -60,7 +60,8 @@ class Image(Memory, MemoryObject):
         context: The context.
         shape: In NumPy's order: (H, W) or (H, W, C) in two dimensions, (D, H, W) or (D, H, W, C)
             in three, with layers first in an array of images.
-        format: An `ImageFormat`, or a pair of names such as `("rgba", "float")`.
+        format: An `ImageFormat`, or a pair of names such as `("rgba", "float")`. With RGBA, the
+            shape may end in 2 or 3: the host then sees only those channels.
         kind: An `ImageKind`, or its name such as `"3d"`. The default is 2-D.
         properties: Keys and values for `clCreateImageWithProperties`, in turn (3.0).
     """
@@ -90,8 +91,8 @@ class Image(Memory, MemoryObject):
         open_context(context)
         kind, format = ImageKind._of(kind), as_format(format)
         pixels, channel_axis = _split(as_shape(shape), kind)
-        if channel_axis not in ((), (format.channels,)):
-            raise ValueError(f"{format!r} has {format.channels} channel(s), but shape is {shape}")
+        if channel_axis:
+            image_format.check_channels(format, *channel_axis)
         self._create(context, kind, format, pixels, channel_axis, None, properties)
 
     @classmethod

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -52,11 +52,18 @@ _PACKED: dict[ChannelType, type[np.generic]] = {
 _SCALARS = _PLAIN | NORMALIZED | _PACKED
 
 
-class ImageFormat(NamedTuple):
-    """How an image stores a pixel: `ImageFormat(ChannelOrder.RGBA, ChannelType.UNORM_INT8)`."""
-
+class _Format(NamedTuple):
     channel_order: ChannelOrder
     channel_type: ChannelType
+
+
+class ImageFormat(_Format):
+    """How an image stores a pixel, by enum members or names: `ImageFormat("rgba", "float")`."""
+
+    __slots__ = ()
+
+    def __new__(cls, channel_order: ChannelOrder | str, channel_type: ChannelType | str) -> Self:
+        return super().__new__(cls, ChannelOrder._of(channel_order), ChannelType._of(channel_type))
 
     @property
     def dtype(self) -> DType:
@@ -71,8 +78,7 @@ class ImageFormat(NamedTuple):
         return 1 if self.channel_type in _PACKED else _CHANNELS.get(self.channel_order, 0)
 
     def __repr__(self) -> str:
-        names = [getattr(part, "name", part) for part in self]
-        return f"ImageFormat({names[0]}, {names[1]})"
+        return f"ImageFormat({self.channel_order.name}, {self.channel_type.name})"
 
 
 FormatLike = ImageFormat | tuple[ChannelOrder | str, ChannelType | str]
@@ -81,7 +87,7 @@ FormatLike = ImageFormat | tuple[ChannelOrder | str, ChannelType | str]
 def as_format(format: FormatLike) -> ImageFormat:
     if not isinstance(format, tuple) or len(format) != 2:
         raise TypeError(f"a format is an ImageFormat, or a pair like ('rgba', 'float'): {format!r}")
-    return ImageFormat(ChannelOrder._of(format[0]), ChannelType._of(format[1]))
+    return ImageFormat(*format)
 
 
 def supported_formats(context: Context, kind: ImageKind) -> tuple[ImageFormat, ...]:
@@ -165,9 +171,15 @@ def choose_format(
         raise TypeError("pass format= or normalized=, not both")
     format = as_format(given)
     check_dtype(dtype, format.dtype, format)
-    if channels != format.channels:
-        raise ValueError(f"{format!r} has {format.channels} channel(s), the data has {channels}")
+    check_channels(format, channels)
     return format
+
+
+def check_channels(format: ImageFormat, channels: int) -> None:
+    """The host sees all of a format's channels, or the first two or three of RGBA."""
+    is_padded = format.channel_order == ChannelOrder.RGBA and 2 <= channels < format.channels
+    if channels != format.channels and not is_padded:
+        raise ValueError(f"{format!r} has {format.channels} channel(s), the shape has {channels}")
 
 
 def fill_color(format: ImageFormat, pixel: Array) -> Array | None:

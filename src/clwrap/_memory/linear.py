@@ -164,6 +164,8 @@ def _cast(array: Array, dtype: DType) -> Array:
     if dtype.names is None and array.dtype.names is None:
         if array.dtype.kind == "c" and dtype.kind != "c":
             raise TypeError(f"casting {array.dtype} to {dtype} would lose the imaginary parts")
+        if array.dtype.kind in "iu" and dtype.kind in "iu":
+            return by_value(array, dtype)  # astype would wrap around
         return array.astype(dtype, copy=False)
     if array.dtype == dtype or set(array.dtype.names or ()) != set(dtype.names or ()):
         return by_value(array, dtype)

@@ -30,7 +30,7 @@ from clwrap.errors import Error, OpenCLError, UnsupportedError
 
 if TYPE_CHECKING:
     from clwrap._program.binaries import Bytes
-    from clwrap._program.source import Path, Source, SourceFile
+    from clwrap._program.source import Path, Source, SourceFile, Structs
 
 _BUILD_INFO = range(c.CL_PROGRAM_BUILD_STATUS, c.CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE + 1)
 
@@ -76,7 +76,7 @@ class Program(Resource):
         options: str | Iterable[str] = "",
         defines: Mapping[str, object] | None = None,
         include_dirs: Path | Iterable[Path] = (),
-        types: Iterable[np.dtype[Any]] = (),
+        types: Structs = (),
     ) -> None:
         from clwrap._program.source import from_strings
 
@@ -93,7 +93,7 @@ class Program(Resource):
         options: str | Iterable[str] = "",
         defines: Mapping[str, object] | None = None,
         include_dirs: Path | Iterable[Path] = (),
-        types: Iterable[np.dtype[Any]] = (),
+        types: Structs = (),
     ) -> Self:
         """Build a file, or several as one. They may be in UTF-8, UTF-16, UTF-32 or Latin-1."""
         from clwrap._program.source import from_paths
@@ -114,7 +114,7 @@ class Program(Resource):
         options: str | Iterable[str] = "",
         defines: Mapping[str, object] | None = None,
         include_dirs: Path | Iterable[Path] = (),
-        types: Iterable[np.dtype[Any]] = (),
+        types: Structs = (),
     ) -> Self:
         """Compile source into an object for `link`. Other arguments are as for `Program`.
 
@@ -403,15 +403,15 @@ class Program(Resource):
         chosen = self._context._device(device)._open()
         return query(self._api.clGetProgramBuildInfo, self._open(), chosen, parameter)
 
-    def add_destructor_callback(self, function: Callable[[], object]) -> None:
-        """Call `function` on the dispatcher thread after the program-scope destructors have run.
+    def add_destructor_callback(self, fn: Callable[[], object]) -> None:
+        """Call `fn` on the dispatcher thread after the program-scope destructors have run.
 
         Only drivers that support such destructors (OpenCL 2.2) offer this.
         """
         handle, feature = self._open(), "program destructor callbacks"
         self._context._require(lambda device: device.numeric_version >= (2, 2), feature)
         try:
-            add_destructor_callback(self._api.clSetProgramReleaseCallback, handle, function)
+            add_destructor_callback(self._api.clSetProgramReleaseCallback, handle, fn)
         except OpenCLError as error:
             self._devices[0]._require(error.code != c.CL_INVALID_OPERATION, feature)
             raise
@@ -454,7 +454,7 @@ def _prepare(
     options: str | Iterable[str],
     defines: Mapping[str, object] | None,
     include_dirs: Path | Iterable[Path],
-    types: Iterable[np.dtype[Any]],
+    types: Structs,
     headers: Mapping[str, str] | None = None,
 ) -> Source:
     from clwrap._program.source import Source

@@ -15,6 +15,7 @@ from clwrap._program import text as source_text
 from clwrap._program.options import Options, define_all, with_argument_info
 
 Path = str | os.PathLike[str]
+Structs = np.dtype[Any] | Iterable[np.dtype[Any]]
 
 FILE_TOKEN = "clwrap_source_"
 """Stands for a file in `#line` directives, followed by its number. Real names need escaping."""
@@ -110,7 +111,7 @@ class Source:
         options: str | Iterable[str],
         defines: Mapping[str, object] | None,
         include_dirs: Path | Iterable[Path],
-        types: Iterable[np.dtype[Any]],
+        types: Structs,
         headers: Mapping[str, str] | None = None,
         line_directives: bool = True,
     ) -> None:
