@@ -43,11 +43,12 @@ def test_mapped_memory_cannot_be_used(context, queue, kernels):
     kernels["set"](queue, 8, buffer, 1)
     kernels["set"](queue, 8, buffer, 1)
     with buffer[:4].map(queue):
-        uses = [lambda: kernels["set"](queue, 8, buffer, 2), lambda: buffer.read(queue)]
+        uses = [lambda: kernels["set"](queue, 8, buffer, 2), lambda: buffer[4:].read(queue)]
         for use in [*uses, lambda: buffer[3:].map(queue, "r")]:
             with pytest.raises(ValueError, match="is mapped"):
                 use()
-        assert buffer[4:].read(queue).tolist() == [1] * 4
+        with buffer[4:].map(queue) as beside:
+            assert beside.tolist() == [1] * 4
     with buffer.map(queue, "r"):
         assert buffer.read(queue).tolist() == [1] * 8
         with pytest.raises(ValueError, match="is mapped"):

@@ -238,8 +238,8 @@ class _Guarded(Memory):
                 f"{self!r} is OpenGL's: use it inside `with gl.acquire(queue, ...)`, naming it"
             )
 
-    def _lane_for(self, queue: CommandQueue, written: bool) -> Lane:
-        lane = super()._lane_for(queue, written)
+    def _lane_for(self, queue: CommandQueue, written: bool, to_map: bool = False) -> Lane:
+        lane = super()._lane_for(queue, written, to_map)
         self._check_acquired()
         return lane
 

@@ -223,7 +223,8 @@ class Kernel(Resource, _Launchable):
         """Another kernel of the same function, with its own handle and lifetime."""
         api, original = self._api, self._open()
         if all(device.numeric_version >= (2, 1) for device in self._devices):
-            ptr = api.clCloneKernel(original)
+            with self._starting:  # this call is not thread-safe
+                ptr = api.clCloneKernel(original)
         else:
             ptr = api.clCreateKernel(original.owner, self._name.encode())
         handle = own(api, "Kernel", ptr, original.owner)
@@ -241,7 +242,7 @@ class Kernel(Resource, _Launchable):
         for memory in listed:
             self._context._check_owns(expect(memory, SVM, "each allocation").context, memory)
         launcher = self._launcher or self._start_launcher()
-        launcher.indirect = listed
+        launcher.declare_indirect(listed)
         self._plan = launcher.plan()
 
     def work_group_info(self, device: Device | None = None) -> WorkGroupInfo:

@@ -99,6 +99,10 @@ class Launcher:
             min(each.free_local for each in limits),
         )
 
+    def declare_indirect(self, allocations: tuple[Any, ...]) -> None:
+        self.indirect = allocations
+        self._spare.clear()  # the driver cannot be made to forget the old ones
+
     def convert(self, arguments: Sequence[object]) -> list[Setting]:
         if len(arguments) != len(self.slots):
             message = f"kernel {self._name!r} takes {self._declared}, got {len(arguments)}"

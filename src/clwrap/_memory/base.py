@@ -182,7 +182,7 @@ class Memory(Bindable):
         """Start mapping. The result's `event` tells when its `array` is ready."""
         if mode not in MAP_FLAGS:
             raise ValueError(f"mode must be 'r', 'w' or 'rw', got {mode!r}")
-        self._lane_for(queue, mode != "r")
+        self._lane_for(queue, mode != "r", to_map=True)
         return Mapping._of(MappedRegion(self, queue, mode, wait_for))
 
     def migrate(
@@ -210,7 +210,7 @@ class Memory(Bindable):
     def __array__(self, dtype: object = None, copy: object = None) -> Array:
         raise TypeError(f"{self!r} is in device memory: use its read(queue) or map(queue) method")
 
-    def _lane_for(self, queue: CommandQueue, written: bool) -> Lane:
+    def _lane_for(self, queue: CommandQueue, written: bool, to_map: bool = False) -> Lane:
         """Check that this memory can be used on a queue now."""
         lane = open_lane(queue)
         if self._handle is None:
@@ -218,14 +218,15 @@ class Memory(Bindable):
         if lane.context is not self._context:
             self._context._check_owns(lane.context, queue)
         if self._mapped:
-            self._check_unmapped(written)
+            self._check_unmapped(written, to_map)
         return lane
 
-    def _check_unmapped(self, written: bool) -> None:
+    def _check_unmapped(self, written: bool, to_map: bool = False) -> None:
+        """For commands, OpenCL counts all of an object as mapped. Only maps may go beside a map."""
         for region in self._mapped.copy():
             if region.abandoned:
                 region.unmap().wait()  # the next command may be on another queue
-            elif (written or region.writes) and region.overlaps(self._bounds()):
+            elif (written or region.writes) and (not to_map or region.overlaps(self._bounds())):
                 raise ValueError(f"{self!r} is mapped: close the mapping before using it again")
 
     def _as_argument(self, written: bool) -> Argument:

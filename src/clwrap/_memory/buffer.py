@@ -98,6 +98,7 @@ class Buffer(LinearMemory, MemoryObject):
             StagedTransfer(self._context, self._open(), 0, data, True).run(queue)
         else:
             run_blocking(queue, self._transfer_steps(ffi.from_buffer(data), True, True))
+        self._api.clFinish(queue)  # a blocking write may return before other queues can see it
 
     @classmethod
     def wrap(cls, context: Context, array: ArrayLike) -> Buffer:

@@ -175,7 +175,7 @@ class Image(Memory, MemoryObject):
     def supported_formats(
         context: Context, *, kind: ImageKind | str = ImageKind.IMAGE_2D
     ) -> tuple[ImageFormat, ...]:
-        """The formats that all of a context's devices support for a kind of image."""
+        """The formats that a context's kernels can both read and write, for a kind of image."""
         open_context(context)
         return image_format.supported_formats(context, ImageKind._of(kind))
 

@@ -69,7 +69,7 @@ def create_image(
     fields = {field: length for length, (field, _) in zip(extent, AXES[kind], strict=True)}
     description = ffi.new("cl_image_desc *", {"image_type": kind, **fields})
     description.buffer = 0 if buffer is None else buffer.ptr
-    flags = c.CL_MEM_READ_WRITE | (0 if host is ffi.NULL else c.CL_MEM_COPY_HOST_PTR)
+    flags = 0 if host is ffi.NULL else c.CL_MEM_COPY_HOST_PTR  # read-write, or as the buffer is
     arguments = (flags, ffi.new("cl_image_format *", tuple(format)), description, host)
     with allocating(context, math.prod(extent) * format.channels * format.dtype.itemsize):
         if properties is None:

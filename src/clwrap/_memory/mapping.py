@@ -137,7 +137,7 @@ class Mapping:
     """Mapped memory, from `map` or `map_async`. A `with` block gives its array, and unmaps it.
 
     Once unmapped, the array is read-only and no longer follows the device's memory.
-    While mapped, the region cannot be used by commands, unless both only read it.
+    Meanwhile no command can use any part of the memory, unless both only read it.
     """
 
     def __init__(self) -> None:

@@ -85,6 +85,7 @@ class SVM(LinearMemory):
         SVM.__init__(memory, context, data.shape, data.dtype, fine=fine, atomics=atomics)
         queue = context._helper(private_queue)
         run_blocking(queue, memory._transfer_steps(ffi.from_buffer(data), True, True))
+        context._api.clFinish(queue)
         return memory
 
     @classmethod
