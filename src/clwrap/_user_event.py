@@ -58,18 +58,19 @@ class UserEvent(Event):
     @uninterruptible
     def _set(self, error: OpenCLError | None) -> None:
         self._outcome()
-        if not self._settle(error):
+        self._catch_up()
+        if not self._promise.settle(error=error):
             raise ValueError(f"{self!r} has been set already, and can be set only once")
 
-    def _settle(self, error: OpenCLError | None) -> bool:
+    def _catch_up(self) -> None:
         if self._exposed:  # the other library may have just set it
-            with suppress(Error):
-                settle_as(self._promise, signed(self._query(c.CL_EVENT_COMMAND_EXECUTION_STATUS)))
-        return self._promise.settle(error=error)
+            settle_as(self._promise, signed(self._query(c.CL_EVENT_COMMAND_EXECUTION_STATUS)))
 
     @uninterruptible
     def _close(self, wait: bool) -> None:
-        self._settle(cancellation("a user event was closed before it was set"))
+        with suppress(Error):
+            self._catch_up()
+        self._promise.settle(error=cancellation("a user event was closed before it was set"))
         self._error, self._ended = self._promise.error, True
         super()._close(wait)
 
