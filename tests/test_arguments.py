@@ -211,7 +211,7 @@ def test_without_a_signature_a_number_never_reaches_an_image(context, queue):
     theirs = pyopencl.Program(to_pyopencl(context), source)
     theirs.build(cache_dir=False)
     unsigned, result = cl.Program.from_int_ptr(theirs.int_ptr, context).kernels, ints(context, 1)
-    with pytest.raises((TypeError, cl.UnsupportedError), match="image"):
+    with pytest.raises((TypeError, cl.UnsupportedError), match=r"(?i)image"):
         unsigned["width"].bind(np.int64(1), result)
     unsigned["sum"](queue, 1, np.int64(1), np.array([2, 3], np.int32), result)
     assert result.read(queue) == 4

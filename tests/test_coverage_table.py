@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from fake_icd import run_in_subprocess
+from fake_icd import eventually, run_in_subprocess
 from fake_icd.scenario import STEPS, start_driver
 
 import clwrap as cl
@@ -93,6 +93,10 @@ def commands_called(version):
         if needs <= version:
             step(cl.devices()[0])
             assert not fake.problems()
+    if version >= (2, 0):  # SVM is freed in the background, through a queue if one is still open
+        with cl.Context() as context, cl.CommandQueue(context):
+            cl.SVM(context, 4, "i4").close()
+            assert eventually(lambda: fake.call_counts()["clEnqueueSVMFree"])
     return {name for name, count in fake.call_counts().items() if count}
 
 

@@ -3,6 +3,7 @@
 import gc
 import sys
 import threading
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -173,7 +174,9 @@ def test_an_unknown_option_is_named(context):
 
 def test_a_warning_points_at_the_caller(context):
     with pytest.warns(cl.BuildWarning) as caught:
-        program = cl.Program(context, "\n#warning mind the gap\n", defines={"N": 1})
+        # A new kernel, since NVIDIA's own cache forgets warnings.
+        source = f"\n#warning mind the gap\nkernel void k{uuid.uuid4().hex}(int x) {{}}"
+        program = cl.Program(context, source, defines={"N": 1})
     (warning,) = caught
     assert warning.filename == __file__
     assert str(warning.message).splitlines()[1:3] == [

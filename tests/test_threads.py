@@ -35,9 +35,12 @@ assert in_threads(work) == [[index * sum(range(300))] * 4 for index in range(8)]
     )
 
 
-def test_close_may_race_any_command(run_python):
+def test_close_may_race_any_command(run_python, device):
+    # PoCL 7 aborts when one thread makes sub-buffers while another uses their parent.
+    start = 0 if "PoCL 7" in device.platform.version else 1024
     run_python(
         script(THREADED)
+        + f"start = {start}"
         + """
 program = cl.Program(context, "kernel void one(global int *x) { x[get_global_id(0)] = 1; }")
 for round in range(24):
@@ -52,7 +55,7 @@ for round in range(24):
             return (buffer, own_queue, one, own_context)[round % 4].close()
         try:
             while True:
-                one(own_queue, 8, buffer if index % 2 else buffer[1024:])
+                one(own_queue, 8, buffer if index % 2 else buffer[start:])
                 assert buffer[:8].read(own_queue).all()
         except cl.ClosedError:
             pass

@@ -278,6 +278,8 @@ def _timeline(records: list[_Record], origin: int) -> Iterator[dict[str, object]
         by_track.setdefault(record.track, []).append(record)
     for clock in dict.fromkeys(track.clock for track in by_track):
         yield {"ph": "M", "name": "process_name", "pid": clock.number, "args": _named(clock.label)}
+    # A device's clock is only roughly aligned with the host's, so a command may seem to be early.
+    origin = min([origin, *(_start(each) for group in by_track.values() for each in group)])
     threads: dict[tuple[_Track, int], int] = {}
     for track, commands in by_track.items():
         for record, row in zip(commands, _rows(commands), strict=True):
@@ -318,7 +320,7 @@ def _entry(record: _Record, origin: int) -> dict[str, object]:
     entry: dict[str, object] = {
         "name": record.name,
         "cat": "transfer" if record.nbytes else "command",
-        "ts": max(_start(record) - origin, 0) / 1000,
+        "ts": (_start(record) - origin) / 1000,
         "args": {key: value for key, value in details.items() if value},
     }
     if record.times is None:

@@ -226,7 +226,7 @@ class Memory(Bindable):
         for region in self._mapped.copy():
             if region.abandoned:
                 region.unmap().wait()  # the next command may be on another queue
-            elif (written or region.writes) and (not to_map or region.overlaps(self._bounds())):
+            elif self._nbytes and region.conflicts(written, self._bounds() if to_map else None):
                 raise ValueError(f"{self!r} is mapped: close the mapping before using it again")
 
     def _as_argument(self, written: bool) -> Argument:

@@ -93,7 +93,12 @@ class MappedRegion(Resource):
         memory._forget_arguments()
         self._attach(queue._api, handle, queue)
 
-    def overlaps(self, bounds: Bounds) -> bool:
+    def conflicts(self, written: bool, bounds: Bounds | None) -> bool:
+        """Whether this rules out a use of the memory: of some bounds, or else of any part."""
+        if not self._nbytes or not (written or self.writes):
+            return False
+        if bounds is None:
+            return True
         pairs = zip(self.bounds, bounds, strict=True)
         return all(max(ours[0], theirs[0]) < min(ours[1], theirs[1]) for ours, theirs in pairs)
 
