@@ -4,6 +4,7 @@ CLWRAP_DEVICE narrows them to one device.
 """
 
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -24,6 +25,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("clwrap")
+
+# A background job starts with Ctrl-C ignored, and the tests' subprocesses would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _cache_folder = tempfile.TemporaryDirectory(prefix="clwrap-tests-")
 os.environ["CLWRAP_CACHE_DIR"] = _cache_folder.name

@@ -131,8 +131,8 @@ def test_short_pending_work_completes_at_exit(run_python):
 def test_a_forked_child_raises_and_the_parent_carries_on(run_python):
     run_python(
         script("""
-        for _ in range(2):
-            event = kernels["add"](queue, 8, data, 1)
+        kernels["add"](queue, 8, data, 1).wait()
+        event = kernels["add"](queue, 8, data, 1)
         if os.fork() == 0:
             uses = [
                 lambda: kernels["add"](queue, 8, data, 1),

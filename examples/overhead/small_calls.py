@@ -24,6 +24,7 @@ def interrupt_delay(bench: Bench) -> float:
         sent[0] = time.perf_counter()
         signal.raise_signal(signal.SIGINT)  # on this thread, as when it lands on a driver's
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     rounds = 1 << 20
     while len(delays) < (1 if bench.quick else 5):
         timer = threading.Timer(0.02, interrupt)

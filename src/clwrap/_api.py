@@ -161,9 +161,9 @@ class Api(_Functions):
         return int(ffi.cast("uintptr_t", getattr(self.raw, name)))
 
     @cached_property
-    def waiting_functions(self) -> tuple[int, int]:
+    def waiting_functions(self) -> tuple[int, ...]:
         """The addresses that the C module's `poll` calls."""
-        return self.address("clGetEventInfo"), self.address("clWaitForEvents")
+        return tuple(map(self.address, ("clFlush", "clGetEventInfo", "clWaitForEvents")))
 
     @cached_property
     def blocking_transfers(self) -> list[Function]:

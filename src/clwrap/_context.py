@@ -166,6 +166,7 @@ class Context(Resource):
 
 def open_context(context: Context) -> Handle:
     """The handle of the context that a constructor was given."""
+    _process.check_not_forked()
     return expect(context, Context, "context")._open()
 
 

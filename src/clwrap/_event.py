@@ -19,7 +19,14 @@ from clwrap._monitor import monitor
 from clwrap._resource import Handle, Resource, foreign, own, retain_if
 from clwrap._stand_in import FAILED, follow_driver, stand_in
 from clwrap._threads import Job, deadline_after
-from clwrap._wait import CPU_PATIENCE, block_on, check_may_wait, status_of, wait_for_event
+from clwrap._wait import (
+    CPU_PATIENCE,
+    block_on,
+    check_may_wait,
+    native_threads,
+    status_of,
+    wait_for_event,
+)
 from clwrap.enums import CommandType, EventStatus
 from clwrap.errors import OpenCLError
 
@@ -127,6 +134,13 @@ class Event(Resource):
         Raises:
             TimeoutError: It is still pending after `timeout` seconds.
         """
+        lane, handle = self._lane, self._handle
+        # Every step before the flush delays the command, so the common case takes few.
+        if lane and lane.quick_wait and handle and timeout is None and not native_threads:
+            direct, is_plain = lane.direct, self._promise is None and not self._ended
+            if direct and is_plain and lane.quick_wait(direct.ptr, handle.ptr) == 0:
+                self._end(handle, 0)
+                return
         deadline = None if timeout is None else deadline_after(timeout)
         if not self._ended and not self._wait_until(deadline):
             raise TimeoutError(f"{self!r} did not end within {timeout} s")

@@ -21,7 +21,14 @@ from clwrap._monitor import monitor
 from clwrap._resource import Handle, releaser
 from clwrap._signals import uninterruptible
 from clwrap._threads import run_in_background
-from clwrap._wait import CPU_PATIENCE, GPU_PATIENCE, check_may_wait, status_of, wait_for_event
+from clwrap._wait import (
+    CPU_PATIENCE,
+    GPU_PATIENCE,
+    check_may_wait,
+    quick_wait,
+    status_of,
+    wait_for_event,
+)
 from clwrap.errors import ClosedError, Error
 
 Step = tuple[Function, tuple[Any, ...]]
@@ -65,6 +72,7 @@ class Lane:
         self.in_order = not properties & c.CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
         self.profiling = bool(properties & c.CL_QUEUE_PROFILING_ENABLE)
         self.patience = CPU_PATIENCE if device._is_cpu else GPU_PATIENCE
+        self.quick_wait = quick_wait(self.api, self.patience)
         self.place = context._token(device._ptr)
         """Stands for the context and the device together."""
         self.direct: Direct | None = None

@@ -23,6 +23,7 @@ static double now(void) {
 
 #define CL_EVENT_COMMAND_EXECUTION_STATUS 0x11D3
 
+typedef int32_t(CL_CALL *Flush)(void *);
 typedef int32_t(CL_CALL *GetEventInfo)(void *, uint32_t, size_t, void *, size_t *);
 typedef int32_t(CL_CALL *WaitForEvents)(uint32_t, void *const *);
 
@@ -61,18 +62,22 @@ PyObject *new_event_handle(void *event, ReleaseEvent release) {
     return (PyObject *)handle;
 }
 
-/* poll((clGetEventInfo, clWaitForEvents), event, seconds, yields): see _wait._poll. */
+/* poll((clFlush, clGetEventInfo, clWaitForEvents), seconds, yields, queue, event): see
+ * _wait._poll. It flushes the queue first, unless that is 0. */
 static PyObject *poll_event(PyObject *module, PyObject *args) {
-    unsigned long long get_info, wait, address;
+    unsigned long long flush, get_info, wait, queue, address;
     double seconds;
     int yields;
-    if (!PyArg_ParseTuple(args, "(KK)Kdp", &get_info, &wait, &address, &seconds, &yields))
+    if (!PyArg_ParseTuple(args, "(KKK)dpKK", &flush, &get_info, &wait, &seconds, &yields, &queue,
+                          &address))
         return NULL;
     void *event = (void *)(uintptr_t)address;
     int32_t status = 1, code = 0;
     Py_BEGIN_ALLOW_THREADS
+    if (queue != 0)
+        code = ((Flush)(uintptr_t)flush)((void *)(uintptr_t)queue);
     double end = now() + seconds;
-    for (;;) {
+    while (code == 0) {
         code = ((GetEventInfo)(uintptr_t)get_info)(event, CL_EVENT_COMMAND_EXECUTION_STATUS,
                                                    sizeof status, &status, NULL);
         if (code != 0 || status <= 0 || now() >= end)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from clwrap import _backlog, _log, _process
+from clwrap import _log, _process
 from clwrap._api import error_for
 from clwrap._backlog import Promise
 from clwrap._cdef import constants as c
@@ -18,7 +18,12 @@ from clwrap.errors import Error, OpenCLError
 FAILED = c.CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
 
 _unset: set[Promise] = set()
-"""The promises behind the user events of ours that the driver has, and that are not set."""
+"""The promises behind the user events of ours that are not set."""
+
+
+def cancel_at_exit(promise: Promise) -> None:
+    _unset.add(promise)
+    promise.listen(lambda: _unset.discard(promise))
 
 
 def stand_in(context: Context, promise: Promise) -> Handle:
@@ -27,7 +32,6 @@ def stand_in(context: Context, promise: Promise) -> Handle:
     handle = own(api, "Event", api.clCreateUserEvent(context._open()))
 
     def finish(status: int) -> None:
-        _unset.discard(promise)
         code = api.raw.clSetUserEventStatus(handle, status)
         if code and status_of(api, handle) > c.CL_COMPLETE:  # not just set by another library
             _log.logger().error("%s", error_for(code, "clSetUserEventStatus"))
@@ -39,8 +43,6 @@ def stand_in(context: Context, promise: Promise) -> Handle:
             last = promise.span[1]
             monitor.watch(api, last, c.CL_COMPLETE, lambda: finish(block_on(api, last)))
 
-    if not isinstance(promise, _backlog.HeldCommand):
-        _unset.add(promise)
     promise.listen(on_settled)
     return handle
 

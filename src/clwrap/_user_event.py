@@ -12,7 +12,7 @@ from clwrap._event import Event
 from clwrap._info import signed
 from clwrap._resource import Handle
 from clwrap._signals import uninterruptible
-from clwrap._stand_in import cancellation, follow_driver, settle_as, stand_in
+from clwrap._stand_in import cancel_at_exit, cancellation, follow_driver, settle_as
 from clwrap._threads import Job, run_in_background
 from clwrap.enums import EventStatus
 from clwrap.errors import Error, OpenCLError
@@ -33,10 +33,11 @@ class UserEvent(Event):
         open_context(context)
         promise = Promise()
         self._context, self._lane = context, None
-        self._handle = stand_in(context, promise)
-        self._promise = promise
+        # The driver's event is made only on demand: NVIDIA's take ever longer as they pile up.
+        self._handle, self._promise = None, promise
+        cancel_at_exit(promise)
         context._adopt(self)
-        _log.debug("created UserEvent %#x", self._handle.ptr)
+        _log.debug("created UserEvent at %#x", id(self))
 
     @property
     def int_ptr(self) -> int:

@@ -9,6 +9,8 @@ from __future__ import annotations
 import os
 import threading
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from clwrap import _process
@@ -63,6 +65,13 @@ def block_on(api: Api, event: Handle) -> int:
     return int(api.raw.clWaitForEvents(1, [event.ptr]))
 
 
+def quick_wait(api: Api, patience: Patience) -> Callable[[int, int], int | None] | None:
+    """With the C module: one call that flushes a queue and polls an event. 0 means complete."""
+    if _speedups is None or api.synchronous:
+        return None
+    return partial(_speedups.poll, api.waiting_functions, *patience)
+
+
 def wait_for_event(
     api: Api, event: Handle, patience: Patience, deadline: float | None
 ) -> int | None:
@@ -83,7 +92,7 @@ def wait_for_event(
     if _speedups is None:
         code = _poll(api, event, seconds, yields)
     else:
-        code = _speedups.poll(api.waiting_functions, event.ptr, seconds, yields)
+        code = _speedups.poll(api.waiting_functions, seconds, yields, 0, event.ptr)
     if code is not None:
         return code
     if deadline is None and threading.get_ident() != threading.main_thread().ident:

@@ -34,12 +34,16 @@ class Instance:
         for index, value in enumerate(arguments):
             if value is numbers[index]:
                 continue
+            if type(value) is int or type(value) is float:  # these cannot change, so keep them
+                data: Any = self._slots[index].convert(value)
+                if self._set_value(self.ptr, index, len(data), data):
+                    self.set(index, data)  # raises
+                numbers[index], serials[index] = value, 0
+                continue
             setting: Any = getattr(value, "_argument", None)
             if type(setting) is not Argument or setting.serial != serials[index]:
                 setting = self._slots[index].convert(value)
                 self.set(index, setting)
-                if type(value) is float or type(value) is int:  # these cannot change
-                    numbers[index] = value
             held.append(setting)
         return held
 

@@ -122,7 +122,8 @@ class Launcher:
         wants_event: bool,
     ) -> Any:
         """Check and enqueue a launch. Returns its event if that is wanted."""
-        lane = open_lane(queue)
+        direct = queue._lane.direct if type(queue) is CommandQueue else None
+        lane = queue._lane if direct else open_lane(queue)
         limits = self._limits.get(lane.place) or self._admit(lane)
         if type(size) is int and offset is None and (local_size is None or type(local_size) is int):
             key = (limits, size, local_size)
@@ -130,10 +131,12 @@ class Launcher:
         else:
             work = limits.work(size, local_size, offset)
 
-        direct = lane.direct
         is_plain = not (wait_for or self._locals or self.indirect)
         if is_plain and direct is not None and work and len(arguments) == len(self.slots):
-            instance = self._borrow()
+            try:  # `_borrow`, without the cost of the call
+                instance = self._spare.pop()
+            except IndexError:
+                instance = self._borrow()
             _held = instance.take(arguments)
             event_out = instance.event if wants_event else _NULL
             dimensions, start, lengths, group = work
