@@ -74,6 +74,7 @@ def main() -> None:
         out = cl.Buffer(context, expected.shape, np.float32)
         out.fill(queue, 0)  # CLBlast may read it, and 0 * NaN is NaN
         product = out.read(queue, wait_for=matmul(queue, a, b, out))
+        load_clblast().CLBlastClearCache()  # its programs would keep the context until exit
 
         np.testing.assert_allclose(product, expected, rtol=1e-4)
         print(f"{a.shape} @ {b.shape} by CLBlast on {queue.device.name} matches NumPy")

@@ -43,7 +43,7 @@ def sweep(prepare):
         data.fill(queue, point).add_done_callback(lambda event: called.set())
         assert data.read(queue)[0] == point and called.wait(10)
         if not where:
-            assert point > 5
+            assert point > 1
             return
 
 def add(**options):

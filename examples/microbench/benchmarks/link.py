@@ -1,6 +1,7 @@
 """Transfer rates between host memory and the device."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -38,6 +39,11 @@ def _measure(bench: Bench, size: int, route: str, upload: bool) -> list[float]:
     transfer = buffer.write_async if upload else buffer.read_async
 
     def trial(transfers: int) -> float:
+        if route == "staged":  # much of this work is the host's, which no event times
+            start = time.perf_counter_ns()
+            for _ in range(transfers):
+                transfer(queue, host).wait()
+            return time.perf_counter_ns() - start
         return sum(_nanoseconds(transfer(queue, host).profile) for _ in range(transfers))
 
     with _staging(route == "staged"):
