@@ -2,12 +2,12 @@
 
 import ctypes.util
 import gc
-import time
 import weakref
 from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import eventually
 from numpy.testing import assert_array_equal
 
 import clwrap as cl
@@ -41,14 +41,6 @@ def their_queue(pyopencl, their_context):
 @pytest.fixture
 def twice(context):
     return cl.Program(context, DOUBLE).kernels["twice"]
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not condition() and time.monotonic() < deadline:
-        gc.collect()
-        time.sleep(0.005)
-    return condition()
 
 
 def skip_if_synchronous(device):

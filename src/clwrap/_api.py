@@ -133,7 +133,12 @@ class Api(_Functions):
         self.name = self._text(c.CL_PLATFORM_NAME)
         self.version = parse_version(self._text(c.CL_PLATFORM_VERSION))
         self._has_table |= "cl_khr_icd" in self._text(c.CL_PLATFORM_EXTENSIONS).split()
-        self.synchronous = self.name == "Oclgrind"
+        # For the workarounds of single drivers.
+        self.is_pocl = self.name == "Portable Computing Language"
+        self.is_intel = self.name == "Intel(R) OpenCL"
+        self.is_nvidia = self.name.startswith("NVIDIA")
+        self.is_oclgrind = self.name == "Oclgrind"
+        self.synchronous = self.is_oclgrind
         """The driver runs commands on the calling thread, and only one thread may be in it."""
         if self.synchronous:
             self._lock = threading.RLock()

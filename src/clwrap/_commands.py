@@ -51,8 +51,8 @@ def enqueue(
         return span
 
     event = _hold(lane, name, nbytes, start, after, awaited, scope)
-    promise = event._promise or Promise()
-    if promise.error is not None and promise.error is promise.cause:
+    held = event._promise
+    if held is not None and held.error is not None and held.error is held.cause:
         event.wait()  # the driver refused it on the spot, which the caller should hear now
     return event
 

@@ -307,11 +307,9 @@ class Event(Resource):
     def _describe(self) -> str:
         if not self._ended and (self.closed or _process.State.forked):
             return "of unknown status"
-        status = self._check(self._promise) if self._promise else self._check_handle()
+        outcome = self._promise or self._handle
+        status = c.CL_COMPLETE if outcome is None else self._check(outcome)
         return "FAILED" if self._error is not None else EventStatus(status).name
-
-    def _check_handle(self) -> int:
-        return c.CL_COMPLETE if self._handle is None else self._check(self._handle)
 
 
 class _ForeignEvent(Protocol):

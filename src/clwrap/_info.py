@@ -95,10 +95,6 @@ def uints(data: bytes) -> tuple[int, ...]:
     return tuple(memoryview(data).cast("I"))
 
 
-def ulongs(data: bytes) -> tuple[int, ...]:
-    return tuple(memoryview(data).cast("Q"))
-
-
 def version(data: bytes) -> Version:
     minor_and_major, patch = divmod(number(data), 1 << c.CL_VERSION_PATCH_BITS)
     return Version(*divmod(minor_and_major, 1 << c.CL_VERSION_MINOR_BITS), patch)

@@ -19,7 +19,6 @@ LOADER_NAMES = {
 }.get(sys.platform, ["libOpenCL.so.1", "libOpenCL.so"])
 
 _INTEL_LIBRARIES = ("libintelocl.so", "intelocl64.dll")
-_INTEL_CPU_PLATFORM = "Intel(R) OpenCL"
 
 _apis: list[Api] = []
 _searched: list[str] = []
@@ -108,7 +107,7 @@ _sources: list[Callable[[], None]] = [_load_system, _load_cpu_extra]
 
 
 def _is_intel_cpu(api: Api) -> bool:
-    if api.name != _INTEL_CPU_PLATFORM:
+    if not api.is_intel:
         return False
     count = ffi.new("cl_uint *")
     api.raw.clGetDeviceIDs(api.platform, c.CL_DEVICE_TYPE_CPU, 0, ffi.NULL, count)

@@ -41,7 +41,7 @@ def _kind(context: Context, kernel: Handle, index: int) -> str:
     if set_argument(kernel, index, POINTER_SIZE, ffi.NULL) == c.CL_SUCCESS:
         return "pointer"
     # PoCL looks at no handle. But it lets a value, and only that, be three quarters as long.
-    is_pocl = context._api.name == "Portable Computing Language"
+    is_pocl = context._api.is_pocl
     if is_pocl and set_argument(kernel, index, POINTER_SIZE * 3 // 4, bytes(POINTER_SIZE)):
         return "image or sampler"
     return "value"

@@ -107,7 +107,7 @@ def _driver_can_run(lane: Lane, call: _Call) -> bool:
     if ExecutionCapabilities.NATIVE_KERNEL not in lane.device.execution_capabilities:
         return False
     # PoCL 3 sorts the buffers by age, and so gives each pointer to the wrong argument.
-    if len(call.regions) > 1 and lane.api.name == "Portable Computing Language":
+    if len(call.regions) > 1 and lane.api.is_pocl:
         return False
     return all(isinstance(region, Buffer) for region in call.regions)
 

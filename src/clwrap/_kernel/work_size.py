@@ -14,6 +14,7 @@ from clwrap._cdef.binding import ffi
 from clwrap._device import Device
 from clwrap._info import number, sizes
 from clwrap._resource import Handle
+from clwrap.types import _round_up
 
 Size = SupportsIndex | Sequence[SupportsIndex]
 """A launch's size or offset: an integer, or up to three in (x, y, z) order."""
@@ -126,9 +127,7 @@ class Limits:
 
     def _check_divides(self, lengths: tuple[int, ...], group: tuple[int, ...]) -> None:
         if any(map(operator.mod, lengths, group)):
-            rounded = tuple(
-                -(-length // side) * side for length, side in zip(lengths, group, strict=True)
-            )
+            rounded = tuple(map(_round_up, lengths, group))
             raise ValueError(
                 f"{self._label}: size {lengths} is not a multiple of local_size {group}. "
                 f"Round it up to {rounded}, and check the index in the kernel"

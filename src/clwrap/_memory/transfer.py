@@ -23,8 +23,6 @@ _LONGEST_BLOCKING = 64 << 20
 _LONGEST_PINNED_BLOCKING = 512 << 20
 _LONGEST_PAGEABLE = 256 << 10  # NVIDIA enqueues more than this only once the queue is empty
 
-_INTEL = "Intel(R) OpenCL"
-
 _NULL = ffi.NULL
 
 
@@ -71,7 +69,7 @@ def transfer_at_once(lane: Lane, buffer: int, offset: int, host: Array, upload: 
     api = lane.api
     move = api.blocking_transfers[upload]
     try:
-        if len(lane.rivals) == 1 and lane.in_order and api.name != _INTEL:
+        if len(lane.rivals) == 1 and lane.in_order and not api.is_intel:
             return not move(direct.ptr, buffer, offset, host, upload)
         if not lane.rivals_are_idle() or move(direct.ptr, buffer, offset, host, upload):
             return False
@@ -88,7 +86,7 @@ def _can_be_overtaken(lane: Lane) -> bool:
     OpenCL 1.2 let a driver return once it had a copy of the data. Intel's does so for a few bytes,
     and early enough for a queue that is made afterwards to overtake the write.
     """
-    return len(lane.rivals) > 1 or not lane.in_order or lane.shared or lane.api.name == _INTEL
+    return len(lane.rivals) > 1 or not lane.in_order or lane.shared or lane.api.is_intel
 
 
 def run_blocking(queue: Handle | int, steps: Sequence[Step]) -> None:

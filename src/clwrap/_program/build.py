@@ -25,7 +25,7 @@ class Built(NamedTuple):
 def build(context: Context, source: Source, signatures: Signatures) -> Built:
     """Load the program from the cache, or compile it and put it there."""
     # Oclgrind quotes the source in its reports, and a binary has none.
-    cacheable = source.cacheable and not driver.is_oclgrind(context._api)
+    cacheable = source.cacheable and not context._api.is_oclgrind
     key = cache.key_for(context, "program", source.text, source.options) if cacheable else None
     entry = None if key is None else cache.load(key)
     if entry is not None and (cached := _load(context, source, signatures, *entry)):
@@ -71,7 +71,7 @@ def _store(
     key: str, context: Context, built: Built, signatures: Signatures, *, seen_before: bool
 ) -> None:
     api = context._api
-    if driver.is_pocl(api):
+    if api.is_pocl:
         # To export a binary, PoCL generates code for every kernel, which takes as long per kernel
         # as the whole build. That pays only for a small program that is built again and again.
         # PoCL's own cache serves the others.

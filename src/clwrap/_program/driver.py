@@ -64,14 +64,6 @@ def interruptibly(call: Callable[[], T]) -> T:
     return results.pop()
 
 
-def is_pocl(api: Api) -> bool:
-    return api.name == "Portable Computing Language"
-
-
-def is_oclgrind(api: Api) -> bool:
-    return api.name == "Oclgrind"
-
-
 def _c_string(string: str) -> Any:
     return ffi.new("char[]", string.encode(errors="replace"))
 
@@ -104,7 +96,7 @@ def from_built_ins(context: Context, names: Sequence[str]) -> Handle:
         context._open(), len(devices), devices, ";".join(names).encode()
     )
     program = own_deferred(context, "Program", ptr)
-    if is_pocl(context._api):  # its built-in kernels are source, which has yet to be built
+    if context._api.is_pocl:  # its built-in kernels are source, which has yet to be built
         interruptibly(lambda: build(context, program, "-cl-kernel-arg-info"))
     return program
 
@@ -131,7 +123,7 @@ def compile_object(
 
 
 def link(context: Context, inputs: list[Handle], options: str) -> Handle:
-    if is_pocl(context._api):  # it withholds signatures otherwise; other linkers refuse the option
+    if context._api.is_pocl:  # it withholds signatures otherwise; other linkers refuse the option
         options += " -cl-kernel-arg-info"
     code = ffi.new("cl_int *")
     devices = [device._open() for device in context.devices]

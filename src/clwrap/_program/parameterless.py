@@ -40,6 +40,6 @@ def build(context: Context, program: Handle, source: Source, signatures: Signatu
 
 def object_options(context: Context, source: Source) -> str:
     """The options to compile an object with. Its link would fail, and with an empty log."""
-    if context._api.name.startswith("NVIDIA") and re.search(_KERNEL, source.text):
+    if context._api.is_nvidia and re.search(_KERNEL, source.text):
         return without_argument_info(source.options)
     return source.options

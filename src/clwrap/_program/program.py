@@ -468,7 +468,7 @@ def _prepare(
         types=types,
         headers=headers,
         # Oclgrind takes a fault's line number from #line, but quotes that line of the whole text.
-        line_directives=not driver.is_oclgrind(context._api),
+        line_directives=not context._api.is_oclgrind,
     )
 
 
