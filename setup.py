@@ -1,13 +1,14 @@
 """Builds the optional C extension. Everything else is in pyproject.toml."""
 
 import os
+from glob import glob
 
 from setuptools import Extension, setup
 
 speedups = Extension(
     "clwrap._speedups",
-    [f"src/clwrap/_speedups{part}.c" for part in ("", "_calls", "_events")],
-    depends=["src/clwrap/_speedups.h"],
+    sorted(glob("src/clwrap/_csrc/*.c")),
+    depends=sorted(glob("src/clwrap/_csrc/*.h")),
     optional=True,
 )
 wanted = os.environ.get("CLWRAP_NO_SPEEDUPS", "") in ("", "0")

@@ -12,8 +12,8 @@ from fake_icd import eventually, run_in_subprocess
 from fake_icd.scenario import STEPS, start_driver
 
 import clwrap as cl
-from clwrap import _process
 from clwrap._cdef.commands import COMMANDS
+from clwrap._runtime import process
 
 PAGE = (Path(__file__).parents[1] / "docs" / "from-c.md").read_text(encoding="utf-8")
 CORE = {name: needs for name, (needs, _, _) in COMMANDS.items() if isinstance(needs, tuple)}
@@ -105,6 +105,6 @@ def test_exactly_the_commands_without_a_replacement_are_called():
     called = set().union(*(run_in_subprocess(commands_called, version=each) for each in versions))
     expected = set(CORE) - set(REPLACED)
     assert set(REPLACED.values()) <= called
-    if _process.speedups is None:
+    if process.speedups is None:
         expected.remove("clSetEventCallback")
     assert called & set(CORE) == expected

@@ -107,8 +107,8 @@ def test_the_cpu_extra_needs_no_loader(run_python, device):
         pytest.skip("needs the cpu extra")
     script = """
         import numpy as np, clwrap as cl
-        from clwrap import _loader
-        _loader.LOADER_NAMES[:] = ["libOpenCL-is-not-installed.so"]
+        from clwrap._driver import loader
+        loader.LOADER_NAMES[:] = ["libOpenCL-is-not-installed.so"]
         context = cl.Context("cpu")
         queue = cl.CommandQueue(context)
         print(len(cl.platforms()), cl.Buffer.from_array(context, [7]).read(queue))

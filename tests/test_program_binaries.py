@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import clwrap as cl
-from clwrap._program import container, layouts
+from clwrap._program import container
+from clwrap._program.layout import layouts
 
 DATA = Path(__file__).parent / "data"
 

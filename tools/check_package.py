@@ -70,7 +70,7 @@ def check_sdist(sdist: Path, tracked: set[str]) -> None:
     with tarfile.open(sdist) as archive:
         found = {member.name.partition("/")[2] for member in archive if member.isfile()}
     expected = {name for name in tracked if name in SDIST_FILES or name.startswith(SDIST_FOLDERS)}
-    required = {"src/clwrap/_speedups.c", "src/clwrap/py.typed", "LICENSE"}
+    required = {"src/clwrap/_csrc/module.c", "src/clwrap/py.typed", "LICENSE"}
     compare(sdist, found, expected | required, SDIST_METADATA)
 
 

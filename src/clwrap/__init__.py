@@ -1,190 +1,66 @@
 """Idiomatic, safe and fast OpenCL for Python.
 
-Each name is imported on first use, so a program pays only for the parts that it needs.
+Each layer lists its public names in its own `__init__`. A layer is imported when one of its names
+is first used, so a program pays only for the parts that it needs.
 """
 
 import importlib
+import sys
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 # Exit handlers run newest first, and ours must come after the program's own.
-from clwrap import _process  # noqa: F401
+from clwrap import _lifecycle  # noqa: F401
 
 if TYPE_CHECKING:
     from clwrap import gl as gl
     from clwrap import interop as interop
-    from clwrap import types
-    from clwrap._context import Context
-    from clwrap._device import Device, Platform, platforms
-    from clwrap._device_queue import DeviceQueue
-    from clwrap._event import Event, Profile, WaitFor, wait
-    from clwrap._info import NameVersion, Version
-    from clwrap._kernel.kernel import BoundKernel, Kernel, SubGroupInfo, WorkGroupInfo
-    from clwrap._kernel.local_memory import LocalMemory
-    from clwrap._kernel.native import NativeKernel
-    from clwrap._kernel.signature import Parameter
-    from clwrap._kernel.work_size import Size
-    from clwrap._memory.base import Memory
-    from clwrap._memory.buffer import Buffer
-    from clwrap._memory.image import Image
-    from clwrap._memory.image_format import ImageFormat
-    from clwrap._memory.mapping import Mapping
-    from clwrap._memory.pinned import pinned_empty
-    from clwrap._memory.pipe import Pipe
-    from clwrap._memory.sampler import Sampler
-    from clwrap._memory.svm import SVM
-    from clwrap._program.program import Program
-    from clwrap._queue import CommandQueue
-    from clwrap._resource import Resource
-    from clwrap._selection import devices, select_device
-    from clwrap._trace import Trace, trace
-    from clwrap._user_event import UserEvent
-    from clwrap.enums import (
-        AddressingMode,
-        AddressSpace,
-        AffinityDomain,
-        AtomicCapabilities,
-        BinaryType,
-        CacheType,
-        ChannelOrder,
-        ChannelType,
-        CommandType,
-        DeviceEnqueueCapabilities,
-        DeviceType,
-        DotProductCapabilities,
-        EventStatus,
-        ExecutionCapabilities,
-        FilterMode,
-        FloatConfig,
-        ImageKind,
-        LocalMemoryType,
-        PartitionType,
-        QueueProperties,
-        SVMCapabilities,
-    )
-    from clwrap.errors import (
-        BuildError,
-        BuildWarning,
-        ClosedError,
-        Error,
-        NoDeviceError,
-        OpenCLError,
-        OutOfMemoryError,
-        UnsupportedError,
-    )
-    from clwrap.types import struct
+    from clwrap import types as types
+    from clwrap._device import *  # noqa: F403
+    from clwrap._driver import *  # noqa: F403
+    from clwrap._kernel import *  # noqa: F403
+    from clwrap._memory import *  # noqa: F403
+    from clwrap._program import *  # noqa: F403
+    from clwrap._queue import *  # noqa: F403
+    from clwrap._trace import *  # noqa: F403
+    from clwrap.enums import *  # noqa: F403
+    from clwrap.errors import *  # noqa: F403
 
 __version__ = "1.0.0"
 
-__all__ = [
-    "SVM",
-    "AddressSpace",
-    "AddressingMode",
-    "AffinityDomain",
-    "AtomicCapabilities",
-    "BinaryType",
-    "BoundKernel",
-    "Buffer",
-    "BuildError",
-    "BuildWarning",
-    "CacheType",
-    "ChannelOrder",
-    "ChannelType",
-    "ClosedError",
-    "CommandQueue",
-    "CommandType",
-    "Context",
-    "Device",
-    "DeviceEnqueueCapabilities",
-    "DeviceQueue",
-    "DeviceType",
-    "DotProductCapabilities",
-    "Error",
-    "Event",
-    "EventStatus",
-    "ExecutionCapabilities",
-    "FilterMode",
-    "FloatConfig",
-    "Image",
-    "ImageFormat",
-    "ImageKind",
-    "Kernel",
-    "LocalMemory",
-    "LocalMemoryType",
-    "Mapping",
-    "Memory",
-    "NameVersion",
-    "NativeKernel",
-    "NoDeviceError",
-    "OpenCLError",
-    "OutOfMemoryError",
-    "Parameter",
-    "PartitionType",
-    "Pipe",
-    "Platform",
-    "Profile",
-    "Program",
-    "QueueProperties",
-    "Resource",
-    "SVMCapabilities",
-    "Sampler",
-    "Size",
-    "SubGroupInfo",
-    "Trace",
-    "UnsupportedError",
-    "UserEvent",
-    "Version",
-    "WaitFor",
-    "WorkGroupInfo",
-    "devices",
-    "pinned_empty",
-    "platforms",
-    "select_device",
-    "struct",
-    "trace",
-    "types",
-    "wait",
-]
-
-_NAMES_BY_MODULE = {
-    "_context": "Context",
-    "_device": "Device Platform platforms",
-    "_device_queue": "DeviceQueue",
-    "_kernel.work_size": "Size",
-    "_memory.base": "Memory",
-    "_resource": "Resource",
-    "_event": "Event WaitFor Profile wait",
-    "_info": "NameVersion Version",
-    "_kernel.kernel": "BoundKernel Kernel SubGroupInfo WorkGroupInfo",
-    "_kernel.local_memory": "LocalMemory",
-    "_kernel.native": "NativeKernel",
-    "_kernel.signature": "Parameter",
-    "_memory.buffer": "Buffer",
-    "_memory.image": "Image",
-    "_memory.image_format": "ImageFormat",
-    "_memory.mapping": "Mapping",
-    "_memory.pinned": "pinned_empty",
-    "_memory.pipe": "Pipe",
-    "_memory.sampler": "Sampler",
-    "_memory.svm": "SVM",
-    "_program.program": "Program",
-    "_queue": "CommandQueue",
-    "_selection": "devices select_device",
-    "_trace": "Trace trace",
-    "_user_event": "UserEvent",
-    "types": "struct",
-}
+_LAYERS = (
+    *("errors", "enums", "_driver", "_device", "_queue"),
+    *("_memory", "_kernel", "_program", "_trace"),
+)
 _SUBMODULES = ("enums", "errors", "gl", "interop", "types")
+
+# The pickles of clwrap 1.0 look for Profile, Version and NameVersion in these modules.
+sys.modules["clwrap._event"] = sys.modules["clwrap._info"] = sys.modules[__name__]
+
+
+def _exports(layer: str) -> dict[str, object]:
+    contents = vars(importlib.import_module(f"clwrap.{layer}")).copy()
+    return {
+        name: contents[name]
+        for name in contents.get("__all__", contents)
+        if not name.startswith("_") and not isinstance(contents[name], ModuleType)
+    }
+
+
+def _public_names() -> list[str]:
+    return sorted(["types", *(name for layer in _LAYERS for name in _exports(layer))])
 
 
 def _load(name: str) -> object:
+    if name == "__all__":
+        return _public_names()
     if name in _SUBMODULES:
         return importlib.import_module(f"clwrap.{name}")
-    if name not in __all__:
-        raise AttributeError(f"module 'clwrap' has no attribute {name!r}")
-    homes = [module for module, names in _NAMES_BY_MODULE.items() if name in names.split()]
-    home = homes[0] if homes else "errors" if name.endswith(("Error", "Warning")) else "enums"
-    value = globals()[name] = getattr(importlib.import_module(f"clwrap.{home}"), name)
-    return value
+    for layer in () if name.startswith("_") else _LAYERS:
+        if name in (exports := _exports(layer)):
+            globals().update(exports)
+            return exports[name]
+    raise AttributeError(f"module 'clwrap' has no attribute {name!r}")
 
 
 if not TYPE_CHECKING:  # a type checker would take it to mean that any name exists
@@ -192,4 +68,4 @@ if not TYPE_CHECKING:  # a type checker would take it to mean that any name exis
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return [*_public_names(), "__version__"]

@@ -12,14 +12,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple, TextIO
 
-from clwrap import _backlog, _process
-from clwrap._api import error_for
-from clwrap._backlog import Promise, Span
 from clwrap._cdef import constants as c
-from clwrap._event import profile_of
-from clwrap._lane import Lane, lanes, tracers
-from clwrap._wait import block_on, check_may_wait, status_of, wait_for_event
+from clwrap._driver.api import error_for
+from clwrap._queue.event import profile_of
+from clwrap._queue.held import HostOutcome, Span
+from clwrap._queue.held import lock as held_lock
+from clwrap._queue.state import QueueState, live_queues, tracers
+from clwrap._queue.wait import block_on, check_may_wait, status_of, wait_for_event
+from clwrap._runtime.process import Drivers
 from clwrap.errors import OpenCLError
+
+__all__ = ["Trace", "trace"]
 
 _FEWEST_TO_COLLECT = 64
 _HOST_POLL_SECONDS = 0.002
@@ -69,28 +72,28 @@ class _Record(NamedTuple):
 class _Pending:
     """A command whose end has not been seen yet."""
 
-    def __init__(self, lane: Lane, promise: Promise, record: _Record) -> None:
-        self.lane, self.promise, self.record = lane, promise, record
+    def __init__(self, state: QueueState, outcome: HostOutcome, record: _Record) -> None:
+        self.state, self.outcome, self.record = state, outcome, record
         self._issued: int | None = None
-        promise.listen(self._on_issued)
+        outcome.listen(self._on_issued)
 
     def _on_issued(self) -> None:
         self._issued = time.perf_counter_ns()
 
     def final_record(self) -> _Record | None:
         """The record, if the command has ended. This does not wait."""
-        promise, api = self.promise, self.lane.api
-        if not promise.settled:
+        outcome, api = self.outcome, self.state.api
+        if not outcome.settled:
             return None
-        error, times = promise.error, None
-        if promise.span is not None:
-            status = status_of(api, promise.span[1])
+        error, times = outcome.error, None
+        if outcome.span is not None:
+            status = status_of(api, outcome.span[1])
             if status > c.CL_COMPLETE:
                 return None
-            if code := status or block_on(api, promise.span[1]):
+            if code := status or block_on(api, outcome.span[1]):
                 error = error_for(code, "clWaitForEvents")
-            elif self.lane.profiling:
-                times = self._times(promise.span)
+            elif self.state.profiling:
+                times = self._times(outcome.span)
         if error is not None:
             return self.record._replace(status=_FAILED, error=f"{type(error).__name__}: {error}")
         return self.record._replace(status=None, times=times)
@@ -98,8 +101,8 @@ class _Pending:
     def _times(self, span: Span) -> tuple[int, int] | None:
         first, last = span
         try:
-            whole = profile_of(self.lane.context, first, last)
-            final = whole if first is last else profile_of(self.lane.context, last, last)
+            whole = profile_of(self.state.context, first, last)
+            final = whole if first is last else profile_of(self.state.context, last, last)
         except OpenCLError:
             return None
         if not 0 < whole.start <= whole.end:  # what a driver that did not time it answers
@@ -129,7 +132,7 @@ class Trace:
         self._recording = True
         self._clocks: dict[int, _Clock] = {}
         self._tracks: list[_Track] = []
-        self._track_of: weakref.WeakKeyDictionary[Lane, _Track] = weakref.WeakKeyDictionary()
+        self._track_of: weakref.WeakKeyDictionary[QueueState, _Track] = weakref.WeakKeyDictionary()
         self._pending: deque[_Pending] = deque()
         self._records: list[_Record] = []
         self._collect_at = _FEWEST_TO_COLLECT
@@ -148,28 +151,28 @@ class Trace:
         count = len(self._records) + len(self._pending)
         return f"<Trace of {count} commands on {len(self._tracks)} queues>"
 
-    def _add(self, lane: Lane, promise: Promise, name: str, nbytes: int) -> None:
+    def _add(self, state: QueueState, outcome: HostOutcome, name: str, nbytes: int) -> None:
         now = time.perf_counter_ns()
         with self._lock:
             if not self._recording:
                 return
-            track = self._track_of.get(lane) or self._new_track(lane)
-            self._pending.append(_Pending(lane, promise, _Record(track, name, nbytes, now)))
+            track = self._track_of.get(state) or self._new_track(state)
+            self._pending.append(_Pending(state, outcome, _Record(track, name, nbytes, now)))
             if len(self._pending) >= self._collect_at:
                 self._collect()
 
-    def _new_track(self, lane: Lane) -> _Track:
-        device = lane.device
-        label = f"{device._label} ({lane.api.name})"
+    def _new_track(self, state: QueueState) -> _Track:
+        device = state.device
+        label = f"{device._label} ({state.api.name})"
         clock = self._clocks.setdefault(device._ptr, _Clock(len(self._clocks) + 1, label))
-        track = _Track(len(self._tracks) + 1, clock, lane.in_order, lane.profiling)
+        track = _Track(len(self._tracks) + 1, clock, state.in_order, state.profiling)
         self._tracks.append(track)
-        self._track_of[lane] = track
+        self._track_of[state] = track
         return track
 
     def _collect(self) -> None:
         """Exchange the driver's events for records, for the commands that have ended."""
-        if _process.State.forked:
+        if Drivers.forked:
             return
         for _ in range(len(self._pending)):
             record = self._pending[0].final_record()
@@ -223,16 +226,16 @@ def trace(path: str | os.PathLike[str] | None = None) -> Iterator[Trace]:
         file = None
         if path is not None:
             file = stack.enter_context(open(os.fspath(path), "w", encoding="utf-8"))
-        recorded, process, succeeded = Trace._new(), os.getpid(), False
+        recorded, owner_pid, succeeded = Trace._new(), os.getpid(), False
         tracers.append(recorded._add)
         try:
-            _refresh_lanes()
+            _refresh_queues()
             yield recorded
             succeeded = True
         finally:
             tracers.remove(recorded._add)
-            if os.getpid() == process:  # a forked child leaves the file to its parent
-                _refresh_lanes()
+            if os.getpid() == owner_pid:  # a forked child leaves the file to its parent
+                _refresh_queues()
                 try:
                     recorded._stop(wait=succeeded)
                 finally:
@@ -241,25 +244,25 @@ def trace(path: str | os.PathLike[str] | None = None) -> Iterator[Trace]:
     recorded._warn_of_unprofiled_queues()
 
 
-def _refresh_lanes() -> None:
-    for lane in lanes.copy().values():
-        lane.refresh()
+def _refresh_queues() -> None:
+    for state in live_queues.copy().values():
+        state.refresh()
 
 
 def _await_commands(pending: list[_Pending]) -> None:
     check_may_wait()
     # A held command is worth waiting for only while the host is running one, such as a native
     # kernel. Once it runs none, those that are left wait for a user event.
-    held = [command for lane in lanes.copy().values() for command in lane.held()]
-    while not all(command.promise.settled for command in pending):
-        with _backlog.lock:
+    held = [command for state in live_queues.copy().values() for command in state.held()]
+    while not all(command.outcome.settled for command in pending):
+        with held_lock:
             held = [command for command in held if not command.settled]
             if not any(command._decided for command in held):
                 break
         time.sleep(_HOST_POLL_SECONDS)
     for command in reversed(pending):  # after the newest, the others rarely need a wait
-        if command.promise.span is not None:
-            wait_for_event(command.lane.api, command.promise.span[1], command.lane.patience, None)
+        if command.outcome.span is not None:
+            wait_for_event(command.state.api, command.outcome.span[1], command.state.spin, None)
 
 
 def _write_timeline(file: TextIO, records: list[_Record], origin: int) -> None:

@@ -17,26 +17,26 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from clwrap import _process
-from clwrap._api import Function, query
-from clwrap._argument import Argument
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._commands import enqueue
-from clwrap._context import Context, _chosen, open_context
-from clwrap._device import Device
-from clwrap._event import Event, WaitFor
-from clwrap._info import number, signed, sizes
-from clwrap._lane import Lane, Step
+from clwrap._device.context import Context, _chosen, open_context
+from clwrap._device.device import Device
+from clwrap._device.selection import devices, select_device
+from clwrap._driver.api import Function, query
+from clwrap._driver.info import number, signed, sizes
+from clwrap._driver.resource import Handle, Resource, own
 from clwrap._memory.base import Memory
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.image import Image
+from clwrap._memory.kernel_argument import Argument
 from clwrap._memory.layout import ShapeLike
 from clwrap._memory.mapping import Mode
-from clwrap._queue import CommandQueue, open_lane
-from clwrap._resource import Handle, Resource, own
-from clwrap._selection import devices, select_device
-from clwrap._wait import check_may_wait
+from clwrap._queue.enqueue import enqueue
+from clwrap._queue.event import Event, WaitFor
+from clwrap._queue.queue import CommandQueue, open_state
+from clwrap._queue.state import QueueState, Step
+from clwrap._queue.wait import check_may_wait
+from clwrap._runtime.process import Drivers
 from clwrap.enums import _OpenEnum
 from clwrap.errors import Error, OpenCLError, UnsupportedError
 
@@ -217,14 +217,14 @@ def acquire(
     closes their mappings, gives them back after the queue's commands, and waits until OpenGL may
     use them. After an exception it gives them back without waiting.
     """
-    lane = open_lane(queue)
+    state = open_state(queue)
     check_may_wait()
-    _check_sharing(lane.context)
+    _check_sharing(state.context)
     if not objects:
         raise TypeError("acquire needs at least one buffer or image after the queue")
     for memory in objects:
         _identify(memory)
-        lane.context._check_owns(memory.context, memory)
+        state.context._check_owns(memory.context, memory)
     with _Acquisition(queue, list(dict.fromkeys(each._owner() for each in objects)), wait_for):
         yield
 
@@ -238,10 +238,10 @@ class _Guarded(Memory):
                 f"{self!r} is OpenGL's: use it inside `with gl.acquire(queue, ...)`, naming it"
             )
 
-    def _lane_for(self, queue: CommandQueue, written: bool, to_map: bool = False) -> Lane:
-        lane = super()._lane_for(queue, written, to_map)
+    def _state_for(self, queue: CommandQueue, written: bool, to_map: bool = False) -> QueueState:
+        state = super()._state_for(queue, written, to_map)
         self._check_acquired()
-        return lane
+        return state
 
     def _as_argument(self, written: bool) -> Argument:
         self._check_acquired()
@@ -268,7 +268,7 @@ class _Acquisition(Resource):
     """Objects taken from OpenGL. Closing it, or its queue, gives them back."""
 
     def __init__(self, queue: CommandQueue, objects: Sequence[Memory], wait_for: WaitFor) -> None:
-        self._lane = lane = queue._lane
+        self._state = state = queue._state
         self._objects, self._handles = objects, [memory._open() for memory in objects]
         self._driver_has_them = False
         with _acquired_lock:
@@ -278,45 +278,45 @@ class _Acquisition(Resource):
             _acquired.update(memory._ptr for memory in objects)
         try:
             # A driver waits for OpenGL only if it is called on the GL thread, and old ones do not.
-            starts_here = lane.direct is not None and not wait_for
-            waits_itself = starts_here and "cl_khr_gl_event" in lane.device.extensions
+            starts_here = state.fast_path is not None and not wait_for
+            waits_itself = starts_here and "cl_khr_gl_event" in state.device.extensions
             if not waits_itself and (current := _current_gl()) is not None:
                 current.finish()
-            enqueue(lane, "acquire GL", [(self._acquire, ())], wait_for).wait()
-            self._attach(lane.api, self._handles[0], queue)
+            enqueue(state, "acquire GL", [(self._acquire, ())], wait_for).wait()
+            self._attach(state.api, self._handles[0], queue)
         except BaseException:
             with suppress(Error):
                 self._give_back()
             raise
 
     def _acquire(self, queue: Handle, *events: Any) -> None:
-        self._lane.api.clEnqueueAcquireGLObjects(queue, len(self._handles), self._handles, *events)
+        self._state.api.clEnqueueAcquireGLObjects(queue, len(self._handles), self._handles, *events)
         self._driver_has_them = True
 
     def _release(self, queue: Handle, *events: Any) -> None:
-        api = self._lane.api
+        api = self._state.api
         if self._driver_has_them:
             api.clEnqueueReleaseGLObjects(queue, len(self._handles), self._handles, *events)
         else:  # what the acquisition waited for has failed
             api.clEnqueueMarkerWithWaitList(queue, *events)
 
     def _give_back(self) -> Event:
-        lane = self._lane
+        state = self._state
         with _acquired_lock:
             _acquired.difference_update(memory._ptr for memory in self._objects)
         earlier: list[Event] = []
         # If the marker fails on the host, the barrier still orders the release in the driver.
-        steps: list[Step] = [] if lane.in_order else [(lane.api.clEnqueueBarrierWithWaitList, ())]
+        steps: list[Step] = [] if state.in_order else [(state.api.clEnqueueBarrierWithWaitList, ())]
         try:
             for memory in self._objects:
                 memory._forget_arguments()
                 earlier += [region.unmap() for region in memory._mapped.copy()]
-            if not lane.in_order:
-                earlier.append(enqueue(lane, "marker", (), (), scope="marker"))
+            if not state.in_order:
+                earlier.append(enqueue(state, "marker", (), (), scope="marker"))
         finally:
             steps.append((self._release, ()))
-            released = enqueue(lane, "release GL", steps, earlier, scope="cleanup")
-        lane.flush()
+            released = enqueue(state, "release GL", steps, earlier, scope="cleanup")
+        state.flush()
         return released
 
     def _close(self, wait: bool) -> None:
@@ -325,14 +325,14 @@ class _Acquisition(Resource):
             self._released = self._give_back()
 
     def close(self) -> None:
-        if self.closed or _process.State.forked:
+        if self.closed or Drivers.forked:
             return
         self._close(wait=False)
         try:
             self._released.wait()
         except Error:
             with suppress(Error):  # an earlier failure is reported before the release has ended
-                self._lane.drain()
+                self._state.drain()
             raise
 
 

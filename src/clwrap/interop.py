@@ -8,14 +8,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, overload
 
 from clwrap._cdef import constants as c
-from clwrap._context import Context
-from clwrap._device import Device, Platform
-from clwrap._event import Event, wait
+from clwrap._device.context import Context
+from clwrap._device.device import Device, Platform
+from clwrap._driver.resource import Handle, expect
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.linear import dense_layout
-from clwrap._queue import CommandQueue
-from clwrap._release import Releases, deferred
-from clwrap._resource import Handle, expect
+from clwrap._queue.event import Event, wait
+from clwrap._queue.queue import CommandQueue
+from clwrap._queue.retirement import Releases, deferred
 
 if TYPE_CHECKING:
     import pyopencl
@@ -148,7 +148,7 @@ def _to_array(buffer: Buffer, queue: CommandQueue | None) -> Array:
     if queue is None:
         buffer._check_unmapped(written=True)
     elif isinstance(queue, CommandQueue):
-        buffer._lane_for(queue, written=True)
+        buffer._state_for(queue, written=True)
     else:
         raise TypeError(f"queue must be a clwrap CommandQueue, got {_full_name(queue)}")
     parent = to_pyopencl(buffer.context) if queue is None else to_pyopencl(queue)

@@ -4,7 +4,7 @@ import sys
 import warnings
 
 import clwrap as cl
-from clwrap._program.options import split_options
+from clwrap._program.source.options import split_options
 
 
 def run(

@@ -3,8 +3,8 @@
 import sys
 
 from clwrap._cli.info import byte_size
-from clwrap._process import env_flag
 from clwrap._program import cache
+from clwrap._runtime.process import env_flag
 
 
 def run(clear: bool) -> int:

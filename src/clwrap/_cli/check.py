@@ -11,7 +11,7 @@ DEFAULT_TIMEOUT = 120.0
 
 def run(query: str | None, timeout: float) -> int:
     found = survey(max(timeout, DEFAULT_TIMEOUT), CLWRAP_DEVICE=query or "")
-    if not found.searched:
+    if not found.attempts:
         raise cl.Error(f"loading the drivers {found.failure}. `clwrap doctor` finds which one")
     if found.refusal is not None:
         raise cl.NoDeviceError(found.refusal.replace(" (from CLWRAP_DEVICE)", ""))

@@ -11,15 +11,14 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 import clwrap as cl
-from clwrap import _process
 from clwrap._cli import registry
 from clwrap._cli.survey import Survey, survey
+from clwrap._driver.loader import Attempt
+from clwrap._runtime import process
 
 DEFAULT_TIMEOUT = 30.0
 
-_NVIDIA_KERNEL_DRIVER = "/proc/driver/nvidia/version"
 _CPU_EXTRA = "pip install intel-opencl-rt intel-cmplr-lib-rt"
-_UNOPENED = "cannot be opened: "  # the loader module's words
 
 
 class Finding(NamedTuple):
@@ -29,7 +28,7 @@ class Finding(NamedTuple):
 
 
 def run(timeout: float) -> int:
-    speedups = "with" if _process.speedups else "without"
+    speedups = "with" if process.speedups else "without"
     print(
         f"clwrap {cl.__version__} {speedups} its C module, Python {platform.python_version()}, "
         f"{platform.system()} {platform.machine()}"
@@ -53,9 +52,13 @@ def _loading(found: Survey) -> Iterator[Finding]:
     if found.failure:
         fix = "remove or reinstall the driver at fault"
         yield Finding("problem", f"loading the drivers {found.failure}", fix)
-    loaders = [line for line in found.searched if line.startswith("the system's ICD loader")]
-    if opened := [line for line in loaders if _UNOPENED not in line]:
-        yield Finding("ok" if opened[0].endswith("platform(s)") else "problem", opened[0])
+    loaders = [
+        each
+        for each in found.attempts
+        if each.source == "the system's ICD loader" and each.outcome != "broken platform"
+    ]
+    if opened := [each for each in loaders if each.outcome != "cannot be opened"]:
+        yield Finding("ok" if opened[0].outcome == "loaded" else "problem", str(opened[0]))
     elif loaders:
         yield Finding(
             # The `cpu` extra needs no loader, and may be all that the user wants.
@@ -64,22 +67,20 @@ def _loading(found: Survey) -> Iterator[Finding]:
             "install one (Debian and Ubuntu: ocl-icd-libopencl1; Fedora and Arch: ocl-icd; "
             "Windows: your GPU's driver has it), or name a driver in CLWRAP_LIBRARY",
         )
-    for line in found.searched:
-        if line not in loaders:
-            yield _other_source(line)
+    yield from (_other_source(each) for each in found.attempts if each not in loaders)
 
 
-def _other_source(line: str) -> Finding:
-    if line.endswith("not installed"):
+def _other_source(attempt: Attempt) -> Finding:
+    line, is_override = str(attempt), attempt.source == "CLWRAP_LIBRARY"
+    if attempt.outcome == "not installed":
         return Finding("note", line)
-    if line.endswith("platform(s)") and not line.endswith(": 0 platform(s)"):
-        is_override = line.startswith("CLWRAP_LIBRARY")
+    if attempt.platforms:
         return Finding("ok", line + "; nothing else is searched" * is_override)
-    if line.startswith("CLWRAP_LIBRARY"):
+    if attempt.outcome == "broken platform":
+        return Finding("problem", line, "reinstall that driver")
+    if is_override:
         return Finding("problem", line, "unset it, or set it to an ICD loader or a working driver")
-    if line.startswith("the `cpu` extra"):
-        return Finding("problem", line, f"it needs both of its packages: {_CPU_EXTRA}")
-    return Finding("problem", line, "reinstall that driver")
+    return Finding("problem", line, f"it needs both of its packages: {_CPU_EXTRA}")
 
 
 def _devices(found: Survey) -> Iterator[Finding]:
@@ -87,7 +88,7 @@ def _devices(found: Survey) -> Iterator[Finding]:
         default = ", the default" if position == found.selected else ""
         yield Finding("ok", f"{position}  {description}{default}")
     query = os.environ.get("CLWRAP_DEVICE")
-    if not found.searched:
+    if not found.attempts:
         yield Finding("note", "none can be listed until the drivers load")
     elif not found.devices:
         fix = f"install your GPU's driver, or a CPU's: {_CPU_EXTRA}, or Debian's pocl-opencl-icd"
@@ -161,12 +162,12 @@ class _Drivers:
         remove = f"reinstall the driver, or remove {origin}"
         if alone.failure:
             return Finding("problem", f"{subject}, which {alone.failure}", remove)
-        if _UNOPENED in alone.searched[0]:
-            reason = alone.searched[0].partition(_UNOPENED)[2]
-            return Finding("problem", f"{subject}, {_why_unopened(library, reason)}", remove)
-        if not alone.platforms and not alone.searched[0].endswith("platform(s)"):
-            reason = alone.searched[0].rpartition("): ")[2]
-            return Finding("problem", f"{subject}, which does not work: {reason}", remove)
+        attempt = alone.attempts[0]
+        if attempt.outcome == "cannot be opened":
+            why = _why_unopened(library, attempt.reason)
+            return Finding("problem", f"{subject}, {why}", remove)
+        if attempt.outcome == "unusable":
+            return Finding("problem", f"{subject}, which does not work: {attempt.reason}", remove)
         if not alone.devices:
             return Finding(
                 "note" if self._found.devices else "problem",
@@ -174,7 +175,7 @@ class _Drivers:
                 "if you have such a device, check that its kernel driver is loaded and that you "
                 "may open it (groups render and video; in a container, pass the GPU in)",
             )
-        if self._found.searched and not self._is_listed(alone):
+        if self._found.attempts and not self._is_listed(alone):
             return Finding(
                 "problem",
                 f"{subject}, which works, but the ICD loader does not list it",
@@ -185,13 +186,10 @@ class _Drivers:
     def _unregistered(self, vendor: str, name: str) -> Iterator[Finding]:
         path = registry.find_installed(name)
         if path is None:
-            if vendor == "NVIDIA" and os.path.exists(_NVIDIA_KERNEL_DRIVER):
-                yield Finding(
-                    "problem",
-                    f"NVIDIA's kernel driver is loaded, but its OpenCL library {name} is missing",
-                    "install the driver's OpenCL package (Debian: nvidia-opencl-icd). Start a "
-                    "container with NVIDIA_DRIVER_CAPABILITIES=compute,utility",
-                )
+            evidence, fix = registry.KERNEL_DRIVERS.get(vendor, ("", ""))
+            if os.path.exists(evidence):
+                text = f"{vendor}'s kernel driver is loaded, but its OpenCL library {name}"
+                yield Finding("problem", f"{text} is missing", fix)
         elif self._variable and any(
             registry.same_driver(name, each) for each in registry.system_libraries()
         ):

@@ -8,9 +8,9 @@ import sys
 from typing import Any
 
 import clwrap as cl
-from clwrap import _loader
-from clwrap._info import Info
-from clwrap._selection import _working_devices
+from clwrap._device.selection import _working_devices
+from clwrap._driver import loader
+from clwrap._driver.info import Info
 
 Properties = dict[str, Any]
 
@@ -22,7 +22,7 @@ def run(as_json: bool) -> int:
     elif platforms:
         print("\n\n".join(map(_platform_text, platforms)))
     if not any(platform["devices"] for platform in platforms):
-        raise _loader.no_device_error()
+        raise loader.no_device_error()
     if not as_json:
         _print_default()
     return 0

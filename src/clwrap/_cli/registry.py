@@ -15,6 +15,14 @@ KNOWN_DRIVERS = {
     "Intel": "libigdrcl.so",
     "PoCL": "libpocl.so.2",
 }
+KERNEL_DRIVERS = {
+    "NVIDIA": (
+        "/proc/driver/nvidia/version",
+        "install the driver's OpenCL package (Debian: nvidia-opencl-icd). Start a container with "
+        "NVIDIA_DRIVER_CAPABILITIES=compute,utility",
+    ),
+}
+"""A file that shows a vendor's kernel driver to be loaded, and how to get its OpenCL library."""
 _LIBRARY_FOLDERS = (
     "/usr/lib/*-linux-gnu",
     "/usr/lib64",

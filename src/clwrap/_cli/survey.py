@@ -6,17 +6,17 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import clwrap as cl
-from clwrap import _loader
 from clwrap._cli import child
 from clwrap._cli.info import position_of
-from clwrap._selection import _working_devices
+from clwrap._device.selection import _working_devices
+from clwrap._driver import loader
 
 
 class Survey(NamedTuple):
     failure: str | None = None
     """How the process ended, if it was not well."""
-    searched: Sequence[str] = ()
-    """A line for each library that was tried."""
+    attempts: Sequence[loader.Attempt] = ()
+    """Each library that was tried."""
     platforms: Sequence[str] = ()
     devices: Mapping[str, str] = {}
     """Each device's description, by its position."""
@@ -30,7 +30,9 @@ def survey(timeout: float, **variables: str) -> Survey:
     outcome = child.call(look_around, timeout, variables)
     if not outcome.messages:
         return Survey(outcome.failure or "ended the process")
-    return Survey(*outcome.messages[0])._replace(failure=outcome.failure)
+    found = Survey(*outcome.messages[0])
+    attempts = [loader.Attempt(*fields) for fields in found.attempts]  # JSON has made them lists
+    return found._replace(failure=outcome.failure, attempts=attempts)
 
 
 def look_around() -> None:
@@ -45,4 +47,4 @@ def look_around() -> None:
         for device in _working_devices(platform)
     }
     platforms = [platform.name for platform in cl.platforms()]
-    child.send(Survey(None, _loader.search_report(), platforms, devices, selected, refusal))
+    child.send(Survey(None, loader.attempts(), platforms, devices, selected, refusal))

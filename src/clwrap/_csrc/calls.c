@@ -1,5 +1,5 @@
 /* How a call on a Kernel reaches the launch path, and the Python method if that declines it. */
-#include "_speedups.h"
+#include "speedups.h"
 
 /* Launchable: a base of Kernel. */
 

@@ -1,5 +1,5 @@
 /* Events without the interpreter: a handle, a poll, and a bell for drivers to ring. */
-#include "_speedups.h"
+#include "speedups.h"
 
 #ifdef _WIN32
 #include <windows.h>
@@ -26,6 +26,8 @@ static double now(void) {
 typedef int32_t(CL_CALL *Flush)(void *);
 typedef int32_t(CL_CALL *GetEventInfo)(void *, uint32_t, size_t, void *, size_t *);
 typedef int32_t(CL_CALL *WaitForEvents)(uint32_t, void *const *);
+
+volatile int stopped;
 
 /* EventHandle: the counterpart of _resource.Handle, for a launch's event. */
 
@@ -91,7 +93,7 @@ static PyObject *poll_event(PyObject *module, PyObject *args) {
     return code == 0 && status > 0 ? Py_NewRef(Py_None) : PyLong_FromLong(code);
 }
 
-/* The bell: an event callback that wakes the monitor thread without entering Python. */
+/* The bell: an event callback that wakes the poller thread without entering Python. */
 
 static PyThread_type_lock bell, rung; /* `rung` is held from a ring until it has been heard */
 

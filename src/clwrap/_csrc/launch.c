@@ -3,7 +3,7 @@
  * This module knows no rules of its own. It handles only launches like those that the Python
  * path has accepted before, and hands everything else, errors included, to that path.
  */
-#include "_speedups.h"
+#include "speedups.h"
 
 #include <float.h>
 #include <math.h>
@@ -25,25 +25,21 @@ static int exchange(int *flag, int value) { /* the GIL makes this atomic */
 typedef int32_t(CL_CALL *SetArgument)(void *, uint32_t, size_t, const void *);
 typedef int32_t(CL_CALL *EnqueueRange)(void *, void *, uint32_t, const size_t *, const size_t *,
                                        const size_t *, uint32_t, void *const *, void **);
-typedef int32_t(CL_CALL *Transfer)(void *, void *, uint32_t, size_t, size_t, void *, uint32_t,
-                                   void *const *, void **);
 
-/* Positions in the named tuples Argument (_argument.py) and Direct (_lane.py). */
+/* Positions in the named tuples Argument (_argument.py) and FastPath (_state.py). */
 enum { ARGUMENT_KIND, ARGUMENT_SERIAL, ARGUMENT_SIZE, ARGUMENT_DATA, ARGUMENT_IS_SVM };
-enum { DIRECT_PLACE, DIRECT_PTR, DIRECT_HANDLE, DIRECT_CONTEXT, DIRECT_IN_ORDER };
+enum { FAST_PATH_PLACE, FAST_PATH_PTR, FAST_PATH_HANDLE, FAST_PATH_CONTEXT, FAST_PATH_IN_ORDER };
 
 /* What configure() was given: classes, and the slots that a launch reads and sets. */
 static struct { PyTypeObject *queue, *event, *bindable, *argument, *float32, *integer; } types;
 static struct {
-    PyMemberDescrObject *lane, *direct, *last, *argument;
-    PyMemberDescrObject *event_handle, *event_lane, *event_context;
+    PyMemberDescrObject *state, *fast_path, *tail, *tail_busy, *tail_event, *argument;
+    PyMemberDescrObject *event_handle, *event_state, *event_context;
 } slots;
 static struct { PyObject *argument, *local_size, *offset, *wait_for; } names;
 
 #define GET(object, slot) PyMember_GetOne((const char *)(object), slots.slot->d_member)
 #define SET(object, slot, value) PyMember_SetOne((char *)(object), slots.slot->d_member, value)
-
-volatile int stopped;
 
 /* Plan: what Launcher.plan() has worked out about one kernel. */
 
@@ -276,22 +272,28 @@ static int32_t enqueue(Plan *plan, const Call *call, void *queue, void **event) 
                          call->has_group ? call->group : NULL, 0, NULL, event);
 }
 
-static PyObject *new_event(PyObject *handle, PyObject *lane, PyObject *direct) {
+static PyObject *new_event(PyObject *handle, PyObject *state, PyObject *fast_path) {
     PyObject *event = types.event->tp_alloc(types.event, 0);
     if (event != NULL) {
         SET(event, event_handle, handle);
-        SET(event, event_lane, lane);
-        SET(event, event_context, PyTuple_GET_ITEM(direct, DIRECT_CONTEXT));
+        SET(event, event_state, state);
+        SET(event, event_context, PyTuple_GET_ITEM(fast_path, FAST_PATH_CONTEXT));
     }
     return event;
 }
 
-/* Marks the lane as busy. If it alone held its last event, the caller must release the result:
- * doing so beside the enqueue saves giving up the GIL a second time. */
-static void *take_last_event(PyObject *lane) {
-    PyObject *last = GET(lane, last);
+/* The twin of Tail.extend. */
+static void extend_tail(PyObject *tail, PyObject *event) {
+    SET(tail, tail_busy, Py_True);
+    SET(tail, tail_event, event);
+}
+
+/* Makes the tail forget its event. If nothing else holds that event, the caller gets it and must
+ * release it: doing so beside the enqueue saves giving up the GIL a second time. */
+static void *take_last_event(PyObject *tail) {
+    PyObject *last = GET(tail, tail_event);
     void *event = NULL;
-    SET(lane, last, Py_True);
+    extend_tail(tail, Py_None);
     if (last != NULL && Py_IS_TYPE(last, &event_handle_type) && is_unshared(last)) {
         event = (void *)(uintptr_t)((EventHandle *)last)->ptr;
         ((EventHandle *)last)->ptr = 0;
@@ -301,14 +303,16 @@ static void *take_last_event(PyObject *lane) {
 }
 
 /* Returns 1 if the launch is done with, and then `*result` is set, or NULL with an exception. */
-static int launch_on(Plan *plan, Call *call, PyObject *lane, PyObject *direct, int wants_event,
+static int launch_on(Plan *plan, Call *call, PyObject *state, PyObject *fast_path, int wants_event,
                      PyObject **result) {
-    void *queue = PyLong_AsVoidPtr(PyTuple_GET_ITEM(direct, DIRECT_PTR)), *event = NULL;
+    void *queue = PyLong_AsVoidPtr(PyTuple_GET_ITEM(fast_path, FAST_PATH_PTR)), *event = NULL;
     int32_t code;
     /* If another thread is launching, Python borrows another cl_kernel rather than wait. */
     if (exchange(&plan->busy, 1))
         return 0;
-    void *finished_with = take_last_event(lane);
+    PyObject *tail = GET(state, tail); /* `state` keeps it alive */
+    Py_DECREF(tail);
+    void *finished_with = take_last_event(tail);
     Py_BEGIN_ALLOW_THREADS
     code = enqueue(plan, call, queue, wants_event ? &event : NULL);
     if (finished_with != NULL)
@@ -318,10 +322,10 @@ static int launch_on(Plan *plan, Call *call, PyObject *lane, PyObject *direct, i
     if (code != 0)
         return 0;
     PyObject *handle = wants_event ? new_event_handle(event, plan->release_event) : NULL;
-    int is_last = handle != NULL && PyTuple_GET_ITEM(direct, DIRECT_IN_ORDER) == Py_True;
-    SET(lane, last, is_last ? handle : Py_True);
+    int is_last = handle != NULL && PyTuple_GET_ITEM(fast_path, FAST_PATH_IN_ORDER) == Py_True;
+    extend_tail(tail, is_last ? handle : Py_None);
     if (handle != NULL)
-        *result = new_event(handle, lane, direct);
+        *result = new_event(handle, state, fast_path);
     else if (!wants_event)
         *result = Py_NewRef(Py_None);
     Py_XDECREF(handle);
@@ -346,72 +350,37 @@ int try_launch(PyObject *object, PyObject *const *args, Py_ssize_t count, PyObje
     for (Py_ssize_t i = 0; usable && i < call.count; i++)
         usable = read_argument(plan, &call, i, args[2 + i]);
 
-    PyObject *lane = usable ? GET(args[0], lane) : NULL;
-    PyObject *direct = lane != NULL ? GET(lane, direct) : NULL;
-    int done = direct != NULL && direct != Py_None &&
-               PyDict_Contains(plan->places, PyTuple_GET_ITEM(direct, DIRECT_PLACE)) == 1 &&
-               launch_on(plan, &call, lane, direct, wants_event, result);
-    Py_XDECREF(direct);
-    Py_XDECREF(lane);
+    PyObject *state = usable ? GET(args[0], state) : NULL;
+    PyObject *fast_path = state != NULL ? GET(state, fast_path) : NULL;
+    int done = fast_path != NULL && fast_path != Py_None &&
+               PyDict_Contains(plan->places, PyTuple_GET_ITEM(fast_path, FAST_PATH_PLACE)) == 1 &&
+               launch_on(plan, &call, state, fast_path, wants_event, result);
+    Py_XDECREF(fast_path);
+    Py_XDECREF(state);
     while (call.held_count > 0)
         Py_DECREF(call.held[--call.held_count]);
     return done;
 }
 
-/* transfer(function, queue, buffer, offset, host, upload): see _api._blocking_transfer. */
-static PyObject *transfer(PyObject *module, PyObject *const *args, Py_ssize_t count) {
-    void *function = PyLong_AsVoidPtr(args[0]), *queue = PyLong_AsVoidPtr(args[1]);
-    void *buffer = PyLong_AsVoidPtr(args[2]);
-    size_t offset = PyLong_AsSize_t(args[3]);
-    Py_buffer host;
-    int32_t code;
-    if (PyErr_Occurred() ||
-        PyObject_GetBuffer(args[4], &host, args[5] == Py_True ? PyBUF_SIMPLE : PyBUF_WRITABLE) < 0)
-        return NULL;
-    Py_BEGIN_ALLOW_THREADS
-    code = ((Transfer)function)(queue, buffer, 1, offset, host.len, host.buf, 0, NULL, NULL);
-    Py_END_ALLOW_THREADS
-    PyBuffer_Release(&host);
-    return PyLong_FromLong(code);
-}
-
 static PyObject *configure(PyObject *module, PyObject *args) {
-    if (!PyArg_ParseTuple(args, "(OOOOOO)(OOO)(OOO)O", &types.queue, &types.event, &types.bindable,
-                          &types.argument, &types.float32, &types.integer, &slots.lane,
-                          &slots.direct, &slots.last, &slots.event_handle, &slots.event_lane,
+    if (!PyArg_ParseTuple(args, "(OOOOOO)(OOO)(OO)(OOO)O", &types.queue, &types.event, &types.bindable,
+                          &types.argument, &types.float32, &types.integer, &slots.state,
+                          &slots.fast_path, &slots.tail, &slots.tail_busy, &slots.tail_event,
+                          &slots.event_handle, &slots.event_state,
                           &slots.event_context, &slots.argument))
         return NULL;
     Py_INCREF(args); /* keeps them all for good */
     Py_RETURN_NONE;
 }
 
-static PyObject *stop(PyObject *module, PyObject *unused) {
-    stopped = 1;
-    Py_RETURN_NONE;
-}
+static PyMethodDef functions[] = {{"configure", configure, METH_VARARGS, NULL}, {NULL}};
 
-static PyMethodDef functions[] = {
-    {"configure", configure, METH_VARARGS, NULL},
-    {"transfer", (PyCFunction)(void (*)(void))transfer, METH_FASTCALL, NULL},
-    {"stop", stop, METH_NOARGS, NULL},
-    {NULL},
-};
-
-static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_speedups", NULL, -1, functions};
-
-PyMODINIT_FUNC PyInit__speedups(void) {
+int add_launch(PyObject *module) {
     if ((names.argument = PyUnicode_InternFromString("_argument")) == NULL ||
         (names.local_size = PyUnicode_InternFromString("local_size")) == NULL ||
         (names.offset = PyUnicode_InternFromString("offset")) == NULL ||
-        (names.wait_for = PyUnicode_InternFromString("wait_for")) == NULL)
-        return NULL;
-    PyObject *module = PyModule_Create(&definition);
-    if (module == NULL || PyModule_AddType(module, &plan_type) < 0 || add_events(module) < 0 ||
-        add_calls(module) < 0)
-        Py_CLEAR(module);
-#ifdef Py_GIL_DISABLED
-    if (module != NULL)
-        PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
-#endif
-    return module;
+        (names.wait_for = PyUnicode_InternFromString("wait_for")) == NULL ||
+        PyModule_AddType(module, &plan_type) < 0)
+        return -1;
+    return PyModule_AddFunctions(module, functions);
 }

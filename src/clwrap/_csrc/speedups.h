@@ -15,17 +15,11 @@
 
 typedef int32_t(CL_CALL *ReleaseEvent)(void *);
 
+/* Each file uses only what is declared above its own part.
+ *
+ * events.c */
 extern volatile int stopped; /* after a fork, and at exit */
 
-/* _speedups.c. `args` are the queue, the size and the kernel's arguments, then the values of
- * `keywords`. Returns 0, perhaps with an exception, to leave the launch to Python. */
-int try_launch(PyObject *plan, PyObject *const *args, Py_ssize_t count, PyObject *keywords,
-               int wants_event, PyObject **result);
-
-/* _speedups_calls.c */
-int add_calls(PyObject *module);
-
-/* _speedups_events.c */
 typedef struct {
     PyObject_HEAD
     unsigned long long ptr;
@@ -35,6 +29,15 @@ typedef struct {
 extern PyTypeObject event_handle_type;
 PyObject *new_event_handle(void *event, ReleaseEvent release);
 int add_events(PyObject *module);
+
+/* launch.c. `args` are the queue, the size and the kernel's arguments, then the values of
+ * `keywords`. Returns 0, perhaps with an exception, to leave the launch to Python. */
+int try_launch(PyObject *plan, PyObject *const *args, Py_ssize_t count, PyObject *keywords,
+               int wants_event, PyObject **result);
+int add_launch(PyObject *module);
+
+/* calls.c */
+int add_calls(PyObject *module);
 
 #ifdef __GNUC__
 #pragma GCC visibility pop

@@ -6,16 +6,16 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar, cast
 
-from clwrap import _log, _process
-from clwrap._api import Api, query
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._destructors import add_destructor_callback
-from clwrap._device import Device
-from clwrap._info import Info, number, sizes
-from clwrap._resource import Handle, Resource, expect, foreign, own, retain_if
-from clwrap._selection import device_type, select_device
-from clwrap._selection import devices as list_devices
+from clwrap._device.device import Device
+from clwrap._device.selection import device_type, select_device
+from clwrap._device.selection import devices as list_devices
+from clwrap._driver.api import Api, query
+from clwrap._driver.destructors import add_destructor_callback
+from clwrap._driver.info import Info, number, sizes
+from clwrap._driver.resource import Handle, Resource, expect, foreign, own, retain_if
+from clwrap._runtime import log, process
 from clwrap.enums import DeviceType
 from clwrap.errors import NoDeviceError, UnsupportedError
 
@@ -23,10 +23,10 @@ T = TypeVar("T")
 
 
 def _log_driver_message(message: Any, details: Any, details_size: int, user_data: Any) -> None:
-    _log.logger().error("the driver reports: %s", ffi.string(message).decode(errors="replace"))
+    log.logger().error("the driver reports: %s", ffi.string(message).decode(errors="replace"))
 
 
-_on_driver_message = _process.immortal(
+_on_driver_message = process.immortal(
     ffi.callback("void __stdcall(char *, void *, size_t, void *)", _log_driver_message)
 )
 
@@ -51,7 +51,7 @@ class Context(Resource):
     def _create(self, devices: Sequence[Device], properties: Sequence[int] = ()) -> None:
         api = devices[0]._api
         handles = [device._open() for device in devices]
-        with _process.starting_driver():
+        with process.starting_driver():
             ptr = api.clCreateContext(
                 [c.CL_CONTEXT_PLATFORM, api.platform, *properties, 0],
                 len(handles),
@@ -72,6 +72,8 @@ class Context(Resource):
         self._helpers_lock = threading.RLock()
         self._tokens: dict[object, object] = {}
         self._all_cpus = all(device._is_cpu for device in self._devices)
+        # The devices share a driver, and a GPU has all the quirks that a CPU beside it has.
+        self._quirks = min(self._devices, key=lambda device: device._is_cpu)._quirks
         self._all_discrete = not any(d._is_cpu or d.host_unified_memory for d in self._devices)
         self._max_allocation = min(device.max_mem_alloc_size for device in self._devices)
         self._max_constant = min(device.max_constant_buffer_size for device in self._devices)
@@ -84,7 +86,7 @@ class Context(Resource):
         if not candidates:
             raise NoDeviceError(f"there is no device of type {type!r}")
         api = candidates[0]._api
-        with _process.starting_driver():
+        with process.starting_driver():
             ptr = api.clCreateContextFromType(
                 [c.CL_CONTEXT_PLATFORM, api.platform, 0],
                 device_type(type),
@@ -166,7 +168,7 @@ class Context(Resource):
 
 def open_context(context: Context) -> Handle:
     """The handle of the context that a constructor was given."""
-    _process.check_not_forked()
+    process.check_not_forked()
     return expect(context, Context, "context")._open()
 
 

@@ -6,13 +6,16 @@ import operator
 from collections.abc import Sequence
 from functools import cache, cached_property
 
-from clwrap import _loader, _process
-from clwrap._api import Api, enumerate_handles, parse_version, query
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._device_info import DeviceInfo
-from clwrap._info import Info, Version, ask, name_versions, number, text, version, words
-from clwrap._resource import Handle, Resource, foreign, own, retain_if
+from clwrap._device.properties import DeviceInfo
+from clwrap._driver import loader
+from clwrap._driver.api import Api, enumerate_handles, parse_version, query
+from clwrap._driver.info import Info, Version, ask, name_versions, number, text, version, words
+from clwrap._driver.quirks import Quirks
+from clwrap._driver.resource import Handle, Resource, foreign, own, retain_if
+from clwrap._runtime import process
+from clwrap._runtime.pickling import pickled_as_public
 from clwrap.enums import AffinityDomain, DeviceType, PartitionType
 from clwrap.errors import NoDeviceError, OpenCLError, UnsupportedError
 
@@ -64,7 +67,7 @@ class Platform(Resource):
         """The platform's devices."""
         api = self._api
         try:
-            with _process.starting_driver():
+            with process.starting_driver():
                 found = enumerate_handles(api.clGetDeviceIDs, self._ptr, c.CL_DEVICE_TYPE_ALL)
         except OpenCLError as error:
             if error.code != c.CL_DEVICE_NOT_FOUND:
@@ -90,6 +93,7 @@ class Platform(Resource):
         return repr(self._api.name)
 
 
+@pickled_as_public
 class Device(DeviceInfo):
     """A GPU, CPU or accelerator. Get one from `select_device()` or `devices()`.
 
@@ -213,6 +217,10 @@ class Device(DeviceInfo):
     def _is_cpu(self) -> bool:
         return DeviceType.CPU in self.type
 
+    @cached_property
+    def _quirks(self) -> Quirks:
+        return Quirks(self._api.name, self.driver_version, self._is_cpu)
+
     def _query(self, parameter: int) -> bytes:
         handle = self._open()
         answer = self._answers.get(parameter)
@@ -234,20 +242,20 @@ class Device(DeviceInfo):
             raise TypeError("a sub-device cannot be pickled: pickle its parent, and partition that")
         # Names survive a change in the order of platforms, which positions would not.
         position = _namesakes(self._api.name, self._label).index(self)
-        return _find_device, (self._api.name, self._label, position)
+        return Device._unpickle, (self._api.name, self._label, position)
+
+    @classmethod
+    def _unpickle(cls, platform_name: str, device_name: str, position: int) -> Device:
+        """Stored pickles name this method: it must keep its name and its parameters."""
+        namesakes = _namesakes(platform_name, device_name)
+        if position >= len(namesakes):
+            raise NoDeviceError(f"this machine lacks the pickled device, {device_name!r}")
+        return namesakes[position]
 
 
 def _namesakes(platform_name: str, device_name: str) -> list[Device]:
     matching = [platform for platform in platforms() if platform.name == platform_name.strip()]
     return [each for platform in matching for each in platform.devices if each.name == device_name]
-
-
-def _find_device(platform_name: str, device_name: str, position: int) -> Device:
-    """Stored pickles name this function: it must stay here, with these parameters."""
-    namesakes = _namesakes(platform_name, device_name)
-    if position >= len(namesakes):
-        raise NoDeviceError(f"this machine lacks the pickled device, {device_name!r}")
-    return namesakes[position]
 
 
 @cache
@@ -259,4 +267,4 @@ def _platform(api: Api) -> Platform:
 
 def platforms() -> list[Platform]:
     """Every OpenCL platform on this machine. The list is empty if there is no driver."""
-    return [_platform(api) for api in _loader.apis()]
+    return [_platform(api) for api in loader.apis()]

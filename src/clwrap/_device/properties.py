@@ -5,8 +5,18 @@ from __future__ import annotations
 from clwrap import enums
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._info import Info, boolean, member, name_versions, number, sizes, text, uints, words
-from clwrap._resource import Resource
+from clwrap._driver.info import (
+    Info,
+    boolean,
+    member,
+    name_versions,
+    number,
+    sizes,
+    text,
+    uints,
+    words,
+)
+from clwrap._driver.resource import Resource
 
 _DOT_PRODUCTS = (
     "signed",

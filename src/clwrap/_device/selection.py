@@ -6,8 +6,10 @@ import os
 import re
 from collections.abc import Iterator
 
-from clwrap import _loader, _log
-from clwrap._device import Device, Platform, _platform, platforms
+from clwrap._device.device import Device, Platform, _platform, platforms
+from clwrap._driver import loader
+from clwrap._driver.quirks import short_name
+from clwrap._runtime import log
 from clwrap.enums import DeviceType
 from clwrap.errors import NoDeviceError, OpenCLError
 
@@ -17,7 +19,6 @@ _TYPE_NAMES = {
     "accelerator": DeviceType.ACCELERATOR,
     "custom": DeviceType.CUSTOM,
 }
-_NICKNAMES = {"Portable Computing Language": "PoCL"}
 
 
 def devices(type: DeviceType | str | None = None) -> list[Device]:
@@ -54,7 +55,7 @@ def select_device(query: DeviceType | str | None = None) -> Device:
         for j, device in enumerate(_working_devices(platform))
     ]
     if not listing:
-        raise _loader.no_device_error()
+        raise loader.no_device_error()
     raise NoDeviceError(f"no device matches {query!r}{origin}. There are:{''.join(listing)}")
 
 
@@ -81,7 +82,7 @@ def _fits(device: Device, query: str) -> bool:
     if query in _TYPE_NAMES:
         return _TYPE_NAMES[query] in device.type
     platform = device.platform.name
-    names = (device.name, platform, _NICKNAMES.get(platform, ""))
+    names = (device.name, platform, short_name(platform))
     return any(query in name.lower() for name in names)
 
 
@@ -97,7 +98,7 @@ def _merit(device: Device) -> tuple[bool, bool, bool, int]:
 
 
 def _devices_by_platform() -> Iterator[tuple[Device, ...]]:
-    for api in _loader.apis():
+    for api in loader.apis():
         yield _working_devices(_platform(api))
 
 
@@ -105,5 +106,5 @@ def _working_devices(platform: Platform) -> tuple[Device, ...]:
     try:
         return platform.devices
     except OpenCLError as error:  # one broken driver must not hide the others
-        _log.logger().warning("skipping %r: %s", platform, error)
+        log.logger().warning("skipping %r: %s", platform, error)
         return ()

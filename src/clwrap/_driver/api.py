@@ -9,10 +9,11 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
-from clwrap import _process
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._cdef.commands import COMMANDS
+from clwrap._driver.quirks import Quirks
+from clwrap._runtime import process
 from clwrap.errors import OpenCLError, OutOfMemoryError, UnsupportedError
 
 Function = Callable[..., Any]
@@ -100,19 +101,25 @@ class _Functions:
 
     def __init__(self, resolve: Callable[[str], Function]) -> None:
         self._resolve = resolve
-        _process.on_fork.append(self._withdraw)
+        _namespaces.append(self)
 
     def __getattr__(self, name: str) -> Function:
         if name not in COMMANDS:
             raise AttributeError(name)
-        _process.check_not_forked()
+        process.check_not_forked()
         function = self._resolve(name)
         setattr(self, name, function)
         return function
 
-    def _withdraw(self) -> None:
+
+_namespaces: list[_Functions] = []
+
+
+def withdraw_all_functions() -> None:
+    """Make every call resolve its function again, which raises in a forked child."""
+    for namespace in _namespaces:
         for name in COMMANDS:
-            vars(self).pop(name, None)
+            vars(namespace).pop(name, None)
 
 
 class Api(_Functions):
@@ -133,13 +140,8 @@ class Api(_Functions):
         self.name = self._text(c.CL_PLATFORM_NAME)
         self.version = parse_version(self._text(c.CL_PLATFORM_VERSION))
         self._has_table |= "cl_khr_icd" in self._text(c.CL_PLATFORM_EXTENSIONS).split()
-        # For the workarounds of single drivers.
-        self.is_pocl = self.name == "Portable Computing Language"
-        self.is_intel = self.name == "Intel(R) OpenCL"
-        self.is_nvidia = self.name.startswith("NVIDIA")
-        self.is_oclgrind = self.name == "Oclgrind"
-        self.synchronous = self.is_oclgrind
-        """The driver runs commands on the calling thread, and only one thread may be in it."""
+        self.quirks = Quirks(self.name)
+        self.synchronous = self.quirks.runs_commands_in_the_caller
         if self.synchronous:
             self._lock = threading.RLock()
         if self._has_table:
@@ -173,7 +175,7 @@ class Api(_Functions):
     @cached_property
     def blocking_transfers(self) -> list[Function]:
         """A buffer's read, then its write: `(queue, buffer, offset, array, is_write) -> code`."""
-        names, speedups = ("clEnqueueReadBuffer", "clEnqueueWriteBuffer"), _process.speedups
+        names, speedups = ("clEnqueueReadBuffer", "clEnqueueWriteBuffer"), process.speedups
         if speedups is None or self.synchronous:
             return [partial(_blocking_transfer, getattr(self.raw, name)) for name in names]
         return [partial(speedups.transfer, self.address(name)) for name in names]

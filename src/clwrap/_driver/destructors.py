@@ -6,23 +6,27 @@ import itertools
 from functools import partial
 from typing import Any
 
-from clwrap import _process
-from clwrap._api import Function
 from clwrap._cdef.binding import ffi
-from clwrap._dispatcher import check_callable, dispatcher
-from clwrap._resource import Handle
-from clwrap._threads import Job
+from clwrap._driver.api import Function
+from clwrap._driver.resource import Handle
+from clwrap._runtime import process
+from clwrap._runtime.callbacks import check_callable, dispatcher
+from clwrap._runtime.threads import Job
 
 _tokens = itertools.count(1)
-_actions: dict[int, Job] = _process.immortal({})
-_process.callback_checks.append(lambda: bool(_actions))
+_actions: dict[int, Job] = process.immortal({})
+
+
+def any_pending() -> bool:
+    """Whether a driver has a callback into Python, which its teardown would call."""
+    return bool(_actions)
 
 
 def _run_action(ptr: int, user_data: Any) -> None:
     _actions.pop(int(ffi.cast("uintptr_t", user_data)))()
 
 
-_on_destroyed = _process.immortal(ffi.callback("void __stdcall(uintptr_t, void *)", _run_action))
+_on_destroyed = process.immortal(ffi.callback("void __stdcall(uintptr_t, void *)", _run_action))
 
 
 def add_destructor_callback(register: Function, handle: Handle, function: Job) -> None:

@@ -7,11 +7,13 @@ from collections.abc import Callable
 from typing import Any, Generic, NamedTuple, NoReturn, Protocol, Self, TypeVar, overload
 
 from clwrap._cdef import constants as c
+from clwrap._runtime.pickling import pickled_as_public
 from clwrap.errors import OpenCLError, UnsupportedError
 
 T = TypeVar("T")
 
 
+@pickled_as_public
 class Version(NamedTuple):
     """A version number. It compares like a tuple: `device.numeric_version >= (2, 0)`."""
 
@@ -20,6 +22,7 @@ class Version(NamedTuple):
     patch: int = 0
 
 
+@pickled_as_public
 class NameVersion(NamedTuple):
     """The name and version of an extension, language or built-in kernel."""
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
-from clwrap import _process
-from clwrap._api import Api, checked, enumerate_handles, symbol
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
+from clwrap._driver.api import Api, checked, enumerate_handles, symbol
+from clwrap._runtime import process
+from clwrap._runtime.process import Drivers
 from clwrap.errors import Error, NoDeviceError, OpenCLError
 
 LOADER_NAMES = {
@@ -20,13 +21,37 @@ LOADER_NAMES = {
 
 _INTEL_LIBRARIES = ("libintelocl.so", "intelocl64.dll")
 
+Source = Literal["the system's ICD loader", "CLWRAP_LIBRARY", "the `cpu` extra"]
+
+
+class Attempt(NamedTuple):
+    """What came of looking for platforms in one library."""
+
+    source: Source
+    path: str
+    outcome: Literal["loaded", "not installed", "cannot be opened", "unusable", "broken platform"]
+    reason: str = ""
+    """The system's or the driver's own words, for what went wrong."""
+    platforms: int = 0
+
+    def __str__(self) -> str:
+        library = f"{self.source} ({self.path})"
+        return {
+            "loaded": f"{library}: {self.platforms} platform(s)",
+            "not installed": f"{self.source}: not installed",
+            "cannot be opened": f"{library}: cannot be opened: {self.reason}",
+            "unusable": f"{library}: {self.reason}",
+            "broken platform": f"a platform of {self.path} does not answer: {self.reason}",
+        }[self.outcome]
+
+
 _apis: list[Api] = []
-_searched: list[str] = []
+_attempts: list[Attempt] = []
 
 
 def apis() -> Iterator[Api]:
     """Each platform's functions. A driver is loaded only when the iteration reaches it."""
-    _process.check_not_forked()
+    process.check_not_forked()
     position = 0
     while _has_more(position):
         yield _apis[position]
@@ -41,14 +66,14 @@ def api_for(handle: int) -> Api:
     raise ValueError(f"{handle:#x} is not a handle of any OpenCL platform that clwrap has found")
 
 
-def search_report() -> list[str]:
-    """A line for each place that was searched, saying what was there."""
+def attempts() -> list[Attempt]:
+    """Search everywhere, and say what was found in each place."""
     list(apis())
-    return list(_searched)
+    return list(_attempts)
 
 
 def no_device_error() -> NoDeviceError:
-    searched = "".join(f"  - {line}\n" for line in search_report())
+    searched = "".join(f"  - {attempt}\n" for attempt in attempts())
     return NoDeviceError(
         f"no OpenCL device was found. Searched:\n{searched}"
         "Install your GPU's driver, or a CPU driver: clwrap's `cpu` extra (Intel's runtime: "
@@ -60,9 +85,9 @@ def no_device_error() -> NoDeviceError:
 def _has_more(known: int) -> bool:
     if not _sources or len(_apis) > known:
         return len(_apis) > known
-    with _process.starting_driver():
+    with process.starting_driver():
         while len(_apis) == known and _sources:
-            _process.State.started = True
+            Drivers.started = True
             _sources[0]()
             del _sources[0]
             _repair_environment()
@@ -93,12 +118,11 @@ def _load_system() -> None:
 
 
 def _load_cpu_extra() -> None:
-    # Two copies of Intel's runtime in one process would list the same processor twice.
-    if _only_library() or any(map(_is_intel_cpu, _apis)):
+    if _only_library() or any(map(_duplicates_cpu_extra, _apis)):
         return
     path = find_cpu_extra()
     if path is None:
-        _searched.append("the `cpu` extra: not installed")
+        _attempts.append(Attempt("the `cpu` extra", "", "not installed"))
     else:
         _load(path, "the `cpu` extra")
 
@@ -106,8 +130,8 @@ def _load_cpu_extra() -> None:
 _sources: list[Callable[[], None]] = [_load_system, _load_cpu_extra]
 
 
-def _is_intel_cpu(api: Api) -> bool:
-    if not api.is_intel:
+def _duplicates_cpu_extra(api: Api) -> bool:
+    if not api.quirks.duplicates_the_cpu_extra:
         return False
     count = ffi.new("cl_uint *")
     api.raw.clGetDeviceIDs(api.platform, c.CL_DEVICE_TYPE_CPU, 0, ffi.NULL, count)
@@ -133,26 +157,26 @@ def find_cpu_extra() -> str | None:
     return None
 
 
-def _load(path: str, role: str) -> bool:
+def _load(path: str, source: Source) -> bool:
     """Add the platforms of a loader or a driver. Returns whether the library opened."""
     try:
-        library = _process.immortal(ffi.dlopen(path))  # cffi unloads a library that is collected
+        library = process.immortal(ffi.dlopen(path))  # cffi unloads a library that is collected
     except OSError as error:
         reason = str(error).split(": ", 1)[-1].split(".  Additionally")[0]
-        _searched.append(f"{role} ({path}): cannot be opened: {reason}")
+        _attempts.append(Attempt(source, path, "cannot be opened", reason))
         return False
     try:
         platforms, loader = _list_platforms(library)
     except Error as error:
-        _searched.append(f"{role} ({path}): {error}")
+        _attempts.append(Attempt(source, path, "unusable", str(error)))
         return True
-    _searched.append(f"{role} ({path}): {len(platforms)} platform(s)")
+    _attempts.append(Attempt(source, path, "loaded", platforms=len(platforms)))
     for platform in platforms:
         if all(api.platform != platform for api in _apis):
             try:
                 _apis.append(Api(platform, loader))
             except Error as error:  # one broken driver must not hide the others
-                _searched.append(f"a platform of {path} does not answer: {error}")
+                _attempts.append(Attempt(source, path, "broken platform", str(error)))
     return True
 
 

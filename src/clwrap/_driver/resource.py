@@ -11,10 +11,11 @@ from functools import partial
 from types import TracebackType
 from typing import ClassVar, NoReturn, Protocol, Self, TypeVar
 
-from clwrap import _loader, _log
-from clwrap._api import Api
-from clwrap._process import State
-from clwrap._threads import run_in_background
+from clwrap._driver import loader
+from clwrap._driver.api import Api
+from clwrap._runtime import log
+from clwrap._runtime.process import Drivers
+from clwrap._runtime.threads import run_in_background
 from clwrap.errors import ClosedError
 
 T = TypeVar("T")
@@ -48,9 +49,9 @@ class Handle:
     __index__ = __int__
 
     # The default argument outlives this module's globals at shutdown.
-    def __del__(self, state: type[State] = State) -> None:
+    def __del__(self, drivers: type[Drivers] = Drivers) -> None:
         try:
-            if state.releasing and self.release is not None:
+            if drivers.releasing and self.release is not None:
                 self.release(self.ptr)
         except KeyboardInterrupt:  # Python would swallow it here, so raise it again outside
             run_in_background(_thread.interrupt_main)
@@ -69,9 +70,9 @@ def releaser(api: Api, kind: str) -> Release:
 
     def release_and_log(ptr: int) -> None:
         if code := release(ptr):
-            _log.logger().warning("clRelease%s(%#x) failed with error %d", kind, ptr, code)
+            log.logger().warning("clRelease%s(%#x) failed with error %d", kind, ptr, code)
         else:
-            _log.debug("released %s %#x", kind, ptr)
+            log.debug("released %s %#x", kind, ptr)
 
     return release_and_log
 
@@ -81,7 +82,7 @@ def foreign(ptr: int) -> tuple[Api, int]:
     ptr = operator.index(ptr)
     if not 4096 <= ptr <= 2 * sys.maxsize + 1:
         raise ValueError(f"{ptr:#x} is not an OpenCL handle")
-    return _loader.api_for(ptr), ptr
+    return loader.api_for(ptr), ptr
 
 
 def retain_if(retain: bool, api: Api, kind: str, ptr: int) -> None:
@@ -123,7 +124,7 @@ class Resource:
         self._handle = handle
         for parent in parents:
             parent._adopt(self)
-        _log.debug("created %s %#x", type(self).__name__, handle.ptr)
+        log.debug("created %s %#x", type(self).__name__, handle.ptr)
 
     def _adopt(self, child: _Child) -> None:
         children, key = self._children, id(child)
@@ -177,7 +178,7 @@ class Resource:
 
     def close(self) -> None:
         """Release the object. Commands that use it still complete. Closing twice is harmless."""
-        if not State.forked:
+        if not Drivers.forked:
             self._close(wait=True)
 
     def __enter__(self) -> Self:
@@ -193,7 +194,7 @@ class Resource:
     ) -> None:
         if error is None:
             self.close()
-        elif not State.forked:
+        elif not Drivers.forked:
             self._close(wait=False)
 
     def __eq__(self, other: object) -> bool:

@@ -1,4 +1,4 @@
-"""The rules for kernel arguments: one slot for each parameter checks and converts what it gets."""
+"""The rules for kernel arguments. Each parameter has a converter, which checks what it gets."""
 
 from __future__ import annotations
 
@@ -10,17 +10,17 @@ from typing import Any, NoReturn
 import numpy as np
 
 from clwrap import types
-from clwrap._argument import POINTER_SIZE, Argument, Bindable, new_argument
-from clwrap._context import Context
-from clwrap._device_queue import DeviceQueue
+from clwrap._device.context import Context
+from clwrap._driver.resource import Resource
 from clwrap._kernel.local_memory import LocalMemory
 from clwrap._kernel.signature import Parameter
+from clwrap._memory.device_queue import DeviceQueue
 from clwrap._memory.image import Image
+from clwrap._memory.kernel_argument import POINTER_SIZE, Argument, Bindable, new_argument
 from clwrap._memory.linear import LinearMemory, has_padded_triples
 from clwrap._memory.pipe import Pipe
 from clwrap._memory.sampler import Sampler
 from clwrap._memory.values import DType, by_value, describe, layout_mismatch, same_layout
-from clwrap._resource import Resource
 from clwrap.enums import AddressSpace, ImageKind
 from clwrap.errors import ClosedError, UnsupportedError
 
@@ -52,11 +52,11 @@ class Frozen:
 
     __slots__ = ("_argument",)
 
-    def __init__(self, slot: Slot, data: bytes) -> None:
-        self._argument = new_argument(slot.own_kind, len(data), data)
+    def __init__(self, converter: Converter, data: bytes) -> None:
+        self._argument = new_argument(converter.own_kind, len(data), data)
 
 
-class Slot:
+class Converter:
     """Checks the arguments of one parameter.
 
     Args:
@@ -102,7 +102,7 @@ class Slot:
         return value._as_argument(self.written)
 
 
-class ScalarSlot(Slot):
+class ScalarConverter(Converter):
     _exact_type: type
     dtype: DType
 
@@ -118,7 +118,7 @@ class ScalarSlot(Slot):
         return super().convert(value)
 
 
-class IntegerSlot(ScalarSlot):
+class IntegerConverter(ScalarConverter):
     takes = "an integer"
     _exact_type = int
 
@@ -138,7 +138,7 @@ class IntegerSlot(ScalarSlot):
         return self._pack(number)
 
 
-class FloatSlot(ScalarSlot):
+class FloatConverter(ScalarConverter):
     takes = "a real number"
     _exact_type = float
 
@@ -163,7 +163,7 @@ class FloatSlot(ScalarSlot):
             raise OverflowError(f"takes a number up to {largest:g}, got {value!r}") from None
 
 
-class VectorSlot(Slot):
+class VectorConverter(Converter):
     dtype: DType
 
     def __init__(self, label: str, context: Context, parameter: Parameter) -> None:
@@ -181,7 +181,7 @@ class VectorSlot(Slot):
         return by_value(value, self.dtype.base).tobytes().ljust(self.dtype.itemsize, b"\0")
 
 
-class StructSlot(Slot):
+class StructConverter(Converter):
     takes = "a record or a dict"
     dtype: DType
 
@@ -194,7 +194,7 @@ class StructSlot(Slot):
         return record.tobytes()
 
 
-class OpaqueSlot(Slot):
+class OpaqueConverter(Converter):
     """A value of which at most the size is known."""
 
     takes = "a NumPy scalar or record, since its type is unknown"
@@ -208,7 +208,7 @@ class OpaqueSlot(Slot):
         return np.asarray(value, value.dtype.newbyteorder("=")).tobytes()
 
 
-class _PointingSlot(Slot):
+class _PointingConverter(Converter):
     def _check_pointee(self, value: LinearMemory | LocalMemory | Pipe, given: DType) -> None:
         wanted = self.dtype
         size = None if self.parameter is None else self.parameter._size
@@ -237,7 +237,7 @@ class _PointingSlot(Slot):
             )
 
 
-class PointerSlot(_PointingSlot):
+class PointerConverter(_PointingConverter):
     code = "p"
     takes = "a Buffer, SVM or None"
     address_space = AddressSpace.GLOBAL
@@ -267,7 +267,7 @@ class PointerSlot(_PointingSlot):
             value._check_aligned(_alignment(self.dtype))
 
 
-class LocalSlot(_PointingSlot):
+class LocalConverter(_PointingConverter):
     takes = "LocalMemory(shape, dtype)"
     address_space = AddressSpace.LOCAL
 
@@ -279,7 +279,7 @@ class LocalSlot(_PointingSlot):
         return value._argument
 
 
-class PipeSlot(_PointingSlot):
+class PipeConverter(_PointingConverter):
     takes = "a Pipe"
 
     def _convert(self, value: Any) -> Setting:
@@ -293,7 +293,7 @@ class PipeSlot(_PointingSlot):
         return self._argument_of(value)
 
 
-class ImageSlot(Slot):
+class ImageConverter(Converter):
     takes = "an Image"
 
     def _convert(self, value: Any) -> Setting:
@@ -303,28 +303,28 @@ class ImageSlot(Slot):
         if kind is not None and value.kind != kind:
             raise TypeError(f"takes an {kind.name}, got {value!r}")
         if kind == ImageKind.IMAGE_1D_BUFFER and self.written:
-            self.context._require(  # PoCL 3 crashes on the launch
-                lambda device: " PoCL 3." not in device.platform.version,
+            self.context._require(
+                lambda device: not device._quirks.writing_buffer_images_crashes,
                 "kernels that write to an image1d_buffer_t. Write to its buffer instead",
             )
         return self._argument_of(value)
 
 
-class SamplerSlot(Slot):
+class SamplerConverter(Converter):
     takes = "a Sampler"
 
     def _convert(self, value: Any) -> Setting:
         return self._argument_of(value) if isinstance(value, Sampler) else self._refuse(value)
 
 
-class QueueSlot(Slot):
+class QueueConverter(Converter):
     takes = "a DeviceQueue"
 
     def _convert(self, value: Any) -> Setting:
         return self._argument_of(value) if isinstance(value, DeviceQueue) else self._refuse(value)
 
 
-class AmbiguousSlot(Slot):
+class AmbiguousConverter(Converter):
     """An image or a sampler. The driver does not tell which, and crashes on the wrong one."""
 
     def _convert(self, value: Any) -> Setting:
@@ -334,31 +334,31 @@ class AmbiguousSlot(Slot):
         )
 
 
-SLOTS: dict[str, type[Slot]] = {
-    "value": OpaqueSlot,
-    "pointer": PointerSlot,
-    "local": LocalSlot,
-    "image": ImageSlot,
-    "sampler": SamplerSlot,
-    "image or sampler": AmbiguousSlot,
-    "pipe": PipeSlot,
-    "queue": QueueSlot,
+CONVERTERS: dict[str, type[Converter]] = {
+    "value": OpaqueConverter,
+    "pointer": PointerConverter,
+    "local": LocalConverter,
+    "image": ImageConverter,
+    "sampler": SamplerConverter,
+    "image or sampler": AmbiguousConverter,
+    "pipe": PipeConverter,
+    "queue": QueueConverter,
 }
 
 
-def slot_for(kernel_name: str, context: Context, parameter: Parameter) -> Slot:
+def converter_for(kernel_name: str, context: Context, parameter: Parameter) -> Converter:
     label = f"kernel {kernel_name!r}, parameter {parameter.name!r} ({parameter})"
     dtype = parameter.dtype
     if parameter._kind == "value" and dtype is not None:
         if dtype.kind in "iu":
-            return IntegerSlot(label, context, parameter)
+            return IntegerConverter(label, context, parameter)
         if dtype.kind == "f":
-            return FloatSlot(label, context, parameter)
+            return FloatConverter(label, context, parameter)
         if dtype.names is not None:
-            return StructSlot(label, context, parameter)
+            return StructConverter(label, context, parameter)
         if dtype.subdtype is not None:
-            return VectorSlot(label, context, parameter)
-    return SLOTS[parameter._kind](label, context, parameter)
+            return VectorConverter(label, context, parameter)
+    return CONVERTERS[parameter._kind](label, context, parameter)
 
 
 def _holds(given: DType, wanted: DType) -> bool:

@@ -7,55 +7,55 @@ from typing import Any
 
 import numpy as np
 
-from clwrap._argument import Bindable
-from clwrap._kernel.slots import IMAGE_KINDS, ImageSlot, PointerSlot, Slot
+from clwrap._kernel.converters import IMAGE_KINDS, Converter, ImageConverter, PointerConverter
 from clwrap._memory.base import Memory
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.host import as_array, destination_array, shared_array
 from clwrap._memory.image import Image
+from clwrap._memory.kernel_argument import Bindable
 from clwrap._memory.values import Array
-from clwrap._queue import CommandQueue
+from clwrap._queue.queue import CommandQueue
 from clwrap.enums import ImageKind
 
 
 class HostArrays:
     """A call's arguments, with each host array replaced by device memory."""
 
-    def __init__(self, slots: Sequence[Slot], arguments: Sequence[object]) -> None:
-        self._uploads: list[tuple[Slot, Array, Memory]] = []
+    def __init__(self, converters: Sequence[Converter], arguments: Sequence[object]) -> None:
+        self._uploads: list[tuple[Converter, Array, Memory]] = []
         self.arguments = list(arguments)
-        for index, (slot, value) in enumerate(zip(slots, arguments, strict=False)):
-            if isinstance(slot, PointerSlot | ImageSlot) and _is_host_data(value):
+        for index, (converter, value) in enumerate(zip(converters, arguments, strict=False)):
+            if isinstance(converter, PointerConverter | ImageConverter) and _is_host_data(value):
                 try:
-                    self.arguments[index] = self._upload(slot, value)
+                    self.arguments[index] = self._upload(converter, value)
                 except (TypeError, ValueError, OverflowError) as error:
-                    raise type(error)(f"{slot.label}: {error}") from None
+                    raise type(error)(f"{converter.label}: {error}") from None
 
-    def _upload(self, slot: Slot, value: Any) -> Memory:
-        if isinstance(value, list | tuple) and not slot.written:
-            if slot.dtype is None:
+    def _upload(self, converter: Converter, value: Any) -> Memory:
+        if isinstance(value, list | tuple) and not converter.written:
+            if converter.dtype is None:
                 raise TypeError("the type of its elements is unknown, so it takes a NumPy array")
-            return Buffer.from_array(slot.context, value, slot.dtype)
-        array = self._written_array(slot, value) if slot.written else as_array(value)
+            return Buffer.from_array(converter.context, value, converter.dtype)
+        array = self._written_array(converter, value) if converter.written else as_array(value)
         memory: Memory
-        if isinstance(slot, PointerSlot):
-            memory = self._earlier_buffer(array) or Buffer.from_array(slot.context, array)
+        if isinstance(converter, PointerConverter):
+            memory = self._earlier_buffer(array) or Buffer.from_array(converter.context, array)
         else:
-            kind = IMAGE_KINDS.get(slot.parameter._type) if slot.parameter else None
-            memory = Image.from_array(slot.context, value, kind=kind or ImageKind.IMAGE_2D)
-        self._uploads.append((slot, array, memory))
+            kind = IMAGE_KINDS.get(converter.parameter._type) if converter.parameter else None
+            memory = Image.from_array(converter.context, value, kind=kind or ImageKind.IMAGE_2D)
+        self._uploads.append((converter, array, memory))
         return memory
 
-    def _written_array(self, slot: Slot, value: object) -> Array:
+    def _written_array(self, converter: Converter, value: object) -> Array:
         """The array to copy a result back to, which must not overwrite another result."""
         array = shared_array(value, "what the kernel writes")
         if not array.flags.writeable:
             raise ValueError("the array is read-only, but the parameter is not const")
         destination_array(array, array.shape, array.dtype, "the result")
-        for earlier_slot, earlier, memory in self._uploads:
-            if isinstance(slot, PointerSlot) and memory is self._earlier_buffer(array):
+        for earlier_converter, earlier, memory in self._uploads:
+            if isinstance(converter, PointerConverter) and memory is self._earlier_buffer(array):
                 continue
-            if earlier_slot.written and np.shares_memory(array, earlier):
+            if earlier_converter.written and np.shares_memory(array, earlier):
                 raise ValueError("the array overlaps another that the kernel writes")
         return array
 
@@ -68,8 +68,8 @@ class HostArrays:
         return None
 
     def copy_back(self, queue: CommandQueue) -> None:
-        for slot, array, memory in self._uploads:
-            if slot.written:
+        for converter, array, memory in self._uploads:
+            if converter.written:
                 memory.read(queue, array)
 
 

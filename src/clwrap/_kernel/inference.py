@@ -6,12 +6,12 @@ trial values, and that is enough to tell them apart.
 
 from __future__ import annotations
 
-from clwrap._argument import POINTER_SIZE
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._context import Context
-from clwrap._kernel.slots import SLOTS, Slot
-from clwrap._resource import Handle
+from clwrap._device.context import Context
+from clwrap._driver.resource import Handle
+from clwrap._kernel.converters import CONVERTERS, Converter
+from clwrap._memory.kernel_argument import POINTER_SIZE
 
 _KINDS_BY_REFUSAL = {
     c.CL_INVALID_MEM_OBJECT: "image",
@@ -20,9 +20,11 @@ _KINDS_BY_REFUSAL = {
 }
 
 
-def inferred_slots(name: str, context: Context, scratch_kernel: Handle, count: int) -> list[Slot]:
+def inferred_converters(
+    name: str, context: Context, scratch_kernel: Handle, count: int
+) -> list[Converter]:
     return [
-        SLOTS[_kind(context, scratch_kernel, index)](
+        CONVERTERS[_kind(context, scratch_kernel, index)](
             f"kernel {name!r}, parameter {index}", context, None
         )
         for index in range(count)
@@ -40,8 +42,10 @@ def _kind(context: Context, kernel: Handle, index: int) -> str:
         return "value"
     if set_argument(kernel, index, POINTER_SIZE, ffi.NULL) == c.CL_SUCCESS:
         return "pointer"
-    # PoCL looks at no handle. But it lets a value, and only that, be three quarters as long.
-    is_pocl = context._api.is_pocl
-    if is_pocl and set_argument(kernel, index, POINTER_SIZE * 3 // 4, bytes(POINTER_SIZE)):
-        return "image or sampler"
+    if context._quirks.accepts_any_argument_handle:
+        # This driver takes six bytes for an eight-byte value, which it treats as a 3-vector
+        # without its padding. For an image or a sampler it insists on a whole pointer.
+        shortened = POINTER_SIZE * 3 // 4
+        if set_argument(kernel, index, shortened, bytes(POINTER_SIZE)):
+            return "image or sampler"
     return "value"

@@ -6,12 +6,12 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from clwrap._api import Api, error_for
-from clwrap._argument import Argument
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._kernel.slots import Setting, Slot, size_of
-from clwrap._resource import Handle
+from clwrap._driver.api import Api, error_for
+from clwrap._driver.resource import Handle
+from clwrap._kernel.converters import Converter, Setting, size_of
+from clwrap._memory.kernel_argument import Argument
 
 _UNSET = object()
 
@@ -19,13 +19,13 @@ _UNSET = object()
 class Instance:
     """Sets only the arguments that differ from the last launch's."""
 
-    def __init__(self, api: Api, handle: Handle, slots: Sequence[Slot]) -> None:
+    def __init__(self, api: Api, handle: Handle, converters: Sequence[Converter]) -> None:
         self.ptr = handle.ptr
         self.event = ffi.new("uintptr_t *")
-        self._api, self._handle, self._slots = api, handle, slots
+        self._api, self._handle, self._converters = api, handle, converters
         self._set_value = api.raw.clSetKernelArg
-        self._serials = [0] * len(slots)
-        self._numbers: list[object] = [_UNSET] * len(slots)
+        self._serials = [0] * len(converters)
+        self._numbers: list[object] = [_UNSET] * len(converters)
         self._indirect: tuple[int, ...] = ()
 
     def take(self, arguments: Sequence[object]) -> object:
@@ -35,14 +35,12 @@ class Instance:
             if value is numbers[index]:
                 continue
             if type(value) is int or type(value) is float:  # these cannot change, so keep them
-                data: Any = self._slots[index].convert(value)
-                if self._set_value(self.ptr, index, len(data), data):
-                    self.set(index, data)  # raises
-                numbers[index], serials[index] = value, 0
+                self.set(index, self._converters[index].convert(value))
+                numbers[index] = value
                 continue
             setting: Any = getattr(value, "_argument", None)
             if type(setting) is not Argument or setting.serial != serials[index]:
-                setting = self._slots[index].convert(value)
+                setting = self._converters[index].convert(value)
                 self.set(index, setting)
             held.append(setting)
         return held
@@ -64,10 +62,12 @@ class Instance:
             else:
                 code = self._set_value(self.ptr, index, setting.size, setting.data or ffi.NULL)
         if code:
-            slot = self._slots[index]
-            if code == c.CL_INVALID_ARG_SIZE and slot.dtype is None:
-                raise TypeError(f"{slot.label}: its type does not have {size_of(setting)} bytes")
-            raise error_for(code, "clSetKernelArg", f"{slot.label}: the driver refused it")
+            converter = self._converters[index]
+            if code == c.CL_INVALID_ARG_SIZE and converter.dtype is None:
+                raise TypeError(
+                    f"{converter.label}: its type does not have {size_of(setting)} bytes"
+                )
+            raise error_for(code, "clSetKernelArg", f"{converter.label}: the driver refused it")
 
     def set_indirect(self, allocations: Sequence[Argument]) -> None:
         serials = tuple(argument.serial for argument in allocations)

@@ -7,40 +7,42 @@ import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
-from clwrap import _process
-from clwrap._api import query
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._context import Context
-from clwrap._device import Device
-from clwrap._event import Event, WaitFor
-from clwrap._info import Info, ask, number, sizes, text
+from clwrap._device.context import Context
+from clwrap._device.device import Device
+from clwrap._driver.api import query
+from clwrap._driver.info import Info, ask, number, sizes, text
+from clwrap._driver.resource import Handle, Resource, expect, foreign, own, retain_if
+from clwrap._kernel.converters import Frozen
 from clwrap._kernel.host_arrays import HostArrays
 from clwrap._kernel.launcher import Launcher
 from clwrap._kernel.signature import Parameter, read_parameters, unknown_parameter
-from clwrap._kernel.slots import Frozen
 from clwrap._kernel.work_size import Size, as_range
 from clwrap._memory.svm import SVM
-from clwrap._queue import CommandQueue, open_lane
-from clwrap._release import own_deferred
-from clwrap._resource import Handle, Resource, expect, foreign, own, retain_if
+from clwrap._queue.event import Event, WaitFor
+from clwrap._queue.queue import CommandQueue, open_state
+from clwrap._queue.retirement import own_deferred
+from clwrap._runtime import process
+from clwrap._runtime.pickling import pickled_as_public
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
-if TYPE_CHECKING or _process.speedups is None:
+if TYPE_CHECKING or process.speedups is None:
 
     class _Launchable:
         """With the C module, this base holds `_plan`, and takes calls without building a tuple."""
 
 else:
-    _Launchable = _process.speedups.Launchable
+    _Launchable = process.speedups.Launchable
 
 
 def _accelerated(submit: Method) -> Method:
     """Put the C module in front of `submit`. It hands on whatever it cannot do."""
-    return submit if _process.speedups is None else cast(Method, _process.speedups.Launch(submit))
+    return submit if process.speedups is None else cast(Method, process.speedups.Launch(submit))
 
 
+@pickled_as_public
 class WorkGroupInfo(NamedTuple):
     """What a kernel needs and allows on one device."""
 
@@ -56,6 +58,7 @@ class WorkGroupInfo(NamedTuple):
     """The bytes of private memory that each work item uses."""
 
 
+@pickled_as_public
 class SubGroupInfo(NamedTuple):
     """How a device splits a kernel's work group into sub-groups."""
 
@@ -144,9 +147,10 @@ class Kernel(Resource, _Launchable):
         """The signature. Where the driver does not know it, each `type_name` is empty."""
         if self._parameters is not None:
             return self._parameters
-        slots = (self._launcher or self._start_launcher()).slots
+        converters = (self._launcher or self._start_launcher()).converters
         return tuple(
-            unknown_parameter(index, slot.address_space) for index, slot in enumerate(slots)
+            unknown_parameter(index, converter.address_space)
+            for index, converter in enumerate(converters)
         )
 
     def __call__(
@@ -192,8 +196,10 @@ class Kernel(Resource, _Launchable):
         arguments = self._in_order(args, by_name)
         settings = launcher.convert(arguments)
         kept = [
-            Frozen(slot, setting) if isinstance(setting, bytes) else argument
-            for slot, setting, argument in zip(launcher.slots, settings, arguments, strict=True)
+            Frozen(converter, setting) if isinstance(setting, bytes) else argument
+            for converter, setting, argument in zip(
+                launcher.converters, settings, arguments, strict=True
+            )
         ]
         return BoundKernel._of(self, tuple(kept))
 
@@ -213,8 +219,8 @@ class Kernel(Resource, _Launchable):
         or an image that is not `read_only`, are copied back.
         """
         launcher = self._launcher or self._start_launcher()
-        open_lane(queue)
-        staged = HostArrays(launcher.slots, self._in_order(args, by_name))
+        open_state(queue)
+        staged = HostArrays(launcher.converters, self._in_order(args, by_name))
         options: dict[str, Any] = {"local_size": local_size, "offset": offset, "wait_for": wait_for}
         self(queue, size, *staged.arguments, **options).wait()
         staged.copy_back(queue)
@@ -287,7 +293,7 @@ class Kernel(Resource, _Launchable):
     ) -> tuple[int, ...]:
         """The `local_size` that the driver would choose for this launch."""
         launcher = self._launcher or self._start_launcher()
-        return launcher.suggest(open_lane(queue), size, args, offset)
+        return launcher.suggest(open_state(queue), size, args, offset)
 
     def info(self, parameter: int) -> bytes:
         """Ask for a vendor's info parameter by number. Returns the raw answer."""
@@ -332,8 +338,8 @@ class Kernel(Resource, _Launchable):
         return f"{self._name}({parameters})"
 
 
-if _process.speedups is not None:
-    _process.speedups.take_calls(Kernel)
+if process.speedups is not None:
+    process.speedups.take_calls(Kernel)
 
 
 class BoundKernel:

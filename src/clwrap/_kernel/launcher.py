@@ -7,33 +7,35 @@ from typing import Any
 
 import numpy as np
 
-from clwrap import _process
-from clwrap._api import Function, checked
-from clwrap._argument import Argument, Bindable
 from clwrap._cdef.binding import ffi
-from clwrap._commands import enqueue
-from clwrap._context import Context
-from clwrap._device import Device
-from clwrap._event import Event, WaitFor
-from clwrap._kernel.inference import inferred_slots
+from clwrap._device.context import Context
+from clwrap._device.device import Device
+from clwrap._driver.api import Function, checked
+from clwrap._driver.resource import Handle, own
+from clwrap._kernel.converters import LocalConverter, Setting, converter_for, size_of
+from clwrap._kernel.inference import inferred_converters
 from clwrap._kernel.instance import Instance
 from clwrap._kernel.signature import Parameter
-from clwrap._kernel.slots import LocalSlot, Setting, size_of, slot_for
 from clwrap._kernel.work_size import Limits, Size, Work
-from clwrap._lane import Lane
-from clwrap._queue import CommandQueue, open_lane
-from clwrap._resource import Handle, own
+from clwrap._memory.kernel_argument import Argument, Bindable
+from clwrap._queue.enqueue import enqueue
+from clwrap._queue.event import Event, WaitFor, new_event
+from clwrap._queue.queue import CommandQueue, open_state
+from clwrap._queue.state import QueueState
+from clwrap._queue.tail import Tail
+from clwrap._runtime import process
 from clwrap.errors import OpenCLError
 
-_speedups = _process.speedups
+_speedups = process.speedups
 _NULL = ffi.NULL
 _MOST_REMEMBERED_RANGES = 256
 
 if _speedups is not None:
     _speedups.configure(
         (CommandQueue, Event, Bindable, Argument, np.float32, np.integer),
-        (vars(CommandQueue)["_lane"], vars(Lane)["direct"], vars(Lane)["last"]),
-        (vars(Event)["_handle"], vars(Event)["_lane"], vars(Event)["_context"]),
+        (vars(CommandQueue)["_state"], vars(QueueState)["fast_path"], vars(QueueState)["tail"]),
+        (vars(Tail)["busy"], vars(Tail)["event"]),
+        (vars(Event)["_handle"], vars(Event)["_state"], vars(Event)["_context"]),
         vars(Bindable)["_argument"],
     )
 
@@ -63,13 +65,17 @@ class Launcher:
         first = self._new_kernel()
         self._device_limits = {device._ptr: Limits(name, first, device) for device in devices}
         if isinstance(parameters, int):
-            self.slots = inferred_slots(name, context, first, parameters)
+            self.converters = inferred_converters(name, context, first, parameters)
             self._declared = f"{parameters} argument(s)"
         else:
-            self.slots = [slot_for(name, context, parameter) for parameter in parameters]
+            self.converters = [converter_for(name, context, parameter) for parameter in parameters]
             self._declared = f"{len(parameters)} argument(s) ({', '.join(map(str, parameters))})"
-        self._locals = [i for i, slot in enumerate(self.slots) if isinstance(slot, LocalSlot)]
-        self._spare = [Instance(api, first, self.slots)]  # one that fails is not given back
+        self._locals = [
+            i
+            for i, converter in enumerate(self.converters)
+            if isinstance(converter, LocalConverter)
+        ]
+        self._spare = [Instance(api, first, self.converters)]  # one that fails is not given back
         self._limits: dict[object, Limits] = {}  # by the place of each queue that was admitted
         self._ranges: dict[tuple[object, ...], Work | None] = {}
         self.indirect: tuple[Any, ...] = ()
@@ -89,8 +95,8 @@ class Launcher:
             kernel,
             kernel.ptr,
             tuple(map(api.address, functions)),
-            "".join(slot.code for slot in self.slots).encode(),
-            tuple(slot.accepted for slot in self.slots),
+            "".join(converter.code for converter in self.converters).encode(),
+            tuple(converter.accepted for converter in self.converters),
             self._limits,
             min(each.largest_index for each in limits),
             min(each.group for each in limits),
@@ -104,12 +110,17 @@ class Launcher:
         self._spare.clear()  # the driver cannot be made to forget the old ones
 
     def convert(self, arguments: Sequence[object]) -> list[Setting]:
-        if len(arguments) != len(self.slots):
+        if len(arguments) != len(self.converters):
             message = f"kernel {self._name!r} takes {self._declared}, got {len(arguments)}"
-            if len(arguments) == len(self.slots) + 1 and isinstance(arguments[0], tuple | None):
+            if len(arguments) == len(self.converters) + 1 and isinstance(
+                arguments[0], tuple | None
+            ):
                 message += ". A work group's size goes in local_size="
             raise TypeError(message)
-        return [slot.convert(value) for slot, value in zip(self.slots, arguments, strict=True)]
+        return [
+            converter.convert(value)
+            for converter, value in zip(self.converters, arguments, strict=True)
+        ]
 
     def launch(
         self,
@@ -122,9 +133,9 @@ class Launcher:
         wants_event: bool,
     ) -> Any:
         """Check and enqueue a launch. Returns its event if that is wanted."""
-        direct = queue._lane.direct if type(queue) is CommandQueue else None
-        lane = queue._lane if direct else open_lane(queue)
-        limits = self._limits.get(lane.place) or self._admit(lane)
+        fast_path = queue._state.fast_path if type(queue) is CommandQueue else None
+        state = queue._state if fast_path else open_state(queue)
+        limits = self._limits.get(state.device_key) or self._admit(state)
         if type(size) is int and offset is None and (local_size is None or type(local_size) is int):
             key = (limits, size, local_size)
             work = self._ranges.get(key) or self._remember_range(key, limits, size, local_size)
@@ -132,54 +143,47 @@ class Launcher:
             work = limits.work(size, local_size, offset)
 
         is_plain = not (wait_for or self._locals or self.indirect)
-        if is_plain and direct is not None and work and len(arguments) == len(self.slots):
-            try:  # `_borrow`, without the cost of the call
-                instance = self._spare.pop()
-            except IndexError:
-                instance = self._borrow()
+        if is_plain and fast_path is not None and work and len(arguments) == len(self.converters):
+            instance = self._borrow()
             _held = instance.take(arguments)
             event_out = instance.event if wants_event else _NULL
             dimensions, start, lengths, group = work
             if not self._enqueue(
-                direct.ptr, instance.ptr, dimensions, start, lengths, group, 0, _NULL, event_out
+                fast_path.ptr, instance.ptr, dimensions, start, lengths, group, 0, _NULL, event_out
             ):
-                event = None
-                if wants_event:
-                    event = Event.__new__(Event)
-                    event._handle = last = Handle(event_out[0], lane.release_event)
-                    event._context, event._lane = lane.context, lane
-                lane.last = last if wants_event and lane.in_order else True
+                last = Handle(event_out[0], state.release_event) if wants_event else None
+                state.tail.extend(last if state.in_order else None)
                 self._spare.append(instance)
-                return event
+                return None if last is None else new_event(state.context, state, last)
 
         # The general way, which also retries and explains what the driver has refused above.
         settings = self.convert(arguments)
         limits.check_local_memory(sum(size_of(settings[index]) for index in self._locals))
         steps = [] if work is None else [(self._step(limits, work, settings), ())]
-        event = enqueue(lane, self._name, steps, wait_for)
+        event = enqueue(state, self._name, steps, wait_for)
         return event if wants_event else None
 
     def suggest(
-        self, lane: Lane, size: Size, arguments: Sequence[object], offset: Size | None
+        self, state: QueueState, size: Size, arguments: Sequence[object], offset: Size | None
     ) -> tuple[int, ...]:
-        work = self._admit(lane).work(size, None, offset)
+        work = self._admit(state).work(size, None, offset)
         if work is None:
             raise ValueError(f"kernel {self._name!r}: an empty size has no work groups")
-        function, settings = _suggesting_function(lane.device), self.convert(arguments)
+        function, settings = _suggesting_function(state.device), self.convert(arguments)
         instance, answer = self._borrow(), ffi.new("size_t[]", work.dimensions)
         instance.set_all(settings)
-        function(lane.open(), instance.ptr, work.dimensions, work.offset, work.size, answer)
+        function(state.open(), instance.ptr, work.dimensions, work.offset, work.size, answer)
         self._spare.append(instance)
         return tuple(answer)
 
-    def _admit(self, lane: Lane) -> Limits:
-        if lane.context._ptr != self._context._ptr:
+    def _admit(self, state: QueueState) -> Limits:
+        if state.context._ptr != self._context._ptr:
             raise ValueError(f"kernel {self._name!r} and the queue belong to different contexts")
-        limits = self._device_limits.get(lane.device._ptr)
+        limits = self._device_limits.get(state.device._ptr)
         if limits is None:
-            raise ValueError(f"kernel {self._name!r} was not built for {lane.device!r}")
+            raise ValueError(f"kernel {self._name!r} was not built for {state.device!r}")
         limits.check_local_memory(0)
-        self._limits[lane.place] = limits
+        self._limits[state.device_key] = limits
         return limits
 
     def _remember_range(
@@ -210,7 +214,7 @@ class Launcher:
         try:
             return self._spare.pop()
         except IndexError:
-            return Instance(self._api, self._new_kernel(), self.slots)
+            return Instance(self._api, self._new_kernel(), self.converters)
 
 
 def _suggesting_function(device: Device) -> Function:

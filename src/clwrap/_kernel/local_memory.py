@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from clwrap._argument import new_argument
+from clwrap._memory.kernel_argument import new_argument
 from clwrap._memory.layout import Shape, ShapeLike
 from clwrap._memory.linear import dense_layout, has_padded_triples
 from clwrap._memory.values import DType, describe
+from clwrap._runtime.pickling import pickled_as_public
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 
+@pickled_as_public
 class LocalMemory:
     """The argument for a `local` pointer: scratch memory that each work group gets.
 

@@ -2,35 +2,29 @@
 
 from __future__ import annotations
 
-import itertools
 import threading
-import time
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
-from clwrap import _process
-from clwrap._cdef import constants as c
-from clwrap._cdef.binding import ffi
-from clwrap._commands import enqueue_host_task
-from clwrap._event import Event, WaitFor
-from clwrap._lane import Lane
+from clwrap._driver.resource import Handle
 from clwrap._memory.base import Memory
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.linear import LinearMemory
 from clwrap._memory.mapping import MAP_FLAGS, MapPlan
 from clwrap._memory.values import Array
-from clwrap._queue import CommandQueue, open_lane
-from clwrap._resource import Handle
-from clwrap._threads import Latch
-from clwrap._wait import native_threads, status_of
+from clwrap._queue.enqueue import enqueue_host_task
+from clwrap._queue.event import Event, WaitFor
+from clwrap._queue.native_calls import NativeCall
+from clwrap._queue.queue import CommandQueue, open_state
+from clwrap._queue.state import QueueState
+from clwrap._queue.wait import native_threads
+from clwrap._runtime.pickling import pickled_as_public
+from clwrap._runtime.process import Drivers
 from clwrap.enums import ExecutionCapabilities
-from clwrap.errors import Error
-
-_ABANDON_SECONDS = 0.25
 
 
+@pickled_as_public
 class NativeKernel:
     """A Python function that runs as a command, in its queue's order.
 
@@ -55,13 +49,13 @@ class NativeKernel:
 
     def __call__(self, queue: CommandQueue, *args: object, wait_for: WaitFor = ()) -> Event:
         """Enqueue `function(*args)`."""
-        lane = open_lane(queue)
+        state = open_state(queue)
         for each in args:
             if isinstance(each, Memory):
-                each._lane_for(queue, True)
+                each._state_for(queue, True)
         call = _Call(self._function, args)
-        runner = _InDriver(lane, call) if _driver_can_run(lane, call) else _Mapped(lane, call)
-        return enqueue_host_task(lane, self._name, runner.run, wait_for)
+        runner = _InDriver(state, call) if _driver_can_run(state, call) else _Mapped(state, call)
+        return enqueue_host_task(state, self._name, runner.run, wait_for)
 
     def __repr__(self) -> str:
         return f"<NativeKernel {self._name}>"
@@ -103,11 +97,10 @@ class _Call:
                 array.flags.writeable = False
 
 
-def _driver_can_run(lane: Lane, call: _Call) -> bool:
-    if ExecutionCapabilities.NATIVE_KERNEL not in lane.device.execution_capabilities:
+def _driver_can_run(state: QueueState, call: _Call) -> bool:
+    if ExecutionCapabilities.NATIVE_KERNEL not in state.device.execution_capabilities:
         return False
-    # PoCL 3 sorts the buffers by age, and so gives each pointer to the wrong argument.
-    if len(call.regions) > 1 and lane.api.is_pocl:
+    if len(call.regions) > 1 and state.device._quirks.native_kernels_mix_up_buffers:
         return False
     return all(isinstance(region, Buffer) for region in call.regions)
 
@@ -127,107 +120,39 @@ def _empty(memory: Memory) -> Array:
 class _Mapped:
     """Runs a call with its memory mapped, where the driver cannot run it as a native kernel."""
 
-    def __init__(self, lane: Lane, call: _Call) -> None:
-        self._lane, self._call = lane, call
+    def __init__(self, state: QueueState, call: _Call) -> None:
+        self._state, self._call = state, call
         self._plans: list[MapPlan] = [each._map_plan(MAP_FLAGS["rw"]) for each in call.regions]
 
     def run(self, queue: Handle) -> None:
-        lane, plans = self._lane, self._plans
+        state, plans = self._state, self._plans
         try:
-            lane.wait(lane.issue([step for plan in plans for step in plan.map_steps], [])[1])
+            state.wait(state.issue([step for plan in plans for step in plan.map_steps], [])[1])
             self._call.run([plan.view(None) for plan in plans])
         finally:
-            if _process.State.releasing:
-                lane.wait(lane.issue([step for plan in plans for step in plan.unmap_steps], [])[1])
+            if Drivers.releasing:
+                state.wait(
+                    state.issue([step for plan in plans for step in plan.unmap_steps], [])[1]
+                )
 
 
 class _InDriver:
-    """Runs a call inside clEnqueueNativeKernel.
+    """Runs a call inside clEnqueueNativeKernel."""
 
-    The driver's thread only lends its pointers and waits. The function runs on ours, so a function
-    that is still running at exit does not strand a driver's thread in Python.
-    """
-
-    def __init__(self, lane: Lane, call: _Call) -> None:
-        self._lane, self._call = lane, call
+    def __init__(self, state: QueueState, call: _Call) -> None:
+        self._call = call
         self._handles = [region._open() for region in call.regions]
-        self._addresses: list[int] = []
-        self._error: BaseException | None = None
-        self.entered, self.may_leave = Latch(), Latch()
+        self._state = state
 
     def run(self, queue: Handle) -> None:
-        if not _process.State.releasing:
-            raise Error("a native kernel cannot start while the program is exiting")
-        lane, count, token = self._lane, len(self._handles), next(_tokens)
-        block = ffi.new("uintptr_t[]", [token, *self._handles])
-        places = [ffi.cast("void *", block + 1 + index) for index in range(count)]
-        memory = (count, self._handles or ffi.NULL, places or ffi.NULL)
-        step = (lane.api.clEnqueueNativeKernel, (_enter, block, ffi.sizeof(block), *memory))
-        _pending[token] = self
-        try:
-            event = lane.issue([step], [])[1]
-            lane.flush()
-            if not lane.api.synchronous and self._await_entry(event):
-                self._call_function()
-            self.may_leave.set()
-            lane.wait(event)
-        finally:
-            self.may_leave.set()
-            _pending.pop(token, None)
-        if self._error is not None:
-            error, self._error = self._error, None
-            raise error
+        NativeCall(self._state, self._handles, self._call_function).run()
 
-    def enter(self, block: Any) -> None:
-        """Called on the driver's thread."""
-        self._addresses = [block[1 + index] for index in range(len(self._handles))]
-        if self._lane.api.synchronous:
-            self._call_function()
-        else:
-            self.entered.set()
-            self.may_leave.wait()
-
-    def _await_entry(self, event: Handle) -> bool:
-        while not self.entered.wait(time.monotonic() + 0.05):
-            if status_of(self._lane.api, event) <= c.CL_COMPLETE:
-                return False
-        return not self.may_leave.is_set
-
-    def _call_function(self) -> None:
-        try:
-            regions = zip(self._call.regions, self._addresses, self._handles, strict=True)
-            self._call.run(
-                [
-                    region._array_at(address + region._layout.offset, handle)
-                    for region, address, handle in regions
-                    if isinstance(region, Buffer)
-                ]
-            )
-        except BaseException as error:
-            self._error = error
-
-
-_tokens = itertools.count(1)
-_pending: dict[int, _InDriver] = _process.immortal({})
-
-
-def _enter_from_driver(arguments: Any) -> None:
-    block = ffi.cast("uintptr_t *", arguments)
-    call = _pending.get(block[0])
-    if call is not None:
-        call.enter(block)
-        _pending.pop(block[0], None)
-
-
-_enter = _process.immortal(ffi.callback("void __stdcall(void *)", _enter_from_driver))
-
-
-def _let_drivers_leave() -> None:
-    deadline = time.monotonic() + _ABANDON_SECONDS
-    while _pending and time.monotonic() < deadline and not _process.State.forked:
-        for call in _pending.copy().values():
-            call.may_leave.set()
-        time.sleep(0.005)
-
-
-_process.on_abandon.append(_let_drivers_leave)
+    def _call_function(self, addresses: list[int]) -> None:
+        regions = zip(self._call.regions, addresses, self._handles, strict=True)
+        self._call.run(
+            [
+                region._array_at(address + region._layout.offset, handle)
+                for region, address, handle in regions
+                if isinstance(region, Buffer)
+            ]
+        )

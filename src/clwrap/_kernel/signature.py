@@ -1,17 +1,17 @@
 """What a kernel's parameters are."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple, NoReturn
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
 from clwrap import types
-from clwrap._api import Api, query
 from clwrap._cdef import constants as c
-from clwrap._info import number, text
-from clwrap._resource import Handle
+from clwrap._driver.api import Api, query
+from clwrap._driver.info import number, text
+from clwrap._driver.resource import Handle
+from clwrap._runtime.pickling import pickled_as_public
 from clwrap.enums import AddressSpace
 from clwrap.errors import OpenCLError
 
@@ -77,20 +77,10 @@ class ResolvedType(NamedTuple):
     size: int | None = None
 
 
+@pickled_as_public
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class Parameter:
     """One parameter of a kernel. `str` gives its declaration, such as `global const float *x`."""
-
-    __slots__ = (
-        "_access",
-        "_kind",
-        "_size",
-        "_type",
-        "address_space",
-        "const",
-        "dtype",
-        "name",
-        "type_name",
-    )
 
     name: str
     """The parameter's name."""
@@ -111,7 +101,7 @@ class Parameter:
         raise TypeError("parameters are not constructed: get them from kernel.parameters")
 
     @classmethod
-    def _new(cls, declared: Declaration, element: ResolvedType) -> Parameter:
+    def _new(cls, declared: Declaration, element: ResolvedType) -> Self:
         access = _ACCESS.get(declared.access, "none")
         kind = _kind_of(declared, element.name, access)
         space = AddressSpace(declared.address_space)
@@ -132,15 +122,11 @@ class Parameter:
             "_size": element.size if element.dtype is None else element.dtype.itemsize,
         }
         parameter = cls.__new__(cls)
-        for attribute, value in attributes.items():
-            object.__setattr__(parameter, attribute, value)
+        parameter.__setstate__(attributes)
         return parameter
 
-    def __setattr__(self, name: str, value: NoReturn) -> None:
-        raise AttributeError(f"Parameter.{name} is read-only")
-
-    def __delattr__(self, name: str) -> None:
-        raise AttributeError(f"Parameter.{name} is read-only")
+    def __setstate__(self, state: dict[str, Any] | tuple[None, dict[str, Any]]) -> None:
+        vars(self).update(state[1] if isinstance(state, tuple) else state)  # 1.0 stored a pair
 
     def _identity(self) -> tuple[object, ...]:
         # NumPy holds float64 equal to None, so the dtype is never compared with it.

@@ -9,9 +9,9 @@ from typing import Any
 
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._context import Context
-from clwrap._release import own_deferred
-from clwrap._resource import Handle
+from clwrap._device.context import Context
+from clwrap._driver.resource import Handle
+from clwrap._queue.retirement import own_deferred
 from clwrap.errors import OutOfMemoryError
 
 

@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, overload
 
 import numpy as np
 
-from clwrap._argument import Argument, Bindable
 from clwrap._cdef import constants as c
-from clwrap._commands import enqueue
-from clwrap._context import Context
-from clwrap._event import Event, WaitFor
-from clwrap._lane import Lane, Step
+from clwrap._device.context import Context
+from clwrap._driver.resource import Handle
 from clwrap._memory.host import PADDING_ADVICE, check_dtype, destination_array, source_array
+from clwrap._memory.kernel_argument import Argument, Bindable
 from clwrap._memory.layout import Index, Shape
 from clwrap._memory.mapping import MAP_FLAGS, Bounds, MappedRegion, Mapping, MapPlan, Mode
 from clwrap._memory.staging import StagedTransfer
 from clwrap._memory.transfer import start_transfer, transfer
 from clwrap._memory.values import Array, DType, by_value
-from clwrap._queue import CommandQueue, open_lane
-from clwrap._resource import Handle
-from clwrap._wait import check_may_wait
+from clwrap._queue.enqueue import enqueue
+from clwrap._queue.event import Event, WaitFor
+from clwrap._queue.queue import CommandQueue, open_state
+from clwrap._queue.state import QueueState, Step
+from clwrap._queue.wait import check_may_wait
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -91,77 +91,77 @@ class Memory(Bindable):
             out = np.empty(self._shape, self._dtype)
         if not wait_for and self._transfer_at_once(queue, out, False):
             return out
-        lane = self._lane_for(queue, False)
+        state = self._state_for(queue, False)
         array = destination_array(out, self._shape, self._dtype, self)
         if self._is_direct(array):
-            transfer(self, lane, array, False, wait_for)
+            transfer(self, state, array, False, wait_for)
         else:
             received = np.empty(self._device_shape(), self._dtype)
-            transfer(self, lane, received, False, wait_for)
+            transfer(self, state, received, False, wait_for)
             self._deliver(received, array)
         return out
 
     def read_async(self, queue: CommandQueue, out: object, *, wait_for: WaitFor = ()) -> Event:
         """Start copying into `out`, which holds the data once the event has completed."""
-        lane = self._lane_for(queue, False)
+        state = self._state_for(queue, False)
         array = destination_array(out, self._shape, self._dtype, self)
         if self._is_direct(array):
-            return start_transfer(self, lane, array, False, wait_for)
+            return start_transfer(self, state, array, False, wait_for)
         received = np.empty(self._device_shape(), self._dtype)
         return start_transfer(
-            self, lane, received, False, wait_for, then=lambda: self._deliver(received, array)
+            self, state, received, False, wait_for, then=lambda: self._deliver(received, array)
         )
 
     def write(self, queue: CommandQueue, array: ArrayLike, *, wait_for: WaitFor = ()) -> None:
         """Copy from the host, and wait. An array needs this dtype; lists are converted."""
         if not wait_for and self._transfer_at_once(queue, array, True):
             return
-        lane = self._lane_for(queue, True)
+        state = self._state_for(queue, True)
         source = source_array(array, self._shape, self._dtype, self)
         if self._is_direct(source):
-            transfer(self, lane, source, True, wait_for)
-        elif _nothing_comes_first(lane, wait_for):
-            transfer(self, lane, self._packed(source), True, wait_for)
+            transfer(self, state, source, True, wait_for)
+        elif _nothing_comes_first(state, wait_for):
+            transfer(self, state, self._packed(source), True, wait_for)
         else:
             check_may_wait()
-            self._pack_in_turn(lane, source, wait_for).wait()
+            self._pack_in_turn(state, source, wait_for).wait()
 
     def write_async(
         self, queue: CommandQueue, array: ArrayLike, *, wait_for: WaitFor = ()
     ) -> Event:
         """Start copying from the host. Do not change the array until the event has completed."""
-        lane = self._lane_for(queue, True)
+        state = self._state_for(queue, True)
         source = source_array(array, self._shape, self._dtype, self)
         if self._is_direct(source):
-            return start_transfer(self, lane, source, True, wait_for)
+            return start_transfer(self, state, source, True, wait_for)
         # Another library's commands on this queue could overtake what the host carries out.
-        if _nothing_comes_first(lane, wait_for) or (lane.shared and not wait_for):
-            return start_transfer(self, lane, self._packed(source), True, wait_for)
-        return self._pack_in_turn(lane, source, wait_for)
+        if _nothing_comes_first(state, wait_for) or (state.shared and not wait_for):
+            return start_transfer(self, state, self._packed(source), True, wait_for)
+        return self._pack_in_turn(state, source, wait_for)
 
     def copy_to(self, queue: CommandQueue, other: Memory, *, wait_for: WaitFor = ()) -> Event:
         """Copy on the device, to a buffer, an image or SVM of the same shape and dtype."""
-        lane = self._lane_for(queue, False)
+        state = self._state_for(queue, False)
         if not isinstance(other, Memory):
             raise TypeError(
                 f"copy_to takes a Buffer, an Image or SVM, got {type(other).__name__}. "
                 "To copy to the host, use read"
             )
-        other._lane_for(queue, True)
+        other._state_for(queue, True)
         if other._dtype != self._dtype:
             check_dtype(other._dtype, self._dtype, self)
         steps = self._copy_steps(other)  # checks the shapes, of empty memory too
-        return enqueue(lane, "copy", steps if self._nbytes else [], wait_for, nbytes=self._nbytes)
+        return enqueue(state, "copy", steps if self._nbytes else [], wait_for, nbytes=self._nbytes)
 
     def fill(self, queue: CommandQueue, value: object, *, wait_for: WaitFor = ()) -> Event:
         """Set every element to a number or a record, or every last axis to a vector."""
-        lane = self._lane_for(queue, True)
+        state = self._state_for(queue, True)
         pattern = np.array(self._fill_value(value), order="C")
         if pattern.shape != self._shape[max(self.ndim - pattern.ndim, 0) :]:
             advice = PADDING_ADVICE * (pattern.shape == (3,) and self._shape[-1:] == (4,))
             raise ValueError(f"cannot fill {self!r} with a value of shape {pattern.shape}{advice}")
         steps, keep = self._fill_steps(pattern) if self._nbytes else ([], None)
-        return enqueue(lane, "fill", steps, wait_for, keep=keep, nbytes=self._nbytes)
+        return enqueue(state, "fill", steps, wait_for, keep=keep, nbytes=self._nbytes)
 
     def map(self, queue: CommandQueue, mode: Mode = "rw", *, wait_for: WaitFor = ()) -> Mapping:
         """Map into the host's memory, and wait: `with buffer.map(queue, "r") as array`.
@@ -182,16 +182,16 @@ class Memory(Bindable):
         """Start mapping. The result's `event` tells when its `array` is ready."""
         if mode not in MAP_FLAGS:
             raise ValueError(f"mode must be 'r', 'w' or 'rw', got {mode!r}")
-        self._lane_for(queue, mode != "r", to_map=True)
+        self._state_for(queue, mode != "r", to_map=True)
         return Mapping._of(MappedRegion(self, queue, mode, wait_for))
 
     def migrate(
         self, queue: CommandQueue, *, to_host: bool = False, wait_for: WaitFor = ()
     ) -> Event:
         """Move the memory to the queue's device, or to the host, ahead of its use there."""
-        lane = self._lane_for(queue, True)
+        state = self._state_for(queue, True)
         step = self._migrate_step(c.CL_MIGRATE_MEM_OBJECT_HOST if to_host else 0)
-        return enqueue(lane, "migrate", [step] if self._nbytes else [], wait_for)
+        return enqueue(state, "migrate", [step] if self._nbytes else [], wait_for)
 
     def __getitem__(self, index: Index) -> Self:
         raise NotImplementedError
@@ -210,16 +210,16 @@ class Memory(Bindable):
     def __array__(self, dtype: object = None, copy: object = None) -> Array:
         raise TypeError(f"{self!r} is in device memory: use its read(queue) or map(queue) method")
 
-    def _lane_for(self, queue: CommandQueue, written: bool, to_map: bool = False) -> Lane:
+    def _state_for(self, queue: CommandQueue, written: bool, to_map: bool = False) -> QueueState:
         """Check that this memory can be used on a queue now."""
-        lane = open_lane(queue)
+        state = open_state(queue)
         if self._handle is None:
             self._raise_closed()
-        if lane.context is not self._context:
-            self._context._check_owns(lane.context, queue)
+        if state.context is not self._context:
+            self._context._check_owns(state.context, queue)
         if self._mapped:
             self._check_unmapped(written, to_map)
-        return lane
+        return state
 
     def _check_unmapped(self, written: bool, to_map: bool = False) -> None:
         """For commands, OpenCL counts all of an object as mapped. Only maps may go beside a map."""
@@ -252,14 +252,14 @@ class Memory(Bindable):
         values = np.asarray(by_value(array, self._dtype), order="C")
         return self._pad(values) if self._padded else values
 
-    def _pack_in_turn(self, lane: Lane, array: Array, wait_for: WaitFor) -> Event:
+    def _pack_in_turn(self, state: QueueState, array: Array, wait_for: WaitFor) -> Event:
         """Write an array that needs packing, and that an earlier command may have yet to fill."""
         sent = np.empty(self._device_shape(), self._dtype)
 
         def pack() -> None:
             sent[...] = self._packed(array).reshape(sent.shape)
 
-        return start_transfer(self, lane, sent, True, wait_for, first=pack)
+        return start_transfer(self, state, sent, True, wait_for, first=pack)
 
     def _deliver(self, received: Array, array: Array) -> None:
         if self._padded:
@@ -315,5 +315,5 @@ class Memory(Bindable):
         raise NotImplementedError
 
 
-def _nothing_comes_first(lane: Lane, wait_for: WaitFor) -> bool:
-    return not wait_for and not lane.held() and lane.is_idle()
+def _nothing_comes_first(state: QueueState, wait_for: WaitFor) -> bool:
+    return not wait_for and not state.held() and state.is_idle()

@@ -7,26 +7,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from clwrap._argument import Argument, handle_argument
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._context import Context, open_context
-from clwrap._destructors import keep_until_destroyed
-from clwrap._lane import Lane, Step, lanes
+from clwrap._device.context import Context, open_context
+from clwrap._driver.destructors import keep_until_destroyed
+from clwrap._driver.resource import Handle
 from clwrap._memory.allocation import allocating, create_buffer
 from clwrap._memory.base import Memory
 from clwrap._memory.driver_object import ForeignMemory, MemoryObject
 from clwrap._memory.host import check_shape, device_dtype, shared_array
+from clwrap._memory.kernel_argument import Argument, handle_argument
 from clwrap._memory.layout import Layout, ShapeLike, rectangles
 from clwrap._memory.linear import WIDEST_TYPE, LinearMemory, dense_layout, initial_array
 from clwrap._memory.mapping import MapPlan, unmap_step
-from clwrap._memory.pinned import private_queue
 from clwrap._memory.staging import StagedTransfer, should_stage
 from clwrap._memory.transfer import run_blocking, transfer_at_once
 from clwrap._memory.values import Array, DType
-from clwrap._queue import CommandQueue
-from clwrap._release import own_deferred
-from clwrap._resource import Handle
+from clwrap._queue.queue import CommandQueue, private_queue
+from clwrap._queue.retirement import own_deferred
+from clwrap._queue.state import QueueState, Step, live_queues
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
@@ -93,7 +92,7 @@ class Buffer(LinearMemory, MemoryObject):
         return cls._over(context, handle, layout, data.dtype)
 
     def _upload(self, data: Array) -> None:
-        queue = self._context._helper(private_queue)
+        queue = private_queue(self._context)
         if should_stage(self._context, data):
             StagedTransfer(self._context, self._open(), 0, data, True).run(queue)
         else:
@@ -220,12 +219,12 @@ class Buffer(LinearMemory, MemoryObject):
         handle = self._handle
         if type(host) is not np.ndarray or type(queue) is not CommandQueue or handle is None:
             return False
-        lane = queue._lane
+        state = queue._state
         if host.dtype is not self._dtype or host.shape != self._shape or not self._contiguous:
             return False
-        if self._mapped or lane.context is not self._context:
+        if self._mapped or state.context is not self._context:
             return False
-        return transfer_at_once(lane, handle.ptr, self._layout.offset, host, upload)
+        return transfer_at_once(state, handle.ptr, self._layout.offset, host, upload)
 
     def _staged(self, host: Array, upload: bool) -> StagedTransfer | None:
         if not self._contiguous or self._owner()._host_address:
@@ -279,4 +278,6 @@ class Buffer(LinearMemory, MemoryObject):
 
 def _is_faster_written(data: Array) -> bool:
     """Drivers take initial contents at a fraction of a write's rate. But a write can be held up."""
-    return data.nbytes >= _SMALLEST_WRITTEN and all(map(Lane.is_idle, lanes.copy().values()))
+    return data.nbytes >= _SMALLEST_WRITTEN and all(
+        map(QueueState.is_idle, live_queues.copy().values())
+    )

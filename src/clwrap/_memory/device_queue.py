@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import operator
 
-from clwrap._api import query
-from clwrap._argument import Bindable
 from clwrap._cdef import constants as c
-from clwrap._context import Context, open_context
-from clwrap._device import Device
-from clwrap._info import Info, number
-from clwrap._release import own_deferred
-from clwrap._resource import Handle, foreign, retain_if
+from clwrap._device.context import Context, open_context
+from clwrap._device.device import Device
+from clwrap._driver.api import query
+from clwrap._driver.info import Info, number
+from clwrap._driver.resource import Handle, foreign, retain_if
+from clwrap._memory.kernel_argument import Bindable
+from clwrap._queue.queue import create_queue
+from clwrap._queue.retirement import own_deferred
 from clwrap.enums import DeviceEnqueueCapabilities, QueueProperties
 
 
@@ -36,22 +37,20 @@ class DeviceQueue(Bindable):
         nbytes: int | None = None,
         default: bool = True,
     ) -> None:
-        handle = open_context(context)
+        open_context(context)
         api, device = context._api, context._device(device)
         supported = device.numeric_version >= (2, 0) and device.max_on_device_queues > 0
         device._require(supported, "device-side queues")
         flags = QueueProperties.ON_DEVICE | QueueProperties.OUT_OF_ORDER
         if default:
             flags |= QueueProperties.ON_DEVICE_DEFAULT
-        properties = [c.CL_QUEUE_PROPERTIES, int(flags)]
         if nbytes is not None:
             limit = device.queue_on_device_max_size
             if not 0 < operator.index(nbytes) <= limit:
                 raise ValueError(
                     f"a device queue of {nbytes} bytes: {device!r} allows 1 to {limit}"
                 )
-            properties += [c.CL_QUEUE_SIZE, nbytes]
-        ptr = api.clCreateCommandQueueWithProperties(handle, device._open(), [*properties, 0])
+        ptr = create_queue(context, device, flags, nbytes or 0)
         self._context, self._device = context, device
         self._attach(api, _own(context, ptr), context)
 

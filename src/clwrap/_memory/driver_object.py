@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from clwrap._api import Api, query
-from clwrap._argument import Bindable
 from clwrap._cdef import constants as c
-from clwrap._context import Context
-from clwrap._destructors import add_destructor_callback
-from clwrap._info import Info, ask, number
-from clwrap._release import own_deferred
-from clwrap._resource import Handle, foreign, retain_if
+from clwrap._device.context import Context
+from clwrap._driver.api import Api, query
+from clwrap._driver.destructors import add_destructor_callback
+from clwrap._driver.info import Info, ask, number
+from clwrap._driver.resource import Handle, foreign, retain_if
+from clwrap._memory.kernel_argument import Bindable
+from clwrap._queue.retirement import own_deferred
 
 
 class MemoryObject(Bindable):

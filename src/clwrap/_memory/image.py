@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from clwrap._api import query
-from clwrap._argument import Argument, handle_argument
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._context import Context, open_context
-from clwrap._info import Info, number, uints
-from clwrap._lane import Step
+from clwrap._device.context import Context, open_context
+from clwrap._driver.api import query
+from clwrap._driver.info import Info, number, uints
+from clwrap._driver.resource import Handle, expect
 from clwrap._memory import image_format
 from clwrap._memory.allocation import create_buffer
 from clwrap._memory.base import Memory
@@ -30,12 +29,13 @@ from clwrap._memory.image_format import (
     choose_format,
     fill_color,
 )
+from clwrap._memory.kernel_argument import Argument, handle_argument
 from clwrap._memory.layout import Index, Layout, Selection, Shape, ShapeLike, as_shape, select
 from clwrap._memory.linear import initial_array
 from clwrap._memory.mapping import Bounds, MapPlan, unmap_step
 from clwrap._memory.svm import SVM
 from clwrap._memory.values import Array, by_value
-from clwrap._resource import Handle, expect
+from clwrap._queue.state import Step
 from clwrap.enums import ChannelOrder, ChannelType, ImageKind
 from clwrap.errors import UnsupportedError
 
@@ -286,7 +286,8 @@ class Image(Memory, MemoryObject):
     def _as_buffer(self) -> Buffer | None:
         """These pixels in the buffer that holds them, if one does.
 
-        PoCL crashes on copies and fills of such images, so they go to the buffer instead.
+        Copies and fills go to that buffer. OpenCL forbids a copy between the image and its own
+        buffer, and some drivers crash on any other.
         """
         owner = self._owner()
         if owner._backing is None:
@@ -365,8 +366,10 @@ class Image(Memory, MemoryObject):
     def _single_layers(self, buffer: Buffer) -> list[tuple[Image, Image, Buffer]]:
         """Each layer of a 1-D array, a one-layer image to pass it through, and its buffer row.
 
-        NVIDIA copies only the first layer of such an image to or from a buffer.
+        The list is empty where the driver can copy all the layers at once.
         """
+        if not self._context._quirks.copies_one_layer_of_1d_arrays:
+            return []
         if self._kind != ImageKind.IMAGE_1D_ARRAY or not self._nbytes:
             return []
         (first, end), (left, right) = self._bounds()

@@ -9,10 +9,11 @@ import numpy as np
 
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._context import Context
+from clwrap._device.context import Context
 from clwrap._memory.host import check_dtype
 from clwrap._memory.layout import Shape
 from clwrap._memory.values import Array, DType
+from clwrap._runtime.pickling import pickled_as_public
 from clwrap.enums import ChannelOrder, ChannelType, ImageKind
 from clwrap.errors import UnsupportedError
 
@@ -57,6 +58,7 @@ class _Format(NamedTuple):
     channel_type: ChannelType
 
 
+@pickled_as_public
 class ImageFormat(_Format):
     """How an image stores a pixel, by enum members or names: `ImageFormat("rgba", "float")`."""
 

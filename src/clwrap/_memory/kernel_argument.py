@@ -6,10 +6,10 @@ import itertools
 import sys
 from typing import NamedTuple
 
-from clwrap._api import Api
 from clwrap._cdef.binding import ffi
-from clwrap._context import Context
-from clwrap._resource import Handle, Resource
+from clwrap._device.context import Context
+from clwrap._driver.api import Api
+from clwrap._driver.resource import Handle, Resource
 
 POINTER_SIZE: int = ffi.sizeof("void *")
 

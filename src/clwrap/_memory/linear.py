@@ -9,20 +9,19 @@ import numpy as np
 
 from clwrap import types
 from clwrap._cdef.binding import ffi
-from clwrap._context import Context
-from clwrap._lane import Step
+from clwrap._device.context import Context
+from clwrap._driver.resource import Handle
 from clwrap._memory.base import Memory
 from clwrap._memory.host import PYTHON_VALUES, Block, as_array, device_dtype
 from clwrap._memory.layout import Index, Layout, Shape, ShapeLike, as_shape
 from clwrap._memory.mapping import Bounds
 from clwrap._memory.values import Array, DType, by_value, describe
-from clwrap._resource import Handle
+from clwrap._queue.state import Step
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 WIDEST_TYPE = 128  # long16: the longest fill pattern, and the strictest alignment
-_FILL_REACH = (1 << 31) - 1  # NVIDIA's fill faults past the reach of a 32-bit offset
 
 
 class LinearMemory(Memory):
@@ -96,7 +95,8 @@ class LinearMemory(Memory):
             return steps + dense._copy_steps(self), keep
         start, nbytes = self._layout.offset, self._nbytes
         fits_pattern = WIDEST_TYPE % len(data) == 0 and start % len(data) == 0
-        if fits_pattern and start + nbytes <= _FILL_REACH:
+        would_fault = start + nbytes >= 2**31 and self._context._quirks.fill_faults_past_2_gib
+        if fits_pattern and not would_fault:
             return [self._fill_step(data, start, nbytes)], None
         # The driver cannot do this fill: write some of it, and keep doubling that.
         seed = data * min(nbytes // len(data), math.ceil(65536 / len(data)))

@@ -8,16 +8,17 @@ from collections.abc import Callable
 from types import TracebackType
 from typing import Any, Literal, NamedTuple, Protocol
 
-from clwrap import _process
-from clwrap._api import Api
 from clwrap._cdef import constants as c
-from clwrap._commands import enqueue
-from clwrap._event import Event, WaitFor, as_events
-from clwrap._lane import Step
+from clwrap._driver.api import Api
+from clwrap._driver.resource import Handle, Resource
 from clwrap._memory.values import Array
-from clwrap._queue import CommandQueue
-from clwrap._resource import Handle, Resource
-from clwrap._threads import run_in_background
+from clwrap._queue.enqueue import enqueue
+from clwrap._queue.event import Event, WaitFor, as_events
+from clwrap._queue.queue import CommandQueue
+from clwrap._queue.state import Step
+from clwrap._runtime import process
+from clwrap._runtime.process import Drivers
+from clwrap._runtime.threads import run_in_background
 from clwrap.errors import ClosedError
 
 Mode = Literal["r", "w", "rw"]
@@ -28,7 +29,7 @@ Bounds = tuple[tuple[int, int], ...]
 MAP_FLAGS = {"r": c.CL_MAP_READ, "w": c.CL_MAP_WRITE, "rw": c.CL_MAP_READ | c.CL_MAP_WRITE}
 
 # Held from here, since the collector would release a cycle's handles before its unmap had run.
-_regions: set[MappedRegion] = _process.immortal(set())
+_regions: set[MappedRegion] = process.immortal(set())
 
 
 class MapPlan(NamedTuple):
@@ -87,7 +88,9 @@ class MappedRegion(Resource):
         self._queue, self._nbytes, self._siblings = queue, memory._nbytes, memory._mapped
         self._lock = threading.RLock()
         self._unmapped: Event | None = None
-        self.event = enqueue(queue._lane, "map", self.plan.map_steps, wait_for, nbytes=self._nbytes)
+        self.event = enqueue(
+            queue._state, "map", self.plan.map_steps, wait_for, nbytes=self._nbytes
+        )
         self._siblings.append(self)
         _regions.add(self)
         memory._forget_arguments()
@@ -105,12 +108,12 @@ class MappedRegion(Resource):
     def unmap(self, wait_for: list[Event] | None = None) -> Event:
         with self._lock:
             if self._unmapped is None:
-                lane, steps = self._queue._lane, self.plan.unmap_steps
+                state, steps = self._queue._state, self.plan.unmap_steps
                 # Out of order, nothing else keeps the unmap behind its map.
-                earlier = [] if lane.in_order or self.event._error else [self.event]
+                earlier = [] if state.in_order or self.event._error else [self.event]
                 waits = [event for event in earlier if not event.closed] + (wait_for or [])
                 self._unmapped = enqueue(
-                    lane, "unmap", steps, waits, nbytes=self._nbytes, scope="cleanup"
+                    state, "unmap", steps, waits, nbytes=self._nbytes, scope="cleanup"
                 )
                 self._handle = None
                 self._siblings.remove(self)
@@ -120,7 +123,7 @@ class MappedRegion(Resource):
                         array.flags.writeable = False
                 for tie in self.ties:
                     tie.mapping = None
-                lane.flush()
+                state.flush()
             return self._unmapped
 
     def unmap_or_give_up(self) -> None:
@@ -195,7 +198,7 @@ class Mapping:
 
     def close(self) -> None:
         """Unmap, and wait for that. Closing twice is harmless."""
-        if not self.closed and not _process.State.forked:
+        if not self.closed and not Drivers.forked:
             self._region.unmap().wait()
 
     def __enter__(self) -> Array:
@@ -209,12 +212,12 @@ class Mapping:
     ) -> None:
         if error is None:
             self.close()
-        elif not _process.State.forked:
+        elif not Drivers.forked:
             self._region._close(wait=False)
 
-    def __del__(self, state: type[_process.State] = _process.State) -> None:
+    def __del__(self, drivers: type[Drivers] = Drivers) -> None:
         region = getattr(self, "_region", None)
-        if state.releasing and region is not None and not region.closed:
+        if drivers.releasing and region is not None and not region.closed:
             region.abandoned = True  # so the next command need not wait for the thread
             run_in_background(region.unmap_or_give_up)
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._context import Context, open_context
+from clwrap._device.context import Context, open_context
+from clwrap._driver.resource import Handle
 from clwrap._memory.allocation import allocating, create_buffer
 from clwrap._memory.host import Block, device_dtype, owner_of
 from clwrap._memory.layout import ShapeLike, as_shape
 from clwrap._memory.values import Array
-from clwrap._queue import create_queue
-from clwrap._release import Releases, deferred
-from clwrap._resource import Handle
+from clwrap._queue.queue import private_queue
+from clwrap._queue.retirement import Releases, deferred
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -30,11 +30,6 @@ class _Pin(Handle):
     context_ptr: int
 
 
-def private_queue(context: Context) -> Handle:
-    """A queue for clwrap's own work, which the program's commands never hold up."""
-    return create_queue(context, context.devices[0])
-
-
 def pinned_empty(context: Context, shape: ShapeLike, dtype: DTypeLike) -> Array:
     """An ordinary, uninitialised array in page-locked memory, for the fastest transfers.
 
@@ -45,7 +40,7 @@ def pinned_empty(context: Context, shape: ShapeLike, dtype: DTypeLike) -> Array:
     nbytes = math.prod(lengths) * element.itemsize
     if not nbytes:
         return np.empty(lengths, element)
-    api, queue = context._api, context._helper(private_queue)
+    api, queue = context._api, private_queue(context)
     releases = context._helper(Releases)
     buffer = create_buffer(context, nbytes, c.CL_MEM_ALLOC_HOST_PTR)
     access = c.CL_MAP_READ | c.CL_MAP_WRITE

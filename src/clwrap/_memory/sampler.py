@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from clwrap._api import query
-from clwrap._argument import Bindable
 from clwrap._cdef import constants as c
-from clwrap._context import Context, open_context
-from clwrap._info import Info, boolean, member, number
-from clwrap._release import own_deferred
-from clwrap._resource import Handle, foreign, retain_if
+from clwrap._device.context import Context, open_context
+from clwrap._driver.api import query
+from clwrap._driver.info import Info, boolean, member, number
+from clwrap._driver.resource import Handle, foreign, retain_if
+from clwrap._memory.kernel_argument import Bindable
+from clwrap._queue.retirement import own_deferred
 from clwrap.enums import AddressingMode, FilterMode
 
 _WRAPPING = (AddressingMode.REPEAT, AddressingMode.MIRRORED_REPEAT)
@@ -79,5 +79,6 @@ class Sampler(Bindable):
 
 
 def _own(context: Context, ptr: int) -> Handle:
-    # PoCL 7 frees a sampler that an enqueued kernel has yet to use.
-    return own_deferred(context, "Sampler", ptr, after_commands=True)
+    return own_deferred(
+        context, "Sampler", ptr, after_commands=context._quirks.frees_samplers_in_use
+    )

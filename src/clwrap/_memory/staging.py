@@ -12,13 +12,13 @@ from collections import deque
 
 import numpy as np
 
-from clwrap import _log
 from clwrap._cdef.binding import ffi
-from clwrap._context import Context
+from clwrap._device.context import Context
+from clwrap._driver.resource import Handle
 from clwrap._memory.pinned import is_pinned, pinned_empty
 from clwrap._memory.values import Array
-from clwrap._resource import Handle
-from clwrap._threads import Latch, run_in_background
+from clwrap._runtime import log
+from clwrap._runtime.threads import Latch, run_in_background
 from clwrap.errors import OpenCLError
 
 _SMALLEST_STAGED = 32 << 20  # below this, starting the threads costs what they gain
@@ -57,7 +57,7 @@ class _Ring:
             while len(self._chunks) < count:
                 self._chunks.append(pinned_empty(context, _CHUNK_BYTES, np.uint8))
         except OpenCLError as error:
-            _log.debug("staging with %d chunks only: %s", len(self._chunks), error)
+            log.debug("staging with %d chunks only: %s", len(self._chunks), error)
         return self._chunks[:count]
 
 

@@ -6,25 +6,25 @@ import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from clwrap import _log
-from clwrap._api import reclaim_memory
-from clwrap._argument import Argument, handle_argument
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._context import Context, open_context
-from clwrap._lane import Step, lanes_of
+from clwrap._device.context import Context, open_context
+from clwrap._driver.api import reclaim_memory
+from clwrap._driver.resource import Handle
 from clwrap._memory.allocation import check_allocation, out_of_memory
 from clwrap._memory.base import Memory
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.host import check_shape
+from clwrap._memory.kernel_argument import Argument, handle_argument
 from clwrap._memory.layout import Layout, ShapeLike, rectangles
 from clwrap._memory.linear import WIDEST_TYPE, LinearMemory, dense_layout, initial_array
 from clwrap._memory.mapping import MapPlan
-from clwrap._memory.pinned import private_queue
 from clwrap._memory.transfer import run_blocking
 from clwrap._memory.values import Array
-from clwrap._release import Releases, deferred, own_deferred
-from clwrap._resource import Handle
+from clwrap._queue.queue import private_queue
+from clwrap._queue.retirement import Releases, deferred, own_deferred
+from clwrap._queue.state import Step, queues_of
+from clwrap._runtime import log
 from clwrap.enums import SVMCapabilities
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ class SVM(LinearMemory):
         data = initial_array(array, dtype)
         memory = cls.__new__(cls)  # a subclass's constructor may take other arguments
         SVM.__init__(memory, context, data.shape, data.dtype, fine=fine, atomics=atomics)
-        queue = context._helper(private_queue)
+        queue = private_queue(context)
         run_blocking(queue, memory._transfer_steps(ffi.from_buffer(data), True, True))
         context._api.clFinish(queue)
         return memory
@@ -239,13 +239,13 @@ def _own(context: Context, address: int) -> Handle:
 
     def free() -> None:
         # A queue frees it in order with whatever was enqueued since the wait.
-        queues = [lane.handle for lane in lanes_of(owner.ptr) if not lane.closed]
+        queues = [state.handle for state in queues_of(owner.ptr) if not state.closed]
         queue = queues[0] if queues else None
         nothing = (ffi.NULL, ffi.NULL, 0, ffi.NULL, ffi.NULL)
         if queue is None or api.raw.clEnqueueSVMFree(queue, 1, [pointer], *nothing):
             api.raw.clSVMFree(owner, pointer)
         else:
             api.raw.clFlush(queue)
-        _log.debug("released SVM %#x", address)
+        log.debug("released SVM %#x", address)
 
     return Handle(address, deferred(releases.after_commands, free))

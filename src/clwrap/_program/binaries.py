@@ -8,16 +8,15 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from typing_extensions import Buffer as Bytes
 
 from clwrap._cdef import constants as c
-from clwrap._context import Context
+from clwrap._device.context import Context
+from clwrap._driver.resource import Handle
 from clwrap._program import container
 from clwrap._program.container import Header
-from clwrap._release import own_deferred
-from clwrap._resource import Handle
+from clwrap._queue.retirement import own_deferred
 from clwrap.errors import OpenCLError
-
-Bytes = bytes | bytearray | memoryview
 
 _SPIRV_MAGIC = 0x07230203
 _SPIRV_HEADER_WORDS = 5
@@ -29,7 +28,7 @@ _OPENCL_MEMORY_MODEL = 2
 def _as_bytes(data: object, role: str) -> bytes:
     if not isinstance(data, Bytes):
         raise TypeError(f"{role} must be bytes, got {type(data).__name__}")
-    if not len(data):
+    if not memoryview(data).nbytes:
         raise ValueError(f"{role} is empty")
     return bytes(data)
 
@@ -37,8 +36,10 @@ def _as_bytes(data: object, role: str) -> bytes:
 def unwrap(context: Context, given: Bytes | Iterable[Bytes]) -> tuple[Header, list[bytes]]:
     """The driver's binary for each device, and what was stored with them, if anything."""
     count = len(context.devices)
-    several = isinstance(given, Iterable) and not isinstance(given, Bytes | str)
-    binaries = [_as_bytes(each, "a binary") for each in (given if several else [given] * count)]
+    if isinstance(given, Iterable) and not isinstance(given, Bytes | str):
+        binaries = [_as_bytes(each, "a binary") for each in given]
+    else:
+        binaries = [_as_bytes(given, "a binary")] * count
     if len(binaries) != count:
         raise ValueError(f"got {len(binaries)} binaries for a context of {count} devices")
     header: Header = {}

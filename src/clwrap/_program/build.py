@@ -5,16 +5,17 @@ from __future__ import annotations
 from functools import partial
 from typing import NamedTuple
 
-from clwrap import _log
-from clwrap._context import Context
+from clwrap._device.context import Context
+from clwrap._driver.resource import Handle
 from clwrap._program import cache, driver, parameterless
 from clwrap._program.container import Header
 from clwrap._program.signatures import Signatures
-from clwrap._program.source import Source
-from clwrap._resource import Handle
+from clwrap._program.source.source import Source
+from clwrap._runtime import log
+from clwrap._runtime.threads import interruptibly
 from clwrap.errors import BuildError, OpenCLError
 
-_MOST_KERNELS_TO_EXPORT_FROM_POCL = 8
+_MOST_KERNELS_TO_EXPORT_SLOWLY = 8
 
 
 class Built(NamedTuple):
@@ -24,21 +25,20 @@ class Built(NamedTuple):
 
 def build(context: Context, source: Source, signatures: Signatures) -> Built:
     """Load the program from the cache, or compile it and put it there."""
-    # Oclgrind quotes the source in its reports, and a binary has none.
-    cacheable = source.cacheable and not context._api.is_oclgrind
+    cacheable = source.cacheable and not context._quirks.reports_quote_the_whole_text
     key = cache.key_for(context, "program", source.text, source.options) if cacheable else None
     entry = None if key is None else cache.load(key)
     if entry is not None and (cached := _load(context, source, signatures, *entry)):
         return cached
 
     handle = driver.from_text(context, source.text)
-    driver.interruptibly(partial(_compile, context, handle, source, signatures))
+    interruptibly(partial(_compile, context, handle, source, signatures))
     built = Built(handle, driver.read_log(context._api, handle, context.devices))
     if key is not None:
         try:
             _store(key, context, built, signatures, seen_before=entry is not None)
         except OpenCLError as error:
-            _log.debug("the driver did not export a binary for the cache: %s", error)
+            log.debug("the driver did not export a binary for the cache: %s", error)
     return built
 
 
@@ -46,7 +46,7 @@ def _compile(context: Context, program: Handle, source: Source, signatures: Sign
     try:
         driver.build(context, program, source.options, source.listing)
     except BuildError as error:
-        if not parameterless.is_the_cause(error):
+        if not parameterless.is_the_cause(context, error):
             raise
         parameterless.build(context, program, source, signatures)
 
@@ -60,10 +60,10 @@ def _load(
         handle = driver.from_binaries(context, binaries)
         driver.build(context, handle, source.options)
     except OpenCLError as error:
-        _log.debug("the driver refused a cached binary: %s", error)
+        log.debug("the driver refused a cached binary: %s", error)
         return None
     signatures.restore(header["kernels"])
-    _log.debug("loaded program %#x from the build cache", handle.ptr)
+    log.debug("loaded program %#x from the build cache", handle.ptr)
     return Built(handle, header["log"])
 
 
@@ -71,17 +71,16 @@ def _store(
     key: str, context: Context, built: Built, signatures: Signatures, *, seen_before: bool
 ) -> None:
     api = context._api
-    if api.is_pocl:
-        # To export a binary, PoCL generates code for every kernel, which takes as long per kernel
-        # as the whole build. That pays only for a small program that is built again and again.
-        # PoCL's own cache serves the others.
-        if len(driver.read_kernel_names(api, built.handle)) > _MOST_KERNELS_TO_EXPORT_FROM_POCL:
+    if context._quirks.exporting_binaries_is_slow:
+        # That pays only for a small program that is built again and again. The driver's own cache
+        # serves the others.
+        if len(driver.read_kernel_names(api, built.handle)) > _MOST_KERNELS_TO_EXPORT_SLOWLY:
             return
         if not seen_before:
             cache.store(key, {})
             return
     export = partial(driver.read_binaries, api, built.handle, context.devices)
-    binaries = driver.interruptibly(export)
+    binaries = interruptibly(export)
     if all(binaries):
         header = {"log": built.log, "kernels": signatures.declarations(built.handle)}
         cache.store(key, header, binaries)

@@ -10,17 +10,13 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from hashlib import blake2b
 
-from clwrap import _log
-from clwrap._context import Context
-from clwrap._process import env_flag
+from clwrap._device.context import Context
 from clwrap._program import container
 from clwrap._program.container import Header
-
-try:  # hashlib would load OpenSSL first, which takes longer than a cached build
-    from _blake2 import blake2b
-except ImportError:
-    from hashlib import blake2b
+from clwrap._runtime import log
+from clwrap._runtime.process import env_flag
 
 _LAYOUT = 2
 """Raise this when the content of entries changes, so that older ones are never found."""
@@ -111,14 +107,17 @@ def store(key: str, header: Header, binaries: Sequence[bytes] = ()) -> None:
     data = container.pack({**header, "key": key}, binaries)
     if len(data) > _MOST_BYTES // 4:
         return
-    temporary = _path(f"{key}.{os.urandom(8).hex()}")
+    import tempfile  # slow to import, and a cached build stores nothing
+
+    temporary = ""
     try:
         os.makedirs(folder(), mode=0o700, exist_ok=True)
-        with open(temporary, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+        descriptor, temporary = tempfile.mkstemp(_SUFFIX, f"{key}.", folder())
+        with open(descriptor, "wb") as file:
             file.write(data)
         os.replace(temporary, _path(key))
     except OSError as error:
-        _log.debug("the build cache was not written: %s", error)
+        log.debug("the build cache was not written: %s", error)
         _remove(temporary)
     else:
         _trim_now_and_then(len(data))

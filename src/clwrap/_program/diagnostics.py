@@ -8,7 +8,7 @@ import warnings
 from types import FrameType
 from typing import NamedTuple
 
-from clwrap._program.source import FILE_TOKEN, Listing, SourceFile
+from clwrap._program.source.listing import FILE_TOKEN, Listing, SourceFile
 from clwrap.errors import BuildError, BuildWarning
 
 _SEVERITY = r"fatal error|error|warning|note"

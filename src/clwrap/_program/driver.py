@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
-from clwrap import _process
-from clwrap._api import Api, enumerate_handles, error_for, query
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._context import Context
-from clwrap._device import Device
-from clwrap._info import number, sizes, text, words
-from clwrap._release import own_deferred
-from clwrap._resource import Handle, own
-from clwrap._threads import Latch, run_in_background
+from clwrap._device.context import Context
+from clwrap._device.device import Device
+from clwrap._driver.api import Api, enumerate_handles, error_for, query
+from clwrap._driver.info import number, sizes, text, words
+from clwrap._driver.resource import Handle, own
+from clwrap._queue.retirement import own_deferred
+from clwrap._runtime.threads import interruptibly
 from clwrap.enums import BinaryType
 from clwrap.errors import OpenCLError
 
 if TYPE_CHECKING:
-    from clwrap._program.source import Listing
+    from clwrap._program.source.listing import Listing
 
-T = TypeVar("T")
 
 _FAILURES = {
     c.CL_BUILD_PROGRAM_FAILURE: "the program does not build",
@@ -33,35 +30,6 @@ _FAILURES = {
     c.CL_INVALID_COMPILER_OPTIONS: "the options {options!r} are not valid",
     c.CL_INVALID_LINKER_OPTIONS: "the options {options!r} are not valid",
 }
-
-_running_builds: set[Latch] = set()
-_process.busy_checks.append(lambda: bool(_running_builds))
-
-
-def interruptibly(call: Callable[[], T]) -> T:
-    """Make a long driver call that Ctrl-C can walk away from. The call itself runs to its end."""
-    if threading.current_thread() is not threading.main_thread():
-        return call()
-    done = Latch()
-    results: list[T] = []
-    errors: list[Exception] = []
-
-    def job() -> None:
-        _running_builds.add(done)
-        try:
-            results.append(call())
-        except Exception as error:
-            errors.append(error)
-        finally:
-            _running_builds.discard(done)
-            done.set()
-
-    if not run_in_background(job):
-        return call()
-    done.wait()
-    if errors:
-        raise errors.pop()
-    return results.pop()
 
 
 def _c_string(string: str) -> Any:
@@ -96,7 +64,7 @@ def from_built_ins(context: Context, names: Sequence[str]) -> Handle:
         context._open(), len(devices), devices, ";".join(names).encode()
     )
     program = own_deferred(context, "Program", ptr)
-    if context._api.is_pocl:  # its built-in kernels are source, which has yet to be built
+    if context._quirks.built_in_kernels_need_building:
         interruptibly(lambda: build(context, program, "-cl-kernel-arg-info"))
     return program
 
@@ -123,7 +91,7 @@ def compile_object(
 
 
 def link(context: Context, inputs: list[Handle], options: str) -> Handle:
-    if context._api.is_pocl:  # it withholds signatures otherwise; other linkers refuse the option
+    if context._quirks.link_drops_argument_info:
         options += " -cl-kernel-arg-info"
     code = ffi.new("cl_int *")
     devices = [device._open() for device in context.devices]

@@ -2,17 +2,35 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import ItemsView, Iterator, Mapping, ValuesView
-from typing import TYPE_CHECKING
 
+from clwrap._device.context import Context
+from clwrap._driver.resource import Handle, Resource
 from clwrap._kernel.kernel import Kernel
 from clwrap._program import driver
-from clwrap._resource import Handle
-
-if TYPE_CHECKING:
-    from clwrap._program.program import Program
+from clwrap._program.signatures import Signatures
 
 _MOST_NAMES_SHOWN = 20
+
+
+class KernelOwner(Resource):
+    """The part of a program that knows its kernels, and keeps those that have been made."""
+
+    def _start_kernels(self, context: Context, signatures: Signatures, executable: bool) -> None:
+        self._context = context
+        self._devices = context.devices
+        self._signatures = signatures
+        self._is_executable = executable
+        self._kernels: dict[str, Kernel] = {}
+        self._names: dict[str, None] | None = None if executable else {}
+        self._lock = threading.RLock()
+
+    def _kernel_names(self) -> dict[str, None]:
+        handle = self._open()
+        if self._names is None:
+            self._names = dict.fromkeys(sorted(driver.read_kernel_names(self._api, handle)))
+        return self._names
 
 
 class Kernels(Mapping[str, Kernel]):
@@ -20,7 +38,7 @@ class Kernels(Mapping[str, Kernel]):
 
     __slots__ = ("_program",)
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: KernelOwner) -> None:
         self._program = program
 
     def __getitem__(self, name: str) -> Kernel:
@@ -71,7 +89,7 @@ class Kernels(Mapping[str, Kernel]):
     def _add(self, name: str, handle: Handle) -> Kernel:
         program = self._program
         parameters = program._signatures.parameters(program._open(), name, handle)
-        kernel = Kernel._new(program, program.context, program.devices, name, handle, parameters)
+        kernel = Kernel._new(program, program._context, program._devices, name, handle, parameters)
         program._kernels[name] = kernel
         return kernel
 

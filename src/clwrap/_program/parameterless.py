@@ -1,4 +1,4 @@
-"""NVIDIA's assembler rejects the argument info of a kernel that has no parameters.
+"""Building on a driver that rejects the argument info of a kernel that has no parameters.
 
 Such a program is built without that info. Its signatures come from a twin, in which those kernels
 have a parameter.
@@ -9,20 +9,21 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 
-from clwrap._context import Context
+from clwrap._device.context import Context
+from clwrap._driver.resource import Handle
 from clwrap._program import driver
-from clwrap._program.options import without_argument_info
 from clwrap._program.signatures import Signatures
-from clwrap._program.source import Source
-from clwrap._resource import Handle
+from clwrap._program.source.options import without_argument_info
+from clwrap._program.source.source import Source
 from clwrap.errors import BuildError
 
 _PADDING = "clwrap_unused"
 _KERNEL = r"(\b(?:__)?kernel\b[^;{}]*?\bvoid\b[^;{}]*?\w\s*)\(\s*(?:void)?\s*\)(?=\s*[;{_])"
 
 
-def is_the_cause(error: BuildError) -> bool:
-    return "ptxas" in error.log and "Parsing error near '}'" in error.log
+def is_the_cause(context: Context, error: BuildError) -> bool:
+    is_affected = context._quirks.parameterless_kernels_break_argument_info
+    return is_affected and "Parsing error near '}'" in error.log
 
 
 def build(context: Context, program: Handle, source: Source, signatures: Signatures) -> None:
@@ -40,6 +41,8 @@ def build(context: Context, program: Handle, source: Source, signatures: Signatu
 
 def object_options(context: Context, source: Source) -> str:
     """The options to compile an object with. Its link would fail, and with an empty log."""
-    if context._api.is_nvidia and re.search(_KERNEL, source.text):
+    if context._quirks.parameterless_kernels_break_argument_info and re.search(
+        _KERNEL, source.text
+    ):
         return without_argument_info(source.options)
     return source.options

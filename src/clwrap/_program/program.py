@@ -5,37 +5,39 @@ The modules that prepare and build sources are imported on first use, to keep `i
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from clwrap._api import query
 from clwrap._cdef import constants as c
-from clwrap._context import Context, open_context
-from clwrap._destructors import add_destructor_callback
-from clwrap._device import Device
-from clwrap._info import Info, ask, boolean, member, number, sizes, text
+from clwrap._device.context import Context, open_context
+from clwrap._device.device import Device
+from clwrap._driver.api import query
+from clwrap._driver.destructors import add_destructor_callback
+from clwrap._driver.info import Info, ask, boolean, member, number, sizes, text
+from clwrap._driver.resource import Handle, expect, foreign, retain_if
 from clwrap._kernel.kernel import Kernel
 from clwrap._kernel.signature import built_in_type
 from clwrap._program import driver
-from clwrap._program.kernels import Kernels, listed
+from clwrap._program.kernels import KernelOwner, Kernels, listed
 from clwrap._program.signatures import Part, Signatures
-from clwrap._release import own_deferred
-from clwrap._resource import Handle, Resource, expect, foreign, retain_if
+from clwrap._queue.retirement import own_deferred
+from clwrap._runtime.threads import interruptibly
 from clwrap.enums import BinaryType
 from clwrap.errors import Error, OpenCLError, UnsupportedError
 
 if TYPE_CHECKING:
-    from clwrap._program.binaries import Bytes
-    from clwrap._program.source import Path, Source, SourceFile, Structs
+    from typing_extensions import Buffer as Bytes
+
+    from clwrap._program.source.listing import SourceFile
+    from clwrap._program.source.source import Path, Source, Structs
 
 _BUILD_INFO = range(c.CL_PROGRAM_BUILD_STATUS, c.CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE + 1)
 
 
-class Program(Resource):
+class Program(KernelOwner):
     """OpenCL C source, built for every device of a context.
 
     Builds are cached on disk. The compiler's warnings are issued as `BuildWarning`.
@@ -78,7 +80,7 @@ class Program(Resource):
         include_dirs: Path | Iterable[Path] = (),
         types: Structs = (),
     ) -> None:
-        from clwrap._program.source import from_strings
+        from clwrap._program.source.source import from_strings
 
         open_context(context)
         files = from_strings(source)
@@ -96,7 +98,7 @@ class Program(Resource):
         types: Structs = (),
     ) -> Self:
         """Build a file, or several as one. They may be in UTF-8, UTF-16, UTF-32 or Latin-1."""
-        from clwrap._program.source import from_paths
+        from clwrap._program.source.source import from_paths
 
         open_context(context)
         source = _prepare(context, from_paths(path), options, defines, include_dirs, types)
@@ -121,9 +123,9 @@ class Program(Resource):
         Args:
             headers: The text for each name that the source includes. These come before files.
         """
+        from clwrap._program.layout.units import Unit
         from clwrap._program.parameterless import object_options
-        from clwrap._program.source import from_strings
-        from clwrap._program.units import Unit
+        from clwrap._program.source.source import from_strings
 
         open_context(context)
         files = from_strings(source)
@@ -131,7 +133,7 @@ class Program(Resource):
         handle = driver.from_text(context, prepared.text)
         flags = object_options(context, prepared)
         arguments = (context, handle, flags, prepared.headers, prepared.listing)
-        driver.interruptibly(partial(driver.compile_object, *arguments))
+        interruptibly(partial(driver.compile_object, *arguments))
         signatures = Signatures(context._api, [Part(Unit(context, prepared), handle)])
         program = cls.__new__(cls)
         program._start(context, handle, signatures, executable=False)
@@ -148,7 +150,7 @@ class Program(Resource):
         library: bool = False,
     ) -> Self:
         """Link compiled objects and libraries into an executable, or into another library."""
-        from clwrap._program.options import split_options
+        from clwrap._program.source.options import split_options
 
         open_context(context)
         context._require(lambda device: device.linker_available, "linking programs")
@@ -157,7 +159,7 @@ class Program(Resource):
         if library and "-create-library" not in flags:
             flags.append("-create-library")
         handles = [each._open() for each in inputs]
-        handle = driver.interruptibly(partial(driver.link, context, handles, " ".join(flags)))
+        handle = interruptibly(partial(driver.link, context, handles, " ".join(flags)))
         parts = [
             part
             for each, compiled in zip(inputs, handles, strict=True)
@@ -185,8 +187,8 @@ class Program(Resource):
             BuildError: The driver refuses it.
         """
         from clwrap._program.binaries import unwrap
-        from clwrap._program.layouts import decode_types
-        from clwrap._program.options import split_options, with_argument_info
+        from clwrap._program.layout.layouts import decode_types
+        from clwrap._program.source.options import split_options, with_argument_info
 
         open_context(context)
         flags = split_options(options)
@@ -202,7 +204,7 @@ class Program(Resource):
             executable = not driver.needs_linking(context._api, handle, context.devices[0])
         program = cls.__new__(cls)
         if executable:
-            driver.interruptibly(partial(driver.build, context, handle, with_argument_info(flags)))
+            interruptibly(partial(driver.build, context, handle, with_argument_info(flags)))
         program._start(context, handle, signatures, executable=executable)
         program._flags = " ".join(flags)
         if executable:
@@ -228,12 +230,12 @@ class Program(Resource):
             options: Compiler options.
         """
         from clwrap._program.binaries import from_il
-        from clwrap._program.options import split_options, with_argument_info
+        from clwrap._program.source.options import split_options, with_argument_info
 
         open_context(context)
         flags = with_argument_info(split_options(options))
         handle = from_il(context, il, {} if constants is None else constants)
-        driver.interruptibly(partial(driver.build, context, handle, flags))
+        interruptibly(partial(driver.build, context, handle, flags))
         program = cls.__new__(cls)
         program._start(context, handle, Signatures(context._api))
         program._flags = flags
@@ -282,7 +284,7 @@ class Program(Resource):
 
     def _build(self, context: Context, source: Source) -> None:
         from clwrap._program.build import build
-        from clwrap._program.units import Unit
+        from clwrap._program.layout.units import Unit
 
         signatures = Signatures(context._api, [Part(Unit(context, source))])
         handle, log = build(context, source, signatures)
@@ -292,13 +294,7 @@ class Program(Resource):
     def _start(
         self, context: Context, handle: Handle, signatures: Signatures, *, executable: bool = True
     ) -> None:
-        self._context = context
-        self._devices = context.devices
-        self._signatures = signatures
-        self._is_executable = executable
-        self._kernels: dict[str, Kernel] = {}
-        self._names: dict[str, None] | None = None if executable else {}
-        self._lock = threading.RLock()
+        self._start_kernels(context, signatures, executable)
         self._source: Source | None = None
         self._flags = ""
         self._log: str | None = None
@@ -349,7 +345,7 @@ class Program(Resource):
     def binaries(self) -> tuple[bytes, ...]:
         """The program for `from_binary`, one for each device, with signatures and a checksum."""
         from clwrap._program import container
-        from clwrap._program.layouts import encode_types
+        from clwrap._program.layout.layouts import encode_types
 
         handle, signatures = self._open(), self._signatures
         with self._lock:
@@ -368,7 +364,7 @@ class Program(Resource):
     def raw_binaries(self) -> tuple[bytes, ...]:
         """The driver's own binary for each device, such as PTX. Nothing guards it from damage."""
         export = partial(driver.read_binaries, self._api, self._open(), self._devices)
-        binaries = tuple(driver.interruptibly(export))
+        binaries = tuple(interruptibly(export))
         if not all(binaries):
             raise UnsupportedError(f"the driver has no binary to give for {self!r}")
         return binaries
@@ -416,12 +412,6 @@ class Program(Resource):
             self._devices[0]._require(error.code != c.CL_INVALID_OPERATION, feature)
             raise
 
-    def _kernel_names(self) -> dict[str, None]:
-        handle = self._open()
-        if self._names is None:
-            self._names = dict.fromkeys(sorted(driver.read_kernel_names(self._api, handle)))
-        return self._names
-
     def _query(self, parameter: int) -> bytes:
         handle = self._open()
         if parameter in _BUILD_INFO:
@@ -457,7 +447,7 @@ def _prepare(
     types: Structs,
     headers: Mapping[str, str] | None = None,
 ) -> Source:
-    from clwrap._program.source import Source
+    from clwrap._program.source.source import Source
 
     context._require(lambda device: device.compiler_available, "building from source")
     return Source(
@@ -467,8 +457,7 @@ def _prepare(
         include_dirs=include_dirs,
         types=types,
         headers=headers,
-        # Oclgrind takes a fault's line number from #line, but quotes that line of the whole text.
-        line_directives=not context._api.is_oclgrind,
+        line_directives=not context._quirks.reports_quote_the_whole_text,
     )
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from clwrap._api import Api
+from clwrap._driver.api import Api
+from clwrap._driver.resource import Handle
 from clwrap._kernel.signature import (
     Declaration,
     Parameter,
@@ -16,10 +17,9 @@ from clwrap._kernel.signature import (
     resolve_parameters,
 )
 from clwrap._program import driver
-from clwrap._resource import Handle
 
 if TYPE_CHECKING:
-    from clwrap._program.units import Unit
+    from clwrap._program.layout.units import Unit
 
 
 class Part(NamedTuple):

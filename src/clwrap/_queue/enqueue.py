@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from clwrap import _log
-from clwrap._backlog import HeldCommand, Promise, Span, Start
 from clwrap._cdef import constants as c
-from clwrap._event import Event, WaitFor, as_events, new_event
-from clwrap._lane import Lane, Scope, Step, tracers
-from clwrap._resource import Handle, own
-from clwrap._threads import run_in_background
+from clwrap._driver.resource import Handle, own
+from clwrap._queue.event import Event, WaitFor, as_events, new_event
+from clwrap._queue.held import HeldCommand, HostOutcome, Span, Start
+from clwrap._queue.state import QueueState, Scope, Step, tracers
+from clwrap._runtime import log
+from clwrap._runtime.threads import run_in_background
 
 
 def enqueue(
-    lane: Lane,
+    state: QueueState,
     name: str,
     steps: Sequence[Step],
     wait_for: WaitFor,
@@ -26,7 +26,7 @@ def enqueue(
     """Enqueue a command.
 
     Args:
-        lane: The queue.
+        state: The queue.
         name: What a trace calls the command.
         steps: The driver's commands, run one after another.
         wait_for: The user's wait list.
@@ -34,31 +34,36 @@ def enqueue(
         nbytes: The bytes moved, for a trace.
         scope: How the command is ordered among the others.
     """
-    after, awaited = _dependencies(lane, wait_for)
-    if not awaited and lane.direct is not None:
-        first, last = lane.issue(steps, after, keep)
+    after, awaited = _dependencies(state, wait_for)
+    if not awaited and state.fast_path is not None:
+        first, last = state.issue(steps, after, keep)
         if first is last:
-            return new_event(lane.context, lane, last)
-        promise = Promise()
-        promise.settle((first, last))
-        return new_event(lane.context, lane, promise)
+            return new_event(state.context, state, last)
+        outcome = HostOutcome()
+        outcome.settle((first, last))
+        return new_event(state.context, state, outcome)
 
     def start(command: HeldCommand, after: list[Handle]) -> Span:
-        span = lane.issue(steps, after, keep)
-        lane.flush()  # someone may be waiting already
-        if lane.logged:
-            _log.debug("created Event %#x", span[1].ptr)
+        span = state.issue(steps, after, keep)
+        state.flush()  # someone may be waiting already
+        if state.logged:
+            log.debug("created Event %#x", span[1].ptr)
         return span
 
-    event = _hold(lane, name, nbytes, start, after, awaited, scope)
-    held = event._promise
+    event = _hold(state, name, nbytes, start, after, awaited, scope)
+    held = event._host_outcome
     if held is not None and held.error is not None and held.error is held.cause:
         event.wait()  # the driver refused it on the spot, which the caller should hear now
     return event
 
 
 def enqueue_host_task(
-    lane: Lane, name: str, work: Callable[[Handle], object], wait_for: WaitFor, *, nbytes: int = 0
+    state: QueueState,
+    name: str,
+    work: Callable[[Handle], object],
+    wait_for: WaitFor,
+    *,
+    nbytes: int = 0,
 ) -> Event:
     """Run `work` on a thread of its own, as one command in the queue's order.
 
@@ -67,65 +72,65 @@ def enqueue_host_task(
 
     def run(command: HeldCommand, after: list[Handle]) -> None:
         try:
-            first = lane.issue((), after or _nothing(lane))[1]
-            lane.wait(first)
-            work(lane.open())
-            span = (first, lane.issue((), [first])[1]) if lane.profiling else None
-            lane.flush()
+            first = state.issue((), after or _nothing(state))[1]
+            state.wait(first)
+            work(state.open())
+            span = (first, state.issue((), [first])[1]) if state.profiling else None
+            state.flush()
         except BaseException as error:
             command.settle(error=error)
         else:
             command.settle(span)
         finally:
-            lane.transfers.discard(command)  # only now, when what it held up has started
+            state.transfers.discard(command)  # only now, when what it held up has started
 
     def start(command: HeldCommand, after: list[Handle]) -> None:
         if nbytes:
-            lane.transfers.add(command)
+            state.transfers.add(command)
         if not run_in_background(lambda: run(command, after)):
             run(command, after)
 
-    return _hold(lane, name, nbytes, start, *_dependencies(lane, wait_for), "command")
+    return _hold(state, name, nbytes, start, *_dependencies(state, wait_for), "command")
 
 
-def _nothing(lane: Lane) -> list[Handle]:
+def _nothing(state: QueueState) -> list[Handle]:
     """A wait list that is no wait. Out of order, a marker with an empty one waits for all."""
-    if lane.in_order:
+    if state.in_order:
         return []
-    api = lane.api
-    event = own(api, "Event", api.clCreateUserEvent(lane.context._ptr))
+    api = state.api
+    event = own(api, "Event", api.clCreateUserEvent(state.context._ptr))
     api.clSetUserEventStatus(event, c.CL_COMPLETE)
     return [event]
 
 
 def _hold(
-    lane: Lane,
+    state: QueueState,
     name: str,
     nbytes: int,
     start: Start,
     after: list[Handle],
-    awaited: list[Promise],
+    awaited: list[HostOutcome],
     scope: Scope,
 ) -> Event:
-    promise = lane.hold(start, after, awaited, scope)
+    outcome = state.hold(start, after, awaited, scope)
     for tracer in tracers:
-        tracer(lane, promise, name, nbytes)
-    return new_event(lane.context, lane, promise)
+        tracer(state, outcome, name, nbytes)
+    return new_event(state.context, state, outcome)
 
 
-def _dependencies(lane: Lane, wait_for: WaitFor) -> tuple[list[Handle], list[Promise]]:
+def _dependencies(state: QueueState, wait_for: WaitFor) -> tuple[list[Handle], list[HostOutcome]]:
     """Split a wait list into what the driver can wait for, and what only the host can."""
     after: list[Handle] = []
-    awaited: list[Promise] = []
+    awaited: list[HostOutcome] = []
     if type(wait_for) is tuple and not wait_for:
         return after, awaited
-    other_lanes = set()
-    for event in as_events(wait_for, lane.context):
-        lane.context._check_owns(event._context, event)
+    other_queues = set()
+    for event in as_events(wait_for, state.context):
+        state.context._check_owns(event._context, event)
         outcome = event._outcome()
-        if event._lane is not lane and event._lane is not None:
-            other_lanes.add(event._lane)
-        if isinstance(outcome, Promise):
+        if event._state is not state and event._state is not None:
+            other_queues.add(event._state)
+        if isinstance(outcome, HostOutcome):
             if outcome.span is None:
                 awaited.append(outcome)
             else:
@@ -133,8 +138,8 @@ def _dependencies(lane: Lane, wait_for: WaitFor) -> tuple[list[Handle], list[Pro
         elif event._error is None:
             after.append(outcome)
         else:
-            awaited.append(Promise())
+            awaited.append(HostOutcome())
             awaited[-1].settle(error=event._error)
-    for other in other_lanes:
+    for other in other_queues:
         other.flush()  # OpenCL requires it before another queue waits
     return after, awaited

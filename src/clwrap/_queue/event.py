@@ -6,31 +6,35 @@ from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
-from clwrap import _backlog, _process
-from clwrap._api import error_for, query
-from clwrap._backlog import Promise
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._context import Context
-from clwrap._dispatcher import check_callable, dispatcher
-from clwrap._info import Info, member, number
-from clwrap._lane import Lane
-from clwrap._monitor import monitor
-from clwrap._resource import Handle, Resource, foreign, own, retain_if
-from clwrap._stand_in import FAILED, follow_driver, stand_in
-from clwrap._threads import Job, deadline_after
-from clwrap._wait import (
-    CPU_PATIENCE,
+from clwrap._device.context import Context
+from clwrap._driver.api import error_for, query
+from clwrap._driver.info import Info, member, number
+from clwrap._driver.resource import Handle, Resource, foreign, own, retain_if
+from clwrap._queue.event_bridge import FAILED, follow_driver, mirror_in_driver
+from clwrap._queue.held import HostOutcome
+from clwrap._queue.held import lock as held_lock
+from clwrap._queue.poller import poller
+from clwrap._queue.state import QueueState
+from clwrap._queue.wait import (
+    CPU_SPIN,
     block_on,
     check_may_wait,
     native_threads,
     status_of,
     wait_for_event,
 )
+from clwrap._runtime import process
+from clwrap._runtime.callbacks import check_callable, dispatcher
+from clwrap._runtime.pickling import pickled_as_public
+from clwrap._runtime.process import Drivers
+from clwrap._runtime.threads import Job, deadline_after
 from clwrap.enums import CommandType, EventStatus
 from clwrap.errors import OpenCLError
 
 
+@pickled_as_public
 class Profile(NamedTuple):
     """When a command passed each stage, in nanoseconds on the device's clock."""
 
@@ -52,13 +56,13 @@ class Event(Resource):
     """
 
     # A launch sets only the slots, so it is cheap.
-    __slots__ = ("_context", "_handle", "_lane")
+    __slots__ = ("_context", "_handle", "_state")
 
     _TIMED: ClassVar[bool] = True
 
     _context: Context
-    _lane: Lane | None
-    _promise: Promise | None = None  # for a command that the host holds, held, or runs
+    _state: QueueState | None
+    _host_outcome: HostOutcome | None = None  # for a command that the host holds, held, or runs
     _closed = False
     _ended = False
     _error: BaseException | None = None
@@ -116,8 +120,8 @@ class Event(Resource):
         """The command's timings. This waits for it, and its queue needs `profiling=True`."""
         self.wait()
         last = self._open()
-        span = self._promise.span if self._promise is not None else None
-        if not self._TIMED or (self._lane is not None and not self._lane.profiling):
+        span = self._host_outcome.span if self._host_outcome is not None else None
+        if not self._TIMED or (self._state is not None and not self._state.profiling):
             raise OpenCLError(
                 c.CL_PROFILING_INFO_NOT_AVAILABLE,
                 "clGetEventProfilingInfo",
@@ -134,11 +138,11 @@ class Event(Resource):
         Raises:
             TimeoutError: It is still pending after `timeout` seconds.
         """
-        lane, handle = self._lane, self._handle
+        state, handle = self._state, self._handle
         # Every step before the flush delays the command, so the common case takes few.
-        if lane and lane.quick_wait and handle and timeout is None and not native_threads:
-            direct, is_plain = lane.direct, self._promise is None and not self._ended
-            if direct and is_plain and lane.quick_wait(direct.ptr, handle.ptr) == 0:
+        if state and state.quick_wait and handle and timeout is None and not native_threads:
+            fast_path, is_plain = state.fast_path, self._host_outcome is None and not self._ended
+            if fast_path and is_plain and state.quick_wait(fast_path.ptr, handle.ptr) == 0:
                 self._end(handle, 0)
                 return
         deadline = None if timeout is None else deadline_after(timeout)
@@ -167,7 +171,7 @@ class Event(Resource):
         if status not in (c.CL_SUBMITTED, c.CL_RUNNING, c.CL_COMPLETE):
             raise ValueError(f"status must be SUBMITTED, RUNNING or COMPLETE, got {status!r}")
         outcome = self._outcome()
-        pending, token = (set() if self._lane is None else self._lane.callbacks), object()
+        pending, token = (set() if self._state is None else self._state.callbacks), object()
 
         def call() -> None:
             try:
@@ -196,32 +200,32 @@ class Event(Resource):
             self._check(outcome)
         self.wait()
 
-    def _outcome(self) -> Handle | Promise:
-        _process.check_not_forked()
-        outcome = self._promise or self._handle
+    def _outcome(self) -> Handle | HostOutcome:
+        process.check_not_forked()
+        outcome = self._host_outcome or self._handle
         if outcome is None or self._closed or self._context._handle is None:
             self._raise_closed()
         return outcome
 
     def _flush(self) -> None:
-        if self._lane is not None:
-            self._lane.flush()
+        if self._state is not None:
+            self._state.flush()
 
     def _wait_until(self, deadline: float | None) -> bool:
         check_may_wait()
         handle = self._outcome()
-        if isinstance(handle, Promise):
+        if isinstance(handle, HostOutcome):
             if not handle.announced.wait(deadline):
                 return False
             if handle.span is None:
                 self._check(handle)
                 return True
             handle = handle.span[1]
-        lane, patience = self._lane, CPU_PATIENCE
-        if lane is not None:
-            lane.flush()
-            patience = lane.patience
-        code = wait_for_event(self._context._api, handle, patience, deadline)
+        state, spin = self._state, CPU_SPIN
+        if state is not None:
+            state.flush()
+            spin = state.spin
+        code = wait_for_event(self._context._api, handle, spin, deadline)
         if code is None:
             return False
         self._end(handle, code)
@@ -232,16 +236,16 @@ class Event(Resource):
             status = min(status_of(self._context._api, handle), 0)
             self._error = error_for(status or code, "clWaitForEvents", "the command failed")
         self._ended = True
-        if self._lane is not None and self._lane.last is handle:
-            self._lane.last = False
+        if self._state is not None:
+            self._state.tail.reach(handle)
 
-    def _check(self, outcome: Handle | Promise) -> int:
+    def _check(self, outcome: Handle | HostOutcome) -> int:
         """The status now, without waiting. An end is recorded."""
         if self._ended:
             return c.CL_COMPLETE
-        if isinstance(outcome, Promise):
-            if not outcome.settled or (self._lane and self._lane.is_spreading(outcome)):
-                return c.CL_QUEUED if self._lane is not None else c.CL_SUBMITTED
+        if isinstance(outcome, HostOutcome):
+            if not outcome.settled or (self._state and self._state.is_spreading(outcome)):
+                return c.CL_QUEUED if self._state is not None else c.CL_SUBMITTED
             if outcome.span is None:
                 self._error, self._ended = outcome.error, True
                 return c.CL_COMPLETE
@@ -262,15 +266,15 @@ class Event(Resource):
         return status
 
     def _acknowledge(self) -> None:
-        promise = self._promise
-        if self._lane is not None and promise is not None and self._error is not None:
-            self._lane.acknowledge(promise)
+        host_outcome = self._host_outcome
+        if self._state is not None and host_outcome is not None and self._error is not None:
+            self._state.acknowledge(host_outcome)
 
-    def _when(self, outcome: Handle | Promise, status: int, action: Job) -> None:
+    def _when(self, outcome: Handle | HostOutcome, status: int, action: Job) -> None:
         """Run an action that does not block once the command reaches `status` or fails."""
-        if not isinstance(outcome, Promise):
+        if not isinstance(outcome, HostOutcome):
             self._flush()
-            monitor.watch(self._context._api, outcome, status, action)
+            poller.watch(self._context._api, outcome, status, action)
             return
         api = self._context._api
 
@@ -278,18 +282,18 @@ class Event(Resource):
             if outcome.span is None:
                 action()
             else:  # a held command is flushed when it starts
-                monitor.watch(api, outcome.span[1], status, action)
+                poller.watch(api, outcome.span[1], status, action)
 
         outcome.listen(on_settled)
 
     def _open(self) -> Handle:
         outcome = self._outcome()
-        if not isinstance(outcome, Promise):
+        if not isinstance(outcome, HostOutcome):
             return outcome
         if self._handle is None:
             span = outcome.span
-            handle = span[1] if span else stand_in(self._context, outcome)
-            with _backlog.lock:
+            handle = span[1] if span else mirror_in_driver(self._context, outcome)
+            with held_lock:
                 self._handle = self._handle or handle
         return self._handle or self._raise_closed()
 
@@ -305,9 +309,9 @@ class Event(Resource):
         return self._key
 
     def _describe(self) -> str:
-        if not self._ended and (self.closed or _process.State.forked):
+        if not self._ended and (self.closed or Drivers.forked):
             return "of unknown status"
-        outcome = self._promise or self._handle
+        outcome = self._host_outcome or self._handle
         status = c.CL_COMPLETE if outcome is None else self._check(outcome)
         return "FAILED" if self._error is not None else EventStatus(status).name
 
@@ -329,9 +333,9 @@ def wait(events: WaitFor, timeout: float | None = None) -> None:
     """
     deadline = deadline_after(timeout)
     own_events = as_events(events, None)
-    for lane in {event._lane for event in own_events}:
-        if lane is not None:
-            lane.flush()
+    for state in {event._state for event in own_events}:
+        if state is not None:
+            state.flush()
     for event in own_events:
         if not event._ended and not event._wait_until(deadline):
             raise TimeoutError(f"{event!r} did not end within {timeout} s")
@@ -340,11 +344,11 @@ def wait(events: WaitFor, timeout: float | None = None) -> None:
         raise errors[0]
 
 
-def new_event(context: Context, lane: Lane | None, outcome: Handle | Promise) -> Event:
+def new_event(context: Context, state: QueueState | None, outcome: Handle | HostOutcome) -> Event:
     event = Event.__new__(Event)
-    event._context, event._lane = context, lane
-    if isinstance(outcome, Promise):
-        event._handle, event._promise = None, outcome
+    event._context, event._state = context, state
+    if isinstance(outcome, HostOutcome):
+        event._handle, event._host_outcome = None, outcome
     else:
         event._handle = outcome
     return event
@@ -384,8 +388,8 @@ def _wrap_foreign(ptr: int, retain: bool, context: Context | None) -> Event:
         if queue:
             api.clFlush(queue)
         else:  # a user event: commands behind it are held, as they are behind ours
-            event._promise = Promise()
-            follow_driver(context, handle, event._promise)
+            event._host_outcome = HostOutcome()
+            follow_driver(context, handle, event._host_outcome)
     return event
 
 

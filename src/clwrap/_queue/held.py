@@ -12,18 +12,18 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 from clwrap._cdef import constants as c
-from clwrap._resource import Handle
-from clwrap._threads import Job, Latch
+from clwrap._driver.resource import Handle
+from clwrap._runtime.threads import Job, Latch
 from clwrap.errors import OpenCLError
 
 lock = threading.RLock()
-"""Guards every promise. No driver is called under it."""
+"""Guards every outcome. No driver is called under it."""
 
 Span = tuple[Handle, Handle]
 """The events of the first and the last driver command that make up one of ours."""
 
 
-class Promise:
+class HostOutcome:
     """An outcome that the host decides: success, failure, or a hand-over to the driver."""
 
     def __init__(self) -> None:
@@ -40,7 +40,7 @@ class Promise:
     def settle(self, span: Span | None = None, error: BaseException | None = None) -> bool:
         """Decide the outcome, and start what waited for it. Returns False if it is too late.
 
-        If anything may follow the promise, a caller on the main thread must be `uninterruptible`.
+        If anything may follow the outcome, a caller on the main thread must be `uninterruptible`.
         """
         with lock:
             if self.settled:
@@ -51,7 +51,7 @@ class Promise:
         return True
 
     def listen(self, job: Job) -> None:
-        """Run `job`, which must not block, once the promise is settled."""
+        """Run `job`, which must not block, once the outcome is settled."""
         with lock:
             if not self.announced.is_set:
                 self._listeners.append(job)
@@ -73,8 +73,8 @@ Start = Callable[["HeldCommand", list[Handle]], Span | None]
 """Gives a command to the driver, after these events. If it returns None, it settles it later."""
 
 
-class HeldCommand(Promise):
-    """A command that starts once every promise before it is kept, and fails if one is broken.
+class HeldCommand(HostOutcome):
+    """A command that starts once every outcome before it is kept, and fails if one is broken.
 
     Args:
         start: Starts the command.
@@ -95,34 +95,34 @@ class HeldCommand(Promise):
         self._report = on_settled
         self._cleanup = cleanup
         self._ahead = 0  # unsettled commands ahead of it in its queue
-        self._awaited = 0  # unsettled promises in its wait list
+        self._awaited = 0  # unsettled outcomes in its wait list
         self._decided = False
 
-    def follow(self, ahead: Sequence[Promise], awaited: Sequence[Promise]) -> Job:
+    def follow(self, ahead: Sequence[HostOutcome], awaited: Sequence[HostOutcome]) -> Job:
         """Under the lock, say what comes first. Run the result once the lock is released."""
         self._ahead, self._awaited = len(ahead), len(awaited)
-        for promises, is_ahead in ((ahead, True), (awaited, False)):
-            for promise in promises:
-                if promise.settled:
-                    self._hear(promise, is_ahead)
+        for outcomes, is_ahead in ((ahead, True), (awaited, False)):
+            for outcome in outcomes:
+                if outcome.settled:
+                    self._hear(outcome, is_ahead)
                 else:
-                    promise._followers.append((self, is_ahead))
+                    outcome._followers.append((self, is_ahead))
         changes = _Changes()
         if self._decide():
             changes.proceed(self)
         return changes.carry_out
 
-    def _hear(self, promise: Promise, is_ahead: bool) -> None:
+    def _hear(self, outcome: HostOutcome, is_ahead: bool) -> None:
         if self._decided or self._work is None:
             return
         if is_ahead:
             self._ahead -= 1
         else:
             self._awaited -= 1
-            if promise.span is not None:
-                self._work[1].append(promise.span[1])
+            if outcome.span is not None:
+                self._work[1].append(outcome.span[1])
         if self.cause is None:
-            self.cause = promise.cause
+            self.cause = outcome.cause
 
     def _decide(self) -> bool:
         # Even a doomed command keeps its place, or later ones would overtake those ahead of it.
@@ -136,31 +136,31 @@ class HeldCommand(Promise):
 
 
 class _Changes:
-    """What follows from settling a promise: worked out under the lock, carried out after it.
+    """What follows from settling an outcome: worked out under the lock, carried out after it.
 
     There is no recursion, so chains of any length work.
     """
 
     def __init__(self) -> None:
-        self._settled: deque[Promise] = deque()
+        self._settled: deque[HostOutcome] = deque()
         self._ready: deque[HeldCommand] = deque()
         # Cleanups that a failure has reached. It spreads on once they have started.
         self._doomed: deque[HeldCommand] = deque()
 
-    def settle(self, promise: Promise, span: Span | None, error: BaseException | None) -> None:
+    def settle(self, outcome: HostOutcome, span: Span | None, error: BaseException | None) -> None:
         # Failures spread to the end before anyone is told, so no one sees half of one.
-        spreading = deque([(promise, span, error)])
+        spreading = deque([(outcome, span, error)])
         while spreading:
-            promise, span, error = spreading.popleft()
-            promise.span, promise.error = span, error
-            if promise.cause is None:
-                promise.cause = error
-            promise.settled = True
-            promise._on_settled()
-            self._settled.append(promise)
-            followers, promise._followers = promise._followers, []
+            outcome, span, error = spreading.popleft()
+            outcome.span, outcome.error = span, error
+            if outcome.cause is None:
+                outcome.cause = error
+            outcome.settled = True
+            outcome._on_settled()
+            self._settled.append(outcome)
+            followers, outcome._followers = outcome._followers, []
             for command, is_ahead in followers:
-                command._hear(promise, is_ahead)
+                command._hear(outcome, is_ahead)
                 if not command._decide():
                     continue
                 if command.cause is None:
@@ -191,10 +191,10 @@ class _Changes:
         if interruption is not None:
             raise interruption
 
-    def _announce(self, promise: Promise) -> None:
-        if isinstance(promise, HeldCommand):
-            promise._work = None  # not under the lock: this may release driver objects
-        promise._announce()
+    def _announce(self, outcome: HostOutcome) -> None:
+        if isinstance(outcome, HeldCommand):
+            outcome._work = None  # not under the lock: this may release driver objects
+        outcome._announce()
 
     def _start(self, command: HeldCommand) -> None:
         assert command._work is not None

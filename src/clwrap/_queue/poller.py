@@ -13,18 +13,19 @@ from collections import deque
 from contextlib import suppress
 from typing import NamedTuple
 
-from clwrap import _log, _process
-from clwrap._api import Api
 from clwrap._cdef.binding import ffi
-from clwrap._resource import Handle
-from clwrap._threads import Job, Latch, run_unless_running
-from clwrap._wait import status_of
+from clwrap._driver.api import Api
+from clwrap._driver.resource import Handle
+from clwrap._queue.wait import status_of
+from clwrap._runtime import log, process
+from clwrap._runtime.process import Drivers
+from clwrap._runtime.threads import Job, Latch, run_unless_running
 
 _SHORTEST_SLEEP = 50e-6
 _LONGEST_SLEEP = 5e-3
 _SWEEP_REST = 10  # times its own duration, so that long lists cost a fixed share of the time
 
-_speedups = _process.speedups
+_speedups = process.speedups
 
 
 class _Watch(NamedTuple):
@@ -52,7 +53,7 @@ class _PythonBell:
         self._lock.acquire(timeout=seconds)
 
 
-class _Monitor:
+class _Poller:
     def __init__(self) -> None:
         self._incoming: deque[_Watch] = deque()
         self._pending: deque[_Watch] = deque()
@@ -87,11 +88,11 @@ class _Monitor:
 
     def _run(self) -> None:
         sleep = _SHORTEST_SLEEP
-        while (self._incoming or self._pending) and _process.State.releasing:
+        while (self._incoming or self._pending) and Drivers.releasing:
             sleep = _SHORTEST_SLEEP if self._step() else min(sleep * 1.25, _LONGEST_SLEEP)
             self._bell.sleep(sleep)
         self._running.release()
-        if _process.State.releasing:
+        if Drivers.releasing:
             self._ensure_running()
 
     def _step(self) -> bool:
@@ -123,8 +124,7 @@ def _act(watch: _Watch) -> None:
     try:
         watch.action()
     except Exception:
-        _log.logger().exception("acting on a command's status failed")
+        log.logger().exception("acting on a command's status failed")
 
 
-monitor = _process.immortal(_Monitor())
-_process.busy_checks.append(monitor.busy)
+poller = process.immortal(_Poller())

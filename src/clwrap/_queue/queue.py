@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from clwrap import _process
-from clwrap._api import query
 from clwrap._cdef import constants as c
-from clwrap._commands import enqueue
-from clwrap._context import Context, open_context
-from clwrap._device import Device
-from clwrap._dispatcher import dispatcher
-from clwrap._event import Event, WaitFor
-from clwrap._info import Info, member, number
-from clwrap._lane import Lane, tracers
-from clwrap._resource import Handle, Resource, foreign, own, retain_if
+from clwrap._device.context import Context, open_context
+from clwrap._device.device import Device
+from clwrap._driver.api import query
+from clwrap._driver.info import Info, member, number
+from clwrap._driver.resource import Handle, Resource, foreign, own, retain_if
+from clwrap._queue.enqueue import enqueue
+from clwrap._queue.event import Event, WaitFor
+from clwrap._queue.state import QueueState, tracers
+from clwrap._runtime import process
+from clwrap._runtime.callbacks import dispatcher
+from clwrap._runtime.process import Drivers
 from clwrap.enums import QueueProperties
 
 _CALLBACK_GRACE_SECONDS = 1.0
@@ -30,7 +31,7 @@ class CommandQueue(Resource):
         out_of_order: Let commands run in any order that wait lists and barriers allow.
     """
 
-    __slots__ = ("_lane",)
+    __slots__ = ("_state",)
 
     _CLOSING_RANK = 1
 
@@ -47,7 +48,7 @@ class CommandQueue(Resource):
         profiling: bool = False,
         out_of_order: bool = False,
     ) -> None:
-        open_context(context)
+        owner = open_context(context)
         device = context._device(device)
         offered, properties = device.queue_properties, QueueProperties(0)
         if profiling or (tracers and QueueProperties.PROFILING in offered):
@@ -56,12 +57,13 @@ class CommandQueue(Resource):
         if out_of_order:
             device._require(QueueProperties.OUT_OF_ORDER in offered, "out-of-order queues")
             properties |= QueueProperties.OUT_OF_ORDER
-        self._start(context, device, create_queue(context, device, properties), properties)
+        ptr = create_queue(context, device, properties)
+        self._start(context, device, own(context._api, "CommandQueue", ptr, owner), properties)
 
     def _start(self, context: Context, device: Device, handle: Handle, properties: int) -> None:
-        self._lane = Lane(context, device, handle, properties)
+        self._state = QueueState(context, device, handle, properties)
         self._attach(context._api, handle, context)
-        context._adopt(self._lane)
+        context._adopt(self._state)
 
     @classmethod
     def from_int_ptr(
@@ -87,58 +89,58 @@ class CommandQueue(Resource):
         retain_if(retain, api, "CommandQueue", ptr)
         queue = cls.__new__(cls)
         queue._start(context, device, own(api, "CommandQueue", ptr, context._open()), properties)
-        queue._lane.shared = True
+        queue._state.shared = True
         return queue
 
     @property
     def int_ptr(self) -> int:
         """The OpenCL handle, for other libraries. It is valid until this object is closed."""
-        handle, lane = self._open(), self._lane
-        if not lane.shared:
-            lane.shared = True
-            lane.await_transfers()  # the other library could overtake them
+        handle, state = self._open(), self._state
+        if not state.shared:
+            state.shared = True
+            state.await_transfers()  # the other library could overtake them
         return handle.ptr
 
     @property
     def context(self) -> Context:
         """The queue's context."""
-        return self._lane.context
+        return self._state.context
 
     @property
     def device(self) -> Device:
         """The device that runs the commands."""
-        return self._lane.device
+        return self._state.device
 
     def flush(self) -> None:
         """Make sure that the device gets the commands so far, without waiting for them."""
         self._open()
-        self._lane.flush()
+        self._state.flush()
 
     def finish(self) -> None:
         """Wait for every command so far. Raises a failure that nothing has reported yet."""
-        lane = open_lane(self)
-        lane.finish()
-        if lane.direct is None and (failure := lane.take_failure()) is not None:
+        state = open_state(self)
+        state.finish()
+        if state.fast_path is None and (failure := state.take_failure()) is not None:
             raise failure
 
     def marker(self, *, wait_for: WaitFor = ()) -> Event:
         """An event that ends after `wait_for` or, if that is empty, after all earlier commands."""
-        return enqueue(open_lane(self), "marker", (), wait_for, scope="marker")
+        return enqueue(open_state(self), "marker", (), wait_for, scope="marker")
 
     def barrier(self, *, wait_for: WaitFor = ()) -> Event:
         """A marker that all later commands wait for, on an out-of-order queue too."""
-        lane = open_lane(self)
-        step = (lane.api.clEnqueueBarrierWithWaitList, ())
-        return enqueue(lane, "barrier", [step], wait_for, scope="barrier")
+        state = open_state(self)
+        step = (state.api.clEnqueueBarrierWithWaitList, ())
+        return enqueue(state, "barrier", [step], wait_for, scope="barrier")
 
     def close(self) -> None:
         """Finish the queue and release it. Raises a failure that nothing has reported yet."""
-        if self._handle is None or _process.State.forked:
+        if self._handle is None or Drivers.forked:
             return
         try:
             self._close_children(wait=True)
-            self._lane.finish()  # not self.finish(): another thread may be closing it too
-            if (failure := self._lane.take_failure()) is not None:
+            self._state.finish()  # not self.finish(): another thread may be closing it too
+            if (failure := self._state.take_failure()) is not None:
                 raise failure
         except BaseException:
             self._close(wait=False)
@@ -151,45 +153,54 @@ class CommandQueue(Resource):
         try:
             self._close_children(wait)
             if wait:
-                self._lane.finish()
-                if self._lane.callbacks and not dispatcher.is_calling():
+                self._state.finish()
+                if self._state.callbacks and not dispatcher.is_calling():
                     # They may use the queue, or enqueue more on it.
-                    self._lane.await_callbacks(_CALLBACK_GRACE_SECONDS)
-                    self._lane.finish()
+                    self._state.await_callbacks(_CALLBACK_GRACE_SECONDS)
+                    self._state.finish()
         finally:
             self._handle = None
-            self._lane.retire()
+            self._state.retire()
 
-    def __del__(self, state: type[_process.State] = _process.State) -> None:
-        if state.releasing and getattr(self, "_handle", None) is not None:
-            self._lane.retire()
+    def __del__(self, drivers: type[Drivers] = Drivers) -> None:
+        if drivers.releasing and getattr(self, "_handle", None) is not None:
+            self._state.retire()
 
     def _query(self, parameter: int) -> bytes:
         return query(self._api.clGetCommandQueueInfo, self._open(), parameter)
 
     def _describe(self) -> str:
-        lane = self._lane
-        options = ", profiling" * lane.profiling + ", out of order" * (not lane.in_order)
-        return f"on {lane.device._label!r}{options}"
+        state = self._state
+        options = ", profiling" * state.profiling + ", out of order" * (not state.in_order)
+        return f"on {state.device._label!r}{options}"
 
 
-def create_queue(context: Context, device: Device, properties: int = 0) -> Handle:
+def create_queue(context: Context, device: Device, properties: int = 0, nbytes: int = 0) -> int:
+    """A new queue in the driver. Only a device-side queue has a size."""
     api, handle = context._api, context._open()
-    with _process.starting_driver():
-        if api.version >= (2, 0):
-            listed = [c.CL_QUEUE_PROPERTIES, properties, 0]
-            ptr = api.clCreateCommandQueueWithProperties(handle, device._open(), listed)
-        else:
-            ptr = api.clCreateCommandQueue(handle, device._open(), properties)
-        return own(api, "CommandQueue", ptr, handle)
+    with process.starting_driver():
+        if api.version < (2, 0):
+            return int(api.clCreateCommandQueue(handle, device._open(), properties))
+        listed = [c.CL_QUEUE_PROPERTIES, properties, *([c.CL_QUEUE_SIZE, nbytes] * bool(nbytes)), 0]
+        return int(api.clCreateCommandQueueWithProperties(handle, device._open(), listed))
 
 
-def open_lane(queue: CommandQueue) -> Lane:
-    """The lane of the queue that a command was given."""
+def private_queue(context: Context) -> Handle:
+    """A queue for clwrap's own work. The program's commands never hold it up; no trace shows it."""
+    return context._helper(_new_private_queue)
+
+
+def _new_private_queue(context: Context) -> Handle:
+    ptr = create_queue(context, context.devices[0])
+    return own(context._api, "CommandQueue", ptr, context._open())
+
+
+def open_state(queue: CommandQueue) -> QueueState:
+    """The state of the queue that a command was given."""
     if not isinstance(queue, CommandQueue):
         raise TypeError(f"the first argument must be a CommandQueue, got {type(queue).__name__}")
-    lane = queue._lane
-    if lane.closed:
-        _process.check_not_forked()
+    state = queue._state
+    if state.closed:
+        process.check_not_forked()
         queue._raise_closed()
-    return lane
+    return state

@@ -12,18 +12,20 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
-from clwrap import _api, _process
-from clwrap._context import Context
-from clwrap._lane import lanes_of
-from clwrap._resource import Handle, Release, releaser
-from clwrap._signals import uninterruptible
-from clwrap._threads import Job, run_in_background
+from clwrap._device.context import Context
+from clwrap._driver import api
+from clwrap._driver.resource import Handle, Release, releaser
+from clwrap._queue.state import queues_of
+from clwrap._runtime import process
+from clwrap._runtime.process import Drivers
+from clwrap._runtime.signals import uninterruptible
+from clwrap._runtime.threads import Job, run_in_background
 from clwrap.errors import Error
 
 _RECLAIM_SECONDS = 5.0
 
-_working: set[Releases] = _process.immortal(set())
-_waiting: dict[object, Job] = _process.immortal({})
+_working: set[Releases] = process.immortal(set())
+_waiting: dict[object, Job] = process.immortal({})
 
 
 class Releases:
@@ -36,7 +38,7 @@ class Releases:
 
     def when_idle(self, job: Job) -> None:
         """Run a job now if no command seems to be in flight, else after those that are."""
-        if all(lane.is_idle() for lane in lanes_of(self._context_ptr)):
+        if all(state.is_idle() for state in queues_of(self._context_ptr)):
             job()
         else:
             self.after_commands(job)
@@ -59,28 +61,28 @@ class Releases:
 
     def _run(self) -> None:
         try:
-            while self._jobs and _process.State.releasing:
+            while self._jobs and Drivers.releasing:
                 count = len(self._jobs)
                 self._finish_commands()
                 for _ in range(count):
-                    if _process.State.releasing:
+                    if Drivers.releasing:
                         self._jobs.popleft()()
         finally:
             self._stop()
-        if _process.State.releasing:
+        if Drivers.releasing:
             self._ensure_running()
 
     def _finish_commands(self) -> None:
-        for lane in lanes_of(self._context_ptr):
-            queue = lane.handle
+        for state in queues_of(self._context_ptr):
+            queue = state.handle
             if queue is None:
                 continue
             # Not clFinish, which a busy program could keep from ever returning.
             try:
-                lane.wait(lane.mark())
+                state.wait(state.mark())
             except Error:
                 with suppress(Error):
-                    lane.api.clFinish(queue)
+                    state.api.clFinish(queue)
 
 
 def deferred(defer: Callable[[Job], None], job: Job) -> Release:
@@ -108,7 +110,7 @@ def own_deferred(
     """
     release = releaser(context._api, kind)
     owners = (context._handle, owner)
-    if context._all_cpus and not after_commands:
+    if not (after_commands or context._quirks.release_waits_for_kernels):
         return Handle(ptr, release, owners)
     holder = [Handle(ptr, release, owners)]  # emptying this list is what releases the object
     releases = context._helper(Releases)
@@ -122,5 +124,8 @@ def _await_releases() -> None:
         time.sleep(0.001)
 
 
-_api.reclaim_hooks.append(_await_releases)
-_process.busy_checks.append(lambda: bool(_working))
+def busy() -> bool:
+    return bool(_working)
+
+
+api.reclaim_hooks.append(_await_releases)

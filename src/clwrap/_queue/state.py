@@ -10,25 +10,27 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, ClassVar, Literal, NamedTuple
 
-from clwrap import _backlog, _log, _process
-from clwrap._api import Function, error_for
-from clwrap._backlog import HeldCommand, Promise, Span, Start
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._context import Context
-from clwrap._device import Device
-from clwrap._monitor import monitor
-from clwrap._resource import Handle, releaser
-from clwrap._signals import uninterruptible
-from clwrap._threads import run_in_background
-from clwrap._wait import (
-    CPU_PATIENCE,
-    GPU_PATIENCE,
+from clwrap._device.context import Context
+from clwrap._device.device import Device
+from clwrap._driver.api import Function, error_for
+from clwrap._driver.resource import Handle, releaser
+from clwrap._queue.held import HeldCommand, HostOutcome, Span, Start
+from clwrap._queue.held import lock as held_lock
+from clwrap._queue.poller import poller
+from clwrap._queue.tail import Tail
+from clwrap._queue.wait import (
+    CPU_SPIN,
+    GPU_SPIN,
     check_may_wait,
     quick_wait,
     status_of,
     wait_for_event,
 )
+from clwrap._runtime import log, process
+from clwrap._runtime.signals import uninterruptible
+from clwrap._runtime.threads import run_in_background
 from clwrap.errors import ClosedError, Error
 
 Step = tuple[Function, tuple[Any, ...]]
@@ -38,16 +40,16 @@ Scope = Literal["command", "marker", "barrier", "cleanup"]
 
 _REAP_LENGTH = 32
 
-lanes: dict[int, Lane] = _process.immortal({})
-"""Every lane whose queue is open, or still has work."""
+live_queues: dict[int, QueueState] = process.immortal({})
+"""Every state whose queue is open, or still has work."""
 
-_rivals: dict[int | None, dict[int, Lane]] = {}
+_competitors: dict[int | None, dict[int, QueueState]] = {}
 
-tracers: list[Callable[[Lane, Promise, str, int], None]] = []
-"""Each is told of every command: its lane, its outcome, its name and the bytes it moves."""
+tracers: list[Callable[[QueueState, HostOutcome, str, int], None]] = []
+"""Each is told of every command: its state, its outcome, its name and the bytes it moves."""
 
 
-class Direct(NamedTuple):
+class FastPath(NamedTuple):
     """What a launch needs to go straight to the driver. The C module reads it by position."""
 
     place: object
@@ -57,10 +59,10 @@ class Direct(NamedTuple):
     in_order: bool
 
 
-class Lane:
+class QueueState:
     """A queue's state. It outlives the queue object for as long as commands are pending."""
 
-    __slots__ = ("__dict__", "__weakref__", "direct", "last")  # the C module uses these two
+    __slots__ = ("__dict__", "__weakref__", "fast_path", "tail")  # the C module uses these two
 
     _CLOSING_RANK: ClassVar[int] = 1  # with the queues
 
@@ -68,25 +70,25 @@ class Lane:
         self.context = context
         self.device = device
         self.api = context._api
+        self.quirks = device._quirks
         self.handle: Handle | None = handle
         self.in_order = not properties & c.CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
         self.profiling = bool(properties & c.CL_QUEUE_PROFILING_ENABLE)
-        self.patience = CPU_PATIENCE if device._is_cpu else GPU_PATIENCE
-        self.quick_wait = quick_wait(self.api, self.patience)
-        self.place = context._token(device._ptr)
+        self.spin = CPU_SPIN if device._is_cpu else GPU_SPIN
+        self.quick_wait = quick_wait(self.api, self.spin)
+        self.device_key = context._token(device._ptr)
         """Stands for the context and the device together."""
-        self.direct: Direct | None = None
+        self.fast_path: FastPath | None = None
         """None whenever a command needs more than a call to the driver."""
-        self.last: Handle | bool = False
-        """A hint: the newest command's event; else whether commands may be pending."""
+        self.tail = Tail()
         self.shared = False
         """Another library has the handle, and may enqueue behind our back."""
         self.closed = False
         self.callbacks: set[object] = set()
-        """A token for each callback on this lane's events that has not returned yet."""
-        self.transfers: set[Promise] = set()
+        """A token for each callback on this state's events that has not returned yet."""
+        self.transfers: set[HostOutcome] = set()
         """The transfers that the host is carrying out just now."""
-        self.logged = _log.debugging()
+        self.logged = log.debugging()
         self.release_event: Function = (
             releaser(self.api, "Event") if self.logged else self.api.raw.clReleaseEvent
         )
@@ -96,27 +98,29 @@ class Lane:
         # What later commands follow: the newest held command or, out of order, barrier.
         self._fence: HeldCommand | None = None
         # Failures that later commands inherit, by cause, until the program has seen them.
-        self._unseen: dict[int, Promise] = {}
+        self._unseen: dict[int, HostOutcome] = {}
         self._kept: deque[tuple[Handle, object]] = deque()
         self._reaping = threading.RLock()
         self._watching = threading.Lock()
         # All contexts compete for a CPU's cores, while a GPU takes turns between them.
         self._arena = None if device._is_cpu else context._ptr
-        self.rivals = _rivals.setdefault(self._arena, {})
+        self.competing_queues = _competitors.setdefault(self._arena, {})
         """The lanes, this one too, whose commands can hold up a blocking call on it."""
-        lanes[id(self)] = self.rivals[id(self)] = self
+        live_queues[id(self)] = self.competing_queues[id(self)] = self
         self.refresh()
 
     def refresh(self) -> None:
-        with _backlog.lock:
+        with held_lock:
             handle = self.handle
             slow = self._held or self._unseen or tracers or self.logged or self.closed
             if slow or handle is None:
-                self.direct = None
+                self.fast_path = None
             else:
-                self.direct = Direct(self.place, handle.ptr, handle, self.context, self.in_order)
+                self.fast_path = FastPath(
+                    self.device_key, handle.ptr, handle, self.context, self.in_order
+                )
                 if self.closed:  # meanwhile: `retire` takes no lock
-                    self.direct = None
+                    self.fast_path = None
 
     def open(self) -> Handle:
         handle = self.handle
@@ -139,16 +143,16 @@ class Lane:
                 function(queue, *arguments, len(after), after or ffi.NULL, event)
                 last = Handle(event[0], self.release_event)
                 first, after = first or last, [last]
-            self.last = last if self.in_order else True
+            self.tail.extend(last if self.in_order else None)
             if keep is not None:
                 self._keep(last, keep)
         except BaseException:
-            self.park(keep)
+            self.keep_until_finished(keep)
             raise
         return first or last, last
 
     def mark(self) -> Handle:
-        """The event of a marker behind all that the driver has. The `last` hint stays as it is."""
+        """The event of a marker behind all that the driver has. The tail stays as it is."""
         event = ffi.new("uintptr_t *")
         # No retry when out of memory: that waits for the deferred releases, which call this.
         if code := self.api.raw.clEnqueueMarkerWithWaitList(self.open(), 0, ffi.NULL, event):
@@ -157,13 +161,13 @@ class Lane:
 
     @uninterruptible
     def hold(
-        self, start: Start, after: list[Handle], awaited: Sequence[Promise], scope: Scope
-    ) -> Promise:
-        """Start a command once the promises that it follows are kept, which may be at once."""
+        self, start: Start, after: list[Handle], awaited: Sequence[HostOutcome], scope: Scope
+    ) -> HostOutcome:
+        """Start a command once the outcomes that it follows are kept, which may be at once."""
         command = HeldCommand(start, after, self._on_settled, cleanup=scope == "cleanup")
         waits_for_all = scope in ("marker", "barrier") and not after and not awaited
-        with _backlog.lock:
-            ahead: list[Promise] = [] if self._fence is None else [self._fence]
+        with held_lock:
+            ahead: list[HostOutcome] = [] if self._fence is None else [self._fence]
             if waits_for_all and not self.in_order:
                 ahead, self._frontier = list(self._frontier), set()
             if waits_for_all or self.in_order:
@@ -172,7 +176,7 @@ class Lane:
             self._frontier.add(command)
             if self.in_order or scope == "barrier":
                 self._fence = command
-            self.direct = None
+            self.fast_path = None
             carry_out = command.follow(ahead, awaited)
         carry_out()
         return command
@@ -187,17 +191,17 @@ class Lane:
         self.refresh()
 
     @uninterruptible
-    def acknowledge(self, failed: Promise) -> None:
+    def acknowledge(self, failed: HostOutcome) -> None:
         """The program has seen this failure, so later commands no longer inherit it."""
-        with _backlog.lock:
+        with held_lock:
             self._unseen.pop(id(failed.cause), None)
             if self._fence is not None and self._fence.settled:
                 self._fence = self._fence if id(self._fence.cause) in self._unseen else None
             self.refresh()
 
-    def is_spreading(self, promise: Promise) -> bool:
+    def is_spreading(self, outcome: HostOutcome) -> bool:
         """Whether this is a failure that may still be on its way through the held commands."""
-        return promise.error is not None and not promise.announced.is_set and bool(self._held)
+        return outcome.error is not None and not outcome.announced.is_set and bool(self._held)
 
     def take_failure(self) -> BaseException | None:
         """The first failure that the program has not seen. All of them count as seen now."""
@@ -212,7 +216,7 @@ class Lane:
             self.api.clFlush(handle.ptr)
 
     def held(self) -> list[HeldCommand]:
-        with _backlog.lock:
+        with held_lock:
             return list(self._held)
 
     def await_transfers(self) -> None:
@@ -237,43 +241,43 @@ class Lane:
 
     def drain(self) -> None:
         """Wait for what the driver is believed to have, so that a blocking call will be short."""
-        last = self.last
-        if (last is False and not self.shared) or self.handle is None:
+        last = self.tail.event
+        if not (self.tail.busy or self.shared) or self.handle is None:
             return
-        if isinstance(last, bool) or self.shared:
+        if last is None or self.shared:
             try:
-                last = self.last = self.mark()
+                last = self.mark()
             except ClosedError:  # by another thread, which has waited for the commands
                 return
+            self.tail.extend(last)
         self.wait(last)
 
     def wait(self, event: Handle) -> None:
         self.flush()
-        if code := wait_for_event(self.api, event, self.patience, None):
+        if code := wait_for_event(self.api, event, self.spin, None):
             raise error_for(min(status_of(self.api, event), 0) or code, "clWaitForEvents")
-        if self.last is event:
-            self.last = False
+        self.tail.reach(event)
 
     def is_idle(self) -> bool:
-        last = self.last
-        if self.shared or last is True:
+        if self.shared:
             return False
-        return last is False or status_of(self.api, last) <= c.CL_COMPLETE
+        last = self.tail.event
+        return not self.tail.busy if last is None else status_of(self.api, last) <= c.CL_COMPLETE
 
-    def rivals_are_idle(self) -> bool:
-        for rival in self.rivals.copy().values():
-            if rival is not self and (rival.shared or rival.last) and not rival.is_idle():
+    def competing_queues_are_idle(self) -> bool:
+        for other in self.competing_queues.copy().values():
+            if other is not self and (other.shared or other.tail.busy) and not other.is_idle():
                 return False
         return True
 
-    def park(self, keep: object) -> None:
+    def keep_until_finished(self, keep: object) -> None:
         """After an interruption, keep host memory until whatever reached the driver has ended."""
-        self.last = True
+        self.tail.extend()
         handle = self.handle
         if keep is not None and handle is not None:
             finish = self.api.raw.clFinish
             if not run_in_background(lambda: (finish(handle), keep)):
-                _process.immortal(keep)
+                process.immortal(keep)
 
     def _keep(self, event: Handle, value: object) -> None:
         self._kept.append((event, value))
@@ -290,7 +294,7 @@ class Lane:
 
     @uninterruptible
     def _watch_kept(self) -> None:
-        """Have the monitor free the host memory, in case the program never waits."""
+        """Have the poller free the host memory, in case the program never waits."""
         if self._kept and self._watching.acquire(blocking=False):
             try:
                 self.flush()
@@ -300,7 +304,7 @@ class Lane:
                 if not isinstance(error, IndexError):  # which means: reaped by another thread
                     raise
             else:
-                monitor.watch(self.api, oldest, c.CL_COMPLETE, self._on_kept_due, urgent=False)
+                poller.watch(self.api, oldest, c.CL_COMPLETE, self._on_kept_due, urgent=False)
 
     def _on_kept_due(self) -> None:
         self._reap()
@@ -314,8 +318,8 @@ class Lane:
 
     def retire(self) -> None:
         """Release the queue once its commands have ended. This never blocks and takes no lock."""
-        self.closed, self.direct = True, None
-        if not self._held and self.last is False and not self._kept:
+        self.closed, self.fast_path = True, None
+        if not self._held and not self.tail.busy and not self._kept:
             self._release()
         else:
             run_in_background(self._finish_and_release)
@@ -333,47 +337,43 @@ class Lane:
             self._release()
 
     def _release(self) -> None:
-        self.handle, self.last = None, False
-        lanes.pop(id(self), None)
-        self.rivals.pop(id(self), None)
-        if not self.rivals:
-            _rivals.pop(self._arena, None)
+        self.handle = None
+        self.tail.reach(self.tail.event)
+        live_queues.pop(id(self), None)
+        self.competing_queues.pop(id(self), None)
+        if not self.competing_queues:
+            _competitors.pop(self._arena, None)
         unseen, self._unseen = self._unseen, {}
         for failed in unseen.values():
-            _log.logger().warning("nothing waited for a command that failed: %s", failed.error)
+            log.logger().warning("nothing waited for a command that failed: %s", failed.error)
 
 
-def lanes_of(context_ptr: int) -> list[Lane]:
-    return [lane for lane in lanes.copy().values() if lane.context._ptr == context_ptr]
+def queues_of(context_ptr: int) -> list[QueueState]:
+    return [state for state in live_queues.copy().values() if state.context._ptr == context_ptr]
 
 
-def _hurry() -> None:
-    for lane in lanes.copy().values():
-        if not lane.api.synchronous:
-            lane.shared = False
+def flush_all() -> None:
+    for state in live_queues.copy().values():
+        if not state.api.synchronous:
+            state.shared = False
             with suppress(Error):
-                lane.last = lane.mark()
-                lane.flush()
+                state.tail.extend(state.mark())
+                state.flush()
 
 
-def _any_busy() -> bool:
+def any_busy() -> bool:
     return any(
-        lane._held or not (lane.api.synchronous or _has_ended(lane))
-        for lane in lanes.copy().values()
+        state._held or not (state.api.synchronous or _has_ended(state))
+        for state in live_queues.copy().values()
     )
 
 
-def _has_ended(lane: Lane) -> bool:
-    if lane.last is True:  # a command has come since the last marker
-        _hurry()
-    return lane.is_idle()
+def _has_ended(state: QueueState) -> bool:
+    if state.tail.busy and state.tail.event is None:  # a command has come since the last marker
+        flush_all()
+    return state.is_idle()
 
 
-def _close_all() -> None:
-    for lane in lanes.values():
-        lane.direct, lane.closed = None, True
-
-
-_process.on_exit.append(_hurry)
-_process.busy_checks.append(_any_busy)
-_process.on_fork.append(_close_all)
+def close_all() -> None:
+    for state in live_queues.values():
+        state.fast_path, state.closed = None, True

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from clwrap import _log, _process
-from clwrap._backlog import Promise
 from clwrap._cdef import constants as c
-from clwrap._context import Context, open_context
-from clwrap._event import Event
-from clwrap._info import signed
-from clwrap._resource import Handle
-from clwrap._signals import uninterruptible
-from clwrap._stand_in import cancel_at_exit, cancellation, follow_driver, settle_as
-from clwrap._threads import Job, run_in_background
+from clwrap._device.context import Context, open_context
+from clwrap._driver.info import signed
+from clwrap._driver.resource import Handle
+from clwrap._queue.event import Event
+from clwrap._queue.event_bridge import cancel_at_exit, cancellation, follow_driver, settle_as
+from clwrap._queue.held import HostOutcome
+from clwrap._runtime import log
+from clwrap._runtime.process import Drivers
+from clwrap._runtime.signals import uninterruptible
+from clwrap._runtime.threads import Job, run_in_background
 from clwrap.enums import EventStatus
 from clwrap.errors import Error, OpenCLError
 
@@ -26,18 +27,18 @@ class UserEvent(Event):
 
     _CLOSING_RANK = 0
     _TIMED = False
-    _promise: Promise
+    _host_outcome: HostOutcome
     _exposed = False
 
     def __init__(self, context: Context) -> None:
         open_context(context)
-        promise = Promise()
-        self._context, self._lane = context, None
+        outcome = HostOutcome()
+        self._context, self._state = context, None
         # The driver's event is made only on demand: NVIDIA's take ever longer as they pile up.
-        self._handle, self._promise = None, promise
-        cancel_at_exit(promise)
+        self._handle, self._host_outcome = None, outcome
+        cancel_at_exit(outcome)
         context._adopt(self)
-        _log.debug("created UserEvent at %#x", id(self))
+        log.debug("created UserEvent at %#x", id(self))
 
     @property
     def int_ptr(self) -> int:
@@ -45,7 +46,7 @@ class UserEvent(Event):
         handle = self._open()
         if not self._exposed:  # from now on, the other library may set it
             self._exposed = True
-            follow_driver(self._context, handle, self._promise)
+            follow_driver(self._context, handle, self._host_outcome)
         return handle.ptr
 
     def complete(self) -> None:
@@ -60,29 +61,29 @@ class UserEvent(Event):
     def _set(self, error: OpenCLError | None) -> None:
         self._outcome()
         self._catch_up()
-        if not self._promise.settle(error=error):
+        if not self._host_outcome.settle(error=error):
             raise ValueError(f"{self!r} has been set already, and can be set only once")
 
     def _catch_up(self) -> None:
         if self._exposed:  # the other library may have just set it
-            settle_as(self._promise, signed(self._query(c.CL_EVENT_COMMAND_EXECUTION_STATUS)))
+            settle_as(self._host_outcome, signed(self._query(c.CL_EVENT_COMMAND_EXECUTION_STATUS)))
 
     @uninterruptible
     def _close(self, wait: bool) -> None:
         with suppress(Error):
             self._catch_up()
-        self._promise.settle(error=cancellation("a user event was closed before it was set"))
-        self._error, self._ended = self._promise.error, True
+        self._host_outcome.settle(error=cancellation("a user event was closed before it was set"))
+        self._error, self._ended = self._host_outcome.error, True
         super()._close(wait)
 
-    def _when(self, outcome: Handle | Promise, status: int, action: Job) -> None:
+    def _when(self, outcome: Handle | HostOutcome, status: int, action: Job) -> None:
         if status == EventStatus.SUBMITTED:  # which a user event is from the start
             action()
         else:
             super()._when(outcome, status, action)
 
-    def __del__(self, state: type[_process.State] = _process.State) -> None:
-        promise = self._promise
-        if state.releasing and promise is not None and not promise.settled and not self._exposed:
+    def __del__(self, drivers: type[Drivers] = Drivers) -> None:
+        outcome = self._host_outcome
+        if drivers.releasing and outcome is not None and not outcome.settled and not self._exposed:
             error = cancellation("a user event was dropped before it was set")
-            run_in_background(lambda: promise.settle(error=error))
+            run_in_background(lambda: outcome.settle(error=error))

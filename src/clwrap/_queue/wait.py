@@ -13,31 +13,31 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from clwrap import _process
-from clwrap._api import Api
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._resource import Handle
-from clwrap._signals import uninterruptible
-from clwrap._threads import Latch, run_in_background
+from clwrap._driver.api import Api
+from clwrap._driver.resource import Handle
+from clwrap._runtime import process
+from clwrap._runtime.signals import uninterruptible
+from clwrap._runtime.threads import Latch, run_in_background
 from clwrap.errors import Error
 
 _MOST_SLEEPERS = 16  # a wait that times out leaves its thread behind
 
-_speedups = _process.speedups
+_speedups = process.speedups
 _yield_processor = getattr(os, "sched_yield", lambda: None)
 _sleepers: dict[Handle, Latch] = {}
 
 
-class Patience(NamedTuple):
+class SpinPolicy(NamedTuple):
     """How a wait polls before it sleeps."""
 
     seconds: float
     yields: bool
 
 
-CPU_PATIENCE = Patience(100e-6, yields=True)  # the device needs the core that polling takes
-GPU_PATIENCE = Patience(2e-3, yields=False)
+CPU_SPIN = SpinPolicy(100e-6, yields=True)  # the device needs the core that polling takes
+GPU_SPIN = SpinPolicy(2e-3, yields=False)
 
 native_threads: set[int] = set()
 """The threads that are running a native kernel's function."""
@@ -65,27 +65,25 @@ def block_on(api: Api, event: Handle) -> int:
     return int(api.raw.clWaitForEvents(1, [event.ptr]))
 
 
-def quick_wait(api: Api, patience: Patience) -> Callable[[int, int], int | None] | None:
+def quick_wait(api: Api, spin: SpinPolicy) -> Callable[[int, int], int | None] | None:
     """With the C module: one call that flushes a queue and polls an event. 0 means complete."""
     if _speedups is None or api.synchronous:
         return None
-    return partial(_speedups.poll, api.waiting_functions, *patience)
+    return partial(_speedups.poll, api.waiting_functions, *spin)
 
 
-def wait_for_event(
-    api: Api, event: Handle, patience: Patience, deadline: float | None
-) -> int | None:
+def wait_for_event(api: Api, event: Handle, spin: SpinPolicy, deadline: float | None) -> int | None:
     """Wait for a flushed command. Returns clWaitForEvents' code, or None at the deadline.
 
     Args:
         api: The event's platform.
         event: The command's event.
-        patience: How to poll.
+        spin: How to poll.
         deadline: When to give up, on the monotonic clock.
     """
     if api.synchronous:
         return block_on(api, event)
-    seconds, yields = patience
+    seconds, yields = spin
     if deadline is not None:
         seconds = min(seconds, deadline - time.monotonic())
     code: int | None

@@ -7,8 +7,8 @@ import time
 from collections import deque
 from functools import partial
 
-from clwrap import _log, _process
-from clwrap._threads import Job, Latch, run_in_background, run_unless_running
+from clwrap._runtime import log
+from clwrap._runtime.threads import Job, Latch, run_in_background, run_unless_running
 
 _STALL_SECONDS = 0.1
 
@@ -68,12 +68,11 @@ class _Dispatcher:
         try:
             job()
         except BaseException:
-            _log.logger().exception("a callback raised an exception")
+            log.logger().exception("a callback raised an exception")
         return True
 
 
 dispatcher = _Dispatcher()
-_process.busy_checks.append(dispatcher.busy)
 
 
 def check_callable(function: object) -> None:

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import _thread
+import threading
 import time
 from collections.abc import Callable
+from typing import TypeVar
 
-from clwrap import _log, _process
-from clwrap._signals import uninterruptible
+from clwrap._runtime import log, process
+from clwrap._runtime.signals import uninterruptible
+
+T = TypeVar("T")
 
 Job = Callable[[], object]
 
@@ -32,7 +36,7 @@ class Latch:
     def wait(self, deadline: float | None = None) -> bool:
         """Wait until set, or until `deadline` on the monotonic clock. Returns whether it is set."""
         while not self.is_set:
-            _process.check_not_forked()
+            process.check_not_forked()
             # A signal that lands on a driver's thread does not end this wait, so wake up often.
             step = _SIGNAL_CHECK_SECONDS
             if deadline is not None:
@@ -63,7 +67,7 @@ class _Worker:
             try:
                 self.job()
             except BaseException:
-                _log.logger().exception("a background job failed")
+                log.logger().exception("a background job failed")
             self.job = None
             _idle.append(self)
 
@@ -113,3 +117,36 @@ def deadline_after(timeout: float | None) -> float | None:
     if not timeout >= 0:
         raise ValueError(f"timeout must be None or at least 0 seconds, got {timeout!r}")
     return time.monotonic() + timeout
+
+
+_long_calls: set[Latch] = set()
+
+
+def interruptibly(call: Callable[[], T]) -> T:
+    """Make a long driver call that Ctrl-C can walk away from. The call itself runs to its end."""
+    if threading.current_thread() is not threading.main_thread():
+        return call()
+    done = Latch()
+    results: list[T] = []
+    errors: list[Exception] = []
+
+    def job() -> None:
+        _long_calls.add(done)
+        try:
+            results.append(call())
+        except Exception as error:
+            errors.append(error)
+        finally:
+            _long_calls.discard(done)
+            done.set()
+
+    if not run_in_background(job):
+        return call()
+    done.wait()
+    if errors:
+        raise errors.pop()
+    return results.pop()
+
+
+def any_long_call() -> bool:
+    return bool(_long_calls)

@@ -9,7 +9,7 @@ from collections import deque
 from typing import NamedTuple
 
 from clwrap._kernel.signature import ResolvedType, built_in_type
-from clwrap._program.tokens import UNCONDITIONAL, Token, TokenizedSource, split, take_group
+from clwrap._program.layout.tokens import UNCONDITIONAL, Token, TokenizedSource, split, take_group
 
 TAG_KEYWORDS = ("struct", "union", "enum")
 

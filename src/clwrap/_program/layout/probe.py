@@ -16,13 +16,14 @@ import numpy as np
 from clwrap import types
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._context import Context
+from clwrap._device.context import Context
+from clwrap._driver.resource import Handle
 from clwrap._kernel.signature import ResolvedType, built_in_type
 from clwrap._program import driver
-from clwrap._program.declarations import POINTER, Declarations
-from clwrap._program.tokens import UNCONDITIONAL, marker
-from clwrap._release import own_deferred
-from clwrap._resource import Handle
+from clwrap._program.layout.declarations import POINTER, Declarations
+from clwrap._program.layout.tokens import UNCONDITIONAL, marker
+from clwrap._queue.queue import private_queue
+from clwrap._queue.retirement import own_deferred
 
 _KERNEL_NAME = "clwrap_probe"
 _BUILT_INS = ["", "bool", "signed char", *types._BUILT_IN]
@@ -219,13 +220,7 @@ def _built_in_dtype(name: str) -> np.dtype[Any] | None:
 
 
 def _launch(context: Context, program: Handle, count: int) -> list[int]:
-    """Run the probe on a queue of its own, so that it waits for nothing and no trace shows it."""
-    api, context_handle, device = context._api, context._open(), context.devices[0]._open()
-    if api.version >= (2, 0):
-        ptr = api.clCreateCommandQueueWithProperties(context_handle, device, ffi.NULL)
-    else:
-        ptr = api.clCreateCommandQueue(context_handle, device, 0)
-    queue = own_deferred(context, "CommandQueue", ptr)
+    api, context_handle, queue = context._api, context._open(), private_queue(context)
     answers = ffi.new("cl_uint[]", count)
     nbytes = ffi.sizeof(answers)
     flags = c.CL_MEM_READ_WRITE | c.CL_MEM_COPY_HOST_PTR

@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from clwrap._program.text import LITERAL, OPENS_BRANCH, SWITCHES_BRANCH, logical_lines
+from clwrap._program.source.text import LITERAL, OPENS_BRANCH, SWITCHES_BRANCH, logical_lines
 
 UNCONDITIONAL = 0
 UNKNOWN = "?"

@@ -6,18 +6,19 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from clwrap import _log
-from clwrap._context import Context
+from clwrap._device.context import Context
+from clwrap._driver.resource import Handle
 from clwrap._kernel.signature import ResolvedType
 from clwrap._program import driver
-from clwrap._program.layouts import decode_types, encode_types
-from clwrap._program.options import without_argument_info
-from clwrap._resource import Handle
+from clwrap._program.layout.layouts import decode_types, encode_types
+from clwrap._program.source.options import without_argument_info
+from clwrap._runtime import log
+from clwrap._runtime.threads import interruptibly
 from clwrap.errors import BuildError
 
 if TYPE_CHECKING:
-    from clwrap._program.declarations import Declarations
-    from clwrap._program.source import Source
+    from clwrap._program.layout.declarations import Declarations
+    from clwrap._program.source.source import Source
 
 
 class Unit:
@@ -50,14 +51,14 @@ class Unit:
             try:
                 self._learn(name, likely, linked_with)
             except BuildError as error:  # not remembered: it may work another time
-                _log.debug("the layout of %s could not be probed: %s", name, error)
+                log.debug("the layout of %s could not be probed: %s", name, error)
                 return ResolvedType(name)
             self._store()
         return self._known[name]
 
     @cached_property
     def _declarations(self) -> Declarations:
-        from clwrap._program.declarations import Declarations
+        from clwrap._program.layout.declarations import Declarations
 
         return Declarations(self._source.text)
 
@@ -79,7 +80,7 @@ class Unit:
                 self._probe(names, linked_with, look_inside=True)
                 return
             except BuildError as error:
-                _log.debug("the layout probe for %s did not build: %s", names, error)
+                log.debug("the layout probe for %s did not build: %s", names, error)
         self._probe([name], linked_with, look_inside=False)
 
     def _without_probe(self, name: str) -> ResolvedType | None:
@@ -90,12 +91,12 @@ class Unit:
         return self._declarations.plain_alias(spelling)
 
     def _probe(self, names: list[str], linked_with: Sequence[Handle], *, look_inside: bool) -> None:
-        from clwrap._program.probe import Probe
+        from clwrap._program.layout.probe import Probe
 
         spellings = [self._declarations.spelling(name) or name for name in names]
         probe = Probe(self._declarations, spellings, look_inside=look_inside)
         run = partial(probe.run, self._context, partial(self._build, linked_with))
-        self._known.update(zip(names, driver.interruptibly(run), strict=True))
+        self._known.update(zip(names, interruptibly(run), strict=True))
 
     def _build(self, linked_with: Sequence[Handle], text: str) -> Handle:
         context, source = self._context, self._source

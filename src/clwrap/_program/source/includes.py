@@ -10,8 +10,14 @@ import itertools
 import os
 import re
 
-from clwrap._program.source import Listing, SourceFile
-from clwrap._program.text import OPENS_BRANCH, SWITCHES_BRANCH, Line, first_word, logical_lines
+from clwrap._program.source.listing import Listing, SourceFile
+from clwrap._program.source.text import (
+    OPENS_BRANCH,
+    SWITCHES_BRANCH,
+    Line,
+    first_word,
+    logical_lines,
+)
 
 _MOST_SELF_INCLUSIONS = 2
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from clwrap import types
-from clwrap._program.text import blank_comments
+from clwrap._program.source.text import blank_comments
 
 ARGUMENT_INFO = "-cl-kernel-arg-info"
 

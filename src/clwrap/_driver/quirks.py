@@ -1,0 +1,81 @@
+"""The ways in which single drivers depart from OpenCL. No other module tests for a vendor.
+
+Each quirk is named for its symptom, and is set for the drivers that show it. The comment gives the
+versions on which it was seen. Untested versions count as affected, unless a later one is cured.
+"""
+
+from __future__ import annotations
+
+import re
+
+_SHORT_NAMES = {
+    "Portable Computing Language": "PoCL",
+    "Intel(R) OpenCL": "Intel CPU",
+    "NVIDIA CUDA": "NVIDIA",
+}
+
+
+def short_name(platform_name: str) -> str:
+    """What a platform's driver is commonly called."""
+    return _SHORT_NAMES.get(platform_name, platform_name)
+
+
+class Quirks:
+    """The quirks of one device. Given only a platform's name, those of all its devices."""
+
+    def __init__(self, platform_name: str, driver_version: str = "", is_cpu: bool = True) -> None:
+        driver = short_name(platform_name)
+        major = int(match[0]) if (match := re.search(r"\d+", driver_version)) else 0
+        pocl, intel_cpu = driver == "PoCL", driver == "Intel CPU"
+        nvidia, oclgrind = driver == "NVIDIA", driver == "Oclgrind"
+
+        # Loading
+
+        self.duplicates_the_cpu_extra = intel_cpu
+        """Intel CPU, any: with the `cpu` extra too, its processor would be listed twice."""
+
+        # Commands
+
+        self.runs_commands_in_the_caller = oclgrind
+        """Oclgrind 21.10: a flush or a wait runs the commands, and only one thread may call it."""
+        self.blocking_write_returns_early = intel_cpu
+        """Intel CPU 2026: a queue that is made after a write of a few bytes can overtake it."""
+        self.native_kernels_mix_up_buffers = pocl
+        """PoCL 3.1: it sorts the buffers by age, so each pointer goes to the wrong argument."""
+        self.ordinary_memory_blocks_enqueue = not is_cpu
+        """NVIDIA 580, and assumed of any GPU: a transfer of over 256 KiB that is not pinned is
+        enqueued only once the queue is empty."""
+
+        # Releases
+
+        self.release_waits_for_kernels = not is_cpu
+        """NVIDIA 580, and assumed of any GPU: freeing memory or a program blocks for as long as
+        any kernel of the context runs."""
+        self.frees_samplers_in_use = pocl and major > 3
+        """PoCL 7.1, but not 3.1: an enqueued kernel does not hold its samplers."""
+
+        # Memory
+
+        self.fill_faults_past_2_gib = nvidia
+        """NVIDIA 580: a fill's offsets are signed 32-bit numbers."""
+        self.copies_one_layer_of_1d_arrays = nvidia
+        """NVIDIA 580: a copy between a 1-D image array and a buffer stops after the first layer."""
+        self.writing_buffer_images_crashes = pocl and major <= 3
+        """PoCL 3.1, but not 7.1: a kernel with a writable `image1d_buffer_t` crashes."""
+
+        # Programs
+
+        self.accepts_any_argument_handle = pocl
+        """PoCL 3.1 to 7.1: clSetKernelArg does not check an image's or a sampler's handle."""
+        self.parameterless_kernels_break_argument_info = nvidia
+        """NVIDIA 580: the assembler rejects the argument info of a kernel without parameters."""
+        self.link_drops_argument_info = pocl
+        """PoCL 3.1 to 7.1: a link needs -cl-kernel-arg-info, which other linkers refuse."""
+        self.built_in_kernels_need_building = pocl
+        """PoCL 3.1 to 7.1: its built-in kernels are source."""
+        self.exporting_binaries_is_slow = pocl
+        """PoCL 3.1 to 7.1: an export generates code for every kernel, and each kernel takes as
+        long as the whole build."""
+        self.reports_quote_the_whole_text = oclgrind
+        """Oclgrind 21.10: a fault's report takes its line number from `#line`, but quotes that
+        line of the whole text. A program from a binary has no text to quote."""

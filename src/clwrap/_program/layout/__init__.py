@@ -1,0 +1,1 @@
+"""What a source's type names stand for, as the device's compiler lays them out."""

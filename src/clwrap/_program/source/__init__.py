@@ -1,0 +1,1 @@
+"""The text that the compiler is given: files, includes, macros and options."""

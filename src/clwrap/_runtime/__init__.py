@@ -1,0 +1,1 @@
+"""The Python process: signals, threads, logging and the user's callbacks."""
