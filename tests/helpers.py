@@ -45,12 +45,43 @@ def is_simulator(device):
     return device.platform.name == "Oclgrind"
 
 
-def or_skip(make):
-    """The result of a call that needs an optional feature."""
-    try:
-        return make()
-    except cl.UnsupportedError as error:
-        pytest.skip(str(error))
+def _has_svm(kind):
+    return lambda device: device.numeric_version >= (2, 0) and kind in device.svm_capabilities
+
+
+def _since(version, query=None):
+    return lambda device: device.numeric_version >= version and (not query or query(device))
+
+
+FEATURES = {
+    "images": lambda device: device.image_support,
+    "svm": _has_svm(cl.SVMCapabilities.COARSE_GRAIN_BUFFER),
+    "fine svm": _has_svm(cl.SVMCapabilities.FINE_GRAIN_BUFFER),
+    "pipes": _since((2, 0), lambda device: device.max_pipe_args),
+    "device queues": _since((2, 0), lambda device: device.max_on_device_queues),
+    "sub-groups": _since((2, 1), lambda device: device.max_num_sub_groups),
+    "timers": _since((2, 1), lambda device: device.platform.host_timer_resolution),
+    "OpenCL 2.1": _since((2, 1)),
+    "OpenCL 3.0": _since((3, 0)),
+    "out-of-order queues": lambda d: cl.QueueProperties.OUT_OF_ORDER in d.queue_properties,
+    "equal partitions": lambda device: cl.PartitionType.EQUALLY in device.partition_properties,
+    "counted partitions": lambda device: cl.PartitionType.BY_COUNTS in device.partition_properties,
+    "suggested local sizes": lambda device: (
+        device.numeric_version >= (3, 1) or "cl_khr_suggested_local_work_size" in device.extensions
+    ),
+}
+FEATURE_OF_CLASS = {cl.Image: "images", cl.SVM: "svm"}
+
+
+def require(subject, *features):
+    """Skip unless a device, or a context's, reports these features. None stands for no feature.
+
+    Catching UnsupportedError instead would hide a fault in clwrap's own detection.
+    """
+    device = subject.devices[0] if isinstance(subject, cl.Context) else subject
+    for feature in filter(None, features):
+        if not FEATURES[feature](device):
+            pytest.skip(f"the device lacks {feature}")
 
 
 # The start of a script for `run_python`. `busy(seconds)` launches a kernel of about that length.

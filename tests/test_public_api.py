@@ -3,7 +3,6 @@
 import enum
 import inspect
 import json
-import pickle
 import subprocess
 import sys
 import typing
@@ -101,12 +100,6 @@ def test_every_addition_is_recorded():
 )
 def test_what_counts_as_compatible(new, compatible):
     assert is_compatible(describe(lambda a, b=1: None), describe(new)) == compatible
-
-
-def test_a_device_pickled_by_the_first_release_loads(device):
-    names = "".join(f"V{name}\n" for name in (device.platform.name, device.name))
-    stored = f"cclwrap._device\n_find_device\n({names}I0\ntR.".encode("raw-unicode-escape")
-    assert pickle.loads(stored).name == device.name
 
 
 def test_no_public_call_returns_any():

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import clwrap as cl
+from clwrap._driver.loader import find_cpu_extra
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's ICD loader")
 
@@ -131,7 +132,7 @@ def test_info_agrees_with_clinfo(info, device, device_query):
         pytest.skip("clinfo is not installed")
     answers = [
         each
-        for library in (os.environ.get("CLWRAP_LIBRARY"), cl._loader.find_cpu_extra())
+        for library in (os.environ.get("CLWRAP_LIBRARY"), find_cpu_extra())
         for each in clinfo_devices(library)
         if (each["name"].strip(), each["version"].strip()) == (device.name, device.version)
     ]

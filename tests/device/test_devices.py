@@ -7,7 +7,7 @@ import threading
 
 import numpy as np
 import pytest
-from helpers import SOURCE, ints, or_skip
+from helpers import SOURCE, ints, require
 
 import clwrap as cl
 
@@ -129,7 +129,8 @@ def test_other_resources_refuse_to_pickle(context):
 
 
 def test_timers(device):
-    device_time, host_time = or_skip(device.device_and_host_timer)
+    require(device, "timers")
+    device_time, host_time = device.device_and_host_timer()
     assert device_time > 0
     assert device.host_timer() >= host_time > 0
 
@@ -148,7 +149,7 @@ def test_context_refuses(devices, error):
 def test_sub_devices_share_a_context_and_a_buffer(run_python, device):
     if device.max_compute_units < 2:
         pytest.skip("needs two compute units")
-    or_skip(lambda: device.partition(counts=[1, 1]))
+    require(device, "counted partitions")
     with pytest.raises(ValueError, match=str(device.max_compute_units)):
         device.partition(equally=device.max_compute_units + 1)
     run_python(f"""
@@ -170,7 +171,8 @@ def test_sub_devices_share_a_context_and_a_buffer(run_python, device):
 def test_context_destructor_callback(device):
     destroyed = threading.Event()
     with cl.Context(device) as context:
-        or_skip(lambda: context.add_destructor_callback(destroyed.set))
+        require(device, "OpenCL 3.0")
+        context.add_destructor_callback(destroyed.set)
         assert not destroyed.is_set()
     assert destroyed.wait(20)
 

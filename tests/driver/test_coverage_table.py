@@ -15,7 +15,7 @@ import clwrap as cl
 from clwrap._cdef.commands import COMMANDS
 from clwrap._runtime import process
 
-PAGE = (Path(__file__).parents[1] / "docs" / "from-c.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs" / "from-c.md").read_text(encoding="utf-8")
 CORE = {name: needs for name, (needs, _, _) in COMMANDS.items() if isinstance(needs, tuple)}
 CLASSES = {name.lower(): getattr(cl, name) for name in cl.__all__} | {"queue": cl.CommandQueue}
 

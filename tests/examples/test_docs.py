@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from helpers import is_simulator
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = {
     page.name: "\n".join(blocks)

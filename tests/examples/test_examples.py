@@ -17,7 +17,7 @@ pytestmark = [
     ),
 ]
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
 
 GENESIS_NONCE = 2083236893

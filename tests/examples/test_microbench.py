@@ -22,7 +22,7 @@ pytest.importorskip("matplotlib")
 
 pytestmark = pytest.mark.examples
 
-MICROBENCH = Path(__file__).parent.parent / "examples" / "microbench"
+MICROBENCH = Path(__file__).parents[2] / "examples" / "microbench"
 BRIEFLY = ["--quick", "--samples", "2", "--target-ms", "1"]
 KIB, MIB = 1 << 10, 1 << 20
 

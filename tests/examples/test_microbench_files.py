@@ -24,8 +24,8 @@ pytest.importorskip("matplotlib")
 
 pytestmark = pytest.mark.examples
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
-SAMPLE = Path(__file__).parent / "data" / "microbench_v1.json"
+EXAMPLES = Path(__file__).parents[2] / "examples"
+SAMPLE = Path(__file__).parents[1] / "data" / "microbench_v1.json"
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 
 

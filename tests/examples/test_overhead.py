@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-OVERHEAD = Path(__file__).parents[1] / "examples" / "overhead"
+OVERHEAD = Path(__file__).parents[2] / "examples" / "overhead"
 
 
 @pytest.mark.examples

@@ -77,7 +77,8 @@ def run_in_subprocess(function, /, **arguments):
     server = _server()
     with tempfile.TemporaryDirectory() as folder:
         try:
-            pickle.dump((function.__module__, function.__name__, arguments, folder), server.stdin)
+            path = inspect.getfile(inspect.unwrap(function))
+            pickle.dump((path, function.__name__, arguments, folder), server.stdin)
             server.stdin.flush()
             status = pickle.load(server.stdout)
         except BaseException:  # its next answer would be for the wrong test
@@ -101,8 +102,9 @@ def in_subprocess(test):
 
 def serve():
     while sys.stdin.buffer.peek(1):
-        module, name, arguments, folder = pickle.load(sys.stdin.buffer)
-        function = inspect.unwrap(getattr(importlib.import_module(module), name))
+        path, name, arguments, folder = pickle.load(sys.stdin.buffer)
+        sys.path.append(str(Path(path).parent))
+        function = inspect.unwrap(getattr(importlib.import_module(Path(path).stem), name))
         gc.freeze()  # so that the tests' many collections are quick
         if not (child := os.fork()):
             _run(function, arguments, Path(folder))

@@ -6,7 +6,7 @@ import weakref
 
 import numpy as np
 import pytest
-from helpers import SOURCE, eventually, ints, or_skip, script
+from helpers import SOURCE, eventually, ints, require, script
 
 import clwrap as cl
 
@@ -24,14 +24,16 @@ MAKERS = {
     "event": lambda context: cl.CommandQueue(context).marker(),
     "user event": cl.UserEvent,
 }
+NEEDS = {"image": "images", "sampler": "images", "pipe": "pipes", "svm": "svm"}
 
 
 @pytest.mark.parametrize("kind", MAKERS)
 def test_every_resource_closes(context, kind):
-    resource = or_skip(lambda: MAKERS[kind](context))
+    require(context, NEEDS.get(kind))
+    resource = MAKERS[kind](context)
     with resource as entered:
         assert entered is resource and not resource.closed and resource.int_ptr > 0
-        assert resource != or_skip(lambda: MAKERS[kind](context))
+        assert resource != MAKERS[kind](context)
     resource.close()
     assert resource.closed and repr(resource).startswith(f"<{type(resource).__name__} ")
     assert "closed" in repr(resource)
@@ -42,7 +44,8 @@ def test_every_resource_closes(context, kind):
 
 @pytest.mark.parametrize("kind", [kind for kind in MAKERS if kind not in ("svm", "user event")])
 def test_from_int_ptr_gives_an_equal_object_with_its_own_reference(context, kind):
-    resource = or_skip(lambda: MAKERS[kind](context))
+    require(context, NEEDS.get(kind))
+    resource = MAKERS[kind](context)
     twin = type(resource).from_int_ptr(resource.int_ptr)
     assert twin == resource and hash(twin) == hash(resource)
     resource.close()
@@ -54,7 +57,8 @@ def test_from_int_ptr_gives_an_equal_object_with_its_own_reference(context, kind
 @pytest.mark.parametrize("kind", [kind for kind in MAKERS if kind != "context"])
 def test_a_context_closes_what_was_made_in_it(device, kind):
     with cl.Context(device) as context:
-        child = or_skip(lambda: MAKERS[kind](context))
+        require(context, NEEDS.get(kind))
+        child = MAKERS[kind](context)
     assert child.closed
     with pytest.raises(cl.ClosedError):
         MAKERS[kind](context)
@@ -260,6 +264,7 @@ def test_a_context_finishes_the_queues_that_were_dropped(device):
 def test_from_int_ptr_tells_host_queues_from_device_queues(context, queue):
     with pytest.raises(ValueError, match="host queue"):
         cl.DeviceQueue.from_int_ptr(queue.int_ptr)
-    on_device = or_skip(lambda: cl.DeviceQueue(context))
+    require(context, "device queues")
+    on_device = cl.DeviceQueue(context)
     with pytest.raises(ValueError, match="device-side queue"):
         cl.CommandQueue.from_int_ptr(on_device.int_ptr)

@@ -120,12 +120,12 @@ def test_short_pending_work_completes_at_exit(run_python):
     result = run_python(
         script("""
         kernels["add"](queue, 8, data, 1).wait()
-        kernels["add"](queue, 8, data, 1).add_done_callback(lambda event: print("called"))
+        busy(0.2).add_done_callback(lambda event: print("called"))
         raise SystemExit(3)
         """),
         status=3,
     )
-    assert result.stdout.strip() == "called" or sys.version_info[:2] == (3, 12)
+    assert result.stdout.strip() == "called"
 
 
 def test_a_forked_child_raises_and_the_parent_carries_on(run_python):

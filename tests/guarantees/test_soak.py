@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-SOAK = Path(__file__).parents[1] / "tools" / "soak.py"
+SOAK = Path(__file__).parents[2] / "tools" / "soak.py"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

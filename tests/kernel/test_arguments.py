@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
-from helpers import ints, kernel, or_skip, script
+from helpers import ints, kernel, require, script
 
 import clwrap as cl
 from clwrap.interop import to_pyopencl
@@ -28,7 +28,8 @@ def test_threads_can_bind_a_kernel_that_has_not_been_used(context, queue, kernel
 
 
 def test_a_kernel_of_sub_devices_can_be_wrapped(device):
-    parts = or_skip(lambda: device.partition(equally=1))[:2]
+    require(device, "equal partitions")
+    parts = device.partition(equally=1)[:2]
     with cl.Context(parts) as context:
         original = kernel(context, "kernel void seven(global int *data) { data[0] = 7; }")
         queue, data = cl.CommandQueue(context, parts[-1]), ints(context, 1)
@@ -62,7 +63,7 @@ def test_run_refuses_overlapping_results_after_a_repeated_array(context, queue):
 
 def test_run_takes_one_array_as_an_image_and_as_a_buffer(context, queue):
     pixels, result = np.array([[1, 2]], np.float32), np.zeros(1, np.float32)
-    or_skip(lambda: cl.Image.from_array(context, pixels))
+    require(context, "images")
     source = """
     kernel void both(read_only image2d_t image, global const float *a, global float *result) {
         *result = a[0] + read_imagef(image, (int2)(1, 0)).x;
@@ -129,9 +130,10 @@ def test_wrapped_structs_need_the_compiler_s_alignment(context, queue, cpu):
 
 
 def test_an_image_over_wrapped_memory_needs_a_pixel_s_alignment(context, cpu):
+    require(context, "images")
     buffer = cl.Buffer.wrap(context, misaligned(64, np.float32, 4).reshape(-1, 4))
     with pytest.raises(ValueError, match="multiple of 16"):
-        or_skip(lambda: cl.Image.from_buffer(buffer))
+        cl.Image.from_buffer(buffer)
 
 
 def test_a_kernel_writes_to_a_buffer_image_or_is_refused(run_python):
@@ -164,7 +166,8 @@ def test_data_in_place_of_a_shape_points_to_from_array(context):
 
 
 def test_a_half_fills_a_normalized_image(context, queue):
-    image = or_skip(lambda: cl.Image(context, (1, 1), ("rgba", "unorm_int16")))
+    require(context, "images")
+    image = cl.Image(context, (1, 1), ("rgba", "unorm_int16"))
     image.fill(queue, np.float16(1))
     assert image.read(queue).tolist() == [[[65535] * 4]]
 
@@ -203,7 +206,7 @@ def test_a_device_with_the_extension_suggests_a_local_size(device, context, queu
 @pytest.mark.filterwarnings("ignore:Non-empty compiler output")
 def test_without_a_signature_a_number_never_reaches_an_image(context, queue):
     pyopencl = pytest.importorskip("pyopencl")
-    or_skip(lambda: cl.Sampler(context))
+    require(context, "images")
     source = """
     typedef struct { int low, high; } Pair;
     kernel void width(read_only image2d_t image, global int *to) { *to = get_image_width(image); }

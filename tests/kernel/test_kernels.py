@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 import pytest
-from helpers import ints, kernel, or_skip
+from helpers import ints, kernel, require
 from numpy.testing import assert_array_equal
 
 import clwrap as cl
@@ -360,20 +360,23 @@ def test_work_group_info(k, device):
     assert 8 <= info.work_group_size <= device.max_work_group_size
 
 
-def test_sub_group_info(k):
-    info = or_skip(lambda: k["ids"].sub_group_info(64))
+def test_sub_group_info(device, k):
+    require(device, "sub-groups")
+    info = k["ids"].sub_group_info(64)
     assert info.sub_group_count == math.ceil(64 / info.max_sub_group_size)
 
 
 def test_suggested_local_size(context, queue, k):
     out = ints(context, 1)
-    x, y = or_skip(lambda: k["group_size"].suggested_local_size(queue, (48, 6), out))
+    require(context, "suggested local sizes")
+    x, y = k["group_size"].suggested_local_size(queue, (48, 6), out)
     k["group_size"](queue, (48, 6), out)
     assert out.read(queue)[0] == x + 100 * y
 
 
 def test_pipes(context, queue):
-    pipe = or_skip(lambda: cl.Pipe(context, 16, np.int32))
+    require(context, "pipes")
+    pipe = cl.Pipe(context, 16, np.int32)
     source = """
         kernel void produce(write_only pipe int out) {
             int i = get_global_id(0);
@@ -396,7 +399,7 @@ def test_pipes(context, queue):
 
 
 def test_device_side_queues(run_python, device):
-    or_skip(lambda: cl.DeviceQueue(cl.Context(device)))
+    require(device, "device queues")
     run_python("""
         import numpy as np, clwrap as cl
         context = cl.Context()

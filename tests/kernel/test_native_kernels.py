@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 import pytest
-from helpers import ints, or_skip
+from helpers import FEATURE_OF_CLASS, ints, require
 
 import clwrap as cl
 
@@ -44,7 +44,8 @@ def test_views_of_one_buffer_alias(context, queue):
 
 @pytest.mark.parametrize("make", [cl.Image.from_array, cl.SVM.from_array])
 def test_other_memory_is_mapped_around_the_call(context, queue, make):
-    memory = or_skip(lambda: make(context, np.ones((2, 3), np.float32)))
+    require(context, FEATURE_OF_CLASS[make.__self__])
+    memory = make(context, np.ones((2, 3), np.float32))
     buffer = cl.Buffer.from_array(context, [2, 3], np.float32)
     cl.NativeKernel(np.multiply)(queue, memory[1, 1:], buffer, memory[0, :2])
     assert memory.read(queue).tolist() == [[2, 3, 1], [1, 1, 1]]
@@ -88,7 +89,8 @@ def test_it_runs_on_another_thread(queue):
 
 
 def test_out_of_order_it_does_not_wait_for_unrelated_commands(context, asynchronous):
-    queue = or_skip(lambda: cl.CommandQueue(context, out_of_order=True, profiling=True))
+    require(context, "out-of-order queues")
+    queue = cl.CommandQueue(context, out_of_order=True, profiling=True)
     gate = cl.UserEvent(context)
     held = queue.marker(wait_for=gate)
     assert cl.NativeKernel(int)(queue).profile.duration >= 0

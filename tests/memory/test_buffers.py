@@ -5,7 +5,7 @@ import threading
 
 import numpy as np
 import pytest
-from helpers import ints, is_simulator, or_skip
+from helpers import ints, is_simulator, require
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
@@ -326,7 +326,8 @@ def test_sizes_and_offsets_past_4_gib(run_python, device):
 
 
 def test_creation_with_properties(context, queue):
-    buffer = or_skip(lambda: cl.Buffer(context, 4, np.int32, properties=[]))
+    require(context, "OpenCL 3.0")
+    buffer = cl.Buffer(context, 4, np.int32, properties=[])
     buffer.fill(queue, 3)
     assert buffer.read(queue).tolist() == [3] * 4
     with pytest.raises(ValueError, match="pairs"):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import kernel, or_skip
+from helpers import kernel, require
 from numpy.testing import assert_allclose, assert_array_equal
 
 import clwrap as cl
@@ -194,7 +194,8 @@ def test_creation_refuses(context, device):
 
 
 def test_creation_with_properties(context, queue):
-    image = or_skip(lambda: cl.Image(context, (2, 2), ("rgba", "float"), properties=[]))
+    require(context, "OpenCL 3.0")
+    image = cl.Image(context, (2, 2), ("rgba", "float"), properties=[])
     image.fill(queue, 0.5)
     assert (image.read(queue) == 0.5).all()
 

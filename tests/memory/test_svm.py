@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import kernel, or_skip
+from helpers import kernel, require
 from numpy.testing import assert_array_equal
 
 import clwrap as cl
@@ -12,7 +12,8 @@ GRID = np.arange(24, dtype=np.int32).reshape(4, 6)
 
 @pytest.fixture(params=["coarse", "fine"])
 def shared(context, request):
-    return or_skip(lambda: cl.SVM.from_array(context, GRID, fine=request.param == "fine"))
+    require(context, "fine svm" if request.param == "fine" else "svm")
+    return cl.SVM.from_array(context, GRID, fine=request.param == "fine")
 
 
 def test_kernels_take_it_at_any_offset(shared, queue, kernels):
@@ -45,7 +46,8 @@ def test_it_has_a_buffers_commands(shared, context, queue):
 
 
 def test_migration_keeps_the_contents(shared, queue):
-    or_skip(lambda: shared.migrate(queue))
+    require(queue.device, "OpenCL 2.1")
+    shared.migrate(queue)
     assert_array_equal(shared.read(queue), GRID)
 
 
@@ -88,6 +90,7 @@ def test_from_array_works_in_a_subclass_with_its_own_constructor(context, queue)
         def __init__(self, context, count):
             super().__init__(context, count, np.int32)
 
-    counters = or_skip(lambda: Counters.from_array(context, [1, 2], np.int32))
+    require(context, "svm")
+    counters = Counters.from_array(context, [1, 2], np.int32)
     assert isinstance(counters, Counters)
     assert counters.read(queue).tolist() == [1, 2]

@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 import pytest
-from helpers import or_skip
+from helpers import FEATURE_OF_CLASS, require
 
 import clwrap as cl
 
@@ -25,7 +25,8 @@ TWO_BY_THREE = [
 
 @pytest.mark.parametrize("kind", [cl.Buffer, cl.SVM])
 def test_copy_between_strided_views_of_different_shapes(context, queue, kind):
-    source = or_skip(lambda: kind.from_array(context, NUMBERS))
+    require(context, FEATURE_OF_CLASS.get(kind))
+    source = kind.from_array(context, NUMBERS)
     target = kind.from_array(context, NUMBERS)
     flat = SIX_ELEMENTS[:2]
     groups = [
@@ -59,7 +60,8 @@ WORDS = PIXELS.astype(np.int32)
 def test_a_write_takes_the_values_that_the_array_has_in_its_turn(
     context, queue, asynchronous, kind, values, host, blocking
 ):
-    source = or_skip(lambda: kind.from_array(context, values))
+    require(context, FEATURE_OF_CLASS.get(kind))
+    source = kind.from_array(context, values)
     for on in (queue, cl.CommandQueue(context)):
         target = kind.from_array(context, np.zeros_like(values))
         host[...] = 0
@@ -96,7 +98,8 @@ def test_the_axes_of_nested_array_dtypes_join_the_shape(context, queue):
 
 @pytest.mark.parametrize("out_of_order", [False, True])
 def test_a_write_has_ended_when_it_returns(context, queue, out_of_order):
-    writer = or_skip(lambda: cl.CommandQueue(context, out_of_order=out_of_order))
+    require(context, "out-of-order queues" if out_of_order else None)
+    writer = cl.CommandQueue(context, out_of_order=out_of_order)
     reader = writer if out_of_order else queue
     buffer = cl.Buffer(context, 2, np.int32)
     with writer:

@@ -82,7 +82,7 @@ def test_parameters(program):
     assert anything.dtype is None
     assert x != table
     assert len({*parameters, x}) == 5
-    with pytest.raises(AttributeError, match="read-only"):
+    with pytest.raises(AttributeError, match="cannot assign to field"):
         x.name = "y"
 
 

@@ -9,7 +9,7 @@ import clwrap as cl
 from clwrap._program import container
 from clwrap._program.layout import layouts
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parents[1] / "data"
 
 SOURCE = """
 typedef float real;

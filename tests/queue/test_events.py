@@ -7,7 +7,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from helpers import eventually, ints, or_skip
+from helpers import eventually, ints, require
 
 import clwrap as cl
 
@@ -22,7 +22,8 @@ def gate(context):
 
 @pytest.fixture
 def unordered(context):
-    return or_skip(lambda: cl.CommandQueue(context, out_of_order=True))
+    require(context, "out-of-order queues")
+    return cl.CommandQueue(context, out_of_order=True)
 
 
 def test_status_and_type(context, queue, kernels):

@@ -1,0 +1,58 @@
+"""What any release has pickled still loads, and new pickles name no private module."""
+
+import pickle
+import pickletools
+import typing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import kernel
+
+import clwrap as cl
+
+FIRST_RELEASE = Path(__file__).with_name("data") / "values_v1.pickle"
+VALUES = [
+    cl.Profile(1, 2, 3, 4),
+    cl.Version(3, 0, 1),
+    cl.NameVersion("cl_khr_fp64", cl.Version(1, 0)),
+    cl.ImageFormat("rgba", "float"),
+    cl.WorkGroupInfo(256, 32, (8, 8, 1), 0, 16),
+    cl.SubGroupInfo(32, 2, 8),
+    cl.DeviceType.GPU,
+]
+DECLARATION = "global const float *x"
+
+
+def test_a_device_pickled_by_the_first_release_loads(device):
+    names = "".join(f"V{name}\n" for name in (device.platform.name, device.name))
+    stored = f"cclwrap._device\n_find_device\n({names}I0\ntR.".encode("raw-unicode-escape")
+    assert pickle.loads(stored).name == device.name
+
+
+def test_values_pickled_by_the_first_release_load(run_python):
+    # In a new process, where nothing has imported clwrap before pickle does.
+    loaded = run_python(f"""
+        import pickle
+        *values, local, parameter = pickle.load(open({str(FIRST_RELEASE)!r}, "rb"))
+        print(values, local, parameter, parameter.dtype, sep="\\n")
+    """)
+    expected = [VALUES, cl.LocalMemory(4, np.float32), DECLARATION, "float32"]
+    assert loaded.stdout.splitlines() == list(map(str, expected))
+
+
+@pytest.mark.parametrize("protocol", [0, 2, pickle.HIGHEST_PROTOCOL])
+def test_new_pickles_name_only_public_modules(context, device, protocol):
+    (parameter,) = kernel(context, f"kernel void k({DECLARATION}) {{}}").parameters
+    values = [*VALUES, device, parameter]
+    stored = pickle.dumps([*values, cl.LocalMemory(4, np.float32)], protocol)
+    assert not [text for _, text, _ in pickletools.genops(stored) if "clwrap._" in str(text)]
+    *loaded, local = pickle.loads(stored)
+    assert loaded == values and local.shape == (4,)
+    assert list(map(type, loaded)) == list(map(type, values))
+
+
+def test_a_parameter_is_read_only_and_has_type_hints(kernels):
+    with pytest.raises(AttributeError):
+        kernels["add"].parameters[0].name = "other"
+    assert typing.get_type_hints(cl.Parameter)["address_space"] is cl.AddressSpace
