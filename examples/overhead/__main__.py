@@ -14,6 +14,7 @@ import launches
 import scaling
 import small_calls
 import startup
+import temporaries
 import transfers
 from timing import FOLDER, Bench, Row
 
@@ -21,6 +22,7 @@ import clwrap as cl
 
 PARTS = {
     "launch": launches.measure,
+    "temporaries": temporaries.measure,
     "transfer": transfers.measure,
     "start": startup.measure,
     "calls": small_calls.measure,

@@ -9,3 +9,6 @@ kernel void spin(global uint *state, uint rounds) {
         value = (value ^ (value >> 7)) * 1664525u + i;
     *state = value;
 }
+
+// Writes the last of 1024 elements.
+kernel void stamp(global int *out, int step) { out[1023] = step; }

@@ -1,4 +1,4 @@
-"""Object creation and info queries, where a C++ binding is ahead; and the delay of Ctrl-C."""
+"""Object creation, info queries, and the delay of Ctrl-C."""
 
 import signal
 import statistics

@@ -9,7 +9,7 @@ import sys
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-# Exit handlers run newest first, and ours must come after the program's own.
+# Registers the exit handler now, so that it runs after those that the program registers later.
 from clwrap import _lifecycle  # noqa: F401
 
 if TYPE_CHECKING:

@@ -245,7 +245,7 @@ def trace(path: str | os.PathLike[str] | None = None) -> Iterator[Trace]:
 
 
 def _refresh_queues() -> None:
-    for state in live_queues.copy().values():
+    for state in live_queues.copy():
         state.refresh()
 
 
@@ -253,11 +253,11 @@ def _await_commands(pending: list[_Pending]) -> None:
     check_may_wait()
     # A held command is worth waiting for only while the host is running one, such as a native
     # kernel. Once it runs none, those that are left wait for a user event.
-    held = [command for state in live_queues.copy().values() for command in state.held()]
+    held = [command for state in live_queues.copy() for command in state.held()]
     while not all(command.outcome.settled for command in pending):
         with held_lock:
             held = [command for command in held if not command.settled]
-            if not any(command._decided for command in held):
+            if not any(command.has_started for command in held):
                 break
         time.sleep(_HOST_POLL_SECONDS)
     for command in reversed(pending):  # after the newest, the others rarely need a wait

@@ -23,13 +23,15 @@ from clwrap._device.context import Context, _chosen, open_context
 from clwrap._device.device import Device
 from clwrap._device.selection import devices, select_device
 from clwrap._driver.api import Function, query
+from clwrap._driver.handle import Handle, own
 from clwrap._driver.info import number, signed, sizes
-from clwrap._driver.resource import Handle, Resource, own
+from clwrap._driver.resource import Resource
 from clwrap._memory.base import Memory
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.image import Image
 from clwrap._memory.kernel_argument import Argument
 from clwrap._memory.layout import ShapeLike
+from clwrap._memory.mapped_regions import conflicting
 from clwrap._memory.mapping import Mode
 from clwrap._queue.enqueue import enqueue
 from clwrap._queue.event import Event, WaitFor
@@ -37,6 +39,7 @@ from clwrap._queue.queue import CommandQueue, open_state
 from clwrap._queue.state import QueueState, Step
 from clwrap._queue.wait import check_may_wait
 from clwrap._runtime.process import Drivers
+from clwrap._runtime.signals import uninterruptible
 from clwrap.enums import _OpenEnum
 from clwrap.errors import Error, OpenCLError, UnsupportedError
 
@@ -247,6 +250,9 @@ class _Guarded(Memory):
         self._check_acquired()
         return super()._as_argument(written)
 
+    def _first_argument(self) -> Argument | None:
+        return super()._first_argument() if self._ptr in _acquired else None
+
     def _transfer_at_once(self, queue: CommandQueue, host: object, upload: bool) -> bool:
         return self._ptr in _acquired and super()._transfer_at_once(queue, host, upload)
 
@@ -300,6 +306,7 @@ class _Acquisition(Resource):
         else:  # what the acquisition waited for has failed
             api.clEnqueueMarkerWithWaitList(queue, *events)
 
+    @uninterruptible
     def _give_back(self) -> Event:
         state = self._state
         with _acquired_lock:
@@ -310,7 +317,7 @@ class _Acquisition(Resource):
         try:
             for memory in self._objects:
                 memory._forget_arguments()
-                earlier += [region.unmap() for region in memory._mapped.copy()]
+                earlier += [region.unmap() for region in conflicting(memory._mapped, True, None)]
             if not state.in_order:
                 earlier.append(enqueue(state, "marker", (), (), scope="marker"))
         finally:
@@ -319,6 +326,7 @@ class _Acquisition(Resource):
         state.flush()
         return released
 
+    @uninterruptible
     def _close(self, wait: bool) -> None:
         handle, self._handle = self._handle, None
         if handle is not None:

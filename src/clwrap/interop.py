@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, overload
 from clwrap._cdef import constants as c
 from clwrap._device.context import Context
 from clwrap._device.device import Device, Platform
-from clwrap._driver.resource import Handle, expect
+from clwrap._driver.resource import expect
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.linear import dense_layout
 from clwrap._queue.event import Event, wait
 from clwrap._queue.queue import CommandQueue
-from clwrap._queue.retirement import Releases, deferred
 
 if TYPE_CHECKING:
     import pyopencl
@@ -198,6 +197,5 @@ def _tied_to(memory: pyopencl.MemoryObjectHolder, buffer: Buffer) -> Buffer:
     import pyopencl
 
     if not isinstance(memory, pyopencl.MemoryObject) or memory.flags & c.CL_MEM_USE_HOST_PTR:
-        handle, releases, holder = buffer._open(), buffer.context._helper(Releases), [memory]
-        handle.owner = (handle.owner, Handle(0, deferred(releases.after_commands, holder.clear)))
+        buffer._borrow_from(memory)
     return buffer

@@ -21,12 +21,7 @@ static int launched(PyObject *kernel, PyObject *const *args, Py_ssize_t count, P
     PyObject *plan = PyMember_GetOne((const char *)kernel, launchable_members);
     int done = try_launch(plan, args, count, names, wants_event, result);
     Py_DECREF(plan);
-    if (done || !PyErr_Occurred())
-        return done;
-    if (!PyErr_ExceptionMatches(PyExc_Exception))
-        return 1; /* Ctrl-C */
-    PyErr_Clear();
-    return 0;
+    return done;
 }
 
 static PyObject *launchable_call(PyObject *self, PyObject *const *args, size_t flags,

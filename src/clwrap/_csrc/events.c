@@ -1,4 +1,4 @@
-/* Events without the interpreter: a handle, a poll, and a bell for drivers to ring. */
+/* Events without the interpreter: a poll, and a bell for drivers to ring. */
 #include "speedups.h"
 
 #ifdef _WIN32
@@ -23,49 +23,11 @@ static double now(void) {
 
 #define CL_EVENT_COMMAND_EXECUTION_STATUS 0x11D3
 
-typedef int32_t(CL_CALL *Flush)(void *);
 typedef int32_t(CL_CALL *GetEventInfo)(void *, uint32_t, size_t, void *, size_t *);
 typedef int32_t(CL_CALL *WaitForEvents)(uint32_t, void *const *);
 
-volatile int stopped;
-
-/* EventHandle: the counterpart of _resource.Handle, for a launch's event. */
-
-static void handle_dealloc(EventHandle *self) {
-    if (self->ptr && !stopped) {
-        Py_BEGIN_ALLOW_THREADS
-        self->release((void *)(uintptr_t)self->ptr);
-        Py_END_ALLOW_THREADS
-    }
-    PyObject_Free(self);
-}
-
-static PyObject *handle_as_int(EventHandle *self) { return PyLong_FromUnsignedLongLong(self->ptr); }
-
-static PyNumberMethods handle_number = {.nb_int = (unaryfunc)handle_as_int,
-                                        .nb_index = (unaryfunc)handle_as_int};
-static PyMemberDef handle_members[] = {
-    {"ptr", T_ULONGLONG, offsetof(EventHandle, ptr), READONLY, NULL}, {NULL}};
-PyTypeObject event_handle_type = {
-    PyVarObject_HEAD_INIT(NULL, 0)
-    .tp_name = "clwrap._speedups.EventHandle",
-    .tp_basicsize = sizeof(EventHandle),
-    .tp_dealloc = (destructor)handle_dealloc,
-    .tp_as_number = &handle_number,
-    .tp_members = handle_members,
-};
-
-PyObject *new_event_handle(void *event, ReleaseEvent release) {
-    EventHandle *handle = PyObject_New(EventHandle, &event_handle_type);
-    if (handle != NULL) {
-        handle->ptr = (uintptr_t)event;
-        handle->release = release;
-    }
-    return (PyObject *)handle;
-}
-
 /* poll((clFlush, clGetEventInfo, clWaitForEvents), seconds, yields, queue, event): see
- * _wait._poll. It flushes the queue first, unless that is 0. */
+ * _poll in _queue/wait.py. It flushes the queue first, unless that is 0. */
 static PyObject *poll_event(PyObject *module, PyObject *args) {
     unsigned long long flush, get_info, wait, queue, address;
     double seconds;
@@ -131,8 +93,6 @@ int add_events(PyObject *module) {
         return -1;
     }
     PyThread_acquire_lock(bell, WAIT_LOCK);
-    if (PyType_Ready(&event_handle_type) < 0)
-        return -1;
     PyObject *address = PyLong_FromUnsignedLongLong((uintptr_t)ring_bell);
     int code = PyModule_AddObjectRef(module, "BELL", address);
     Py_XDECREF(address);

@@ -1,7 +1,8 @@
-/* The launch path and small transfers, without the interpreter's overhead.
+/* Launching a kernel without the interpreter.
  *
- * This module knows no rules of its own. It handles only launches like those that the Python
- * path has accepted before, and hands everything else, errors included, to that path.
+ * An object is taken only if the Python path has accepted one of its kind for that parameter.
+ * Numbers and work sizes are checked here, by copies of the rules in _kernel/converters.py and
+ * _kernel/work_size.py. Whatever fails a check goes to the Python path, which explains why.
  */
 #include "speedups.h"
 
@@ -21,25 +22,46 @@ static int exchange(int *flag, int value) { /* the GIL makes this atomic */
 #endif
 
 #define MAX_ARGUMENTS 64
+#define MAX_EVENTS 16
 
 typedef int32_t(CL_CALL *SetArgument)(void *, uint32_t, size_t, const void *);
 typedef int32_t(CL_CALL *EnqueueRange)(void *, void *, uint32_t, const size_t *, const size_t *,
                                        const size_t *, uint32_t, void *const *, void **);
 
-/* Positions in the named tuples Argument (_argument.py) and FastPath (_state.py). */
-enum { ARGUMENT_KIND, ARGUMENT_SERIAL, ARGUMENT_SIZE, ARGUMENT_DATA, ARGUMENT_IS_SVM };
-enum { FAST_PATH_PLACE, FAST_PATH_PTR, FAST_PATH_HANDLE, FAST_PATH_CONTEXT, FAST_PATH_IN_ORDER };
+/* Positions in the named tuples Argument (_memory/kernel_argument.py) and FastPath
+ * (_queue/state.py). */
+enum { ARGUMENT_KIND, ARGUMENT_SERIAL, ARGUMENT_SIZE, ARGUMENT_DATA, ARGUMENT_IS_SVM,
+       ARGUMENT_HANDLE, ARGUMENT_BORROWED };
+enum { PATH_DEVICE_KEY, PATH_PTR, PATH_HANDLE, PATH_CONTEXT, PATH_IN_ORDER, PATH_TAIL,
+       PATH_BORROWED };
 
 /* What configure() was given: classes, and the slots that a launch reads and sets. */
-static struct { PyTypeObject *queue, *event, *bindable, *argument, *float32, *integer; } types;
 static struct {
-    PyMemberDescrObject *state, *fast_path, *tail, *tail_busy, *tail_event, *argument;
+    PyTypeObject *queue, *event, *bindable, *prepared, *argument, *float32, *integer;
+} types;
+static struct {
+    PyMemberDescrObject *state, *fast_path, *tail_busy, *tail_event, *argument;
     PyMemberDescrObject *event_handle, *event_state, *event_context;
 } slots;
-static struct { PyObject *argument, *local_size, *offset, *wait_for; } names;
+static struct {
+    PyObject *argument, *first_argument, *local_size, *offset, *wait_for, *host_outcome, *error;
+} names;
 
-#define GET(object, slot) PyMember_GetOne((const char *)(object), slots.slot->d_member)
+/* GET gives a new reference, or NULL for a slot that is not set. */
+#ifdef Py_GIL_DISABLED
+static PyObject *get_slot(PyObject *object, PyMemberDef *member) {
+    PyObject *value = PyMember_GetOne((const char *)object, member);
+    if (value == NULL)
+        PyErr_Clear();
+    return value;
+}
+#define GET(object, slot) get_slot(object, slots.slot->d_member)
 #define SET(object, slot, value) PyMember_SetOne((char *)(object), slots.slot->d_member, value)
+#else
+#define SLOT(object, slot) (*(PyObject **)((char *)(object) + slots.slot->d_member->offset))
+#define GET(object, slot) Py_XNewRef(SLOT(object, slot))
+#define SET(object, slot, value) Py_XSETREF(SLOT(object, slot), Py_NewRef(value))
+#endif
 
 /* Plan: what Launcher.plan() has worked out about one kernel. */
 
@@ -51,11 +73,12 @@ typedef struct {
 
 typedef struct {
     PyObject_HEAD
-    PyObject *owner, *codes, *accepted, *places;
+    PyObject *owner, *codes, *accepted, *admitted;
     void *kernel;
     SetArgument set_argument;
     EnqueueRange enqueue;
-    ReleaseEvent release_event;
+    Release release_event;
+    Flush flush;
     Py_ssize_t largest_index, group, group_sides[3], required_group[3], free_local;
     int busy; /* a launch is using `kernel` and `current` */
     Setting current[MAX_ARGUMENTS];
@@ -63,34 +86,35 @@ typedef struct {
 
 static PyObject *plan_new(PyTypeObject *type, PyObject *args, PyObject *kwargs) {
     Plan *self = (Plan *)type->tp_alloc(type, 0);
-    PyObject *owner, *codes, *accepted, *places;
-    unsigned long long kernel, functions[3];
+    PyObject *owner, *codes, *accepted, *admitted;
+    unsigned long long kernel, functions[4];
     if (self == NULL)
         return NULL;
     Py_ssize_t *sides = self->group_sides, *required = self->required_group;
-    if (!PyArg_ParseTuple(args, "OK(KKK)SO!O!nn(nnn)(nnn)n", &owner, &kernel, &functions[0],
-                          &functions[1], &functions[2], &codes, &PyTuple_Type, &accepted,
-                          &PyDict_Type, &places, &self->largest_index, &self->group, &sides[0],
-                          &sides[1], &sides[2], &required[0], &required[1], &required[2],
-                          &self->free_local)) {
+    if (!PyArg_ParseTuple(args, "OK(KKKK)SO!O!nn(nnn)(nnn)n", &owner, &kernel, &functions[0],
+                          &functions[1], &functions[2], &functions[3], &codes, &PyTuple_Type,
+                          &accepted, &PyDict_Type, &admitted, &self->largest_index, &self->group,
+                          &sides[0], &sides[1], &sides[2], &required[0], &required[1],
+                          &required[2], &self->free_local)) {
         Py_DECREF(self);
         return NULL;
     }
     self->owner = Py_NewRef(owner);
     self->codes = Py_NewRef(codes);
     self->accepted = Py_NewRef(accepted);
-    self->places = Py_NewRef(places);
+    self->admitted = Py_NewRef(admitted);
     self->kernel = (void *)(uintptr_t)kernel;
     self->set_argument = (SetArgument)(uintptr_t)functions[0];
     self->enqueue = (EnqueueRange)(uintptr_t)functions[1];
-    self->release_event = (ReleaseEvent)(uintptr_t)functions[2];
+    self->release_event = (Release)(uintptr_t)functions[2];
+    self->flush = (Flush)(uintptr_t)functions[3];
     return (PyObject *)self;
 }
 
 static void plan_dealloc(Plan *self) {
     Py_XDECREF(self->codes);
     Py_XDECREF(self->accepted);
-    Py_XDECREF(self->places);
+    Py_XDECREF(self->admitted);
     Py_XDECREF(self->owner);
     Py_TYPE(self)->tp_free(self);
 }
@@ -103,7 +127,8 @@ static PyTypeObject plan_type = {
     .tp_dealloc = (destructor)plan_dealloc,
 };
 
-/* One launch. Each read_* function returns 0 to leave it to Python. */
+/* One launch. Each read_* function returns 0 to leave it to Python. Only an exception from Python
+ * code, which a signal's handler may have raised, is left set. */
 
 typedef struct {
     int dimensions, has_group, has_offset;
@@ -112,9 +137,24 @@ typedef struct {
     Setting settings[MAX_ARGUMENTS];
     const void *data[MAX_ARGUMENTS];
     /* References that keep a close() on another thread from freeing what the driver is given. */
-    PyObject *held[MAX_ARGUMENTS];
+    PyObject *held[MAX_ARGUMENTS + 2 * MAX_EVENTS];
     Py_ssize_t held_count;
+    PyObject *state, *path, *wait_for;
+    void *events[MAX_EVENTS], *other_queues[MAX_EVENTS];
+    uint32_t event_count, other_queue_count;
 } Call;
+
+static PyObject *hold(Call *call, PyObject *object) {
+    if (object != NULL)
+        call->held[call->held_count++] = object;
+    return object;
+}
+
+/* For a number that C cannot hold. Converting it has run no Python code. */
+static int decline_number(void) {
+    PyErr_Clear();
+    return 0;
+}
 
 /* Returns the number of dimensions. */
 static int read_range(PyObject *value, size_t range[3]) {
@@ -126,7 +166,7 @@ static int read_range(PyObject *value, size_t range[3]) {
         PyObject *item = is_tuple ? PyTuple_GET_ITEM(value, i) : value;
         Py_ssize_t length = PyLong_CheckExact(item) ? PyLong_AsSsize_t(item) : -1;
         if (length < 0)
-            return 0;
+            return decline_number();
         range[i] = (size_t)length;
     }
     return (int)count;
@@ -143,10 +183,51 @@ static int read_options(Call *call, PyObject *const *values, PyObject *keywords)
             call->has_offset = value != Py_None;
             if (call->has_offset && read_range(value, call->offset) != call->dimensions)
                 return 0;
-        } else if (name != names.wait_for || !PyTuple_CheckExact(value) || PyTuple_GET_SIZE(value))
+        } else if (name == names.wait_for)
+            call->wait_for = value;
+        else
             return 0;
     }
     return 1;
+}
+
+static int attribute_is_none(PyObject *object, PyObject *name) {
+    PyObject *value = PyObject_GetAttr(object, name);
+    Py_XDECREF(value);
+    return value == Py_None;
+}
+
+/* Takes the open event of one plain driver call in this context, unless it is known to have failed.
+ * OpenCL wants its queue flushed if that is another. */
+static int read_event(Call *call, PyObject *event) {
+    if (!Py_IS_TYPE(event, types.event) || !attribute_is_none(event, names.host_outcome) ||
+        !attribute_is_none(event, names.error))
+        return 0;
+    PyObject *handle = hold(call, GET(event, event_handle)), *state = GET(event, event_state);
+    PyObject *path = state == NULL || state == Py_None ? NULL : hold(call, GET(state, fast_path));
+    Py_XDECREF(state);
+    if (handle == NULL || !Py_IS_TYPE(handle, &handle_type) || path == NULL || path == Py_None ||
+        PyTuple_GET_ITEM(path, PATH_CONTEXT) != PyTuple_GET_ITEM(call->path, PATH_CONTEXT))
+        return 0;
+    call->events[call->event_count++] = (void *)(uintptr_t)((Handle *)handle)->ptr;
+    if (state != call->state)
+        call->other_queues[call->other_queue_count++] =
+            PyLong_AsVoidPtr(PyTuple_GET_ITEM(path, PATH_PTR));
+    return 1;
+}
+
+static int read_wait_list(Call *call) {
+    PyObject *given = call->wait_for;
+    if (given == Py_None)
+        return 1;
+    if (!PyTuple_CheckExact(given) && !PyList_CheckExact(given))
+        return read_event(call, given);
+    PyObject *events = PySequence_Tuple(given); /* another thread could change a list */
+    int usable = events != NULL && PyTuple_GET_SIZE(events) <= MAX_EVENTS;
+    for (Py_ssize_t i = 0; usable && i < PyTuple_GET_SIZE(events); i++)
+        usable = read_event(call, PyTuple_GET_ITEM(events, i));
+    Py_XDECREF(events);
+    return usable;
 }
 
 static int range_fits(const Plan *plan, Call *call) {
@@ -175,7 +256,7 @@ static int range_fits(const Plan *plan, Call *call) {
 static int read_integer(char code, PyObject *value, Setting *setting) {
     long long number = PyLong_AsLongLong(value); /* this takes NumPy's integers too */
     if (number == -1 && PyErr_Occurred())
-        return 0;
+        return decline_number();
     switch (code) {
     case 'b': case 'B': setting->size = 1; setting->number.i8 = (int8_t)number; break;
     case 'h': case 'H': setting->size = 2; setting->number.i16 = (int16_t)number; break;
@@ -192,7 +273,7 @@ static int read_integer(char code, PyObject *value, Setting *setting) {
 static int read_real(char code, PyObject *value, Setting *setting) {
     double number = PyFloat_AsDouble(value);
     if (number == -1.0 && PyErr_Occurred())
-        return 0;
+        return decline_number();
     if (code == 'd') {
         setting->size = 8;
         setting->number.f64 = number;
@@ -205,15 +286,26 @@ static int read_real(char code, PyObject *value, Setting *setting) {
     return 1;
 }
 
+/* A new reference to an object's Argument, or to something else if it has none ready. */
+static PyObject *argument_of(PyObject *value) {
+    if (!PyObject_TypeCheck(value, types.bindable)) {
+        int has_one = PyObject_TypeCheck(value, types.prepared);
+        return has_one ? PyObject_GetAttr(value, names.argument) : NULL;
+    }
+    PyObject *argument = GET(value, argument);
+    if (argument != Py_None)
+        return argument;
+    Py_DECREF(argument);
+    return PyObject_CallMethodNoArgs(value, names.first_argument);
+}
+
 static int read_object(const Plan *plan, Call *call, Py_ssize_t index, PyObject *value) {
-    PyObject *argument = PyObject_TypeCheck(value, types.bindable)
-                             ? GET(value, argument)
-                             : PyObject_GetAttr(value, names.argument);
-    if (argument == NULL)
-        return 0;
-    call->held[call->held_count++] = argument;
-    if (!Py_IS_TYPE(argument, types.argument) ||
+    PyObject *argument = hold(call, argument_of(value));
+    if (argument == NULL || !Py_IS_TYPE(argument, types.argument) ||
         PyTuple_GET_ITEM(argument, ARGUMENT_IS_SVM) != Py_False)
+        return 0;
+    PyObject *borrowed = PyTuple_GET_ITEM(argument, ARGUMENT_BORROWED);
+    if (borrowed != Py_None && PySet_Add(PyTuple_GET_ITEM(call->path, PATH_BORROWED), borrowed) < 0)
         return 0;
     Setting *setting = &call->settings[index];
     PyObject *accepted = PyTuple_GET_ITEM(plan->accepted, index);
@@ -224,7 +316,7 @@ static int read_object(const Plan *plan, Call *call, Py_ssize_t index, PyObject 
         return 0;
     Py_ssize_t size = PyLong_AsSsize_t(PyTuple_GET_ITEM(argument, ARGUMENT_SIZE));
     if (size < 0 || (data == Py_None && size > plan->free_local - call->local_bytes))
-        return 0;
+        return decline_number();
     setting->size = (size_t)size;
     call->data[index] = data == Py_None ? NULL : PyBytes_AS_STRING(data);
     call->local_bytes += data == Py_None ? size : 0;
@@ -267,17 +359,23 @@ static int32_t enqueue(Plan *plan, const Call *call, void *queue, void **event) 
             return code;
         *current = *wanted;
     }
+    for (uint32_t i = 0; i < call->other_queue_count; i++) {
+        int32_t code = plan->flush(call->other_queues[i]);
+        if (code != 0)
+            return code;
+    }
     return plan->enqueue(queue, plan->kernel, (uint32_t)call->dimensions,
                          call->has_offset ? call->offset : NULL, call->size,
-                         call->has_group ? call->group : NULL, 0, NULL, event);
+                         call->has_group ? call->group : NULL, call->event_count,
+                         call->event_count ? call->events : NULL, event);
 }
 
-static PyObject *new_event(PyObject *handle, PyObject *state, PyObject *fast_path) {
+static PyObject *new_event(PyObject *handle, PyObject *state, PyObject *path) {
     PyObject *event = types.event->tp_alloc(types.event, 0);
     if (event != NULL) {
         SET(event, event_handle, handle);
         SET(event, event_state, state);
-        SET(event, event_context, PyTuple_GET_ITEM(fast_path, FAST_PATH_CONTEXT));
+        SET(event, event_context, PyTuple_GET_ITEM(path, PATH_CONTEXT));
     }
     return event;
 }
@@ -294,24 +392,25 @@ static void *take_last_event(PyObject *tail) {
     PyObject *last = GET(tail, tail_event);
     void *event = NULL;
     extend_tail(tail, Py_None);
-    if (last != NULL && Py_IS_TYPE(last, &event_handle_type) && is_unshared(last)) {
-        event = (void *)(uintptr_t)((EventHandle *)last)->ptr;
-        ((EventHandle *)last)->ptr = 0;
+    if (last != NULL && Py_IS_TYPE(last, &handle_type) && is_unshared(last) &&
+        ((Handle *)last)->function != NULL) {
+        Handle *handle = (Handle *)last;
+        event = (void *)(uintptr_t)handle->ptr;
+        handle->function = NULL;
+        Py_CLEAR(handle->release);
     }
     Py_XDECREF(last);
     return event;
 }
 
 /* Returns 1 if the launch is done with, and then `*result` is set, or NULL with an exception. */
-static int launch_on(Plan *plan, Call *call, PyObject *state, PyObject *fast_path, int wants_event,
-                     PyObject **result) {
-    void *queue = PyLong_AsVoidPtr(PyTuple_GET_ITEM(fast_path, FAST_PATH_PTR)), *event = NULL;
+static int launch(Plan *plan, Call *call, int wants_event, PyObject **result) {
+    PyObject *path = call->path, *tail = PyTuple_GET_ITEM(path, PATH_TAIL);
+    void *queue = PyLong_AsVoidPtr(PyTuple_GET_ITEM(path, PATH_PTR)), *event = NULL;
     int32_t code;
     /* If another thread is launching, Python borrows another cl_kernel rather than wait. */
     if (exchange(&plan->busy, 1))
         return 0;
-    PyObject *tail = GET(state, tail); /* `state` keeps it alive */
-    Py_DECREF(tail);
     void *finished_with = take_last_event(tail);
     Py_BEGIN_ALLOW_THREADS
     code = enqueue(plan, call, queue, wants_event ? &event : NULL);
@@ -321,15 +420,27 @@ static int launch_on(Plan *plan, Call *call, PyObject *state, PyObject *fast_pat
     exchange(&plan->busy, 0);
     if (code != 0)
         return 0;
-    PyObject *handle = wants_event ? new_event_handle(event, plan->release_event) : NULL;
-    int is_last = handle != NULL && PyTuple_GET_ITEM(fast_path, FAST_PATH_IN_ORDER) == Py_True;
+    PyObject *handle = wants_event ? new_handle(event, plan->release_event) : NULL;
+    int is_last = handle != NULL && PyTuple_GET_ITEM(path, PATH_IN_ORDER) == Py_True;
     extend_tail(tail, is_last ? handle : Py_None);
     if (handle != NULL)
-        *result = new_event(handle, state, fast_path);
+        *result = new_event(handle, call->state, path);
     else if (!wants_event)
         *result = Py_NewRef(Py_None);
     Py_XDECREF(handle);
     return 1;
+}
+
+static int read_call(const Plan *plan, Call *call, PyObject *const *args, PyObject *keywords) {
+    if (call->path == NULL || call->path == Py_None ||
+        PyDict_Contains(plan->admitted, PyTuple_GET_ITEM(call->path, PATH_DEVICE_KEY)) != 1)
+        return 0;
+    call->dimensions = read_range(args[1], call->size);
+    int usable = call->dimensions && read_options(call, args + 2 + call->count, keywords) &&
+                 range_fits(plan, call) && read_wait_list(call);
+    for (Py_ssize_t i = 0; usable && i < call->count; i++)
+        usable = read_argument(plan, call, i, args[2 + i]);
+    return usable;
 }
 
 int try_launch(PyObject *object, PyObject *const *args, Py_ssize_t count, PyObject *keywords,
@@ -339,34 +450,29 @@ int try_launch(PyObject *object, PyObject *const *args, Py_ssize_t count, PyObje
     Plan *plan = (Plan *)object;
     Call call;
     call.count = count - 2;
-    call.has_group = call.has_offset = 0;
-    call.local_bytes = call.held_count = 0;
     if (call.count != PyBytes_GET_SIZE(plan->codes) || call.count > MAX_ARGUMENTS ||
         !PyObject_TypeCheck(args[0], types.queue))
         return 0;
-    call.dimensions = read_range(args[1], call.size);
-    int usable = call.dimensions && read_options(&call, args + count, keywords) &&
-                 range_fits(plan, &call);
-    for (Py_ssize_t i = 0; usable && i < call.count; i++)
-        usable = read_argument(plan, &call, i, args[2 + i]);
-
-    PyObject *state = usable ? GET(args[0], state) : NULL;
-    PyObject *fast_path = state != NULL ? GET(state, fast_path) : NULL;
-    int done = fast_path != NULL && fast_path != Py_None &&
-               PyDict_Contains(plan->places, PyTuple_GET_ITEM(fast_path, FAST_PATH_PLACE)) == 1 &&
-               launch_on(plan, &call, state, fast_path, wants_event, result);
-    Py_XDECREF(fast_path);
-    Py_XDECREF(state);
+    call.has_group = call.has_offset = 0;
+    call.local_bytes = call.held_count = 0;
+    call.event_count = call.other_queue_count = 0;
+    call.wait_for = Py_None;
+    call.state = GET(args[0], state);
+    call.path = call.state == NULL ? NULL : GET(call.state, fast_path);
+    int done = read_call(plan, &call, args, keywords) ? launch(plan, &call, wants_event, result)
+                                                      : PyErr_Occurred() != NULL;
+    Py_XDECREF(call.path);
+    Py_XDECREF(call.state);
     while (call.held_count > 0)
         Py_DECREF(call.held[--call.held_count]);
     return done;
 }
 
 static PyObject *configure(PyObject *module, PyObject *args) {
-    if (!PyArg_ParseTuple(args, "(OOOOOO)(OOO)(OO)(OOO)O", &types.queue, &types.event, &types.bindable,
-                          &types.argument, &types.float32, &types.integer, &slots.state,
-                          &slots.fast_path, &slots.tail, &slots.tail_busy, &slots.tail_event,
-                          &slots.event_handle, &slots.event_state,
+    if (!PyArg_ParseTuple(args, "(OOOOOOO)(OO)(OO)(OOO)O", &types.queue, &types.event,
+                          &types.bindable, &types.prepared, &types.argument, &types.float32,
+                          &types.integer, &slots.state, &slots.fast_path, &slots.tail_busy,
+                          &slots.tail_event, &slots.event_handle, &slots.event_state,
                           &slots.event_context, &slots.argument))
         return NULL;
     Py_INCREF(args); /* keeps them all for good */
@@ -377,6 +483,9 @@ static PyMethodDef functions[] = {{"configure", configure, METH_VARARGS, NULL}, 
 
 int add_launch(PyObject *module) {
     if ((names.argument = PyUnicode_InternFromString("_argument")) == NULL ||
+        (names.first_argument = PyUnicode_InternFromString("_first_argument")) == NULL ||
+        (names.host_outcome = PyUnicode_InternFromString("_host_outcome")) == NULL ||
+        (names.error = PyUnicode_InternFromString("_error")) == NULL ||
         (names.local_size = PyUnicode_InternFromString("local_size")) == NULL ||
         (names.offset = PyUnicode_InternFromString("offset")) == NULL ||
         (names.wait_for = PyUnicode_InternFromString("wait_for")) == NULL ||

@@ -13,8 +13,9 @@ from clwrap._device.selection import device_type, select_device
 from clwrap._device.selection import devices as list_devices
 from clwrap._driver.api import Api, query
 from clwrap._driver.destructors import add_destructor_callback
+from clwrap._driver.handle import Handle, own
 from clwrap._driver.info import Info, number, sizes
-from clwrap._driver.resource import Handle, Resource, expect, foreign, own, retain_if
+from clwrap._driver.resource import Resource, expect, foreign, retain_if
 from clwrap._runtime import log, process
 from clwrap.enums import DeviceType
 from clwrap.errors import NoDeviceError, UnsupportedError
@@ -42,7 +43,7 @@ class Context(Resource):
             The default is the best device.
     """
 
-    reference_count = Info(c.CL_CONTEXT_REFERENCE_COUNT, number)
+    reference_count = Info(c.CL_CONTEXT_REFERENCE_COUNT, number, changes=True)
     """The driver's count of references, for debugging."""
 
     def __init__(self, devices: Device | Iterable[Device] | DeviceType | str | None = None) -> None:
@@ -51,15 +52,10 @@ class Context(Resource):
     def _create(self, devices: Sequence[Device], properties: Sequence[int] = ()) -> None:
         api = devices[0]._api
         handles = [device._open() for device in devices]
-        with process.starting_driver():
-            ptr = api.clCreateContext(
-                [c.CL_CONTEXT_PLATFORM, api.platform, *properties, 0],
-                len(handles),
-                handles,
-                _on_driver_message,
-                ffi.NULL,
-            )
-            handle = own(api, "Context", ptr, handles)
+        listed = [c.CL_CONTEXT_PLATFORM, api.platform, *properties, 0]
+        arguments = (listed, len(handles), handles, _on_driver_message, ffi.NULL)
+        ptr = process.start_driver(lambda: api.clCreateContext(*arguments))
+        handle = own(api, "Context", ptr, handles)
         self._start(api, handle, [device._ptr for device in devices])
 
     def _start(self, api: Api, handle: Handle, device_ptrs: Sequence[int] = ()) -> None:
@@ -77,6 +73,7 @@ class Context(Resource):
         self._all_discrete = not any(d._is_cpu or d.host_unified_memory for d in self._devices)
         self._max_allocation = min(device.max_mem_alloc_size for device in self._devices)
         self._max_constant = min(device.max_constant_buffer_size for device in self._devices)
+        self._slice_alignment = max(device.mem_base_addr_align for device in self._devices) // 8
         self._attach(api, handle)
 
     @classmethod
@@ -86,13 +83,9 @@ class Context(Resource):
         if not candidates:
             raise NoDeviceError(f"there is no device of type {type!r}")
         api = candidates[0]._api
-        with process.starting_driver():
-            ptr = api.clCreateContextFromType(
-                [c.CL_CONTEXT_PLATFORM, api.platform, 0],
-                device_type(type),
-                _on_driver_message,
-                ffi.NULL,
-            )
+        listed = [c.CL_CONTEXT_PLATFORM, api.platform, 0]
+        arguments = (listed, device_type(type), _on_driver_message, ffi.NULL)
+        ptr = process.start_driver(lambda: api.clCreateContextFromType(*arguments))
         return cls.from_int_ptr(ptr, retain=False)
 
     @classmethod
@@ -145,6 +138,8 @@ class Context(Resource):
 
     def _helper(self, make: Callable[[Context], T]) -> T:
         """An object that is made once for the context, on first use, and goes with it."""
+        if (known := self._helpers.get(make)) is not None:
+            return cast(T, known)
         with self._helpers_lock:
             self._open()
             if make not in self._helpers:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._device.properties import DeviceInfo
 from clwrap._driver import loader
 from clwrap._driver.api import Api, enumerate_handles, parse_version, query
+from clwrap._driver.handle import Handle, own
 from clwrap._driver.info import Info, Version, ask, name_versions, number, text, version, words
 from clwrap._driver.quirks import Quirks
-from clwrap._driver.resource import Handle, Resource, foreign, own, retain_if
+from clwrap._driver.resource import Resource, foreign, retain_if
 from clwrap._runtime import process
 from clwrap._runtime.pickling import pickled_as_public
 from clwrap.enums import AffinityDomain, DeviceType, PartitionType
@@ -67,8 +68,9 @@ class Platform(Resource):
         """The platform's devices."""
         api = self._api
         try:
-            with process.starting_driver():
-                found = enumerate_handles(api.clGetDeviceIDs, self._ptr, c.CL_DEVICE_TYPE_ALL)
+            found = process.start_driver(
+                partial(enumerate_handles, api.clGetDeviceIDs, self._ptr, c.CL_DEVICE_TYPE_ALL)
+            )
         except OpenCLError as error:
             if error.code != c.CL_DEVICE_NOT_FOUND:
                 raise

@@ -65,7 +65,7 @@ class DeviceInfo(Resource):
     """The driver's version, in the vendor's format."""
     profile = Info(c.CL_DEVICE_PROFILE, text)
     """"FULL_PROFILE" or "EMBEDDED_PROFILE"."""
-    available = Info(c.CL_DEVICE_AVAILABLE, boolean)
+    available = Info(c.CL_DEVICE_AVAILABLE, boolean, changes=True)
     """Whether the device can run commands."""
     extensions = Info(c.CL_DEVICE_EXTENSIONS, words)
     """The names of the supported extensions."""
@@ -83,7 +83,7 @@ class DeviceInfo(Resource):
     """The locally unique identifier that Windows gives the adapter (3.1)."""
     node_mask = Info(c.CL_DEVICE_NODE_MASK, number)
     """The device's node in a linked adapter (3.1)."""
-    reference_count = Info(c.CL_DEVICE_REFERENCE_COUNT, number)
+    reference_count = Info(c.CL_DEVICE_REFERENCE_COUNT, number, changes=True)
     """The driver's count of references, for debugging."""
 
     # Execution

@@ -135,6 +135,7 @@ class Api(_Functions):
         self.raw = _Functions(self._resolve_raw)
         self.platform = platform
         self._loader = loader
+        self._addresses: dict[str, int] = {}
         self._has_table = loader is None
         self._lock: threading.RLock | None = None
         self.name = self._text(c.CL_PLATFORM_NAME)
@@ -164,8 +165,11 @@ class Api(_Functions):
         return not self._has_table or bool(_table(handle) == _table(self.platform))
 
     def address(self, name: str) -> int:
-        """A function's address, for the C launch path."""
-        return int(ffi.cast("uintptr_t", getattr(self.raw, name)))
+        """A function's address, for the C module."""
+        function = getattr(self.raw, name)  # in a forked child, this raises
+        if name not in self._addresses:
+            self._addresses[name] = int(ffi.cast("uintptr_t", function))
+        return self._addresses[name]
 
     @cached_property
     def waiting_functions(self) -> tuple[int, ...]:

@@ -3,47 +3,54 @@
 from __future__ import annotations
 
 import itertools
-from functools import partial
 from typing import Any
 
 from clwrap._cdef.binding import ffi
 from clwrap._driver.api import Function
-from clwrap._driver.resource import Handle
+from clwrap._driver.handle import Handle
 from clwrap._runtime import process
 from clwrap._runtime.callbacks import check_callable, dispatcher
+from clwrap._runtime.signals import uninterruptible
 from clwrap._runtime.threads import Job
 
 _tokens = itertools.count(1)
-_actions: dict[int, Job] = process.immortal({})
+_callbacks: dict[int, Job] = {}
+_kept: dict[int, object] = process.immortal({})
 
 
-def any_pending() -> bool:
-    """Whether a driver has a callback into Python, which its teardown would call."""
-    return bool(_actions)
+def _on_destroyed_in_python(ptr: int, user_data: Any) -> None:
+    token = int(ffi.cast("uintptr_t", user_data))
+    _kept.pop(token, None)
+    if (function := _callbacks.pop(token, None)) is not None:
+        dispatcher.submit(function)
 
 
-def _run_action(ptr: int, user_data: Any) -> None:
-    _actions.pop(int(ffi.cast("uintptr_t", user_data)))()
-
-
-_on_destroyed = process.immortal(ffi.callback("void __stdcall(uintptr_t, void *)", _run_action))
+_on_destroyed = process.immortal(
+    ffi.callback("void __stdcall(uintptr_t, void *)", _on_destroyed_in_python)
+)
 
 
 def add_destructor_callback(register: Function, handle: Handle, function: Job) -> None:
     """Dispatch a user's callback through `register`, one of the clSet*DestructorCallback."""
     check_callable(function)
-    _register(register, handle, partial(dispatcher.submit, function))
+    _register(register, handle, _callbacks, function)
 
 
 def keep_until_destroyed(register: Function, handle: Handle, value: object) -> None:
-    _register(register, handle, lambda: value)
+    _register(register, handle, _kept, value)
 
 
-def _register(register: Function, handle: Handle, action: Job) -> None:
+@uninterruptible
+def _register(register: Function, handle: Handle, table: dict[int, Any], value: object) -> None:
     token = next(_tokens)
-    _actions[token] = action
-    try:
-        register(handle, _on_destroyed, ffi.cast("void *", token))
-    except Exception:
-        del _actions[token]
-        raise
+    register(handle, _on_destroyed, ffi.cast("void *", token))
+    table[token] = value  # in time, since `handle` keeps the object from being destroyed
+
+
+def any_pending() -> bool:
+    """Whether a driver has a callback into Python, which its teardown would call."""
+    return bool(_callbacks or _kept)
+
+
+def abandon_callbacks() -> None:
+    _callbacks.clear()

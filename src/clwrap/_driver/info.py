@@ -4,13 +4,26 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from typing import Any, Generic, NamedTuple, NoReturn, Protocol, Self, TypeVar, overload
+from operator import attrgetter
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Generic,
+    NamedTuple,
+    NoReturn,
+    Protocol,
+    Self,
+    TypeVar,
+    overload,
+)
 
 from clwrap._cdef import constants as c
 from clwrap._runtime.pickling import pickled_as_public
 from clwrap.errors import OpenCLError, UnsupportedError
 
 T = TypeVar("T")
+
+_ANSWER_PREFIX = "_answer_to_"
 
 
 @pickled_as_public
@@ -31,32 +44,65 @@ class NameVersion(NamedTuple):
 
 
 class _Queryable(Protocol):
+    @property
+    def closed(self) -> bool: ...
+
     def _query(self, parameter: int) -> bytes: ...
 
 
-class Info(Generic[T]):
-    """A read-only property that asks the driver: `name = Info(CL_DEVICE_NAME, text)`."""
+class Info(property, Generic[T]):
+    """A read-only property that asks the driver: `name = Info(CL_DEVICE_NAME, text)`.
 
-    def __init__(self, parameter: int, decode: Callable[[bytes], T]) -> None:
-        self._parameter = parameter
-        self._decode = decode
+    Unless it `changes`, the answer is kept in an attribute, which is then read without any Python.
+    """
+
+    def __init__(
+        self, parameter: int, decode: Callable[[bytes], T], *, changes: bool = False
+    ) -> None:
+        self._parameter, self._decode, self._changes = parameter, decode, changes
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
+        self._name, self._attribute = name, _ANSWER_PREFIX + name
+        setattr(owner, self._attribute, _UntilSet(self._ask))
+        super().__init__(attrgetter(self._attribute), self._refuse, doc="")
 
-    @overload
-    def __get__(self, instance: None, owner: type) -> Self: ...
+    def _ask(self, instance: _Queryable) -> T:
+        answer = self._decode(ask(instance, self._parameter, self._name))
+        if not self._changes:
+            setattr(instance, self._attribute, answer)
+            if instance.closed:  # meanwhile, by another thread
+                forget_answers(instance)
+        return answer
 
-    @overload
-    def __get__(self, instance: _Queryable, owner: type | None = None) -> T: ...
-
-    def __get__(self, instance: _Queryable | None, owner: type | None = None) -> T | Self:
-        if instance is None:
-            return self
-        return self._decode(ask(instance, self._parameter, self._name))
-
-    def __set__(self, instance: Any, value: NoReturn) -> None:
+    def _refuse(self, instance: object, value: object) -> None:
         raise AttributeError(f"{type(instance).__name__}.{self._name} is read-only")
+
+    if TYPE_CHECKING:
+
+        @overload
+        def __get__(self, instance: None, owner: type, /) -> Self: ...
+        @overload
+        def __get__(self, instance: _Queryable, owner: type | None = None, /) -> T: ...
+        def __get__(self, instance: Any, owner: type | None = None, /) -> T | Self: ...
+        def __set__(self, instance: Any, value: NoReturn, /) -> None: ...
+
+
+class _UntilSet:
+    """Computes an attribute for as long as the instance has none of that name."""
+
+    def __init__(self, compute: Callable[[Any], object]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: object, owner: type | None = None) -> object:
+        return self if instance is None else self._compute(instance)
+
+
+def forget_answers(instance: object) -> None:
+    """Make each property of a closed object ask again, so that it raises `ClosedError`."""
+    attributes = vars(instance)
+    for name in list(attributes):
+        if name.startswith(_ANSWER_PREFIX):
+            attributes.pop(name, None)
 
 
 def ask(subject: _Queryable, parameter: int, name: str) -> bytes:

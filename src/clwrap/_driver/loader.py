@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from clwrap._cdef import constants as c
@@ -85,13 +86,16 @@ def no_device_error() -> NoDeviceError:
 def _has_more(known: int) -> bool:
     if not _sources or len(_apis) > known:
         return len(_apis) > known
-    with process.starting_driver():
-        while len(_apis) == known and _sources:
-            Drivers.started = True
-            _sources[0]()
-            del _sources[0]
-            _repair_environment()
-        return len(_apis) > known
+    return process.start_driver(partial(_load_more, known))
+
+
+def _load_more(known: int) -> bool:
+    while len(_apis) == known and _sources:
+        Drivers.started = True
+        _sources[0]()
+        del _sources[0]
+        _repair_environment()
+    return len(_apis) > known
 
 
 def _repair_environment() -> None:

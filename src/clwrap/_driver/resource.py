@@ -2,79 +2,21 @@
 
 from __future__ import annotations
 
-import _thread
 import operator
 import sys
 import weakref
-from collections.abc import Callable
-from functools import partial
 from types import TracebackType
-from typing import ClassVar, NoReturn, Protocol, Self, TypeVar
+from typing import Any, ClassVar, NoReturn, Protocol, Self, TypeVar
 
 from clwrap._driver import loader
 from clwrap._driver.api import Api
+from clwrap._driver.handle import Handle
+from clwrap._driver.info import forget_answers
 from clwrap._runtime import log
 from clwrap._runtime.process import Drivers
-from clwrap._runtime.threads import run_in_background
 from clwrap.errors import ClosedError
 
 T = TypeVar("T")
-
-Release = Callable[[int], object]
-
-
-class Handle:
-    """One reference to a driver object, given back when Python drops the last one to this.
-
-    Closing a resource only drops its handle. Whoever is in the middle of a driver call holds the
-    handle too, so a `close()` on another thread cannot free the object under that call.
-    cffi accepts a handle wherever it takes the integer.
-
-    Args:
-        ptr: The driver's handle.
-        release: Gives the reference back.
-        owner: What must outlive the object, such as its context's handle.
-    """
-
-    __slots__ = ("owner", "ptr", "release")
-
-    def __init__(self, ptr: int, release: Release | None, owner: object = None) -> None:
-        self.ptr = ptr
-        self.owner = owner
-        self.release = release
-
-    def __int__(self) -> int:
-        return self.ptr
-
-    __index__ = __int__
-
-    # The default argument outlives this module's globals at shutdown.
-    def __del__(self, drivers: type[Drivers] = Drivers) -> None:
-        try:
-            if drivers.releasing and self.release is not None:
-                self.release(self.ptr)
-        except KeyboardInterrupt:  # Python would swallow it here, so raise it again outside
-            run_in_background(_thread.interrupt_main)
-        except AttributeError:
-            if hasattr(self, "release"):  # else Ctrl-C has interrupted __init__
-                raise
-
-
-def own(api: Api, kind: str, ptr: int, owner: object = None) -> Handle:
-    """Take over a reference to an object of the kind that `clRelease<kind>` releases."""
-    return Handle(ptr, releaser(api, kind), owner)
-
-
-def releaser(api: Api, kind: str) -> Release:
-    release = getattr(api.raw, f"clRelease{kind}")
-
-    def release_and_log(ptr: int) -> None:
-        if code := release(ptr):
-            log.logger().warning("clRelease%s(%#x) failed with error %d", kind, ptr, code)
-        else:
-            log.debug("released %s %#x", kind, ptr)
-
-    return release_and_log
 
 
 def foreign(ptr: int) -> tuple[Api, int]:
@@ -105,6 +47,17 @@ class _Child(Protocol):
     def _close(self, wait: bool) -> None: ...
 
 
+class WeakKey(weakref.ref[Any]):
+    """A weak reference that is compared by identity, since equal resources are closed apart.
+
+    `table[WeakKey(value, table.pop)] = None` makes an entry that goes with its value.
+    """
+
+    __slots__ = ()
+    __hash__ = object.__hash__
+    __eq__ = object.__eq__
+
+
 class Resource:
     """An OpenCL object. `with` closes it at the end of the block; garbage collection does too."""
 
@@ -114,27 +67,27 @@ class Resource:
     _handle: Handle | None
     _api: Api
     _ptr: int
-    _children: dict[int, weakref.ref[_Child]]
+    _children: dict[WeakKey, None]
 
-    def _attach(self, api: Api, handle: Handle, *parents: Resource) -> None:
-        """Finish construction. The object is closed when any of its parents is."""
+    def _attach(self, api: Api, handle: Handle, parent: Resource | None = None) -> None:
+        """Finish construction. The object is closed when its parent is."""
         self._api = api
         self._ptr = handle.ptr
         self._children = {}
         self._handle = handle
-        for parent in parents:
+        if parent is not None:
             parent._adopt(self)
         log.debug("created %s %#x", type(self).__name__, handle.ptr)
 
     def _adopt(self, child: _Child) -> None:
-        children, key = self._children, id(child)
-        children[key] = weakref.ref(child, partial(children.pop, key))
+        children = self._children
+        children[WeakKey(child, children.pop)] = None
         if self._handle is None:  # closed meanwhile, by another thread
             child._close(wait=False)
             self._raise_closed()
 
     def _living_children(self) -> list[_Child]:
-        children = [reference() for reference in self._children.copy().values()]
+        children = [reference() for reference in self._children.copy()]
         return [child for child in children if child is not None]
 
     def _open(self) -> Handle:
@@ -149,6 +102,7 @@ class Resource:
 
     def _close(self, wait: bool) -> None:
         handle, self._handle = self._handle, None
+        forget_answers(self)
         self._close_children(wait)
         del handle  # released only now, after its children
 

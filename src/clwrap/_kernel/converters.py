@@ -16,7 +16,7 @@ from clwrap._kernel.local_memory import LocalMemory
 from clwrap._kernel.signature import Parameter
 from clwrap._memory.device_queue import DeviceQueue
 from clwrap._memory.image import Image
-from clwrap._memory.kernel_argument import POINTER_SIZE, Argument, Bindable, new_argument
+from clwrap._memory.kernel_argument import POINTER_SIZE, Argument, Bindable, Prepared, new_argument
 from clwrap._memory.linear import LinearMemory, has_padded_triples
 from clwrap._memory.pipe import Pipe
 from clwrap._memory.sampler import Sampler
@@ -47,10 +47,10 @@ def size_of(setting: Setting) -> int:
     return len(setting) if isinstance(setting, bytes) else setting.size
 
 
-class Frozen:
+class Frozen(Prepared):
     """A value that a bound kernel has converted already."""
 
-    __slots__ = ("_argument",)
+    __slots__ = ()
 
     def __init__(self, converter: Converter, data: bytes) -> None:
         self._argument = new_argument(converter.own_kind, len(data), data)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
-from clwrap._driver.resource import Handle
+from clwrap._driver.handle import Handle
 from clwrap._kernel.converters import CONVERTERS, Converter
 from clwrap._memory.kernel_argument import POINTER_SIZE
 

@@ -9,7 +9,7 @@ from typing import Any
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._driver.api import Api, error_for
-from clwrap._driver.resource import Handle
+from clwrap._driver.handle import Handle
 from clwrap._kernel.converters import Converter, Setting, size_of
 from clwrap._memory.kernel_argument import Argument
 
@@ -28,29 +28,32 @@ class Instance:
         self._numbers: list[object] = [_UNSET] * len(converters)
         self._indirect: tuple[int, ...] = ()
 
-    def take(self, arguments: Sequence[object]) -> object:
+    def take(self, arguments: Sequence[object], borrowed: set[object]) -> object:
         """Check and set a call's arguments. Hold the result until the launch is enqueued."""
         serials, numbers, held = self._serials, self._numbers, []
         for index, value in enumerate(arguments):
             if value is numbers[index]:
                 continue
-            if type(value) is int or type(value) is float:  # these cannot change, so keep them
-                self.set(index, self._converters[index].convert(value))
+            if type(value) is int or type(value) is float:  # immutable, so `is` finds a repeat
+                self._set(index, self._converters[index].convert(value))
                 numbers[index] = value
                 continue
             setting: Any = getattr(value, "_argument", None)
             if type(setting) is not Argument or setting.serial != serials[index]:
                 setting = self._converters[index].convert(value)
-                self.set(index, setting)
-            held.append(setting)
+                self._set(index, setting)
+            if type(setting) is Argument:
+                held.append(setting)
+                if setting.borrowed:
+                    borrowed.add(setting.borrowed)
         return held
 
     def set_all(self, settings: Sequence[Setting]) -> None:
         for index, setting in enumerate(settings):
             if isinstance(setting, bytes) or setting.serial != self._serials[index]:
-                self.set(index, setting)
+                self._set(index, setting)
 
-    def set(self, index: int, setting: Setting) -> None:
+    def _set(self, index: int, setting: Setting) -> None:
         self._numbers[index] = _UNSET
         if isinstance(setting, bytes):
             self._serials[index] = 0

@@ -12,8 +12,9 @@ from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
 from clwrap._device.device import Device
 from clwrap._driver.api import query
+from clwrap._driver.handle import Handle, own
 from clwrap._driver.info import Info, ask, number, sizes, text
-from clwrap._driver.resource import Handle, Resource, expect, foreign, own, retain_if
+from clwrap._driver.resource import Resource, expect, foreign, retain_if
 from clwrap._kernel.converters import Frozen
 from clwrap._kernel.host_arrays import HostArrays
 from clwrap._kernel.launcher import Launcher
@@ -22,7 +23,7 @@ from clwrap._kernel.work_size import Size, as_range
 from clwrap._memory.svm import SVM
 from clwrap._queue.event import Event, WaitFor
 from clwrap._queue.queue import CommandQueue, open_state
-from clwrap._queue.retirement import own_deferred
+from clwrap._queue.release import own_deferred
 from clwrap._runtime import process
 from clwrap._runtime.pickling import pickled_as_public
 
@@ -107,7 +108,8 @@ class Kernel(Resource, _Launchable):
         kernel._name, kernel._context, kernel._devices = name, context, devices
         kernel._parameters, kernel._program = parameters, weakref.ref(program)
         kernel._starting = threading.RLock()
-        kernel._attach(context._api, handle, program, context)
+        kernel._attach(context._api, handle, program)
+        context._adopt(kernel)  # it may outlive its program
         return kernel
 
     @classmethod
@@ -248,6 +250,7 @@ class Kernel(Resource, _Launchable):
         for memory in listed:
             self._context._check_owns(expect(memory, SVM, "each allocation").context, memory)
         launcher = self._launcher or self._start_launcher()
+        self._plan = None  # first: the C module does not declare them
         launcher.declare_indirect(listed)
         self._plan = launcher.plan()
 

@@ -11,13 +11,13 @@ from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
 from clwrap._device.device import Device
 from clwrap._driver.api import Function, checked
-from clwrap._driver.resource import Handle, own
+from clwrap._driver.handle import Handle, own
 from clwrap._kernel.converters import LocalConverter, Setting, converter_for, size_of
 from clwrap._kernel.inference import inferred_converters
 from clwrap._kernel.instance import Instance
 from clwrap._kernel.signature import Parameter
 from clwrap._kernel.work_size import Limits, Size, Work
-from clwrap._memory.kernel_argument import Argument, Bindable
+from clwrap._memory.kernel_argument import Argument, Bindable, Prepared
 from clwrap._queue.enqueue import enqueue
 from clwrap._queue.event import Event, WaitFor, new_event
 from clwrap._queue.queue import CommandQueue, open_state
@@ -32,8 +32,8 @@ _MOST_REMEMBERED_RANGES = 256
 
 if _speedups is not None:
     _speedups.configure(
-        (CommandQueue, Event, Bindable, Argument, np.float32, np.integer),
-        (vars(CommandQueue)["_state"], vars(QueueState)["fast_path"], vars(QueueState)["tail"]),
+        (CommandQueue, Event, Bindable, Prepared, Argument, np.float32, np.integer),
+        (vars(CommandQueue)["_state"], vars(QueueState)["fast_path"]),
         (vars(Tail)["busy"], vars(Tail)["event"]),
         (vars(Event)["_handle"], vars(Event)["_state"], vars(Event)["_context"]),
         vars(Bindable)["_argument"],
@@ -75,8 +75,8 @@ class Launcher:
             for i, converter in enumerate(self.converters)
             if isinstance(converter, LocalConverter)
         ]
-        self._spare = [Instance(api, first, self.converters)]  # one that fails is not given back
-        self._limits: dict[object, Limits] = {}  # by the place of each queue that was admitted
+        self._spare = [Instance(api, first, self.converters)]  # one that raises is dropped
+        self._limits: dict[object, Limits] = {}  # by `device_key`, for the queues admitted so far
         self._ranges: dict[tuple[object, ...], Work | None] = {}
         self.indirect: tuple[Any, ...] = ()
         """The shared memory that the kernel reaches through pointers in memory."""
@@ -86,11 +86,15 @@ class Launcher:
         return own(self._api, "Kernel", ptr, self._program)
 
     def plan(self) -> object:
-        """What lets the C module launch by itself, once the checks here have seen the like."""
+        """What the C module needs to launch this kernel, or None if it must not.
+
+        The plan shares each converter's set of accepted kinds, and the table of admitted queues.
+        So once a launch here has passed the checks, the C module takes others of the same kinds.
+        """
         if _speedups is None or self._api.synchronous or self.indirect:
             return None
         api, kernel, limits = self._api, self._new_kernel(), list(self._device_limits.values())
-        functions = ("clSetKernelArg", "clEnqueueNDRangeKernel", "clReleaseEvent")
+        functions = ("clSetKernelArg", "clEnqueueNDRangeKernel", "clReleaseEvent", "clFlush")
         return _speedups.Plan(
             kernel,
             kernel.ptr,
@@ -142,10 +146,11 @@ class Launcher:
         else:
             work = limits.work(size, local_size, offset)
 
+        # The short way, for a launch that needs nothing but its arguments and one driver call.
         is_plain = not (wait_for or self._locals or self.indirect)
         if is_plain and fast_path is not None and work and len(arguments) == len(self.converters):
             instance = self._borrow()
-            _held = instance.take(arguments)
+            _kept_alive = instance.take(arguments, state.borrowed)
             event_out = instance.event if wants_event else _NULL
             dimensions, start, lengths, group = work
             if not self._enqueue(
@@ -158,6 +163,9 @@ class Launcher:
 
         # The general way, which also retries and explains what the driver has refused above.
         settings = self.convert(arguments)
+        for setting in settings:
+            if isinstance(setting, Argument) and setting.borrowed:
+                state.borrowed.add(setting.borrowed)
         limits.check_local_memory(sum(size_of(settings[index]) for index in self._locals))
         steps = [] if work is None else [(self._step(limits, work, settings), ())]
         event = enqueue(state, self._name, steps, wait_for)
@@ -177,6 +185,7 @@ class Launcher:
         return tuple(answer)
 
     def _admit(self, state: QueueState) -> Limits:
+        """Check that the kernel can run on a queue, and remember that it can."""
         if state.context._ptr != self._context._ptr:
             raise ValueError(f"kernel {self._name!r} and the queue belong to different contexts")
         limits = self._device_limits.get(state.device._ptr)

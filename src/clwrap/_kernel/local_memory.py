@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from clwrap._memory.kernel_argument import new_argument
+from clwrap._memory.kernel_argument import Prepared, new_argument
 from clwrap._memory.layout import Shape, ShapeLike
 from clwrap._memory.linear import dense_layout, has_padded_triples
 from clwrap._memory.values import DType, describe
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @pickled_as_public
-class LocalMemory:
+class LocalMemory(Prepared):
     """The argument for a `local` pointer: scratch memory that each work group gets.
 
     Args:
@@ -23,7 +23,7 @@ class LocalMemory:
         dtype: The type that the parameter points to.
     """
 
-    __slots__ = ("_argument", "_dtype", "_layout")
+    __slots__ = ("_dtype", "_layout")
 
     def __init__(self, shape: ShapeLike, dtype: DTypeLike) -> None:
         self._layout, self._dtype = dense_layout(shape, dtype)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from clwrap._driver.resource import Handle
+from clwrap._driver.handle import Handle
 from clwrap._memory.base import Memory
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.linear import LinearMemory
@@ -28,7 +28,7 @@ from clwrap.enums import ExecutionCapabilities
 class NativeKernel:
     """A Python function that runs as a command, in its queue's order.
 
-    It runs on a thread of its own. It must not wait for OpenCL commands, and must not keep its
+    It runs on a background thread. It must not wait for OpenCL commands, and must not keep its
     arrays: they turn read-only when it returns.
 
     Args:
@@ -98,6 +98,8 @@ class _Call:
 
 
 def _driver_can_run(state: QueueState, call: _Call) -> bool:
+    if not Drivers.running:  # at exit, a driver's thread cannot enter Python
+        return False
     if ExecutionCapabilities.NATIVE_KERNEL not in state.device.execution_capabilities:
         return False
     if len(call.regions) > 1 and state.device._quirks.native_kernels_mix_up_buffers:
@@ -130,10 +132,8 @@ class _Mapped:
             state.wait(state.issue([step for plan in plans for step in plan.map_steps], [])[1])
             self._call.run([plan.view(None) for plan in plans])
         finally:
-            if Drivers.releasing:
-                state.wait(
-                    state.issue([step for plan in plans for step in plan.unmap_steps], [])[1]
-                )
+            unmaps = [step for plan in plans for step in plan.unmap_steps]
+            state.wait(state.issue(unmaps, [])[1])
 
 
 class _InDriver:

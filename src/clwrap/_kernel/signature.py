@@ -9,8 +9,8 @@ import numpy as np
 from clwrap import types
 from clwrap._cdef import constants as c
 from clwrap._driver.api import Api, query
+from clwrap._driver.handle import Handle
 from clwrap._driver.info import number, text
-from clwrap._driver.resource import Handle
 from clwrap._runtime.pickling import pickled_as_public
 from clwrap.enums import AddressSpace
 from clwrap.errors import OpenCLError

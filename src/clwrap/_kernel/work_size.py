@@ -12,8 +12,8 @@ from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._device.device import Device
 from clwrap._driver.api import query
+from clwrap._driver.handle import Handle
 from clwrap._driver.info import number, sizes
-from clwrap._driver.resource import Handle
 from clwrap.types import _round_up
 
 Size = SupportsIndex | Sequence[SupportsIndex]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, overload
 
@@ -10,11 +9,13 @@ import numpy as np
 
 from clwrap._cdef import constants as c
 from clwrap._device.context import Context
-from clwrap._driver.resource import Handle
+from clwrap._driver.handle import Handle
+from clwrap._driver.resource import Resource, WeakKey
 from clwrap._memory.host import PADDING_ADVICE, check_dtype, destination_array, source_array
 from clwrap._memory.kernel_argument import Argument, Bindable
 from clwrap._memory.layout import Index, Shape
-from clwrap._memory.mapping import MAP_FLAGS, Bounds, MappedRegion, Mapping, MapPlan, Mode
+from clwrap._memory.mapped_regions import Bounds, MappedRegions, conflicting
+from clwrap._memory.mapping import MAP_FLAGS, Mapping, MapPlan, Mode
 from clwrap._memory.staging import StagedTransfer
 from clwrap._memory.transfer import start_transfer, transfer
 from clwrap._memory.values import Array, DType, by_value
@@ -37,18 +38,24 @@ class Memory(Bindable):
     _dtype: DType
     _nbytes: int
     _base: Self | None = None  # for a view, the object that owns the memory
-    _mapped: list[MappedRegion]  # one list for an object and its views
+    _mapped: MappedRegions  # shared by an object and its views
+    _borrowed: object = None  # for `QueueState.borrowed`, if the memory is another's
+    _views_with_arguments: dict[WeakKey, None] | None = None
     _padded = False  # the device stores more than `shape` shows
 
-    def _start(self, context: Context, handle: Handle, shape: Shape, dtype: DType) -> None:
-        self._context, self._shape, self._dtype = context, shape, dtype
-        self._nbytes = math.prod(shape) * dtype.itemsize
-        self._mapped = [] if self._base is None else self._base._mapped
-        self._attach(context._api, handle, context if self._base is None else self._base)
+    def _start(
+        self, context: Context, handle: Handle, shape: Shape, dtype: DType, nbytes: int
+    ) -> None:
+        base = self._base
+        self._context, self._shape, self._dtype, self._nbytes = context, shape, dtype, nbytes
+        self._mapped = {} if base is None else base._mapped
+        self._argument = None
+        Resource._attach(self, context._api, handle, context if base is None else base)
 
     def _new_view(self) -> Self:
         view = type(self).__new__(type(self))
-        view._base = self._owner()
+        view._base = self if self._base is None else self._base
+        view._borrowed = self._borrowed
         return view
 
     def _owner(self) -> Self:
@@ -173,7 +180,11 @@ class Memory(Bindable):
         """
         check_may_wait()
         mapping = self.map_async(queue, mode, wait_for=wait_for)
-        _ = mapping.array
+        try:
+            mapping._region.wait()
+        except BaseException:
+            del mapping  # dropping it unmaps, but the traceback would keep it
+            raise
         return mapping
 
     def map_async(
@@ -183,7 +194,7 @@ class Memory(Bindable):
         if mode not in MAP_FLAGS:
             raise ValueError(f"mode must be 'r', 'w' or 'rw', got {mode!r}")
         self._state_for(queue, mode != "r", to_map=True)
-        return Mapping._of(MappedRegion(self, queue, mode, wait_for))
+        return Mapping._of(self, queue, mode, wait_for)
 
     def migrate(
         self, queue: CommandQueue, *, to_host: bool = False, wait_for: WaitFor = ()
@@ -219,29 +230,40 @@ class Memory(Bindable):
             self._context._check_owns(state.context, queue)
         if self._mapped:
             self._check_unmapped(written, to_map)
+        if self._borrowed:
+            state.borrowed.add(self._borrowed)
         return state
 
     def _check_unmapped(self, written: bool, to_map: bool = False) -> None:
         """For commands, OpenCL counts all of an object as mapped. Only maps may go beside a map."""
-        for region in self._mapped.copy():
-            if region.abandoned:
-                region.unmap().wait()  # the next command may be on another queue
-            elif self._nbytes and region.conflicts(written, self._bounds() if to_map else None):
+        if not self._nbytes:
+            return
+        for region in conflicting(self._mapped, written, self._bounds() if to_map else None):
+            if not region.is_abandoned():
                 raise ValueError(f"{self!r} is mapped: close the mapping before using it again")
+            region.unmap().wait()  # the next command may be on another queue
 
     def _as_argument(self, written: bool) -> Argument:
         argument = self._argument or self._new_argument()
-        self._remember(argument)
-        if self._mapped:  # checked after remembering, in case another thread is mapping
+        if not self._mapped:
+            if (base := self._base) is not None:
+                views = vars(base).setdefault("_views_with_arguments", {})
+                views[WeakKey(self, views.pop)] = None
+            self._remember(argument)
+        if self._mapped:  # checked again, in case another thread is mapping
             self._argument = None
             self._check_unmapped(written)
         return argument
 
     def _forget_arguments(self) -> None:
+        """Make the next launch with this memory, or any view of it, check it again."""
         owner = self._owner()
-        for each in (owner, *owner._living_children()):
-            if isinstance(each, Memory):
-                each._argument = None
+        owner._argument = None
+        views = owner._views_with_arguments or {}
+        for key in views.copy():
+            if (view := key()) is not None:
+                view._argument = None
+                views.pop(key, None)
 
     def _is_direct(self, array: Array) -> bool:
         """Whether the driver can read or write an array's own memory."""

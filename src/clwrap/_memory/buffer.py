@@ -11,26 +11,33 @@ from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context, open_context
 from clwrap._driver.destructors import keep_until_destroyed
-from clwrap._driver.resource import Handle
-from clwrap._memory.allocation import allocating, create_buffer
+from clwrap._driver.handle import Handle, own
+from clwrap._memory.allocation import allocating, create_buffer, create_plain_buffer
 from clwrap._memory.base import Memory
 from clwrap._memory.driver_object import ForeignMemory, MemoryObject
 from clwrap._memory.host import check_shape, device_dtype, shared_array
 from clwrap._memory.kernel_argument import Argument, handle_argument
 from clwrap._memory.layout import Layout, ShapeLike, rectangles
-from clwrap._memory.linear import WIDEST_TYPE, LinearMemory, dense_layout, initial_array
+from clwrap._memory.linear import (
+    WIDEST_TYPE,
+    LinearMemory,
+    dense_layout,
+    dense_shape,
+    initial_array,
+)
 from clwrap._memory.mapping import MapPlan, unmap_step
 from clwrap._memory.staging import StagedTransfer, should_stage
 from clwrap._memory.transfer import run_blocking, transfer_at_once
 from clwrap._memory.values import Array, DType
 from clwrap._queue.queue import CommandQueue, private_queue
-from clwrap._queue.retirement import own_deferred
+from clwrap._queue.release import after_its_commands
 from clwrap._queue.state import QueueState, Step, live_queues
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
 
 _SMALLEST_WRITTEN = 1 << 20
+_REGION = ffi.typeof("size_t[2]")
 
 
 class Buffer(LinearMemory, MemoryObject):
@@ -59,9 +66,12 @@ class Buffer(LinearMemory, MemoryObject):
         properties: Sequence[int] | None = None,
     ) -> None:
         open_context(context)
-        layout, element = dense_layout(shape, dtype)
-        handle = create_buffer(context, layout.nbytes, properties=properties)
-        self._start_linear(context, handle, layout, element)
+        lengths, element, nbytes = dense_shape(shape, dtype)
+        if properties is None:
+            handle = create_plain_buffer(context, nbytes)
+        else:
+            handle = create_buffer(context, nbytes, properties=properties)
+        self._start(context, handle, lengths, element, nbytes)
 
     @classmethod
     def _over(cls, context: Context, handle: Handle, layout: Layout, dtype: DType) -> Buffer:
@@ -118,7 +128,15 @@ class Buffer(LinearMemory, MemoryObject):
         handle = create_buffer(context, data.nbytes, c.CL_MEM_USE_HOST_PTR, pointer)
         buffer = cls._over(context, handle, Layout.dense(data.shape, data.itemsize), data.dtype)
         buffer._host_address, buffer._wrapped = int(ffi.cast("uintptr_t", pointer)), pointer
+        buffer._borrow_from(pointer)
         return buffer
+
+    def _borrow_from(self, lender: object) -> None:
+        """Keep the owner of this new buffer's memory while the buffer or its commands last."""
+        handle, token = self._open(), object()
+        handle.owner = (handle.owner, lender)
+        handle.retire = after_its_commands(self._context, token)
+        self._borrowed = self._owner()._borrowed = token
 
     @classmethod
     def from_int_ptr(
@@ -174,28 +192,36 @@ class Buffer(LinearMemory, MemoryObject):
 
     def _own_handle(self) -> Handle:
         """A handle to the bytes of this contiguous view alone."""
-        whole, offset = self._open(), self._layout.offset
+        whole, base = self._open(), self._base
         if self._sub_buffer is not None:
             return self._sub_buffer
-        if self._nbytes in (0, self._owner()._nbytes):
+        if base is None or self._nbytes in (0, base._nbytes):
             return whole
-        alignment = max(device.mem_base_addr_align for device in self._context.devices) // 8
+        offset, alignment = self._layout.offset, self._context._slice_alignment
         if offset % alignment:
             raise ValueError(
                 f"{self!r} cannot be a kernel's argument: a slice must start at a multiple of "
                 f"{alignment} bytes (mem_base_addr_align). Pass the whole buffer and an offset"
             )
-        region = ffi.new("size_t[]", [offset, self._nbytes])
+        region = ffi.new(_REGION, (offset, self._nbytes))
         ptr = self._api.clCreateSubBuffer(whole, 0, c.CL_BUFFER_CREATE_TYPE_REGION, region)
-        handle = self._sub_buffer = own_deferred(self._context, "MemObject", ptr, whole)
+        # Its release frees no memory, so it never blocks.
+        handle = self._sub_buffer = own(self._api, "MemObject", ptr, whole)
         return handle
 
     def _new_argument(self) -> Argument:
-        return handle_argument(self._kind(), self._own_handle())
+        return handle_argument(self._kind(), self._own_handle(), self._borrowed)
+
+    def _first_argument(self) -> Argument | None:
+        if self._handle is None or self._mapped or not self._contiguous:
+            return None
+        if self._base is not None and self._layout.offset % self._context._slice_alignment:
+            return None
+        return self._as_argument(True)
 
     def _alignment(self) -> int:
         # A CPU device works in the wrapped memory itself, and its vector loads need alignment.
-        address = self._owner()._host_address
+        address = (self if self._base is None else self._base)._host_address
         if not address or not self._nbytes or not self._context._all_cpus:
             return WIDEST_TYPE
         return min(address & -address, WIDEST_TYPE)
@@ -224,6 +250,8 @@ class Buffer(LinearMemory, MemoryObject):
             return False
         if self._mapped or state.context is not self._context:
             return False
+        if self._borrowed:
+            state.borrowed.add(self._borrowed)
         return transfer_at_once(state, handle.ptr, self._layout.offset, host, upload)
 
     def _staged(self, host: Array, upload: bool) -> StagedTransfer | None:
@@ -278,6 +306,4 @@ class Buffer(LinearMemory, MemoryObject):
 
 def _is_faster_written(data: Array) -> bool:
     """Drivers take initial contents at a fraction of a write's rate. But a write can be held up."""
-    return data.nbytes >= _SMALLEST_WRITTEN and all(
-        map(QueueState.is_idle, live_queues.copy().values())
-    )
+    return data.nbytes >= _SMALLEST_WRITTEN and all(map(QueueState.is_idle, live_queues.copy()))

@@ -8,11 +8,12 @@ from clwrap._cdef import constants as c
 from clwrap._device.context import Context, open_context
 from clwrap._device.device import Device
 from clwrap._driver.api import query
+from clwrap._driver.handle import Handle, releaser
 from clwrap._driver.info import Info, number
-from clwrap._driver.resource import Handle, foreign, retain_if
+from clwrap._driver.resource import foreign, retain_if
 from clwrap._memory.kernel_argument import Bindable
 from clwrap._queue.queue import create_queue
-from clwrap._queue.retirement import own_deferred
+from clwrap._queue.release import after_all_commands
 from clwrap.enums import DeviceEnqueueCapabilities, QueueProperties
 
 
@@ -98,4 +99,5 @@ class DeviceQueue(Bindable):
 
 
 def _own(context: Context, ptr: int) -> Handle:
-    return own_deferred(context, "CommandQueue", ptr, after_commands=True)
+    release = releaser(context._api, "CommandQueue")
+    return Handle(ptr, release, context._handle, after_all_commands(context))

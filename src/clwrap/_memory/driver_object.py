@@ -8,14 +8,15 @@ from clwrap._cdef import constants as c
 from clwrap._device.context import Context
 from clwrap._driver.api import Api, query
 from clwrap._driver.destructors import add_destructor_callback
+from clwrap._driver.handle import Handle
 from clwrap._driver.info import Info, ask, number
-from clwrap._driver.resource import Handle, foreign, retain_if
+from clwrap._driver.resource import foreign, retain_if
 from clwrap._memory.kernel_argument import Bindable
-from clwrap._queue.retirement import own_deferred
+from clwrap._queue.release import own_deferred
 
 
 class MemoryObject(Bindable):
-    reference_count = Info(c.CL_MEM_REFERENCE_COUNT, number)
+    reference_count = Info(c.CL_MEM_REFERENCE_COUNT, number, changes=True)
     """The driver's count of references to the allocation, for debugging."""
 
     def info(self, parameter: int) -> bytes:

@@ -12,8 +12,9 @@ from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context, open_context
 from clwrap._driver.api import query
+from clwrap._driver.handle import Handle
 from clwrap._driver.info import Info, number, uints
-from clwrap._driver.resource import Handle, expect
+from clwrap._driver.resource import expect
 from clwrap._memory import image_format
 from clwrap._memory.allocation import create_buffer
 from clwrap._memory.base import Memory
@@ -32,7 +33,8 @@ from clwrap._memory.image_format import (
 from clwrap._memory.kernel_argument import Argument, handle_argument
 from clwrap._memory.layout import Index, Layout, Selection, Shape, ShapeLike, as_shape, select
 from clwrap._memory.linear import initial_array
-from clwrap._memory.mapping import Bounds, MapPlan, unmap_step
+from clwrap._memory.mapped_regions import Bounds
+from clwrap._memory.mapping import MapPlan, unmap_step
 from clwrap._memory.svm import SVM
 from clwrap._memory.values import Array, by_value
 from clwrap._queue.state import Step
@@ -141,7 +143,7 @@ class Image(Memory, MemoryObject):
         buffer._kind()
         buffer._check_aligned(format.channels * format.dtype.itemsize)
         image = cls.__new__(cls)
-        image._backing = buffer._own_handle()
+        image._backing, image._borrowed = buffer._own_handle(), buffer._borrowed
         handle = create_image(context, kind, pixels, format, buffer=image._backing)
         image._describe_pixels(kind, format, pixels, channel_axis)
         image._start_image(context, handle)
@@ -215,7 +217,8 @@ class Image(Memory, MemoryObject):
         self._padded = math.prod(channel_axis) < format.channels
 
     def _start_image(self, context: Context, handle: Handle) -> None:
-        self._start(context, handle, self._shape, self._dtype)
+        nbytes = math.prod(self._shape) * self._dtype.itemsize
+        self._start(context, handle, self._shape, self._dtype, nbytes)
         expected = self._format.channels * self._dtype.itemsize
         # Drivers disagree on the padding of the "x" orders, and a transfer would overrun.
         if self._base is None and self.element_size != expected:
@@ -276,7 +279,9 @@ class Image(Memory, MemoryObject):
     def _new_argument(self) -> Argument:
         if self._bounds() != self._owner()._bounds():
             raise ValueError(f"{self!r} is a region: pass the whole image, and launch with offset=")
-        return handle_argument(self._context._token((Image, self._kind)), self._open())
+        return handle_argument(
+            self._context._token((Image, self._kind)), self._open(), self._borrowed
+        )
 
     def _transfer_steps(self, host: Any, upload: bool, blocking: bool) -> Sequence[Step]:
         function = self._api.clEnqueueWriteImage if upload else self._api.clEnqueueReadImage

@@ -10,11 +10,11 @@ from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
 from clwrap._device.device import Device
-from clwrap._driver.resource import Handle
+from clwrap._driver.handle import Handle
 from clwrap._memory.allocation import allocating, check_allocation, property_list
 from clwrap._memory.image_format import ImageFormat, check_supported
 from clwrap._memory.layout import Shape
-from clwrap._queue.retirement import own_deferred
+from clwrap._queue.release import own_deferred
 from clwrap.enums import ImageKind
 
 _WIDTH_2D = ("image_width", "image2d_max_width")

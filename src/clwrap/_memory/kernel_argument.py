@@ -9,7 +9,8 @@ from typing import NamedTuple
 from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
 from clwrap._driver.api import Api
-from clwrap._driver.resource import Handle, Resource
+from clwrap._driver.handle import Handle
+from clwrap._driver.resource import Resource
 
 POINTER_SIZE: int = ffi.sizeof("void *")
 
@@ -29,16 +30,32 @@ class Argument(NamedTuple):
     is_svm: bool
     handle: Handle | None
     """Keeps the object alive until the launch has been enqueued."""
+    borrowed: object
+    """For `QueueState.borrowed`, if the memory is another's. Else None."""
+
+
+_as_named = tuple.__new__  # a third of the cost of calling Argument
 
 
 def new_argument(kind: object, size: int, data: bytes | None) -> Argument:
-    return Argument(kind, next(_serials), size, data, False, None)
+    return Argument(kind, next(_serials), size, data, False, None, None)
 
 
-def handle_argument(kind: object, handle: Handle, svm_address: int | None = None) -> Argument:
+def handle_argument(
+    kind: object, handle: Handle, borrowed: object = None, svm_address: int | None = None
+) -> Argument:
     pointer = handle.ptr if svm_address is None else svm_address
     data = pointer.to_bytes(POINTER_SIZE, sys.byteorder)
-    return Argument(kind, next(_serials), POINTER_SIZE, data, svm_address is not None, handle)
+    fields = (kind, next(_serials), POINTER_SIZE, data, svm_address is not None, handle, borrowed)
+    return _as_named(Argument, fields)
+
+
+class Prepared:
+    """An argument that is no driver object and never changes, such as local memory."""
+
+    __slots__ = ("_argument",)
+
+    _argument: Argument
 
 
 class Bindable(Resource):
@@ -47,11 +64,11 @@ class Bindable(Resource):
     __slots__ = ("_argument",)
 
     _context: Context
-    _argument: Argument | None  # when None, a launch asks `_as_argument`
+    _argument: Argument | None  # None until its first launch, and whenever each needs a check
 
-    def _attach(self, api: Api, handle: Handle, *parents: Resource) -> None:
+    def _attach(self, api: Api, handle: Handle, parent: Resource | None = None) -> None:
         self._argument = None
-        super()._attach(api, handle, *parents)
+        super()._attach(api, handle, parent)
 
     @property
     def context(self) -> Context:
@@ -62,6 +79,10 @@ class Bindable(Resource):
         argument = handle_argument(self._context._token(type(self)), self._open())
         self._remember(argument)
         return argument
+
+    def _first_argument(self) -> Argument | None:
+        """Lets the C module launch a new object. None, and no exception, leaves it to Python."""
+        return None
 
     def _remember(self, argument: Argument) -> None:
         self._argument = argument

@@ -20,6 +20,12 @@ _MOST_AXES = 32  # what every version of NumPy allows
 def as_shape(shape: Any) -> Shape:
     if type(shape) is int and shape >= 0:
         return (shape,)
+    if type(shape) is tuple and len(shape) <= _MOST_AXES:
+        for length in shape:
+            if type(length) is not int or length < 0:
+                break
+        else:
+            return shape
     if isinstance(shape, Sized) and getattr(shape, "ndim", 1) > 0 and len(shape) > _MOST_AXES:
         raise ValueError(
             f"a shape has at most {_MOST_AXES} axes, got {len(shape)}. For data, use from_array"
@@ -92,10 +98,16 @@ class Layout(NamedTuple):
         """The bytes from the start of the first element to the end of the last."""
         if 0 in self.shape:
             return 0
-        steps = zip(self.shape, self.strides, strict=True)
-        return sum((length - 1) * stride for length, stride in steps) + self.itemsize
+        _, shape, strides, itemsize = self
+        return sum(map(operator.mul, shape, strides)) - sum(strides) + itemsize
 
     def selected(self, index: Index) -> Layout:
+        offset, shape, strides, itemsize = self
+        if type(index) is slice and shape:  # the commonest index, at a tenth of the cost
+            rows = _select_on_axis(shape[0], index)
+            return Layout(
+                offset + rows.start * strides[0], (rows.length, *shape[1:]), strides, itemsize
+            )
         axes = list(zip(select(self.shape, index), self.strides, strict=True))
         return Layout(
             self.offset + sum(axis.start * stride for axis, stride in axes),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -10,11 +11,11 @@ import numpy as np
 from clwrap import types
 from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
-from clwrap._driver.resource import Handle
+from clwrap._driver.handle import Handle
 from clwrap._memory.base import Memory
 from clwrap._memory.host import PYTHON_VALUES, Block, as_array, device_dtype
 from clwrap._memory.layout import Index, Layout, Shape, ShapeLike, as_shape
-from clwrap._memory.mapping import Bounds
+from clwrap._memory.mapped_regions import Bounds
 from clwrap._memory.values import Array, DType, by_value, describe
 from clwrap._queue.state import Step
 
@@ -22,16 +23,22 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 WIDEST_TYPE = 128  # long16: the longest fill pattern, and the strictest alignment
+_MOST_CHECKED_DTYPES = 256
 
 
 class LinearMemory(Memory):
-    _layout: Layout
-    _contiguous: bool
+    _contiguous = True
+
+    @cached_property
+    def _layout(self) -> Layout:
+        """A new allocation's. Most temporaries never need it."""
+        return Layout.dense(self._shape, self._dtype.itemsize)
 
     def _start_linear(self, context: Context, handle: Handle, layout: Layout, dtype: DType) -> None:
+        nbytes = layout.nbytes
         self._layout = layout
-        self._contiguous = self._base is None or layout.reach == layout.nbytes
-        self._start(context, handle, layout.shape, dtype)
+        self._contiguous = self._base is None or layout.reach == nbytes
+        self._start(context, handle, layout.shape, dtype, nbytes)
 
     def _with_layout(self, layout: Layout, dtype: DType) -> Self:
         view = self._new_view()
@@ -135,10 +142,33 @@ def has_padded_triples(shape: Shape) -> bool:
     return math.prod(shape) % 4 == 0 and (len(shape) < 2 or shape[-1] != 3)
 
 
+def dense_shape(shape: ShapeLike, dtype: DTypeLike) -> tuple[Shape, DType, int]:
+    """The shape, dtype and bytes of new memory. A vector type's lanes become the last axis."""
+    _, element, lanes, itemsize = _checked_dtypes.get(id(dtype)) or _check_dtype(dtype)
+    if type(shape) is int and shape >= 0:
+        return (shape, *lanes), element, shape * itemsize
+    lengths = as_shape(shape)
+    return lengths + lanes, element, math.prod(lengths) * itemsize
+
+
 def dense_layout(shape: ShapeLike, dtype: DTypeLike) -> tuple[Layout, DType]:
-    """The layout of new memory, and its dtype. A vector type's lanes become the last axis."""
-    element = device_dtype(dtype)
-    return Layout.dense(as_shape(shape) + element.shape, element.base.itemsize), element.base
+    lengths, element, _ = dense_shape(shape, dtype)
+    return Layout.dense(lengths, element.itemsize), element
+
+
+_CheckedDType = tuple[object, DType, Shape, int]
+# By identity, since equal dtypes can differ in their metadata. Each entry keeps its key's object.
+_checked_dtypes: dict[int, _CheckedDType] = {}
+
+
+def _check_dtype(given: DTypeLike) -> _CheckedDType:
+    element = device_dtype(given)
+    checked = (given, element.base, element.shape, element.itemsize)
+    if isinstance(given, np.dtype | str) or given is element.type:  # these cannot change
+        if len(_checked_dtypes) >= _MOST_CHECKED_DTYPES:
+            _checked_dtypes.clear()
+        _checked_dtypes[id(given)] = checked
+    return checked
 
 
 def initial_array(data: Any, dtype: DTypeLike | None) -> Array:

@@ -5,31 +5,31 @@ from __future__ import annotations
 import threading
 import weakref
 from collections.abc import Callable
+from functools import partial
+from operator import methodcaller
 from types import TracebackType
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from clwrap._cdef import constants as c
 from clwrap._driver.api import Api
-from clwrap._driver.resource import Handle, Resource
+from clwrap._driver.handle import Handle
+from clwrap._driver.resource import Resource
+from clwrap._memory import mapped_regions
+from clwrap._memory.mapped_regions import Bounds, MappedRegions
 from clwrap._memory.values import Array
 from clwrap._queue.enqueue import enqueue
 from clwrap._queue.event import Event, WaitFor, as_events
 from clwrap._queue.queue import CommandQueue
 from clwrap._queue.state import Step
-from clwrap._runtime import process
+from clwrap._runtime import housekeeping
 from clwrap._runtime.process import Drivers
-from clwrap._runtime.threads import run_in_background
+from clwrap._runtime.signals import uninterruptible
 from clwrap.errors import ClosedError
 
 Mode = Literal["r", "w", "rw"]
-Bounds = tuple[tuple[int, int], ...]
-"""The start and the end of a region on each axis."""
 
 # "w" keeps the old contents: with WRITE_INVALIDATE_REGION, what is left unwritten is undefined.
 MAP_FLAGS = {"r": c.CL_MAP_READ, "w": c.CL_MAP_WRITE, "rw": c.CL_MAP_READ | c.CL_MAP_WRITE}
-
-# Held from here, since the collector would release a cycle's handles before its unmap had run.
-_regions: set[MappedRegion] = process.immortal(set())
 
 
 class MapPlan(NamedTuple):
@@ -55,7 +55,7 @@ def unmap_step(api: Api, handle: Handle, pointers: list[Any]) -> Step:
 
 class _Mappable(Protocol):
     _nbytes: int
-    _mapped: list[MappedRegion]
+    _mapped: MappedRegions
 
     def _open(self) -> Handle: ...
     def _bounds(self) -> Bounds: ...
@@ -77,34 +77,51 @@ class _Tie:
 class MappedRegion(Resource):
     """A mapping's state. The memory holds it until it is unmapped, and the queue closes it."""
 
-    def __init__(
-        self, memory: _Mappable, queue: CommandQueue, mode: Mode, wait_for: WaitFor
-    ) -> None:
+    def __init__(self, memory: _Mappable, queue: CommandQueue, mode: Mode, after: WaitFor) -> None:
         handle = memory._open()
-        self.bounds, self.writes, self.abandoned = memory._bounds(), mode != "r", False
+        self.bounds, self.writes = memory._bounds(), mode != "r"
         self.plan = memory._map_plan(MAP_FLAGS[mode])
         self.arrays: list[weakref.ref[Array]] = []
         self.ties: weakref.WeakSet[_Tie] = weakref.WeakSet()
-        self._queue, self._nbytes, self._siblings = queue, memory._nbytes, memory._mapped
+        self._watches: list[housekeeping.DropWatch] = []
+        self._queue, self._nbytes = queue, memory._nbytes
+        self._siblings = memory._mapped if self._nbytes else {}  # an empty map bars nothing
         self._lock = threading.RLock()
         self._unmapped: Event | None = None
-        self.event = enqueue(
-            queue._state, "map", self.plan.map_steps, wait_for, nbytes=self._nbytes
-        )
-        self._siblings.append(self)
-        _regions.add(self)
+        self.event = enqueue(queue._state, "map", self.plan.map_steps, after, nbytes=self._nbytes)
+        queue._state.mappings[id(self)] = self
+        mapped_regions.add(self._siblings, self)
         memory._forget_arguments()
         self._attach(queue._api, handle, queue)
 
-    def conflicts(self, written: bool, bounds: Bounds | None) -> bool:
-        """Whether this rules out a use of the memory: of some bounds, or else of any part."""
-        if not self._nbytes or not (written or self.writes):
-            return False
-        if bounds is None:
-            return True
-        pairs = zip(self.bounds, bounds, strict=True)
-        return all(max(ours[0], theirs[0]) < min(ours[1], theirs[1]) for ours, theirs in pairs)
+    def watch(self, mapping: Mapping, exit_function: object) -> None:
+        """Unmap once the program has dropped the mapping, and has left its `with` block if any."""
+        self._watches = [
+            housekeeping.when_dropped(each, self._unmap_if_dropped)
+            for each in (mapping, exit_function)
+        ]
 
+    def is_abandoned(self) -> bool:
+        """Whether the program is done with the mapping, although it has not been unmapped yet."""
+        return any(watch() is None for watch in self._watches[1:])
+
+    def _unmap_if_dropped(self) -> None:
+        if all(watch() is None for watch in self._watches):
+            try:
+                self.unmap()
+            finally:  # this was the last try, so a refusal must not leak the region
+                self._queue._state.mappings.pop(id(self), None)
+
+    def wait(self) -> None:
+        """Wait for the map command. If it has failed, the memory is free for others again."""
+        try:
+            self.event.wait()
+        except Exception as error:
+            if error is self.event._error:  # and not a signal handler's
+                self.unmap()
+            raise
+
+    @uninterruptible
     def unmap(self, wait_for: list[Event] | None = None) -> Event:
         with self._lock:
             if self._unmapped is None:
@@ -116,8 +133,9 @@ class MappedRegion(Resource):
                     state, "unmap", steps, waits, nbytes=self._nbytes, scope="cleanup"
                 )
                 self._handle = None
-                self._siblings.remove(self)
-                _regions.discard(self)
+                mapped_regions.remove(self._siblings, self)
+                state.mappings.pop(id(self), None)
+                self._watches = []
                 for reference in self.arrays:
                     if (array := reference()) is not None:
                         array.flags.writeable = False
@@ -126,19 +144,19 @@ class MappedRegion(Resource):
                 state.flush()
             return self._unmapped
 
-    def unmap_or_give_up(self) -> None:
-        """The last try, once the program has dropped the mapping. A refusal must not leak it."""
-        try:
-            self.unmap()
-        finally:
-            _regions.discard(self)
-
     def _close(self, wait: bool) -> None:
         if self._handle is not None:
             self.unmap()  # the queue, which is closing this, does the waiting
 
     def _identity(self) -> object:
         return id(self)
+
+
+class _Exit(property):
+    """A property that `ExitStack` can call on the class, as it does a method."""
+
+    def __call__(self, mapping: Mapping, *exception: object) -> None:
+        mapping.__exit__(*exception)  # type: ignore[arg-type]
 
 
 class Mapping:
@@ -152,11 +170,14 @@ class Mapping:
         raise TypeError("mappings are not constructed: call map on a buffer, an image or SVM")
 
     _region: MappedRegion
+    _take_exit: Callable[[], object]
 
     @classmethod
-    def _of(cls, region: MappedRegion) -> Mapping:
+    @uninterruptible
+    def _of(cls, memory: _Mappable, queue: CommandQueue, mode: Mode, wait_for: WaitFor) -> Mapping:
         mapping = cls.__new__(cls)
-        mapping._region = region
+        mapping._region = MappedRegion(memory, queue, mode, wait_for)
+        mapping._prepare_exit()
         return mapping
 
     @property
@@ -170,11 +191,9 @@ class Mapping:
         region = self._region
         if region.closed:
             raise ClosedError("the mapping has been closed: map the memory again")
-        try:
-            region.event.wait()
-        except Exception:
-            region.unmap()
-            raise
+        region.wait()
+        if region.is_abandoned():  # `__exit__` was only looked at, as by a debugger
+            self._prepare_exit()
         array = region.arrays[-1]() if region.arrays else None
         if array is None:
             # The array holds this object, so the memory stays mapped for as long as it is used.
@@ -198,29 +217,39 @@ class Mapping:
 
     def close(self) -> None:
         """Unmap, and wait for that. Closing twice is harmless."""
-        if not self.closed and not Drivers.forked:
-            self._region.unmap().wait()
+        _leave(self._region, None)
 
     def __enter__(self) -> Array:
         return self.array
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
-        if error is None:
-            self.close()
-        elif not Drivers.forked:
-            self._region._close(wait=False)
+    if TYPE_CHECKING:
 
-    def __del__(self, drivers: type[Drivers] = Drivers) -> None:
-        region = getattr(self, "_region", None)
-        if drivers.releasing and region is not None and not region.closed:
-            region.abandoned = True  # so the next command need not wait for the thread
-            run_in_background(region.unmap_or_give_up)
+        def __exit__(
+            self,
+            kind: type[BaseException] | None,
+            error: BaseException | None,
+            traceback: TracebackType | None,
+        ) -> None: ...
+
+    else:
+        # A signal's handler can raise on entry to any Python function, so a method might never
+        # unmap. But `with` fetches `__exit__` before it enters, and drops it however it leaves.
+        # This hands it, without running any Python, the only reference to a function whose drop
+        # the region watches.
+        __exit__ = _Exit(methodcaller("_take_exit"))
+
+    def _prepare_exit(self) -> None:
+        first, later = partial(_leave, self._region), partial(_leave, self._region)
+        self._take_exit = partial({None: first}.pop, None, later)
+        self._region.watch(self, first)
 
     def __repr__(self) -> str:
         state = "closed" if self.closed else "writable" if self._region.writes else "read-only"
         return f"<Mapping of {self._region._nbytes} bytes ({state})>"
+
+
+def _leave(region: MappedRegion, exception_kind: object, *details: object) -> None:
+    if not region.closed and not Drivers.forked:
+        unmapped = region.unmap()
+        if exception_kind is None:
+            unmapped.wait()

@@ -3,31 +3,31 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context, open_context
-from clwrap._driver.resource import Handle
+from clwrap._driver.handle import Handle
 from clwrap._memory.allocation import allocating, create_buffer
 from clwrap._memory.host import Block, device_dtype, owner_of
 from clwrap._memory.layout import ShapeLike, as_shape
 from clwrap._memory.values import Array
 from clwrap._queue.queue import private_queue
-from clwrap._queue.retirement import Releases, deferred
+from clwrap._queue.release import when_idle
+from clwrap._runtime import housekeeping
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 
-class _Pin(Handle):
+class _Pin(NamedTuple):
     """A buffer in host memory, mapped for as long as an array views it."""
 
-    __slots__ = ("context_ptr",)
-
     context_ptr: int
+    handle: Handle
 
 
 def pinned_empty(context: Context, shape: ShapeLike, dtype: DTypeLike) -> Array:
@@ -41,7 +41,6 @@ def pinned_empty(context: Context, shape: ShapeLike, dtype: DTypeLike) -> Array:
     if not nbytes:
         return np.empty(lengths, element)
     api, queue = context._api, private_queue(context)
-    releases = context._helper(Releases)
     buffer = create_buffer(context, nbytes, c.CL_MEM_ALLOC_HOST_PTR)
     access = c.CL_MAP_READ | c.CL_MAP_WRITE
     with allocating(context, nbytes):
@@ -51,9 +50,12 @@ def pinned_empty(context: Context, shape: ShapeLike, dtype: DTypeLike) -> Array:
         api.raw.clEnqueueUnmapMemObject(queue, buffer, pointer, 0, ffi.NULL, ffi.NULL)
         api.raw.clFinish(queue)
 
-    pin = _Pin(int(ffi.cast("uintptr_t", pointer)), deferred(releases.after_commands, unmap))
-    pin.context_ptr = context._ptr
-    return Block(pin.ptr, nbytes, pin).array(lengths + element.shape, element.base)
+    # A transfer keeps its array, so no command uses the memory once that is gone. But unmapping
+    # takes a wait, which a finalizer must leave to another thread.
+    address = int(ffi.cast("uintptr_t", pointer))
+    handle = Handle(address, lambda _: housekeeping.run_soon(unmap), None, when_idle(context))
+    block = Block(address, nbytes, _Pin(context._ptr, handle))
+    return block.array(lengths + element.shape, element.base)
 
 
 def is_pinned(array: Array, context: Context) -> bool:

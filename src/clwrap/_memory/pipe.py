@@ -12,14 +12,14 @@ from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context, open_context
 from clwrap._device.device import Device
 from clwrap._driver.api import query
+from clwrap._driver.handle import Handle
 from clwrap._driver.info import number
-from clwrap._driver.resource import Handle
 from clwrap._memory.allocation import allocating, check_allocation
 from clwrap._memory.driver_object import ForeignMemory, MemoryObject
 from clwrap._memory.host import device_dtype
 from clwrap._memory.kernel_argument import Argument, handle_argument
 from clwrap._memory.values import DType, describe
-from clwrap._queue.retirement import own_deferred
+from clwrap._queue.release import own_deferred
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike

@@ -5,10 +5,11 @@ from __future__ import annotations
 from clwrap._cdef import constants as c
 from clwrap._device.context import Context, open_context
 from clwrap._driver.api import query
+from clwrap._driver.handle import Handle, releaser
 from clwrap._driver.info import Info, boolean, member, number
-from clwrap._driver.resource import Handle, foreign, retain_if
+from clwrap._driver.resource import foreign, retain_if
 from clwrap._memory.kernel_argument import Bindable
-from clwrap._queue.retirement import own_deferred
+from clwrap._queue.release import after_all_commands
 from clwrap.enums import AddressingMode, FilterMode
 
 _WRAPPING = (AddressingMode.REPEAT, AddressingMode.MIRRORED_REPEAT)
@@ -79,6 +80,5 @@ class Sampler(Bindable):
 
 
 def _own(context: Context, ptr: int) -> Handle:
-    return own_deferred(
-        context, "Sampler", ptr, after_commands=context._quirks.frees_samplers_in_use
-    )
+    retire = after_all_commands(context) if context._quirks.frees_samplers_in_use else None
+    return Handle(ptr, releaser(context._api, "Sampler"), context._handle, retire)

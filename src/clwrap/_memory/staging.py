@@ -1,7 +1,7 @@
 """Large transfers between ordinary memory and a discrete GPU, through pinned chunks.
 
 A driver copies ordinary memory on one thread, at a tenth of the link's rate. Here several
-threads each fill a pinned chunk while the others' chunks are in flight.
+threads copy pieces to or from pinned chunks, while the calling thread moves those over the link.
 """
 
 from __future__ import annotations
@@ -9,15 +9,17 @@ from __future__ import annotations
 import os
 import threading
 from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 
 from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
-from clwrap._driver.resource import Handle
+from clwrap._driver.handle import Handle
 from clwrap._memory.pinned import is_pinned, pinned_empty
 from clwrap._memory.values import Array
 from clwrap._runtime import log
+from clwrap._runtime.signals import is_postponing, uninterruptible
 from clwrap._runtime.threads import Latch, run_in_background
 from clwrap.errors import OpenCLError
 
@@ -49,7 +51,7 @@ class _Ring:
     """A context's pinned chunks, one for each thread. They are made as transfers need them."""
 
     def __init__(self, context: Context) -> None:
-        self.lock = threading.Lock()
+        self.lock = threading.RLock()
         self._chunks: list[Array] = []
 
     def chunks(self, context: Context, count: int) -> list[Array]:
@@ -59,6 +61,14 @@ class _Ring:
         except OpenCLError as error:
             log.debug("staging with %d chunks only: %s", len(self._chunks), error)
         return self._chunks[:count]
+
+
+class _Copy(NamedTuple):
+    """A piece that a thread is copying between the host's array and a pinned chunk."""
+
+    start: int
+    chunk: Array
+    ended: Latch
 
 
 class StagedTransfer:
@@ -75,7 +85,6 @@ class StagedTransfer:
         share = -(-host.nbytes // threads)
         self._piece = min(_CHUNK_BYTES, max(_SMALLEST_PIECE, share + -share % 4096))
         self._starts = deque(range(0, host.nbytes, self._piece))
-        self._errors: list[BaseException] = []
         # Made now: by the time the transfer starts, the context may be closing.
         self._ring = context._helper(_Ring)
         self._chunks = self._ring.chunks(context, min(threads, len(self._starts)))
@@ -86,55 +95,46 @@ class StagedTransfer:
             self._move(queue, 0, self._bytes)
             return
         with self._ring.lock:
-            helpers: list[Latch] = []
+            while self._starts:
+                self._run_until_signalled(queue)
+
+    @uninterruptible
+    def _run_until_signalled(self, queue: Handle) -> None:
+        """Move pieces. A signal's handler runs only once no thread is using a chunk."""
+        free, copies = self._chunks.copy(), deque[_Copy]()
+        try:
+            while (has_more := self._starts and not is_postponing()) or copies:
+                if has_more and free:
+                    start, chunk = self._starts.popleft(), free.pop()
+                    if not self._upload:
+                        self._move(queue, start, chunk)
+                    copies.append(self._start_copy(start, chunk))
+                else:
+                    start, chunk, ended = copies.popleft()
+                    ended.wait()
+                    if self._upload:
+                        self._move(queue, start, chunk)
+                    free.append(chunk)
+        finally:
+            for copy in copies:
+                copy.ended.wait()
+
+    def _start_copy(self, start: int, chunk: Array) -> _Copy:
+        piece, ended = self._bytes[start : start + self._piece], Latch()
+        pinned = chunk[: piece.size]
+        target, source = (pinned, piece) if self._upload else (piece, pinned)
+
+        def copy() -> None:
             try:
-                helpers.extend(self._start_helper(queue, chunk) for chunk in self._chunks[1:])
-                self._work(queue, self._chunks[0])
+                np.copyto(target, source)
             finally:
-                self._join(helpers)
-        if self._errors:
-            raise self._errors[0]
+                ended.set()
 
-    def _join(self, helpers: list[Latch]) -> None:
-        """Even after Ctrl-C, wait the moment it takes helpers to let go of the ring."""
-        self._starts.clear()
-        while helpers:
-            try:
-                helpers[-1].wait()
-                helpers.pop()
-            except BaseException as error:
-                self._errors.append(error)
-
-    def _start_helper(self, queue: Handle, chunk: Array) -> Latch:
-        ended = Latch()
-
-        def help_out() -> None:
-            self._work(queue, chunk)
-            ended.set()
-
-        if not run_in_background(help_out):
-            ended.set()
-        return ended
-
-    def _work(self, queue: Handle, chunk: Array) -> None:
-        try:
-            while (start := self._next_start()) is not None:
-                piece = self._bytes[start : start + self._piece]
-                pinned = chunk[: piece.size]
-                if self._upload:
-                    np.copyto(pinned, piece)
-                self._move(queue, start, pinned)
-                if not self._upload:
-                    np.copyto(piece, pinned)
-        except BaseException as error:
-            self._errors.append(error)
-
-    def _next_start(self) -> int | None:
-        try:
-            return None if self._errors else self._starts.popleft()
-        except IndexError:
-            return None
+        if not run_in_background(copy):
+            copy()
+        return _Copy(start, chunk, ended)
 
     def _move(self, queue: Handle, start: int, data: Array) -> None:
+        nbytes = min(self._piece if self._chunks else data.size, self._bytes.size - start)
         offset, pointer = self._offset + start, ffi.from_buffer(data)
-        self._enqueue(queue, self._buffer, True, offset, data.size, pointer, 0, ffi.NULL, ffi.NULL)
+        self._enqueue(queue, self._buffer, True, offset, nbytes, pointer, 0, ffi.NULL, ffi.NULL)

@@ -10,7 +10,7 @@ from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context, open_context
 from clwrap._driver.api import reclaim_memory
-from clwrap._driver.resource import Handle
+from clwrap._driver.handle import Handle
 from clwrap._memory.allocation import check_allocation, out_of_memory
 from clwrap._memory.base import Memory
 from clwrap._memory.buffer import Buffer
@@ -22,10 +22,11 @@ from clwrap._memory.mapping import MapPlan
 from clwrap._memory.transfer import run_blocking
 from clwrap._memory.values import Array
 from clwrap._queue.queue import private_queue
-from clwrap._queue.retirement import Releases, deferred, own_deferred
+from clwrap._queue.release import after_all_commands, own_deferred
 from clwrap._queue.state import Step, queues_of
-from clwrap._runtime import log
+from clwrap._runtime import housekeeping, log
 from clwrap.enums import SVMCapabilities
+from clwrap.errors import Error
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
@@ -133,7 +134,7 @@ class SVM(LinearMemory):
         return self._array_at(self.int_ptr, self._open())
 
     def _new_argument(self) -> Argument:
-        return handle_argument(self._kind(), self._open(), self.int_ptr)
+        return handle_argument(self._kind(), self._open(), svm_address=self.int_ptr)
 
     def _alignment(self) -> int:
         address = self._ptr + self._layout.offset
@@ -178,7 +179,7 @@ class SVM(LinearMemory):
         ptr = self._api.clCreateBuffer(
             context._open(), c.CL_MEM_USE_HOST_PTR, owner._nbytes or 1, self._pointer(0)
         )
-        wrapper = own_deferred(context, "MemObject", ptr, handle, after_commands=True)
+        wrapper = own_deferred(context, "MemObject", ptr, handle)
         whole = Buffer._over(context, wrapper, owner._layout, owner._dtype)
         return whole._with_layout(self._layout, self._dtype)
 
@@ -234,18 +235,26 @@ def _allocate(context: Context, nbytes: int, flags: int) -> Handle:
 
 
 def _own(context: Context, address: int) -> Handle:
-    api, owner, releases = context._api, context._open(), context._helper(Releases)
+    api, context_ptr = context._api, context._ptr
     pointer = ffi.cast("void *", address)
 
     def free() -> None:
-        # A queue frees it in order with whatever was enqueued since the wait.
-        queues = [state.handle for state in queues_of(owner.ptr) if not state.closed]
+        # A queue frees it in order with whatever was enqueued since it was retired.
+        queues = [state.handle for state in queues_of(context_ptr) if not state.closed]
         queue = queues[0] if queues else None
         nothing = (ffi.NULL, ffi.NULL, 0, ffi.NULL, ffi.NULL)
         if queue is None or api.raw.clEnqueueSVMFree(queue, 1, [pointer], *nothing):
-            api.raw.clSVMFree(owner, pointer)
+            api.raw.clSVMFree(context_ptr, pointer)
         else:
             api.raw.clFlush(queue)
+        api.raw.clReleaseContext(context_ptr)
         log.debug("released SVM %#x", address)
 
-    return Handle(address, deferred(releases.after_commands, free))
+    # Unlike a buffer, SVM does not hold its context, and the collector may release ours first.
+    try:
+        api.clRetainContext(context._open())
+    except Error:
+        api.raw.clSVMFree(context_ptr, pointer)
+        raise
+    retire = after_all_commands(context)
+    return Handle(address, lambda _: housekeeping.run_soon(free), None, retire)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from clwrap._cdef.binding import ffi
-from clwrap._driver.resource import Handle
+from clwrap._driver.handle import Handle
 from clwrap._memory.pinned import is_pinned
 from clwrap._memory.staging import SMALLEST_FORCED, StagedTransfer, should_stage
 from clwrap._memory.values import Array
@@ -19,6 +19,7 @@ from clwrap._queue.event import Event, WaitFor
 from clwrap._queue.state import QueueState, Step
 from clwrap._queue.wait import check_may_wait, native_threads
 
+# The bytes that a blocking call moves well within the 100 ms that Ctrl-C may take.
 _LONGEST_BLOCKING = 64 << 20
 _LONGEST_PINNED_BLOCKING = 512 << 20
 _LONGEST_PAGEABLE = 256 << 10  # see the quirk ordinary_memory_blocks_enqueue
@@ -37,20 +38,22 @@ def transfer(
 ) -> None:
     """Move a contiguous host array's bytes, and wait."""
     check_may_wait()
-    nbytes, fast_path = host.nbytes, state.fast_path
+    fast_path = state.fast_path
     if fast_path is not None and type(wait_for) is tuple and not wait_for:
-        if state.competing_queues_are_idle():  # so after a drain nothing can hold it up
+        # With the other queues idle and this one drained, nothing can hold up a blocking call.
+        if state.competing_queues_are_idle():
             if should_stage(state.context, host) and (staged := memory._staged(host, upload)):
                 state.drain()
                 return staged.run(fast_path.handle)
-            if nbytes <= _LONGEST_BLOCKING or _is_fast_for_its_size(state, host):
+            if host.nbytes <= _LONGEST_BLOCKING or _is_fast_for_its_size(state, host):
                 steps = memory._transfer_steps(ffi.from_buffer(host), upload, True)
                 state.drain()
                 if upload and _can_be_overtaken(state):
-                    return _poll(state, steps, host)
+                    return _issue_and_wait(state, steps, host)
                 return run_blocking(fast_path.ptr, steps)
         if not _enqueue_may_block(state, host) and not should_stage(state.context, host):
-            return _poll(state, memory._transfer_steps(ffi.from_buffer(host), upload, False), host)
+            steps = memory._transfer_steps(ffi.from_buffer(host), upload, False)
+            return _issue_and_wait(state, steps, host)
     return start_transfer(memory, state, host, upload, wait_for, awaited=True).wait()
 
 
@@ -73,7 +76,9 @@ def transfer_at_once(
     try:
         if state.api.blocking_transfers[upload](fast_path.ptr, buffer, offset, host, upload):
             return False
-    except (ValueError, BufferError):  # the array is strided or read-only
+    except (ValueError, BufferError):
+        if host.flags.c_contiguous and (upload or host.flags.writeable):
+            raise  # not the array's refusal, but a signal handler's exception
         return False
     if upload and _can_be_overtaken(state):
         state.api.clFinish(fast_path.ptr)
@@ -99,12 +104,8 @@ def _is_fast_for_its_size(state: QueueState, host: Array) -> bool:
     return host.nbytes <= _LONGEST_PINNED_BLOCKING and is_pinned(host, state.context)
 
 
-def _poll(state: QueueState, steps: Sequence[Step], host: Array) -> None:
-    try:
-        state.wait(state.issue(steps, [])[1])
-    except BaseException:
-        state.keep_until_finished(host)
-        raise
+def _issue_and_wait(state: QueueState, steps: Sequence[Step], host: Array) -> None:
+    state.retirement.protecting(host, lambda: state.wait(state.issue(steps, [])[1]))
 
 
 def start_transfer(
@@ -131,24 +132,26 @@ def start_transfer(
         then: Host work that the transfer is not complete without.
     """
     name, nbytes = "write" if upload else "read", host.nbytes
-    # Another library's commands on this queue could overtake what the host carries out.
-    may_defer = awaited or not state.shared
+    # Another library's commands on this queue would overtake a host task, unless we wait for it.
+    may_use_host_task = awaited or not state.shared
     staged = (
-        memory._staged(host, upload) if may_defer and should_stage(state.context, host) else None
+        memory._staged(host, upload)
+        if may_use_host_task and should_stage(state.context, host)
+        else None
     )
     has_host_work = staged is not None or first is not None or then is not None
-    if not has_host_work and not (may_defer and _enqueue_may_block(state, host)):
+    if not has_host_work and not (may_use_host_task and _enqueue_may_block(state, host)):
         steps = memory._transfer_steps(ffi.from_buffer(host), upload, False)
         return enqueue(state, name, steps, wait_for, keep=host, nbytes=nbytes)
     steps = memory._transfer_steps(ffi.from_buffer(host), upload, True)
 
-    def work(queue: Handle, host: Array = host) -> None:  # the steps only point to the array
+    def work(queue: Handle, host: Array = host) -> None:  # holds the array: the steps do not
         if first is not None:
             first()
         if staged is not None:
             staged.run(queue)
         elif upload and steps and _can_be_overtaken(state):
-            _poll(state, steps, host)
+            _issue_and_wait(state, steps, host)
         else:
             run_blocking(queue, steps)
         if then is not None:
@@ -158,6 +161,7 @@ def start_transfer(
 
 
 def _enqueue_may_block(state: QueueState, host: Array) -> bool:
+    """Whether even a non-blocking transfer could keep the caller in the driver for long."""
     if not state.quirks.ordinary_memory_blocks_enqueue:
         return False
     if host.nbytes <= _LONGEST_PAGEABLE or is_pinned(host, state.context):

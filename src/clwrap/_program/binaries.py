@@ -12,10 +12,10 @@ from typing_extensions import Buffer as Bytes
 
 from clwrap._cdef import constants as c
 from clwrap._device.context import Context
-from clwrap._driver.resource import Handle
+from clwrap._driver.handle import Handle
 from clwrap._program import container
 from clwrap._program.container import Header
-from clwrap._queue.retirement import own_deferred
+from clwrap._queue.release import own_deferred
 from clwrap.errors import OpenCLError
 
 _SPIRV_MAGIC = 0x07230203

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from clwrap._device.context import Context
-from clwrap._driver.resource import Handle
+from clwrap._driver.handle import Handle
 from clwrap._program import cache, driver, parameterless
 from clwrap._program.container import Header
 from clwrap._program.signatures import Signatures

@@ -10,9 +10,9 @@ from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
 from clwrap._device.device import Device
 from clwrap._driver.api import Api, enumerate_handles, error_for, query
+from clwrap._driver.handle import Handle, own
 from clwrap._driver.info import number, sizes, text, words
-from clwrap._driver.resource import Handle, own
-from clwrap._queue.retirement import own_deferred
+from clwrap._queue.release import own_deferred
 from clwrap._runtime.threads import interruptibly
 from clwrap.enums import BinaryType
 from clwrap.errors import OpenCLError

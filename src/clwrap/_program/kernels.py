@@ -6,7 +6,8 @@ import threading
 from collections.abc import ItemsView, Iterator, Mapping, ValuesView
 
 from clwrap._device.context import Context
-from clwrap._driver.resource import Handle, Resource
+from clwrap._driver.handle import Handle
+from clwrap._driver.resource import Resource
 from clwrap._kernel.kernel import Kernel
 from clwrap._program import driver
 from clwrap._program.signatures import Signatures

@@ -10,7 +10,7 @@ import re
 from contextlib import suppress
 
 from clwrap._device.context import Context
-from clwrap._driver.resource import Handle
+from clwrap._driver.handle import Handle
 from clwrap._program import driver
 from clwrap._program.signatures import Signatures
 from clwrap._program.source.options import without_argument_info

@@ -16,14 +16,15 @@ from clwrap._device.context import Context, open_context
 from clwrap._device.device import Device
 from clwrap._driver.api import query
 from clwrap._driver.destructors import add_destructor_callback
+from clwrap._driver.handle import Handle
 from clwrap._driver.info import Info, ask, boolean, member, number, sizes, text
-from clwrap._driver.resource import Handle, expect, foreign, retain_if
+from clwrap._driver.resource import expect, foreign, retain_if
 from clwrap._kernel.kernel import Kernel
 from clwrap._kernel.signature import built_in_type
 from clwrap._program import driver
 from clwrap._program.kernels import KernelOwner, Kernels, listed
 from clwrap._program.signatures import Part, Signatures
-from clwrap._queue.retirement import own_deferred
+from clwrap._queue.release import own_deferred
 from clwrap._runtime.threads import interruptibly
 from clwrap.enums import BinaryType
 from clwrap.errors import Error, OpenCLError, UnsupportedError
@@ -55,11 +56,13 @@ class Program(KernelOwner):
         BuildError: The source does not compile. The message shows the lines at fault.
     """
 
-    binary_type = Info(c.CL_PROGRAM_BINARY_TYPE, member(BinaryType))
+    binary_type = Info(c.CL_PROGRAM_BINARY_TYPE, member(BinaryType), changes=True)
     """Whether this is an executable, a compiled object or a library."""
-    build_options = Info(c.CL_PROGRAM_BUILD_OPTIONS, text)
+    build_options = Info(c.CL_PROGRAM_BUILD_OPTIONS, text, changes=True)
     """The options that the driver was given."""
-    build_global_variable_total_size = Info(c.CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, number)
+    build_global_variable_total_size = Info(
+        c.CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, number, changes=True
+    )
     """The bytes that program-scope variables take on the first device (2.0)."""
     il = Info(c.CL_PROGRAM_IL, bytes)
     """The module that `from_il` was given; empty for other programs (2.1)."""
@@ -67,7 +70,7 @@ class Program(KernelOwner):
     """Whether program-scope constructors run before the first kernel (2.2)."""
     scope_global_dtors_present = Info(c.CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT, boolean)
     """Whether program-scope destructors run when the program is destroyed (2.2)."""
-    reference_count = Info(c.CL_PROGRAM_REFERENCE_COUNT, number)
+    reference_count = Info(c.CL_PROGRAM_REFERENCE_COUNT, number, changes=True)
     """The driver's count of references, for debugging."""
 
     def __init__(

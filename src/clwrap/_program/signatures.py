@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from clwrap._driver.api import Api
-from clwrap._driver.resource import Handle
+from clwrap._driver.handle import Handle
 from clwrap._kernel.signature import (
     Declaration,
     Parameter,

@@ -1,16 +1,20 @@
-"""The one way to enqueue: it owns wait lists, events, and what a command keeps alive."""
+"""Enqueueing a command: straight to the driver if it can go there, or else held on the host."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from clwrap._cdef import constants as c
-from clwrap._driver.resource import Handle, own
+from clwrap._driver.handle import Handle, own
 from clwrap._queue.event import Event, WaitFor, as_events, new_event
 from clwrap._queue.held import HeldCommand, HostOutcome, Span, Start
-from clwrap._queue.state import QueueState, Scope, Step, tracers
+from clwrap._queue.order import Scope
+from clwrap._queue.poller import poller
+from clwrap._queue.state import QueueState, Step, tracers
+from clwrap._queue.wait import status_of
 from clwrap._runtime import log
-from clwrap._runtime.threads import run_in_background
+from clwrap._runtime.callbacks import host_tasks
 
 
 def enqueue(
@@ -65,17 +69,28 @@ def enqueue_host_task(
     *,
     nbytes: int = 0,
 ) -> Event:
-    """Run `work` on a thread of its own, as one command in the queue's order.
+    """Run `work` on a host thread, as one command in the queue's order.
 
     It gets the queue's handle, for blocking commands of its own. Its exception fails the command.
     """
 
-    def run(command: HeldCommand, after: list[Handle]) -> None:
+    def start(command: HeldCommand, after: list[Handle]) -> None:
+        # The task's turn comes when this marker ends. Until then it needs no thread.
+        marker = state.issue((), after or _empty_wait_list(state))[1]
+        state.flush()
+        if nbytes:
+            state.transfers.add(command)
+        submit = partial(host_tasks.submit, partial(run, command, marker))
+        if status_of(state.api, marker) <= c.CL_COMPLETE:
+            submit()
+        else:
+            poller.watch(state.api, marker, c.CL_COMPLETE, submit)
+
+    def run(command: HeldCommand, marker: Handle) -> None:
         try:
-            first = state.issue((), after or _nothing(state))[1]
-            state.wait(first)
+            state.wait(marker)
             work(state.open())
-            span = (first, state.issue((), [first])[1]) if state.profiling else None
+            span = (marker, state.issue((), [marker])[1]) if state.profiling else None
             state.flush()
         except BaseException as error:
             command.settle(error=error)
@@ -84,17 +99,11 @@ def enqueue_host_task(
         finally:
             state.transfers.discard(command)  # only now, when what it held up has started
 
-    def start(command: HeldCommand, after: list[Handle]) -> None:
-        if nbytes:
-            state.transfers.add(command)
-        if not run_in_background(lambda: run(command, after)):
-            run(command, after)
-
     return _hold(state, name, nbytes, start, *_dependencies(state, wait_for), "command")
 
 
-def _nothing(state: QueueState) -> list[Handle]:
-    """A wait list that is no wait. Out of order, a marker with an empty one waits for all."""
+def _empty_wait_list(state: QueueState) -> list[Handle]:
+    """One that waits for nothing. Out of order, a marker without any would wait for all."""
     if state.in_order:
         return []
     api = state.api

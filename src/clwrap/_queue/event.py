@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
+from functools import partial
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
 from clwrap._driver.api import error_for, query
+from clwrap._driver.handle import Handle, own
 from clwrap._driver.info import Info, member, number
-from clwrap._driver.resource import Handle, Resource, foreign, own, retain_if
-from clwrap._queue.event_bridge import FAILED, follow_driver, mirror_in_driver
+from clwrap._driver.resource import Resource, foreign, retain_if
+from clwrap._queue.event_bridge import FAILED, cancel_at_exit, follow_driver, mirror_in_driver
 from clwrap._queue.held import HostOutcome
 from clwrap._queue.held import lock as held_lock
 from clwrap._queue.poller import poller
@@ -29,9 +31,10 @@ from clwrap._runtime import process
 from clwrap._runtime.callbacks import check_callable, dispatcher
 from clwrap._runtime.pickling import pickled_as_public
 from clwrap._runtime.process import Drivers
+from clwrap._runtime.signals import uninterruptible
 from clwrap._runtime.threads import Job, deadline_after
 from clwrap.enums import CommandType, EventStatus
-from clwrap.errors import OpenCLError
+from clwrap.errors import Error, OpenCLError
 
 
 @pickled_as_public
@@ -49,26 +52,48 @@ class Profile(NamedTuple):
         return self.end - self.start
 
 
+class _Awaiters:
+    """The tasks that await one event. They share a watch, so a cancelled one leaves nothing."""
+
+    def __init__(self) -> None:
+        self._wakers: dict[Job, None] = {}
+        self._has_ended = False
+
+    def add(self, wake: Job) -> None:
+        self._wakers[wake] = None
+        if self._has_ended:
+            wake()
+
+    def discard(self, wake: Job) -> None:
+        self._wakers.pop(wake, None)
+
+    def wake_all(self) -> None:
+        self._has_ended = True
+        for wake in self._wakers.copy():
+            wake()
+
+
 class Event(Resource):
     """The outcome of a command. Dropping or closing an event does not affect its command.
 
     `await event` waits under asyncio. Cancelling that wait does not cancel the command.
     """
 
-    # A launch sets only the slots, so it is cheap.
+    # A launch sets only these slots. The rest keep the class's defaults until they are needed.
     __slots__ = ("_context", "_handle", "_state")
 
     _TIMED: ClassVar[bool] = True
 
     _context: Context
     _state: QueueState | None
-    _host_outcome: HostOutcome | None = None  # for a command that the host holds, held, or runs
+    _host_outcome: HostOutcome | None = None  # unless the command is one plain driver call
     _closed = False
     _ended = False
     _error: BaseException | None = None
     _key: int | None = None
+    _awaiters: _Awaiters | None = None
 
-    command_type = Info(c.CL_EVENT_COMMAND_TYPE, member(CommandType))
+    command_type = Info(c.CL_EVENT_COMMAND_TYPE, member(CommandType), changes=True)
     """The kind of command. One that the host holds back or runs is a `USER` or a `MARKER`."""
 
     def __init__(self) -> None:
@@ -139,7 +164,7 @@ class Event(Resource):
             TimeoutError: It is still pending after `timeout` seconds.
         """
         state, handle = self._state, self._handle
-        # Every step before the flush delays the command, so the common case takes few.
+        # The command may not start before the flush, so the common case gets there in few steps.
         if state and state.quick_wait and handle and timeout is None and not native_threads:
             fast_path, is_plain = state.fast_path, self._host_outcome is None and not self._ended
             if fast_path and is_plain and state.quick_wait(fast_path.ptr, handle.ptr) == 0:
@@ -170,18 +195,30 @@ class Event(Resource):
         check_callable(fn)
         if status not in (c.CL_SUBMITTED, c.CL_RUNNING, c.CL_COMPLETE):
             raise ValueError(f"status must be SUBMITTED, RUNNING or COMPLETE, got {status!r}")
-        outcome = self._outcome()
+        self._add_callback(status, fn)
+
+    @uninterruptible
+    def _add_callback(self, status: int, fn: Callable[[Self], object]) -> None:
+        outcome, get_event = self._outcome(), self._reference()
         pending, token = (set() if self._state is None else self._state.callbacks), object()
 
-        def call() -> None:
+        def call(event: Self) -> None:
             try:
-                self._check(outcome)
-                fn(self)
+                event._check(outcome)
+                fn(event)
             finally:
                 pending.discard(token)
 
         pending.add(token)
-        self._when(outcome, status, lambda: dispatcher.submit(call))
+        try:
+            self._when(outcome, status, lambda: dispatcher.submit(partial(call, get_event())))
+        except Error:
+            pending.discard(token)
+            raise
+
+    def _reference(self) -> Callable[[], Self]:
+        """How a pending callback holds the event that it will be given."""
+        return lambda: self
 
     def __await__(self) -> Generator[Any, None, None]:
         import asyncio
@@ -195,10 +232,22 @@ class Event(Resource):
 
         if not self._ended:
             outcome = self._outcome()
-            self._when(outcome, c.CL_COMPLETE, wake)
-            yield from ended.wait().__await__()
+            # At exit, an earlier watch has been abandoned.
+            awaiters = (Drivers.running and self._awaiters) or self._start_awaiters(outcome)
+            try:
+                awaiters.add(wake)
+                yield from ended.wait().__await__()
+            finally:
+                awaiters.discard(wake)
             self._check(outcome)
         self.wait()
+
+    @uninterruptible
+    def _start_awaiters(self, outcome: Handle | HostOutcome) -> _Awaiters:
+        awaiters = _Awaiters()
+        self._when(outcome, c.CL_COMPLETE, awaiters.wake_all)
+        self._awaiters = awaiters
+        return awaiters
 
     def _outcome(self) -> Handle | HostOutcome:
         process.check_not_forked()
@@ -272,8 +321,8 @@ class Event(Resource):
 
     def _when(self, outcome: Handle | HostOutcome, status: int, action: Job) -> None:
         """Run an action that does not block once the command reaches `status` or fails."""
+        self._flush()  # or the driver might never start the command
         if not isinstance(outcome, HostOutcome):
-            self._flush()
             poller.watch(self._context._api, outcome, status, action)
             return
         api = self._context._api
@@ -389,6 +438,7 @@ def _wrap_foreign(ptr: int, retain: bool, context: Context | None) -> Event:
             api.clFlush(queue)
         else:  # a user event: commands behind it are held, as they are behind ours
             event._host_outcome = HostOutcome()
+            cancel_at_exit(event._host_outcome)
             follow_driver(context, handle, event._host_outcome)
     return event
 

@@ -7,25 +7,27 @@ from contextlib import suppress
 from clwrap._cdef import constants as c
 from clwrap._device.context import Context
 from clwrap._driver.api import error_for
-from clwrap._driver.resource import Handle, own
+from clwrap._driver.handle import Handle, own
 from clwrap._queue.held import HostOutcome
 from clwrap._queue.poller import poller
 from clwrap._queue.wait import block_on, status_of
-from clwrap._runtime import log
-from clwrap._runtime.threads import run_in_background
+from clwrap._runtime import housekeeping, log
+from clwrap._runtime.signals import uninterruptible
 from clwrap.errors import Error, OpenCLError
 
 FAILED = c.CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
 
-_unset: set[HostOutcome] = set()
-"""The outcomes behind the user events of ours that are not set."""
+_unset: dict[HostOutcome, object] = {}
+"""The outcome of each user event that is not set, and what is to be kept until then."""
 
 
-def cancel_at_exit(outcome: HostOutcome) -> None:
-    _unset.add(outcome)
-    outcome.listen(lambda: _unset.discard(outcome))
+@uninterruptible
+def cancel_at_exit(outcome: HostOutcome, keep: object = None) -> None:
+    _unset[outcome] = keep
+    outcome.listen(lambda: _unset.pop(outcome, None))
 
 
+@uninterruptible
 def mirror_in_driver(context: Context, outcome: HostOutcome) -> Handle:
     """A user event in the driver that ends as the outcome does."""
     api = context._api
@@ -47,6 +49,7 @@ def mirror_in_driver(context: Context, outcome: HostOutcome) -> Handle:
     return handle
 
 
+@uninterruptible
 def follow_driver(context: Context, handle: Handle, outcome: HostOutcome) -> None:
     """Settle an outcome when a user event in the driver is set."""
     api = context._api
@@ -54,7 +57,8 @@ def follow_driver(context: Context, handle: Handle, outcome: HostOutcome) -> Non
     def settle() -> None:
         status = status_of(api, handle)
         if status <= c.CL_COMPLETE:
-            run_in_background(lambda: settle_as(outcome, status))  # starting commands may block
+            # Not on the poller's thread, since starting the commands behind it may block.
+            housekeeping.run_soon(lambda: settle_as(outcome, status))
         elif not outcome.settled:  # a query that failed has woken us
             follow_driver(context, handle, outcome)
 
@@ -73,6 +77,7 @@ def cancellation(reason: str) -> OpenCLError:
     return OpenCLError(FAILED, "clWaitForEvents", reason)
 
 
+@uninterruptible
 def cancel_unset_user_events() -> None:
     for outcome in _unset.copy():
         with suppress(Error):

@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 from clwrap._cdef import constants as c
-from clwrap._driver.resource import Handle
+from clwrap._driver.handle import Handle
 from clwrap._runtime.threads import Job, Latch
 from clwrap.errors import OpenCLError
 
@@ -29,6 +29,7 @@ class HostOutcome:
     def __init__(self) -> None:
         self.settled = False
         self.announced = Latch()
+        """Set after `settled`, once a failure has reached every command that follows it."""
         self.span: Span | None = None
         """After a hand-over, the driver's events tell the rest."""
         self.error: BaseException | None = None
@@ -74,7 +75,7 @@ Start = Callable[["HeldCommand", list[Handle]], Span | None]
 
 
 class HeldCommand(HostOutcome):
-    """A command that starts once every outcome before it is kept, and fails if one is broken.
+    """A command that starts once all that it follows has succeeded, and fails if any of it fails.
 
     Args:
         start: Starts the command.
@@ -96,7 +97,8 @@ class HeldCommand(HostOutcome):
         self._cleanup = cleanup
         self._ahead = 0  # unsettled commands ahead of it in its queue
         self._awaited = 0  # unsettled outcomes in its wait list
-        self._decided = False
+        self.has_started = False
+        """Its turn has come. A host task then stays unsettled while it waits and runs."""
 
     def follow(self, ahead: Sequence[HostOutcome], awaited: Sequence[HostOutcome]) -> Job:
         """Under the lock, say what comes first. Run the result once the lock is released."""
@@ -113,7 +115,8 @@ class HeldCommand(HostOutcome):
         return changes.carry_out
 
     def _hear(self, outcome: HostOutcome, is_ahead: bool) -> None:
-        if self._decided or self._work is None:
+        """Take note that something it follows has been settled."""
+        if self.has_started or self._work is None:
             return
         if is_ahead:
             self._ahead -= 1
@@ -125,10 +128,11 @@ class HeldCommand(HostOutcome):
             self.cause = outcome.cause
 
     def _decide(self) -> bool:
-        # Even a doomed command keeps its place, or later ones would overtake those ahead of it.
-        if self._decided or self._ahead or (self._awaited and self.cause is None):
+        """Returns True once: when the command can start, or must fail."""
+        # One that must fail still waits for its turn, or later ones would overtake earlier ones.
+        if self.has_started or self._ahead or (self._awaited and self.cause is None):
             return False
-        self._decided = True
+        self.has_started = True
         return True
 
     def _on_settled(self) -> None:
@@ -144,11 +148,11 @@ class _Changes:
     def __init__(self) -> None:
         self._settled: deque[HostOutcome] = deque()
         self._ready: deque[HeldCommand] = deque()
-        # Cleanups that a failure has reached. It spreads on once they have started.
-        self._doomed: deque[HeldCommand] = deque()
+        # Cleanups behind a failure. They still start, and only then does the failure spread on.
+        self._failed_cleanups: deque[HeldCommand] = deque()
 
     def settle(self, outcome: HostOutcome, span: Span | None, error: BaseException | None) -> None:
-        # Failures spread to the end before anyone is told, so no one sees half of one.
+        # A failure spreads to the end before anyone is told, so no one sees only part of it.
         spreading = deque([(outcome, span, error)])
         while spreading:
             outcome, span, error = spreading.popleft()
@@ -166,7 +170,7 @@ class _Changes:
                 if command.cause is None:
                     self._ready.append(command)
                 elif command._cleanup:
-                    self._doomed.append(command)
+                    self._failed_cleanups.append(command)
                 else:
                     spreading.append((command, None, _inherited(command.cause)))
 
@@ -178,10 +182,10 @@ class _Changes:
 
     def carry_out(self) -> None:
         interruption = None
-        while self._doomed or self._settled or self._ready:
+        while self._failed_cleanups or self._settled or self._ready:
             try:
-                if self._doomed:
-                    self._start(self._doomed.popleft())
+                if self._failed_cleanups:
+                    self._start(self._failed_cleanups.popleft())
                 elif self._settled:
                     self._announce(self._settled.popleft())
                 else:

@@ -13,7 +13,7 @@ from typing import Any
 
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._driver.resource import Handle
+from clwrap._driver.handle import Handle
 from clwrap._queue.state import QueueState
 from clwrap._queue.wait import status_of
 from clwrap._runtime.process import Drivers, immortal
@@ -36,7 +36,7 @@ class NativeCall:
 
     def run(self) -> None:
         """Enqueue the kernel, call the function while the driver is in it, and wait for its end."""
-        if not Drivers.releasing:
+        if not Drivers.running:
             raise Error("a native kernel cannot start while the program is exiting")
         state, count, token = self._state, len(self._buffers), next(_tokens)
         block = ffi.new("uintptr_t[]", [token, *self._buffers])

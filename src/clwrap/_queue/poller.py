@@ -15,14 +15,16 @@ from typing import NamedTuple
 
 from clwrap._cdef.binding import ffi
 from clwrap._driver.api import Api
-from clwrap._driver.resource import Handle
-from clwrap._queue.wait import status_of
+from clwrap._driver.handle import Handle
+from clwrap._queue.wait import CPU_SPIN, status_of, wait_for_event
 from clwrap._runtime import log, process
 from clwrap._runtime.process import Drivers
-from clwrap._runtime.threads import Job, Latch, run_unless_running
+from clwrap._runtime.threads import Job, Latch, Service
 
 _SHORTEST_SLEEP = 50e-6
 _LONGEST_SLEEP = 5e-3
+_IDLE_SLEEP = 3600.0
+_ABANDON_SECONDS = 0.25
 _SWEEP_REST = 10  # times its own duration, so that long lists cost a fixed share of the time
 
 _speedups = process.speedups
@@ -57,43 +59,52 @@ class _Poller:
     def __init__(self) -> None:
         self._incoming: deque[_Watch] = deque()
         self._pending: deque[_Watch] = deque()
-        self._running = _thread.allocate_lock()
+        self._is_stepping = False
         self._bell = _speedups or _PythonBell()
         self._next_sweep = 0.0
+        self.service = Service(self._run)
 
     def watch(
-        self,
-        api: Api,
-        event: Handle,
-        status: int,
-        action: Job,
-        urgent: bool = True,
-        or_when: Latch | None = None,
+        self, api: Api, event: Handle, status: int, action: Job, or_when: Latch | None = None
     ) -> None:
-        """Run `action`, which must not block, once a flushed command reaches `status` or fails."""
-        self._incoming.append(_Watch(api, event, status, action, or_when))
-        if urgent:
+        """Run `action`, which must not block, once a flushed command reaches `status` or fails.
+
+        Args:
+            api: The event's platform.
+            event: The event to watch.
+            status: The status to wait for.
+            action: What to run.
+            or_when: For a user event, which might never be set: a latch that ends the watch too.
+        """
+        self.service.start()
+        if self.service.is_running:
+            self._incoming.append(_Watch(api, event, status, action, or_when))
             if _speedups is not None:
                 ring = ffi.cast("void __stdcall(*)(uintptr_t, cl_int, void *)", _speedups.BELL)
                 api.raw.clSetEventCallback(event, status, ring, ffi.NULL)
             self._bell.ring()
-        self._ensure_running()
+        elif or_when is None:  # at exit there is no other thread, so the caller waits
+            wait_for_event(api, event, CPU_SPIN, None)
+            action()
 
     def busy(self) -> bool:
-        return self._running.locked()
+        return bool(self._incoming or self._pending) or self._is_stepping
 
-    def _ensure_running(self) -> None:
-        if self._incoming and not self._running.locked():
-            run_unless_running(self._running, self._run)
+    def abandon(self) -> None:
+        """Drop the watches, once `Drivers.running` is false and the thread has noticed."""
+        deadline = time.monotonic() + _ABANDON_SECONDS
+        while self._is_stepping and time.monotonic() < deadline:
+            time.sleep(0.0002)
+        self._incoming.clear()
+        self._pending.clear()
 
     def _run(self) -> None:
         sleep = _SHORTEST_SLEEP
-        while (self._incoming or self._pending) and Drivers.releasing:
+        while Drivers.running:
+            self._is_stepping = True
             sleep = _SHORTEST_SLEEP if self._step() else min(sleep * 1.25, _LONGEST_SLEEP)
-            self._bell.sleep(sleep)
-        self._running.release()
-        if Drivers.releasing:
-            self._ensure_running()
+            self._is_stepping = False
+            self._bell.sleep(sleep if self._pending else _IDLE_SLEEP)
 
     def _step(self) -> bool:
         """Act on what is due. Returns whether anything has changed."""
@@ -107,6 +118,7 @@ class _Poller:
         return arrivals > 0 or len(self._pending) < before
 
     def _sweep(self) -> None:
+        """Check every watch, since those of other queues may be due before the oldest is."""
         start = time.monotonic()
         due: deque[_Watch] = deque()
         waiting: deque[_Watch] = deque()
@@ -127,4 +139,4 @@ def _act(watch: _Watch) -> None:
         log.logger().exception("acting on a command's status failed")
 
 
-poller = process.immortal(_Poller())
+poller = _Poller()

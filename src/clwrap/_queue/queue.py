@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import threading
+from functools import partial
+
 from clwrap._cdef import constants as c
 from clwrap._device.context import Context, open_context
 from clwrap._device.device import Device
 from clwrap._driver.api import query
-from clwrap._driver.info import Info, member, number
-from clwrap._driver.resource import Handle, Resource, foreign, own, retain_if
+from clwrap._driver.handle import Handle, own
+from clwrap._driver.info import Info, forget_answers, member, number
+from clwrap._driver.resource import Resource, foreign, retain_if
 from clwrap._queue.enqueue import enqueue
 from clwrap._queue.event import Event, WaitFor
+from clwrap._queue.poller import poller
 from clwrap._queue.state import QueueState, tracers
 from clwrap._runtime import process
 from clwrap._runtime.callbacks import dispatcher
 from clwrap._runtime.process import Drivers
+from clwrap._runtime.signals import uninterruptible
 from clwrap.enums import QueueProperties
 
 _CALLBACK_GRACE_SECONDS = 1.0
@@ -37,7 +43,7 @@ class CommandQueue(Resource):
 
     properties = Info(c.CL_QUEUE_PROPERTIES, member(QueueProperties))
     """The queue's options."""
-    reference_count = Info(c.CL_QUEUE_REFERENCE_COUNT, number)
+    reference_count = Info(c.CL_QUEUE_REFERENCE_COUNT, number, changes=True)
     """The driver's count of references, for debugging."""
 
     def __init__(
@@ -61,7 +67,8 @@ class CommandQueue(Resource):
         self._start(context, device, own(context._api, "CommandQueue", ptr, owner), properties)
 
     def _start(self, context: Context, device: Device, handle: Handle, properties: int) -> None:
-        self._state = QueueState(context, device, handle, properties)
+        poller.service.start()  # now, since Python 3.12 starts no thread at exit
+        self._state = QueueState(self, context, device, handle, properties)
         self._attach(context._api, handle, context)
         context._adopt(self._state)
 
@@ -154,17 +161,18 @@ class CommandQueue(Resource):
             self._close_children(wait)
             if wait:
                 self._state.finish()
-                if self._state.callbacks and not dispatcher.is_calling():
+                if self._state.callbacks and threading.get_ident() not in dispatcher.threads:
                     # They may use the queue, or enqueue more on it.
                     self._state.await_callbacks(_CALLBACK_GRACE_SECONDS)
                     self._state.finish()
         finally:
-            self._handle = None
-            self._state.retire()
+            self._retire()
 
-    def __del__(self, drivers: type[Drivers] = Drivers) -> None:
-        if drivers.releasing and getattr(self, "_handle", None) is not None:
-            self._state.retire()
+    @uninterruptible
+    def _retire(self) -> None:
+        self._handle = None
+        forget_answers(self)
+        self._state.retire()
 
     def _query(self, parameter: int) -> bytes:
         return query(self._api.clGetCommandQueueInfo, self._open(), parameter)
@@ -178,11 +186,13 @@ class CommandQueue(Resource):
 def create_queue(context: Context, device: Device, properties: int = 0, nbytes: int = 0) -> int:
     """A new queue in the driver. Only a device-side queue has a size."""
     api, handle = context._api, context._open()
-    with process.starting_driver():
-        if api.version < (2, 0):
-            return int(api.clCreateCommandQueue(handle, device._open(), properties))
-        listed = [c.CL_QUEUE_PROPERTIES, properties, *([c.CL_QUEUE_SIZE, nbytes] * bool(nbytes)), 0]
-        return int(api.clCreateCommandQueueWithProperties(handle, device._open(), listed))
+    if api.version < (2, 0):
+        create = partial(api.clCreateCommandQueue, handle, device._open(), properties)
+    else:
+        size = [c.CL_QUEUE_SIZE, nbytes] if nbytes else []
+        listed = [c.CL_QUEUE_PROPERTIES, properties, *size, 0]
+        create = partial(api.clCreateCommandQueueWithProperties, handle, device._open(), listed)
+    return int(process.start_driver(create))
 
 
 def private_queue(context: Context) -> Handle:

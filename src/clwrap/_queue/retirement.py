@@ -1,131 +1,126 @@
-"""Releases that must wait for the commands in flight, without making anyone else wait.
-
-NVIDIA's driver blocks the release of memory and programs for as long as any kernel runs, and
-no driver knows which commands use shared virtual memory.
-"""
+"""What a queue keeps alive until its commands so far have ended."""
 
 from __future__ import annotations
 
-import _thread
-import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeVar
 
-from clwrap._device.context import Context
-from clwrap._driver import api
-from clwrap._driver.resource import Handle, Release, releaser
-from clwrap._queue.state import queues_of
-from clwrap._runtime import process
-from clwrap._runtime.process import Drivers
-from clwrap._runtime.signals import uninterruptible
-from clwrap._runtime.threads import Job, run_in_background
-from clwrap.errors import Error
+from clwrap._cdef import constants as c
+from clwrap._driver.api import Api
+from clwrap._driver.handle import Handle
+from clwrap._queue.wait import mark, status_of
+from clwrap._runtime import housekeeping
+from clwrap._runtime.process import Drivers, immortal
+from clwrap.errors import OpenCLError
 
-_RECLAIM_SECONDS = 5.0
-
-_working: set[Releases] = process.immortal(set())
-_waiting: dict[object, Job] = process.immortal({})
+T = TypeVar("T")
 
 
-class Releases:
-    """One context's deferred releases. Its methods never block, so finalizers can call them."""
+class _Batch:
+    """Values that may go once an event has ended."""
 
-    def __init__(self, context: Context) -> None:
-        self._context_ptr = context._ptr
-        self._jobs: deque[Job] = deque()
-        self._running = _thread.allocate_lock()
+    __slots__ = ("event", "values")
 
-    def when_idle(self, job: Job) -> None:
-        """Run a job now if no command seems to be in flight, else after those that are."""
-        if all(state.is_idle() for state in queues_of(self._context_ptr)):
-            job()
+    def __init__(self, event: Handle, values: object) -> None:
+        self.event, self.values = event, values
+
+
+class RetirementList:
+    """Holds host memory that commands use, and dropped objects that cannot be released yet.
+
+    To retire a value is just to drop it, so one that several queues keep goes with the last.
+    A value comes with the event to wait for, or else it is *unsealed* until a marker is enqueued
+    for all such values together. The housekeeping thread tends the list if nobody else does.
+
+    There is no lock, because finalizers add to the list. Each step leaves a value in both places
+    rather than in neither, so a race or a signal's exception can only keep it for longer.
+    """
+
+    def __init__(self, api: Api, queue: Handle) -> None:
+        self._api = api
+        self._queue: Handle | None = queue
+        self.unsealed: dict[object, object] = {}
+        self._sealed: deque[_Batch] = deque()
+        self._was_swept = False
+
+    def __bool__(self) -> bool:
+        return bool(self.unsealed or self._sealed)
+
+    def keep_until_finished(self, value: object, event: Handle | None = None) -> None:
+        """Keep a value until an event has ended or, without one, all the commands so far have."""
+        if not Drivers.running:
+            immortal(value)
+        elif event is None:
+            self.unsealed[object()] = value
         else:
-            self.after_commands(job)
+            self._sealed.append(_Batch(event, value))
+        housekeeping.repeat(self._tend)
 
-    def after_commands(self, job: Job) -> None:
-        """Run a job in the background, when every command enqueued so far has ended."""
-        self._jobs.append(job)
-        self._ensure_running()
-
-    @uninterruptible
-    def _ensure_running(self) -> None:
-        if self._jobs and self._running.acquire(blocking=False):
-            _working.add(self)
-            if not run_in_background(self._run):
-                self._stop()
-
-    def _stop(self) -> None:
-        _working.discard(self)
-        self._running.release()
-
-    def _run(self) -> None:
+    def protecting(self, value: object, call: Callable[[], T]) -> T:
+        """Make a call that gives the driver host memory. Keep that if the call does not return."""
+        key = object()
         try:
-            while self._jobs and Drivers.releasing:
-                count = len(self._jobs)
-                self._finish_commands()
-                for _ in range(count):
-                    if Drivers.releasing:
-                        self._jobs.popleft()()
-        finally:
-            self._stop()
-        if Drivers.releasing:
-            self._ensure_running()
+            return call()
+        except BaseException:
+            self.unsealed[key] = value  # no signal is handled before this, as one is on a call
+            self.keep_until_finished(value)
+            raise
 
-    def _finish_commands(self) -> None:
-        for state in queues_of(self._context_ptr):
-            queue = state.handle
-            if queue is None:
-                continue
-            # Not clFinish, which a busy program could keep from ever returning.
-            try:
-                state.wait(state.mark())
-            except Error:
-                with suppress(Error):
-                    state.api.clFinish(queue)
+    def seal(self) -> Handle | None:
+        """Enqueue a marker for the unsealed values, if there are any, and return its event."""
+        values, queue = self.unsealed.copy(), self._queue
+        if not values or queue is None:
+            return None
+        marker = mark(self._api, queue)
+        self._sealed.append(_Batch(marker, values))
+        for key in values:
+            self.unsealed.pop(key, None)
+        return marker
 
+    def sweep(self) -> None:
+        """Drop what has become due. That can block: see the quirk release_waits_for_kernels."""
+        self._was_swept = True
+        while (oldest := self._oldest()) and status_of(self._api, oldest.event) <= c.CL_COMPLETE:
+            if self._oldest() is oldest:  # else another thread has removed it
+                with suppress(ValueError):
+                    self._sealed.remove(oldest)
 
-def deferred(defer: Callable[[Job], None], job: Job) -> Release:
-    """A handle's release that passes `job` to `defer`.
+    def _oldest(self) -> _Batch | None:
+        try:
+            return self._sealed[0]
+        except IndexError:
+            return None
 
-    The job is held from here, not by the handle: the collector finalizes all of a cycle at once,
-    which would release the handles that the job keeps or uses before it has run.
-    """
-    token = object()
-    _waiting[token] = job
-    return lambda _: defer(_waiting.pop(token))
+    def advance(self) -> None:
+        """Do all that is needed for the list to become empty, without waiting for a command."""
+        queue = self._queue
+        if queue is None:
+            return self.close()
+        try:
+            self.seal()
+            self._api.clFlush(queue)
+        except OpenCLError:  # only a wait for the whole queue can stand in for the marker
+            values = self.unsealed.copy()
+            self._api.raw.clFinish(queue)
+            for key in values:
+                self.unsealed.pop(key, None)
+        self.sweep()
 
+    def _tend(self) -> bool:
+        # A program that sweeps by itself is left alone: releases on two threads slow its launches.
+        if not self._was_swept:
+            self.advance()
+        self._was_swept = False
+        return bool(self)
 
-def own_deferred(
-    context: Context, kind: str, ptr: int, owner: object = None, *, after_commands: bool = False
-) -> Handle:
-    """Like `own`, for an object whose release may block. On CPU devices none does.
+    def close(self) -> None:
+        """Drop everything. The queue's commands must have ended."""
+        self._queue = None
+        self.unsealed.clear()
+        self._sealed.clear()
 
-    Args:
-        context: The object's context, which the handle keeps alive.
-        kind: As in `clRelease<kind>`.
-        ptr: The reference to take over.
-        owner: What must outlive the object.
-        after_commands: Wait for commands on any device: the driver does not hold what they use.
-    """
-    release = releaser(context._api, kind)
-    owners = (context._handle, owner)
-    if not (after_commands or context._quirks.release_waits_for_kernels):
-        return Handle(ptr, release, owners)
-    holder = [Handle(ptr, release, owners)]  # emptying this list is what releases the object
-    releases = context._helper(Releases)
-    defer = releases.after_commands if after_commands else releases.when_idle
-    return Handle(ptr, deferred(defer, holder.clear))
-
-
-def _await_releases() -> None:
-    deadline = time.monotonic() + _RECLAIM_SECONDS
-    while _working and time.monotonic() < deadline:
-        time.sleep(0.001)
-
-
-def busy() -> bool:
-    return bool(_working)
-
-
-api.reclaim_hooks.append(_await_releases)
+    def abandon(self) -> None:
+        """Keep everything for good, because the process exits while commands may be running."""
+        immortal((self.unsealed.copy(), self._sealed.copy()))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from clwrap._driver.resource import Handle
+from clwrap._driver.handle import Handle
 
 
 class Tail:

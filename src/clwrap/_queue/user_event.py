@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import weakref
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Self
 
 from clwrap._cdef import constants as c
 from clwrap._device.context import Context, open_context
+from clwrap._driver.handle import Handle
 from clwrap._driver.info import signed
-from clwrap._driver.resource import Handle
 from clwrap._queue.event import Event
 from clwrap._queue.event_bridge import cancel_at_exit, cancellation, follow_driver, settle_as
 from clwrap._queue.held import HostOutcome
-from clwrap._runtime import log
-from clwrap._runtime.process import Drivers
+from clwrap._runtime import housekeeping, log
 from clwrap._runtime.signals import uninterruptible
-from clwrap._runtime.threads import Job, run_in_background
+from clwrap._runtime.threads import Job, Latch
 from clwrap.enums import EventStatus
 from clwrap.errors import Error, OpenCLError
 
@@ -28,15 +30,21 @@ class UserEvent(Event):
     _CLOSING_RANK = 0
     _TIMED = False
     _host_outcome: HostOutcome
-    _exposed = False
+    _exposed: Latch
+    """Set once another library has the handle, and so may set the event."""
 
     def __init__(self, context: Context) -> None:
         open_context(context)
-        outcome = HostOutcome()
-        self._context, self._state = context, None
+        outcome, exposed = HostOutcome(), Latch()
+        self._context, self._state, self._exposed = context, None, exposed
         # The driver's event is made only on demand: NVIDIA's take ever longer as they pile up.
         self._handle, self._host_outcome = None, outcome
-        cancel_at_exit(outcome)
+
+        def fail_if_unreachable() -> None:
+            if not exposed.is_set:
+                outcome.settle(error=cancellation("a user event was dropped before it was set"))
+
+        cancel_at_exit(outcome, housekeeping.when_dropped(self, fail_if_unreachable))
         context._adopt(self)
         log.debug("created UserEvent at %#x", id(self))
 
@@ -44,9 +52,9 @@ class UserEvent(Event):
     def int_ptr(self) -> int:
         """The OpenCL handle, for other libraries. It is valid until this object is closed."""
         handle = self._open()
-        if not self._exposed:  # from now on, the other library may set it
-            self._exposed = True
+        if not self._exposed.is_set:
             follow_driver(self._context, handle, self._host_outcome)
+            self._exposed.set()
         return handle.ptr
 
     def complete(self) -> None:
@@ -65,7 +73,7 @@ class UserEvent(Event):
             raise ValueError(f"{self!r} has been set already, and can be set only once")
 
     def _catch_up(self) -> None:
-        if self._exposed:  # the other library may have just set it
+        if self._exposed.is_set:  # the other library may have just set it
             settle_as(self._host_outcome, signed(self._query(c.CL_EVENT_COMMAND_EXECUTION_STATUS)))
 
     @uninterruptible
@@ -82,8 +90,9 @@ class UserEvent(Event):
         else:
             super()._when(outcome, status, action)
 
-    def __del__(self, drivers: type[Drivers] = Drivers) -> None:
-        outcome = self._host_outcome
-        if drivers.releasing and outcome is not None and not outcome.settled and not self._exposed:
-            error = cancellation("a user event was dropped before it was set")
-            run_in_background(lambda: outcome.settle(error=error))
+    def _reference(self) -> Callable[[], Self]:
+        """Weakly, or the event could not be dropped. A callback then gets a copy of it."""
+        original, copy = weakref.ref(self), object.__new__(type(self))
+        copy._context, copy._state, copy._handle = self._context, None, self._handle
+        copy._host_outcome, copy._exposed = self._host_outcome, Latch()
+        return lambda: copy if (event := original()) is None else event

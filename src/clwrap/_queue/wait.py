@@ -15,14 +15,15 @@ from typing import NamedTuple
 
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._driver.api import Api
-from clwrap._driver.resource import Handle
+from clwrap._driver.api import Api, error_for
+from clwrap._driver.handle import Handle, own
 from clwrap._runtime import process
+from clwrap._runtime.process import Drivers
 from clwrap._runtime.signals import uninterruptible
 from clwrap._runtime.threads import Latch, run_in_background
 from clwrap.errors import Error
 
-_MOST_SLEEPERS = 16  # a wait that times out leaves its thread behind
+_MOST_SLEEPERS = 16  # a wait that times out leaves its thread blocked until the command ends
 
 _speedups = process.speedups
 _yield_processor = getattr(os, "sched_yield", lambda: None)
@@ -58,6 +59,15 @@ def status_of(api: Api, event: Handle) -> int:
         event.ptr, c.CL_EVENT_COMMAND_EXECUTION_STATUS, 4, status, ffi.NULL
     )
     return int(code or status[0])
+
+
+def mark(api: Api, queue: Handle) -> Handle:
+    """The event of a new marker, which ends after all that the driver has of a queue."""
+    event = ffi.new("uintptr_t *")
+    # No retry when out of memory: that waits for the retirement lists, which call this.
+    if code := api.raw.clEnqueueMarkerWithWaitList(queue, 0, ffi.NULL, event):
+        raise error_for(code, "clEnqueueMarkerWithWaitList")
+    return own(api, "Event", event[0])
 
 
 def block_on(api: Api, event: Handle) -> int:
@@ -112,7 +122,7 @@ def _sleep(api: Api, event: Handle, deadline: float | None) -> bool:
     """Sleep until the command ends or the deadline comes. Returns whether it has ended."""
     if deadline is not None and time.monotonic() >= deadline:
         return False
-    ended = _sleepers.get(event)
+    ended = _sleepers.get(event) if Drivers.running else None
     if ended is None and len(_sleepers) < _MOST_SLEEPERS:
         ended = _start_sleeper(api, event)
     if ended is not None:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import ctypes
 import importlib
 import os
+import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
-from clwrap._runtime.signals import handlers_preserved
+from clwrap._runtime.signals import preserving_handlers, uninterruptible
 from clwrap.errors import Error
 
 T = TypeVar("T")
@@ -41,8 +42,12 @@ class Drivers:
     """A driver has been loaded."""
     forked = False
     """This is a forked child of a process that had loaded a driver."""
-    releasing = True
-    """Objects are given back to the driver. After a fork, and at exit, they are abandoned."""
+    running = True
+    """False after a fork, and once Python has run its exit handlers.
+
+    From then on objects are abandoned rather than given back to the driver, and since no other
+    thread can run, each call does all its work by itself.
+    """
 
 
 def immortal(value: T) -> T:
@@ -59,9 +64,23 @@ def check_not_forked() -> None:
         )
 
 
-@contextmanager
-def starting_driver() -> Iterator[None]:
-    """For calls that may start a driver. They take turns, since not every start is thread-safe."""
+@uninterruptible
+def start_driver(call: Callable[[], T]) -> T:
+    """Make a call that may start a driver. These take turns: not every start is thread-safe."""
     check_not_forked()
-    with _starting, handlers_preserved():
-        yield
+    with _starting:
+        return preserving_handlers(call)
+
+
+@cache
+def skip_driver_teardown() -> None:
+    """End the process once Python has shut down, with its status but without C destructors.
+
+    Those would free a driver's compiler under its running threads, wait for a kernel, or call
+    back into a Python that is gone.
+    """
+    if sys.platform == "linux":
+        libc = ctypes.CDLL(None)
+        if hasattr(libc, "on_exit"):  # glibc passes the exit status to these, newest first
+            libc.on_exit(libc._exit, None)
+            libc["__cxa_atexit"](libc.fflush, None, None)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from clwrap._runtime import log, process
+from clwrap._runtime.process import Drivers
 from clwrap._runtime.signals import uninterruptible
 
 T = TypeVar("T")
@@ -84,11 +85,14 @@ class _Worker:
 _idle: list[_Worker] = []
 
 
+@uninterruptible
 def run_in_background(job: Job) -> bool:
     """Start a job at once on a thread of its own. Returns False if no thread can be had.
 
     This takes no lock, not even the `threading` module's, so finalizers can call it.
     """
+    if not Drivers.running:
+        return False
     try:
         worker = _idle.pop()
     except IndexError:
@@ -96,7 +100,7 @@ def run_in_background(job: Job) -> bool:
         worker.job = job
         try:
             _thread.start_new_thread(worker.serve, ())
-        except RuntimeError:  # as when the interpreter is shutting down
+        except RuntimeError:  # as in Python 3.12's exit handlers
             return False
     else:
         worker.job = job
@@ -104,11 +108,25 @@ def run_in_background(job: Job) -> bool:
     return True
 
 
-@uninterruptible
-def run_unless_running(running: _thread.LockType, job: Job) -> None:
-    """Start a job in the background if its lock is free. The job must release the lock."""
-    if running.acquire(blocking=False) and not run_in_background(job):
-        running.release()
+class Service:
+    """A loop that gets a thread on first use, and keeps it until the process exits."""
+
+    def __init__(self, loop: Job) -> None:
+        self._loop = loop
+        self._started = _thread.allocate_lock()
+
+    def start(self) -> None:
+        if not self._started.locked():
+            self._start()
+
+    @uninterruptible
+    def _start(self) -> None:
+        if self._started.acquire(blocking=False) and not run_in_background(self._loop):
+            self._started.release()
+
+    @property
+    def is_running(self) -> bool:
+        return Drivers.running and self._started.locked()
 
 
 def deadline_after(timeout: float | None) -> float | None:

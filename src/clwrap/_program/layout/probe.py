@@ -17,13 +17,13 @@ from clwrap import types
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
-from clwrap._driver.resource import Handle
+from clwrap._driver.handle import Handle
 from clwrap._kernel.signature import ResolvedType, built_in_type
 from clwrap._program import driver
 from clwrap._program.layout.declarations import POINTER, Declarations
 from clwrap._program.layout.tokens import UNCONDITIONAL, marker
 from clwrap._queue.queue import private_queue
-from clwrap._queue.retirement import own_deferred
+from clwrap._queue.release import own_deferred
 
 _KERNEL_NAME = "clwrap_probe"
 _BUILT_INS = ["", "bool", "signed char", *types._BUILT_IN]

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from clwrap._device.context import Context
-from clwrap._driver.resource import Handle
+from clwrap._driver.handle import Handle
 from clwrap._kernel.signature import ResolvedType
 from clwrap._program import driver
 from clwrap._program.layout.layouts import decode_types, encode_types

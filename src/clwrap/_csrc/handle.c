@@ -1,0 +1,130 @@
+/* The twin of Handle in _driver/handle.py, which says what the fields mean. */
+#include "speedups.h"
+
+volatile int stopped;
+
+static PyObject *report_failure;
+static unsigned long main_thread;
+
+PyObject *new_handle(void *ptr, Release function) {
+    Handle *self = PyObject_New(Handle, &handle_type);
+    if (self != NULL) {
+        self->ptr = (uintptr_t)ptr;
+        self->function = function;
+        self->release = self->owner = self->retire = NULL;
+    }
+    return (PyObject *)self;
+}
+
+static PyObject *given(PyObject *const *args, Py_ssize_t count, Py_ssize_t index) {
+    return index < count && args[index] != Py_None ? Py_NewRef(args[index]) : NULL;
+}
+
+/* Handle(ptr, release, owner=None, retire=None) */
+static PyObject *handle_call(PyObject *type, PyObject *const *args, size_t flags, PyObject *names) {
+    Py_ssize_t count = PyVectorcall_NARGS(flags);
+    if (count < 2 || count > 4 || names != NULL)
+        return PyErr_Format(PyExc_TypeError, "Handle takes 2 to 4 positional arguments");
+    void *ptr = PyLong_AsVoidPtr(args[0]);
+    void *function = PyLong_Check(args[1]) ? PyLong_AsVoidPtr(args[1]) : NULL;
+    Handle *self = PyErr_Occurred() ? NULL : (Handle *)new_handle(ptr, (Release)function);
+    if (self != NULL) {
+        self->release = given(args, count, 1);
+        self->owner = given(args, count, 2);
+        self->retire = given(args, count, 3);
+    }
+    return (PyObject *)self;
+}
+
+static int raise_now(void *error) {
+    PyErr_SetObject((PyObject *)Py_TYPE((PyObject *)error), error);
+    Py_DECREF((PyObject *)error);
+    return -1;
+}
+
+/* Calls Python from a destructor, and takes over `arguments`. On the main thread, an exception is
+ * a signal handler's. A destructor cannot raise it, so the interpreter does at its next check. */
+static void call_python(PyObject *function, PyObject *arguments) {
+    PyObject *pending[3], *type, *error, *traceback;
+    PyErr_Fetch(&pending[0], &pending[1], &pending[2]);
+    PyObject *result = arguments == NULL ? NULL : PyObject_Call(function, arguments, NULL);
+    if (result == NULL && PyErr_Occurred() && PyThread_get_thread_ident() == main_thread) {
+        PyErr_Fetch(&type, &error, &traceback);
+        PyErr_NormalizeException(&type, &error, &traceback);
+        Py_XDECREF(type);
+        Py_XDECREF(traceback);
+        if (Py_AddPendingCall(raise_now, error) < 0)
+            Py_DECREF(error);
+    } else if (PyErr_Occurred())
+        PyErr_WriteUnraisable(function);
+    Py_XDECREF(result);
+    Py_XDECREF(arguments);
+    PyErr_Restore(pending[0], pending[1], pending[2]);
+}
+
+static void pass_to_retire(Handle *self) {
+    Handle *heir = (Handle *)new_handle((void *)(uintptr_t)self->ptr, self->function);
+    if (heir != NULL) {
+        heir->release = Py_XNewRef(self->release);
+        heir->owner = Py_XNewRef(self->owner);
+        call_python(self->retire, Py_BuildValue("(N)", heir));
+    }
+}
+
+static void handle_dealloc(Handle *self) {
+    if (stopped) {
+        if (self->retire != NULL)
+            self->owner = NULL; /* it may be host memory that a command still uses */
+    } else if (self->retire != NULL)
+        pass_to_retire(self);
+    else if (self->function != NULL) {
+        int32_t code;
+        Py_BEGIN_ALLOW_THREADS
+        code = self->function((void *)(uintptr_t)self->ptr);
+        Py_END_ALLOW_THREADS
+        if (code != 0)
+            call_python(report_failure, Py_BuildValue("(Ki)", self->ptr, code));
+    } else if (self->release != NULL)
+        call_python(self->release, Py_BuildValue("(K)", self->ptr));
+    Py_XDECREF(self->retire);
+    Py_XDECREF(self->release);
+    Py_XDECREF(self->owner);
+    PyObject_Free(self);
+}
+
+static PyObject *handle_as_int(Handle *self) { return PyLong_FromUnsignedLongLong(self->ptr); }
+
+static PyNumberMethods handle_number = {.nb_int = (unaryfunc)handle_as_int,
+                                        .nb_index = (unaryfunc)handle_as_int};
+static PyMemberDef handle_members[] = {
+    {"ptr", T_ULONGLONG, offsetof(Handle, ptr), READONLY, NULL},
+    {"release", T_OBJECT, offsetof(Handle, release), READONLY, NULL},
+    {"owner", T_OBJECT, offsetof(Handle, owner), 0, NULL},
+    {"retire", T_OBJECT, offsetof(Handle, retire), 0, NULL},
+    {NULL},
+};
+PyTypeObject handle_type = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "clwrap._speedups.Handle",
+    .tp_basicsize = sizeof(Handle),
+    .tp_dealloc = (destructor)handle_dealloc,
+    .tp_as_number = &handle_number,
+    .tp_members = handle_members,
+    .tp_vectorcall = handle_call,
+};
+
+/* configure_handles(report_failure, main_thread) */
+static PyObject *configure(PyObject *module, PyObject *args) {
+    if (!PyArg_ParseTuple(args, "Ok", &report_failure, &main_thread))
+        return NULL;
+    Py_INCREF(report_failure);
+    Py_RETURN_NONE;
+}
+
+static PyMethodDef functions[] = {{"configure_handles", configure, METH_VARARGS, NULL}, {NULL}};
+
+int add_handles(PyObject *module) {
+    if (PyModule_AddType(module, &handle_type) < 0)
+        return -1;
+    return PyModule_AddFunctions(module, functions);
+}
