@@ -228,8 +228,14 @@ def acquire(
     for memory in objects:
         _identify(memory)
         state.context._check_owns(memory.context, memory)
-    with _Acquisition(queue, list(dict.fromkeys(each._owner() for each in objects)), wait_for):
+    acquisition = _Acquisition(queue, list(dict.fromkeys(each._owner() for each in objects)))
+    try:
+        acquisition.take(wait_for)
         yield
+        acquisition.close()
+    finally:
+        with suppress(Error):  # the exception that is on its way is the one to report
+            acquisition._close(wait=False)
 
 
 class _Guarded(Memory):
@@ -250,8 +256,11 @@ class _Guarded(Memory):
         self._check_acquired()
         return super()._as_argument(written)
 
-    def _first_argument(self) -> Argument | None:
-        return super()._first_argument() if self._ptr in _acquired else None
+    def _forget_arguments(self) -> None:
+        """Make the next launch with this memory, or a view of it, check that it is acquired."""
+        for each in (self, *self._living_children()):
+            if isinstance(each, Memory):
+                each._argument = None
 
     def _transfer_at_once(self, queue: CommandQueue, host: object, upload: bool) -> bool:
         return self._ptr in _acquired and super()._transfer_at_once(queue, host, upload)
@@ -273,28 +282,31 @@ _acquired_lock = threading.RLock()
 class _Acquisition(Resource):
     """Objects taken from OpenGL. Closing it, or its queue, gives them back."""
 
-    def __init__(self, queue: CommandQueue, objects: Sequence[Memory], wait_for: WaitFor) -> None:
-        self._state = state = queue._state
+    def __init__(self, queue: CommandQueue, objects: Sequence[Memory]) -> None:
+        self._queue, self._state = queue, queue._state
         self._objects, self._handles = objects, [memory._open() for memory in objects]
-        self._driver_has_them = False
+        self._handle, self._driver_has_them = None, False
+
+    def take(self, wait_for: WaitFor) -> None:
+        state = self._state
+        self._claim()
+        # A driver waits for OpenGL only if it is called on the GL thread, and old ones do not.
+        starts_here = state.fast_path is not None and not wait_for
+        waits_itself = starts_here and "cl_khr_gl_event" in state.device.extensions
+        if not waits_itself and (current := _current_gl()) is not None:
+            current.finish()
+        enqueue(state, "acquire GL", [(self._acquire, ())], wait_for).wait()
+
+    @uninterruptible
+    def _claim(self) -> None:
         with _acquired_lock:
-            for memory in objects:
+            for memory in self._objects:
                 if memory._ptr in _acquired:
                     raise ValueError(f"{memory!r} has been acquired already")
-            _acquired.update(memory._ptr for memory in objects)
-        try:
-            # A driver waits for OpenGL only if it is called on the GL thread, and old ones do not.
-            starts_here = state.fast_path is not None and not wait_for
-            waits_itself = starts_here and "cl_khr_gl_event" in state.device.extensions
-            if not waits_itself and (current := _current_gl()) is not None:
-                current.finish()
-            enqueue(state, "acquire GL", [(self._acquire, ())], wait_for).wait()
-            self._attach(state.api, self._handles[0], queue)
-        except BaseException:
-            with suppress(Error):
-                self._give_back()
-            raise
+            _acquired.update(memory._ptr for memory in self._objects)
+        self._attach(self._state.api, self._handles[0], self._queue)
 
+    @uninterruptible
     def _acquire(self, queue: Handle, *events: Any) -> None:
         self._state.api.clEnqueueAcquireGLObjects(queue, len(self._handles), self._handles, *events)
         self._driver_has_them = True
@@ -316,7 +328,8 @@ class _Acquisition(Resource):
         steps: list[Step] = [] if state.in_order else [(state.api.clEnqueueBarrierWithWaitList, ())]
         try:
             for memory in self._objects:
-                memory._forget_arguments()
+                if isinstance(memory, _Guarded):
+                    memory._forget_arguments()
                 earlier += [region.unmap() for region in conflicting(memory._mapped, True, None)]
             if not state.in_order:
                 earlier.append(enqueue(state, "marker", (), (), scope="marker"))
@@ -329,7 +342,7 @@ class _Acquisition(Resource):
     @uninterruptible
     def _close(self, wait: bool) -> None:
         handle, self._handle = self._handle, None
-        if handle is not None:
+        if handle is not None and not Drivers.forked:
             self._released = self._give_back()
 
     def close(self) -> None:

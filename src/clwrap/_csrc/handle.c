@@ -6,18 +6,20 @@ volatile int stopped;
 static PyObject *report_failure;
 static unsigned long main_thread;
 
-PyObject *new_handle(void *ptr, Release function) {
+PyObject *new_handle(void *ptr, Release function, PyObject *owner, PyObject *retire) {
     Handle *self = PyObject_New(Handle, &handle_type);
     if (self != NULL) {
         self->ptr = (uintptr_t)ptr;
         self->function = function;
-        self->release = self->owner = self->retire = NULL;
+        self->release = NULL;
+        self->owner = Py_XNewRef(owner);
+        self->retire = retire == Py_None ? NULL : Py_XNewRef(retire);
     }
     return (PyObject *)self;
 }
 
 static PyObject *given(PyObject *const *args, Py_ssize_t count, Py_ssize_t index) {
-    return index < count && args[index] != Py_None ? Py_NewRef(args[index]) : NULL;
+    return index < count && args[index] != Py_None ? args[index] : NULL;
 }
 
 /* Handle(ptr, release, owner=None, retire=None) */
@@ -27,13 +29,13 @@ static PyObject *handle_call(PyObject *type, PyObject *const *args, size_t flags
         return PyErr_Format(PyExc_TypeError, "Handle takes 2 to 4 positional arguments");
     void *ptr = PyLong_AsVoidPtr(args[0]);
     void *function = PyLong_Check(args[1]) ? PyLong_AsVoidPtr(args[1]) : NULL;
-    Handle *self = PyErr_Occurred() ? NULL : (Handle *)new_handle(ptr, (Release)function);
-    if (self != NULL) {
-        self->release = given(args, count, 1);
-        self->owner = given(args, count, 2);
-        self->retire = given(args, count, 3);
-    }
-    return (PyObject *)self;
+    if (PyErr_Occurred())
+        return NULL;
+    PyObject *owner = given(args, count, 2), *retire = given(args, count, 3);
+    PyObject *self = new_handle(ptr, (Release)function, owner, retire);
+    if (self != NULL)
+        ((Handle *)self)->release = Py_XNewRef(given(args, count, 1));
+    return self;
 }
 
 static int raise_now(void *error) {
@@ -63,11 +65,12 @@ static void call_python(PyObject *function, PyObject *arguments) {
 }
 
 static void pass_to_retire(Handle *self) {
-    Handle *heir = (Handle *)new_handle((void *)(uintptr_t)self->ptr, self->function);
+    void *ptr = (void *)(uintptr_t)self->ptr;
+    Handle *heir = (Handle *)new_handle(ptr, self->function, self->owner, NULL);
     if (heir != NULL) {
         heir->release = Py_XNewRef(self->release);
-        heir->owner = Py_XNewRef(self->owner);
-        call_python(self->retire, Py_BuildValue("(N)", heir));
+        call_python(self->retire, PyTuple_Pack(1, heir));
+        Py_DECREF(heir);
     }
 }
 
@@ -82,8 +85,9 @@ static void handle_dealloc(Handle *self) {
         Py_BEGIN_ALLOW_THREADS
         code = self->function((void *)(uintptr_t)self->ptr);
         Py_END_ALLOW_THREADS
+        unsigned long long address = (uintptr_t)self->function;
         if (code != 0)
-            call_python(report_failure, Py_BuildValue("(Ki)", self->ptr, code));
+            call_python(report_failure, Py_BuildValue("(KKi)", address, self->ptr, code));
     } else if (self->release != NULL)
         call_python(self->release, Py_BuildValue("(K)", self->ptr));
     Py_XDECREF(self->retire);

@@ -28,10 +28,7 @@ typedef int32_t(CL_CALL *SetArgument)(void *, uint32_t, size_t, const void *);
 typedef int32_t(CL_CALL *EnqueueRange)(void *, void *, uint32_t, const size_t *, const size_t *,
                                        const size_t *, uint32_t, void *const *, void **);
 
-/* Positions in the named tuples Argument (_memory/kernel_argument.py) and FastPath
- * (_queue/state.py). */
-enum { ARGUMENT_KIND, ARGUMENT_SERIAL, ARGUMENT_SIZE, ARGUMENT_DATA, ARGUMENT_IS_SVM,
-       ARGUMENT_HANDLE, ARGUMENT_BORROWED };
+/* Positions in the named tuple FastPath, of _queue/state.py. */
 enum { PATH_DEVICE_KEY, PATH_PTR, PATH_HANDLE, PATH_CONTEXT, PATH_IN_ORDER, PATH_TAIL,
        PATH_BORROWED };
 
@@ -44,24 +41,8 @@ static struct {
     PyMemberDescrObject *event_handle, *event_state, *event_context;
 } slots;
 static struct {
-    PyObject *argument, *first_argument, *local_size, *offset, *wait_for, *host_outcome, *error;
+    PyObject *argument, *local_size, *offset, *wait_for, *host_outcome, *error;
 } names;
-
-/* GET gives a new reference, or NULL for a slot that is not set. */
-#ifdef Py_GIL_DISABLED
-static PyObject *get_slot(PyObject *object, PyMemberDef *member) {
-    PyObject *value = PyMember_GetOne((const char *)object, member);
-    if (value == NULL)
-        PyErr_Clear();
-    return value;
-}
-#define GET(object, slot) get_slot(object, slots.slot->d_member)
-#define SET(object, slot, value) PyMember_SetOne((char *)(object), slots.slot->d_member, value)
-#else
-#define SLOT(object, slot) (*(PyObject **)((char *)(object) + slots.slot->d_member->offset))
-#define GET(object, slot) Py_XNewRef(SLOT(object, slot))
-#define SET(object, slot, value) Py_XSETREF(SLOT(object, slot), Py_NewRef(value))
-#endif
 
 /* Plan: what Launcher.plan() has worked out about one kernel. */
 
@@ -127,8 +108,8 @@ static PyTypeObject plan_type = {
     .tp_dealloc = (destructor)plan_dealloc,
 };
 
-/* One launch. Each read_* function returns 0 to leave it to Python. Only an exception from Python
- * code, which a signal's handler may have raised, is left set. */
+/* One launch. Each read_* function returns 0 to leave it to Python, or with an exception that
+ * is no fault of the arguments, such as a lack of memory. */
 
 typedef struct {
     int dimensions, has_group, has_offset;
@@ -296,13 +277,14 @@ static PyObject *argument_of(PyObject *value) {
     if (argument != Py_None)
         return argument;
     Py_DECREF(argument);
-    return PyObject_CallMethodNoArgs(value, names.first_argument);
+    return new_buffer_argument(value);
 }
 
 static int read_object(const Plan *plan, Call *call, Py_ssize_t index, PyObject *value) {
     PyObject *argument = hold(call, argument_of(value));
     if (argument == NULL || !Py_IS_TYPE(argument, types.argument) ||
-        PyTuple_GET_ITEM(argument, ARGUMENT_IS_SVM) != Py_False)
+        PyTuple_GET_ITEM(argument, ARGUMENT_IS_SVM) != Py_False ||
+        PyDict_GET_SIZE(PyTuple_GET_ITEM(argument, ARGUMENT_MAPPED)) != 0)
         return 0;
     PyObject *borrowed = PyTuple_GET_ITEM(argument, ARGUMENT_BORROWED);
     if (borrowed != Py_None && PySet_Add(PyTuple_GET_ITEM(call->path, PATH_BORROWED), borrowed) < 0)
@@ -420,7 +402,7 @@ static int launch(Plan *plan, Call *call, int wants_event, PyObject **result) {
     exchange(&plan->busy, 0);
     if (code != 0)
         return 0;
-    PyObject *handle = wants_event ? new_handle(event, plan->release_event) : NULL;
+    PyObject *handle = wants_event ? new_handle(event, plan->release_event, NULL, NULL) : NULL;
     int is_last = handle != NULL && PyTuple_GET_ITEM(path, PATH_IN_ORDER) == Py_True;
     extend_tail(tail, is_last ? handle : Py_None);
     if (handle != NULL)
@@ -483,7 +465,6 @@ static PyMethodDef functions[] = {{"configure", configure, METH_VARARGS, NULL}, 
 
 int add_launch(PyObject *module) {
     if ((names.argument = PyUnicode_InternFromString("_argument")) == NULL ||
-        (names.first_argument = PyUnicode_InternFromString("_first_argument")) == NULL ||
         (names.host_outcome = PyUnicode_InternFromString("_host_outcome")) == NULL ||
         (names.error = PyUnicode_InternFromString("_error")) == NULL ||
         (names.local_size = PyUnicode_InternFromString("local_size")) == NULL ||

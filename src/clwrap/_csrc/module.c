@@ -1,7 +1,6 @@
-/* The optional C module: launches, small transfers and short waits, without the interpreter. */
+/* The optional C module: the commonest calls, without the interpreter's overhead. */
 #include "speedups.h"
 
-typedef void *(CL_CALL *CreateBuffer)(void *, uint64_t, size_t, void *, int32_t *);
 typedef int32_t(CL_CALL *Transfer)(void *, void *, uint32_t, size_t, size_t, void *, uint32_t,
                                    void *const *, void **);
 
@@ -23,18 +22,6 @@ static PyObject *transfer(PyObject *module, PyObject *const *args, Py_ssize_t co
     return PyLong_FromLong(code);
 }
 
-/* create_buffer(function, context, nbytes): a plain buffer's handle, or 0 if the driver refuses. */
-static PyObject *create_buffer(PyObject *module, PyObject *const *args, Py_ssize_t count) {
-    void *function = PyLong_AsVoidPtr(args[0]), *context = PyLong_AsVoidPtr(args[1]), *buffer;
-    size_t nbytes = PyLong_AsSize_t(args[2]);
-    if (PyErr_Occurred())
-        return NULL;
-    Py_BEGIN_ALLOW_THREADS
-    buffer = ((CreateBuffer)function)(context, 0, nbytes, NULL, NULL);
-    Py_END_ALLOW_THREADS
-    return PyLong_FromVoidPtr(buffer);
-}
-
 static PyObject *stop(PyObject *module, PyObject *unused) {
     stopped = 1;
     Py_RETURN_NONE;
@@ -42,7 +29,6 @@ static PyObject *stop(PyObject *module, PyObject *unused) {
 
 static PyMethodDef functions[] = {
     {"transfer", (PyCFunction)(void (*)(void))transfer, METH_FASTCALL, NULL},
-    {"create_buffer", (PyCFunction)(void (*)(void))create_buffer, METH_FASTCALL, NULL},
     {"stop", stop, METH_NOARGS, NULL},
     {NULL},
 };
@@ -52,7 +38,7 @@ static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_speedups", NULL
 PyMODINIT_FUNC PyInit__speedups(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module == NULL || add_handles(module) < 0 || add_events(module) < 0 ||
-        add_launch(module) < 0 || add_calls(module) < 0)
+        add_buffers(module) < 0 || add_launch(module) < 0 || add_calls(module) < 0)
         Py_CLEAR(module);
 #ifdef Py_GIL_DISABLED
     if (module != NULL)

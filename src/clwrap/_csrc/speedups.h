@@ -16,6 +16,27 @@
 typedef int32_t(CL_CALL *Release)(void *);
 typedef int32_t(CL_CALL *Flush)(void *);
 
+/* Positions in the named tuple Argument, of _memory/kernel_argument.py. */
+enum { ARGUMENT_KIND, ARGUMENT_SERIAL, ARGUMENT_SIZE, ARGUMENT_DATA, ARGUMENT_IS_SVM,
+       ARGUMENT_HANDLE, ARGUMENT_BORROWED, ARGUMENT_MAPPED, ARGUMENT_FIELDS };
+
+/* The `__slots__` of Python objects, through a file's own `slots` table of member descriptors.
+ * GET gives a new reference, or NULL for a slot that is not set. */
+#ifdef Py_GIL_DISABLED
+static inline PyObject *get_slot(PyObject *object, PyMemberDef *member) {
+    PyObject *value = PyMember_GetOne((const char *)object, member);
+    if (value == NULL)
+        PyErr_Clear();
+    return value;
+}
+#define GET(object, slot) get_slot(object, slots.slot->d_member)
+#define SET(object, slot, value) PyMember_SetOne((char *)(object), slots.slot->d_member, value)
+#else
+#define SLOT(object, slot) (*(PyObject **)((char *)(object) + slots.slot->d_member->offset))
+#define GET(object, slot) Py_XNewRef(SLOT(object, slot))
+#define SET(object, slot, value) Py_XSETREF(SLOT(object, slot), Py_NewRef(value))
+#endif
+
 /* Each file uses only what is declared above its own part.
  *
  * handle.c */
@@ -30,11 +51,15 @@ typedef struct {
 } Handle;
 
 extern PyTypeObject handle_type;
-PyObject *new_handle(void *ptr, Release function);
+PyObject *new_handle(void *ptr, Release function, PyObject *owner, PyObject *retire);
 int add_handles(PyObject *module);
 
 /* events.c */
 int add_events(PyObject *module);
+
+/* buffers.c */
+PyObject *new_buffer_argument(PyObject *value); /* NULL, perhaps with an exception, if it cannot */
+int add_buffers(PyObject *module);
 
 /* launch.c. `args` are the queue, the size and the kernel's arguments, then the values of
  * `keywords`. Returns 0 to leave the launch to Python. Otherwise `*result` is set, or is NULL

@@ -67,6 +67,7 @@ class Context(Resource):
         self._helpers: dict[object, object] = {}
         self._helpers_lock = threading.RLock()
         self._tokens: dict[object, object] = {}
+        self._recipes: dict[int, Any] = {}  # see _memory/recipes.py
         self._all_cpus = all(device._is_cpu for device in self._devices)
         # The devices share a driver, and a GPU has all the quirks that a CPU beside it has.
         self._quirks = min(self._devices, key=lambda device: device._is_cpu)._quirks
@@ -138,8 +139,6 @@ class Context(Resource):
 
     def _helper(self, make: Callable[[Context], T]) -> T:
         """An object that is made once for the context, on first use, and goes with it."""
-        if (known := self._helpers.get(make)) is not None:
-            return cast(T, known)
         with self._helpers_lock:
             self._open()
             if make not in self._helpers:

@@ -74,23 +74,29 @@ def own(api: Api, kind: str, ptr: int, owner: object = None) -> Handle:
 
 
 def releaser(api: Api, kind: str) -> Release:
+    name = f"clRelease{kind}"
     if speedups is not None and not api.synchronous and not log.debugging():
-        return api.address(f"clRelease{kind}")
-    release = getattr(api.raw, f"clRelease{kind}")
+        address = api.address(name)
+        _function_names[address] = name
+        return address
+    release = getattr(api.raw, name)
 
     def release_and_log(ptr: int) -> None:
         if code := release(ptr):
-            _report_failed_release(ptr, code)
+            _report_failure(name, ptr, code)
         else:
             log.debug("released %s %#x", kind, ptr)
 
     return release_and_log
 
 
-def _report_failed_release(ptr: int, code: int) -> None:
-    log.logger().warning("releasing the object %#x failed with error %d", ptr, code)
+def _report_failure(function: str | int, ptr: int, code: int) -> None:
+    name = _function_names.get(function, function)
+    log.logger().warning("%s(%#x) failed with error %d", name, ptr, code)
 
+
+_function_names: dict[object, str] = {}  # by their addresses, which are all that the C module has
 
 if not TYPE_CHECKING and speedups is not None:
     Handle = speedups.Handle
-    speedups.configure_handles(_report_failed_release, threading.main_thread().ident)
+    speedups.configure_handles(_report_failure, threading.main_thread().ident)

@@ -80,7 +80,7 @@ class Converter:
 
     def convert(self, value: Any) -> Setting:
         argument = getattr(value, "_argument", None)
-        if type(argument) is Argument and argument.kind in self.accepted:
+        if type(argument) is Argument and argument.kind in self.accepted and not argument.mapped:
             return argument
         try:
             setting = self._convert(value)

@@ -39,7 +39,7 @@ class Instance:
                 numbers[index] = value
                 continue
             setting: Any = getattr(value, "_argument", None)
-            if type(setting) is not Argument or setting.serial != serials[index]:
+            if type(setting) is not Argument or setting.serial != serials[index] or setting.mapped:
                 setting = self._converters[index].convert(value)
                 self._set(index, setting)
             if type(setting) is Argument:

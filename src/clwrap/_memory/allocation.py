@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
-from clwrap._driver.handle import Handle, releaser
-from clwrap._queue.release import own_deferred, sweep_crowded, when_idle
+from clwrap._driver.handle import Handle
+from clwrap._queue.release import own_deferred, sweep_crowded
 from clwrap._queue.state import crowded
-from clwrap._runtime import log
-from clwrap._runtime.process import Drivers, speedups
 from clwrap.errors import OutOfMemoryError
 
 
@@ -72,33 +69,3 @@ def create_buffer(
             listed = property_list(properties)
             ptr = api.clCreateBufferWithProperties(handle, listed, flags, nbytes, host)
     return own_deferred(context, "MemObject", ptr)
-
-
-class Allocator:
-    """Makes one context's plain buffers, with all that can be worked out once at hand."""
-
-    def __init__(self, context: Context) -> None:
-        api = context._api
-        self.create: Callable[[int], int]
-        """Takes the size, and gives 0 if the driver refuses."""
-        if speedups is None or api.synchronous:
-            function, ptr = api.raw.clCreateBuffer, context._ptr
-            self.create = lambda nbytes: function(ptr, 0, nbytes, ffi.NULL, ffi.NULL)
-        else:
-            self.create = partial(
-                speedups.create_buffer, api.address("clCreateBuffer"), context._ptr
-            )
-        self.release = releaser(api, "MemObject")
-        self.retire = when_idle(context)
-
-
-def create_plain_buffer(context: Context, nbytes: int) -> Handle:
-    """`create_buffer` without its options, for less. It leaves every failure to that function."""
-    owner = context._handle
-    allocator: Any = context._helpers.get(Allocator) or context._helper(Allocator)
-    is_routine = Drivers.running and not crowded and not log.debugging()
-    if is_routine and owner is not None and 0 < nbytes <= context._max_allocation:
-        ptr = allocator.create(nbytes)
-        if ptr:
-            return Handle(ptr, allocator.release, owner, allocator.retire)
-    return create_buffer(context, nbytes)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, overload
 
@@ -10,9 +11,8 @@ import numpy as np
 from clwrap._cdef import constants as c
 from clwrap._device.context import Context
 from clwrap._driver.handle import Handle
-from clwrap._driver.resource import Resource, WeakKey
 from clwrap._memory.host import PADDING_ADVICE, check_dtype, destination_array, source_array
-from clwrap._memory.kernel_argument import Argument, Bindable
+from clwrap._memory.kernel_argument import Argument, Bindable, handle_argument
 from clwrap._memory.layout import Index, Shape
 from clwrap._memory.mapped_regions import Bounds, MappedRegions, conflicting
 from clwrap._memory.mapping import MAP_FLAGS, Mapping, MapPlan, Mode
@@ -34,29 +34,25 @@ Out = TypeVar("Out")
 class Memory(Bindable):
     """Device memory with a shape and a dtype. Indexing gives a view, as in NumPy."""
 
+    __slots__ = ("_base", "_dtype", "_mapped", "_nbytes", "_shape")
+
     _shape: Shape
     _dtype: DType
     _nbytes: int
-    _base: Self | None = None  # for a view, the object that owns the memory
+    _base: Self | None  # for a view, the object that owns the memory
     _mapped: MappedRegions  # shared by an object and its views
     _borrowed: object = None  # for `QueueState.borrowed`, if the memory is another's
-    _views_with_arguments: dict[WeakKey, None] | None = None
     _padded = False  # the device stores more than `shape` shows
 
     def _start(
-        self, context: Context, handle: Handle, shape: Shape, dtype: DType, nbytes: int
+        self, context: Context, handle: Handle, shape: Shape, dtype: DType, base: Self | None
     ) -> None:
-        base = self._base
-        self._context, self._shape, self._dtype, self._nbytes = context, shape, dtype, nbytes
+        self._context, self._shape, self._dtype, self._base = context, shape, dtype, base
+        self._nbytes = math.prod(shape) * dtype.itemsize
         self._mapped = {} if base is None else base._mapped
-        self._argument = None
-        Resource._attach(self, context._api, handle, context if base is None else base)
-
-    def _new_view(self) -> Self:
-        view = type(self).__new__(type(self))
-        view._base = self if self._base is None else self._base
-        view._borrowed = self._borrowed
-        return view
+        if base is not None:
+            self._borrowed = base._borrowed
+        self._attach(context._api, handle, context if base is None else base)
 
     def _owner(self) -> Self:
         return self if self._base is None else self._base
@@ -245,25 +241,13 @@ class Memory(Bindable):
 
     def _as_argument(self, written: bool) -> Argument:
         argument = self._argument or self._new_argument()
-        if not self._mapped:
-            if (base := self._base) is not None:
-                views = vars(base).setdefault("_views_with_arguments", {})
-                views[WeakKey(self, views.pop)] = None
-            self._remember(argument)
-        if self._mapped:  # checked again, in case another thread is mapping
-            self._argument = None
+        self._remember(argument)
+        if self._mapped:
             self._check_unmapped(written)
         return argument
 
-    def _forget_arguments(self) -> None:
-        """Make the next launch with this memory, or any view of it, check it again."""
-        owner = self._owner()
-        owner._argument = None
-        views = owner._views_with_arguments or {}
-        for key in views.copy():
-            if (view := key()) is not None:
-                view._argument = None
-                views.pop(key, None)
+    def _argument_for(self, kind: object, handle: Handle, svm: int | None = None) -> Argument:
+        return handle_argument(kind, handle, svm, self._borrowed, self._mapped)
 
     def _is_direct(self, array: Array) -> bool:
         """Whether the driver can read or write an array's own memory."""

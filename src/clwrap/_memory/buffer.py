@@ -3,35 +3,40 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context, open_context
+from clwrap._driver.api import Api, error_for, reclaim_memory
 from clwrap._driver.destructors import keep_until_destroyed
 from clwrap._driver.handle import Handle, own
-from clwrap._memory.allocation import allocating, create_buffer, create_plain_buffer
+from clwrap._driver.resource import Resource, WeakKey
+from clwrap._memory.allocation import allocating, create_buffer
 from clwrap._memory.base import Memory
 from clwrap._memory.driver_object import ForeignMemory, MemoryObject
 from clwrap._memory.host import check_shape, device_dtype, shared_array
-from clwrap._memory.kernel_argument import Argument, handle_argument
-from clwrap._memory.layout import Layout, ShapeLike, rectangles
+from clwrap._memory.kernel_argument import Argument, serials
+from clwrap._memory.layout import Index, Layout, ShapeLike, rectangles
 from clwrap._memory.linear import (
     WIDEST_TYPE,
     LinearMemory,
     dense_layout,
-    dense_shape,
     initial_array,
 )
 from clwrap._memory.mapping import MapPlan, unmap_step
+from clwrap._memory.recipes import Recipe, recipe_for
 from clwrap._memory.staging import StagedTransfer, should_stage
 from clwrap._memory.transfer import run_blocking, transfer_at_once
 from clwrap._memory.values import Array, DType
 from clwrap._queue.queue import CommandQueue, private_queue
 from clwrap._queue.release import after_its_commands
-from clwrap._queue.state import QueueState, Step, live_queues
+from clwrap._queue.state import QueueState, Step, crowded, live_queues
+from clwrap._runtime import log
+from clwrap._runtime.process import speedups
+from clwrap.errors import OutOfMemoryError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
@@ -53,9 +58,12 @@ class Buffer(LinearMemory, MemoryObject):
         properties: Keys and values for `clCreateBufferWithProperties`, in turn (3.0).
     """
 
+    __slots__ = ("_recipe", "_sub_buffer")
+
+    _recipe: Recipe | None
     _host_address = 0  # of wrapped memory
     _wrapped: object = None  # that memory, until another library gets the handle
-    _sub_buffer: Handle | None = None
+    _sub_buffer: Handle | None
 
     def __init__(
         self,
@@ -65,13 +73,32 @@ class Buffer(LinearMemory, MemoryObject):
         *,
         properties: Sequence[int] | None = None,
     ) -> None:
+        if speedups is not None and properties is None and not log.debugging():
+            code = speedups.start_buffer(self, context, shape, dtype)
+            if code == c.CL_SUCCESS:
+                return
+            if code and isinstance(error_for(code, "clCreateBuffer"), OutOfMemoryError):
+                reclaim_memory()
         open_context(context)
-        lengths, element, nbytes = dense_shape(shape, dtype)
-        if properties is None:
-            handle = create_plain_buffer(context, nbytes)
-        else:
-            handle = create_buffer(context, nbytes, properties=properties)
-        self._start(context, handle, lengths, element, nbytes)
+        layout, element = dense_layout(shape, dtype)
+        handle = create_buffer(context, layout.nbytes, properties=properties)
+        self._start_linear(context, handle, layout, element)
+        self._allow_c_module(dtype)
+
+    def _attach(self, api: Api, handle: Handle, parent: Resource | None = None) -> None:
+        self._recipe = self._sub_buffer = None
+        super()._attach(api, handle, parent)
+
+    def _allow_c_module(self, given_dtype: object = None) -> None:
+        """For a new buffer in the driver's own memory: let the C module slice it and pass it."""
+        if self._nbytes:
+            self._recipe = recipe_for(self._context, self._dtype, given_dtype)
+
+    def __getitem__(self, index: Index) -> Self:
+        view: Self | None = None
+        if self._recipe is not None and not log.debugging():
+            view = speedups.slice_buffer(self, index)
+        return super().__getitem__(index) if view is None else view
 
     @classmethod
     def _over(cls, context: Context, handle: Handle, layout: Layout, dtype: DType) -> Buffer:
@@ -97,9 +124,12 @@ class Buffer(LinearMemory, MemoryObject):
             buffer = cls._over(context, create_buffer(context, data.nbytes), layout, data.dtype)
             with allocating(context, data.nbytes):
                 buffer._upload(data)
-            return buffer
-        handle = create_buffer(context, data.nbytes, c.CL_MEM_COPY_HOST_PTR, ffi.from_buffer(data))
-        return cls._over(context, handle, layout, data.dtype)
+        else:
+            flags, host = c.CL_MEM_COPY_HOST_PTR, ffi.from_buffer(data)
+            handle = create_buffer(context, data.nbytes, flags, host)
+            buffer = cls._over(context, handle, layout, data.dtype)
+        buffer._allow_c_module()
+        return buffer
 
     def _upload(self, data: Array) -> None:
         queue = private_queue(self._context)
@@ -210,18 +240,11 @@ class Buffer(LinearMemory, MemoryObject):
         return handle
 
     def _new_argument(self) -> Argument:
-        return handle_argument(self._kind(), self._own_handle(), self._borrowed)
-
-    def _first_argument(self) -> Argument | None:
-        if self._handle is None or self._mapped or not self._contiguous:
-            return None
-        if self._base is not None and self._layout.offset % self._context._slice_alignment:
-            return None
-        return self._as_argument(True)
+        return self._argument_for(self._kind(), self._own_handle())
 
     def _alignment(self) -> int:
         # A CPU device works in the wrapped memory itself, and its vector loads need alignment.
-        address = (self if self._base is None else self._base)._host_address
+        address = self._owner()._host_address
         if not address or not self._nbytes or not self._context._all_cpus:
             return WIDEST_TYPE
         return min(address & -address, WIDEST_TYPE)
@@ -252,7 +275,7 @@ class Buffer(LinearMemory, MemoryObject):
             return False
         if self._borrowed:
             state.borrowed.add(self._borrowed)
-        return transfer_at_once(state, handle.ptr, self._layout.offset, host, upload)
+        return transfer_at_once(state, handle.ptr, self._offset, host, upload)
 
     def _staged(self, host: Array, upload: bool) -> StagedTransfer | None:
         if not self._contiguous or self._owner()._host_address:
@@ -307,3 +330,13 @@ class Buffer(LinearMemory, MemoryObject):
 def _is_faster_written(data: Array) -> bool:
     """Drivers take initial contents at a fraction of a write's rate. But a write can be held up."""
     return data.nbytes >= _SMALLEST_WRITTEN and all(map(QueueState.is_idle, live_queues.copy()))
+
+
+if speedups is not None:
+    _SLOTS = "handle api ptr children context argument shape dtype nbytes mapped base offset recipe"
+    speedups.configure_buffers(
+        (Buffer, Context, WeakKey, Argument),
+        tuple(getattr(Buffer, f"_{name}") for name in [*_SLOTS.split(), "sub_buffer"]),
+        serials,
+        crowded,
+    )

@@ -30,7 +30,7 @@ from clwrap._memory.image_format import (
     choose_format,
     fill_color,
 )
-from clwrap._memory.kernel_argument import Argument, handle_argument
+from clwrap._memory.kernel_argument import Argument
 from clwrap._memory.layout import Index, Layout, Selection, Shape, ShapeLike, as_shape, select
 from clwrap._memory.linear import initial_array
 from clwrap._memory.mapped_regions import Bounds
@@ -216,9 +216,8 @@ class Image(Memory, MemoryObject):
         self._shape, self._dtype = pixels + channel_axis, format.dtype
         self._padded = math.prod(channel_axis) < format.channels
 
-    def _start_image(self, context: Context, handle: Handle) -> None:
-        nbytes = math.prod(self._shape) * self._dtype.itemsize
-        self._start(context, handle, self._shape, self._dtype, nbytes)
+    def _start_image(self, context: Context, handle: Handle, base: Self | None = None) -> None:
+        self._start(context, handle, self._shape, self._dtype, base)
         expected = self._format.channels * self._dtype.itemsize
         # Drivers disagree on the padding of the "x" orders, and a transfer would overrun.
         if self._base is None and self.element_size != expected:
@@ -250,10 +249,10 @@ class Image(Memory, MemoryObject):
         for axis in self._region:
             part = chosen.pop(0) if axis.keeps_axis else axis._replace(start=0)
             region.append(part._replace(start=axis.start + part.start))
-        view = self._new_view()
+        view = type(self).__new__(type(self))
         view._describe_pixels(self._kind, self._format, shape, self._channel_axis)
         view._region = tuple(region)
-        view._start_image(self._context, self._open())
+        view._start_image(self._context, self._open(), self._owner())
         return view
 
     def _origin_and_region(self) -> tuple[list[int], list[int]]:
@@ -279,9 +278,7 @@ class Image(Memory, MemoryObject):
     def _new_argument(self) -> Argument:
         if self._bounds() != self._owner()._bounds():
             raise ValueError(f"{self!r} is a region: pass the whole image, and launch with offset=")
-        return handle_argument(
-            self._context._token((Image, self._kind)), self._open(), self._borrowed
-        )
+        return self._argument_for(self._context._token((Image, self._kind)), self._open())
 
     def _transfer_steps(self, host: Any, upload: bool, blocking: bool) -> Sequence[Step]:
         function = self._api.clEnqueueWriteImage if upload else self._api.clEnqueueReadImage

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import sys
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
@@ -14,7 +14,9 @@ from clwrap._driver.resource import Resource
 
 POINTER_SIZE: int = ffi.sizeof("void *")
 
-_serials = itertools.count(1)
+serials = itertools.count(1)
+
+_NEVER_MAPPED: dict[Any, Any] = {}
 
 
 class Argument(NamedTuple):
@@ -32,22 +34,24 @@ class Argument(NamedTuple):
     """Keeps the object alive until the launch has been enqueued."""
     borrowed: object
     """For `QueueState.borrowed`, if the memory is another's. Else None."""
-
-
-_as_named = tuple.__new__  # a third of the cost of calling Argument
+    mapped: dict[Any, Any]
+    """The memory's open mappings. While it has any, each launch must check them."""
 
 
 def new_argument(kind: object, size: int, data: bytes | None) -> Argument:
-    return Argument(kind, next(_serials), size, data, False, None, None)
+    return Argument(kind, next(serials), size, data, False, None, None, _NEVER_MAPPED)
 
 
 def handle_argument(
-    kind: object, handle: Handle, borrowed: object = None, svm_address: int | None = None
+    kind: object,
+    handle: Handle,
+    svm_address: int | None = None,
+    borrowed: object = None,
+    mapped: dict[Any, Any] = _NEVER_MAPPED,
 ) -> Argument:
-    pointer = handle.ptr if svm_address is None else svm_address
-    data = pointer.to_bytes(POINTER_SIZE, sys.byteorder)
-    fields = (kind, next(_serials), POINTER_SIZE, data, svm_address is not None, handle, borrowed)
-    return _as_named(Argument, fields)
+    is_svm = svm_address is not None
+    data = (svm_address or handle.ptr).to_bytes(POINTER_SIZE, sys.byteorder)
+    return Argument(kind, next(serials), POINTER_SIZE, data, is_svm, handle, borrowed, mapped)
 
 
 class Prepared:
@@ -61,10 +65,11 @@ class Prepared:
 class Bindable(Resource):
     """A resource of a context that can be a kernel's argument."""
 
-    __slots__ = ("_argument",)
+    # The C module sets these, and the subclasses' slots, for the buffers that it makes.
+    __slots__ = ("_api", "_argument", "_children", "_context", "_handle", "_ptr")
 
     _context: Context
-    _argument: Argument | None  # None until its first launch, and whenever each needs a check
+    _argument: Argument | None  # None until its first launch
 
     def _attach(self, api: Api, handle: Handle, parent: Resource | None = None) -> None:
         self._argument = None
@@ -79,10 +84,6 @@ class Bindable(Resource):
         argument = handle_argument(self._context._token(type(self)), self._open())
         self._remember(argument)
         return argument
-
-    def _first_argument(self) -> Argument | None:
-        """Lets the C module launch a new object. None, and no exception, leaves it to Python."""
-        return None
 
     def _remember(self, argument: Argument) -> None:
         self._argument = argument

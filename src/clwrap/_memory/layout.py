@@ -102,12 +102,6 @@ class Layout(NamedTuple):
         return sum(map(operator.mul, shape, strides)) - sum(strides) + itemsize
 
     def selected(self, index: Index) -> Layout:
-        offset, shape, strides, itemsize = self
-        if type(index) is slice and shape:  # the commonest index, at a tenth of the cost
-            rows = _select_on_axis(shape[0], index)
-            return Layout(
-                offset + rows.start * strides[0], (rows.length, *shape[1:]), strides, itemsize
-            )
         axes = list(zip(select(self.shape, index), self.strides, strict=True))
         return Layout(
             self.offset + sum(axis.start * stride for axis, stride in axes),

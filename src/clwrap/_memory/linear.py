@@ -23,26 +23,34 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 WIDEST_TYPE = 128  # long16: the longest fill pattern, and the strictest alignment
-_MOST_CHECKED_DTYPES = 256
 
 
 class LinearMemory(Memory):
+    __slots__ = ("_offset",)
+
+    _offset: int
     _contiguous = True
 
     @cached_property
     def _layout(self) -> Layout:
-        """A new allocation's. Most temporaries never need it."""
-        return Layout.dense(self._shape, self._dtype.itemsize)
+        """For memory that the C module has made, which is contiguous."""
+        return Layout.dense(self._shape, self._dtype.itemsize, self._offset)
 
-    def _start_linear(self, context: Context, handle: Handle, layout: Layout, dtype: DType) -> None:
-        nbytes = layout.nbytes
-        self._layout = layout
-        self._contiguous = self._base is None or layout.reach == nbytes
-        self._start(context, handle, layout.shape, dtype, nbytes)
+    def _start_linear(
+        self,
+        context: Context,
+        handle: Handle,
+        layout: Layout,
+        dtype: DType,
+        base: Self | None = None,
+    ) -> None:
+        self._layout, self._offset = layout, layout.offset
+        self._contiguous = base is None or layout.reach == layout.nbytes
+        self._start(context, handle, layout.shape, dtype, base)
 
     def _with_layout(self, layout: Layout, dtype: DType) -> Self:
-        view = self._new_view()
-        view._start_linear(self._context, self._open(), layout, dtype)
+        view = type(self).__new__(type(self))
+        view._start_linear(self._context, self._open(), layout, dtype, self._owner())
         return view
 
     def __getitem__(self, index: Index) -> Self:
@@ -71,7 +79,6 @@ class LinearMemory(Memory):
         return np.ndarray(self._shape, self._dtype, array, offset, self._layout.strides)
 
     def _kind(self) -> object:
-        """A token for all that a pointer parameter checks."""
         if not self._contiguous:
             raise ValueError(
                 f"{self!r} is not contiguous, so it cannot be a kernel's argument: "
@@ -79,7 +86,7 @@ class LinearMemory(Memory):
             )
         fits_constant = self._nbytes <= self._context._max_constant
         triples = has_padded_triples(self._shape)
-        return self._context._token((self._dtype, triples, self._alignment(), fits_constant))
+        return pointer_kind(self._context, self._dtype, triples, self._alignment(), fits_constant)
 
     def _alignment(self) -> int:
         """The alignment of the first element on the device, as far as it is known."""
@@ -142,33 +149,17 @@ def has_padded_triples(shape: Shape) -> bool:
     return math.prod(shape) % 4 == 0 and (len(shape) < 2 or shape[-1] != 3)
 
 
-def dense_shape(shape: ShapeLike, dtype: DTypeLike) -> tuple[Shape, DType, int]:
-    """The shape, dtype and bytes of new memory. A vector type's lanes become the last axis."""
-    _, element, lanes, itemsize = _checked_dtypes.get(id(dtype)) or _check_dtype(dtype)
-    if type(shape) is int and shape >= 0:
-        return (shape, *lanes), element, shape * itemsize
-    lengths = as_shape(shape)
-    return lengths + lanes, element, math.prod(lengths) * itemsize
+def pointer_kind(
+    context: Context, dtype: DType, has_triples: bool, alignment: int, fits_constant: bool
+) -> object:
+    """A token for all that a pointer parameter checks."""
+    return context._token((dtype, has_triples, alignment, fits_constant))
 
 
 def dense_layout(shape: ShapeLike, dtype: DTypeLike) -> tuple[Layout, DType]:
-    lengths, element, _ = dense_shape(shape, dtype)
-    return Layout.dense(lengths, element.itemsize), element
-
-
-_CheckedDType = tuple[object, DType, Shape, int]
-# By identity, since equal dtypes can differ in their metadata. Each entry keeps its key's object.
-_checked_dtypes: dict[int, _CheckedDType] = {}
-
-
-def _check_dtype(given: DTypeLike) -> _CheckedDType:
-    element = device_dtype(given)
-    checked = (given, element.base, element.shape, element.itemsize)
-    if isinstance(given, np.dtype | str) or given is element.type:  # these cannot change
-        if len(_checked_dtypes) >= _MOST_CHECKED_DTYPES:
-            _checked_dtypes.clear()
-        _checked_dtypes[id(given)] = checked
-    return checked
+    """The layout of new memory, and its dtype. A vector type's lanes become the last axis."""
+    element = device_dtype(dtype)
+    return Layout.dense(as_shape(shape) + element.shape, element.base.itemsize), element.base
 
 
 def initial_array(data: Any, dtype: DTypeLike | None) -> Array:

@@ -60,7 +60,6 @@ class _Mappable(Protocol):
     def _open(self) -> Handle: ...
     def _bounds(self) -> Bounds: ...
     def _map_plan(self, flags: int) -> MapPlan: ...
-    def _forget_arguments(self) -> None: ...
 
 
 class _Tie:
@@ -91,7 +90,6 @@ class MappedRegion(Resource):
         self.event = enqueue(queue._state, "map", self.plan.map_steps, after, nbytes=self._nbytes)
         queue._state.mappings[id(self)] = self
         mapped_regions.add(self._siblings, self)
-        memory._forget_arguments()
         self._attach(queue._api, handle, queue)
 
     def watch(self, mapping: Mapping, exit_function: object) -> None:

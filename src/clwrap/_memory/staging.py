@@ -23,7 +23,7 @@ from clwrap._runtime.signals import is_postponing, uninterruptible
 from clwrap._runtime.threads import Latch, run_in_background
 from clwrap.errors import OpenCLError
 
-_SMALLEST_STAGED = 32 << 20  # below this, starting the threads costs what they gain
+_SMALLEST_STAGED = 16 << 20  # below this, waking the threads costs what they gain
 SMALLEST_FORCED = 4 << 20
 _CHUNK_BYTES = 8 << 20
 _SMALLEST_PIECE = 2 << 20

@@ -15,7 +15,7 @@ from clwrap._memory.allocation import check_allocation, out_of_memory
 from clwrap._memory.base import Memory
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.host import check_shape
-from clwrap._memory.kernel_argument import Argument, handle_argument
+from clwrap._memory.kernel_argument import Argument
 from clwrap._memory.layout import Layout, ShapeLike, rectangles
 from clwrap._memory.linear import WIDEST_TYPE, LinearMemory, dense_layout, initial_array
 from clwrap._memory.mapping import MapPlan
@@ -134,7 +134,7 @@ class SVM(LinearMemory):
         return self._array_at(self.int_ptr, self._open())
 
     def _new_argument(self) -> Argument:
-        return handle_argument(self._kind(), self._open(), svm_address=self.int_ptr)
+        return self._argument_for(self._kind(), self._open(), self.int_ptr)
 
     def _alignment(self) -> int:
         address = self._ptr + self._layout.offset

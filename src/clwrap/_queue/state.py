@@ -160,9 +160,7 @@ class QueueState:
     def _issue(self, steps: Sequence[Step], after: list[Handle]) -> Span:
         queue, first = self.open(), None
         event = ffi.new("uintptr_t *")
-        if (
-            not Drivers.running
-        ):  # a `__del__` at exit: nothing will check that the command has ended
+        if not Drivers.running:  # a `__del__` at exit: nothing will see that the command ends
             skip_driver_teardown()
         self.tail.extend()  # first, in case a later step fails
         for function, arguments in steps or [(self.api.clEnqueueMarkerWithWaitList, ())]:
