@@ -1,4 +1,4 @@
-"""Check that memory stays flat over very many launches, async transfers and callbacks.
+"""Check that memory stays flat over very many launches, transfers, callbacks and temporaries.
 
 Each kind of work runs for a tenth of COUNT, and then for the rest. The process's resident memory
 and Python's allocated blocks must not grow in between. Linux only.
@@ -55,7 +55,17 @@ def workloads(queue: cl.CommandQueue) -> dict[str, Callable[[], None]]:
         for _ in range(BATCH):
             called.acquire()
 
-    return {"launches": launches, "async transfers": transfers, "callbacks": callbacks}
+    def temporaries() -> None:
+        for _ in range(BATCH // 2):
+            zeros = cl.Buffer(context, 2048, np.int32)
+            add(queue, 1, zeros[1024:], 0, wait_for=zeros.fill(queue, 0))
+
+    return {
+        "launches": launches,
+        "async transfers": transfers,
+        "callbacks": callbacks,
+        "temporaries": temporaries,
+    }
 
 
 def main() -> int:

@@ -20,6 +20,8 @@ def measure(bench: Bench) -> list[Row]:
     flags = pyopencl.mem_flags.READ_WRITE
     whole = cl.Buffer(context, 2 * COUNT, np.int32)
     their_whole = pyopencl.Buffer(bench.their_context, flags, 2 * NBYTES)
+    # With no buffer in use, a GPU's driver gives its heap back after each one, at great cost.
+    whole.fill(queue, 0).wait()
 
     # Each batch ends by reading its last result, so that the time includes freeing the temporaries.
     def finish(buffer: cl.Buffer) -> None:
@@ -76,5 +78,7 @@ def measure(bench: Bench) -> list[Row]:
     rows = []
     for job, (our_batch, their_batch) in jobs.items():
         times = bench.race({"ours": our_batch, "theirs": their_batch}, ROUNDS)
-        rows.append(Row("calls", job, times["ours"] / BATCH, "PyOpenCL", times["theirs"] / BATCH))
+        rows.append(
+            Row("temporaries", job, times["ours"] / BATCH, "PyOpenCL", times["theirs"] / BATCH)
+        )
     return rows

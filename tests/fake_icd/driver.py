@@ -159,6 +159,10 @@ class FakeDriver:
         finally:
             self._library.fake_resume()
 
+    def need_flushes(self):
+        """From now on, end no command before its queue is flushed, not even in clWaitForEvents."""
+        self._library.fake_need_flushes()
+
     def notify(self, context, message):
         """Call a context's error callback, on another thread as drivers do."""
         arguments = (c_void_p(context.int_ptr), message)

@@ -1,4 +1,4 @@
-/* Commands and their events. Events stay pending while the device is busy. */
+/* Commands and their events. Events stay pending while the device is busy, or until a flush. */
 #include "fake.h"
 
 #define MOST_NATIVE_BUFFERS 8
@@ -7,13 +7,15 @@ struct _cl_event {
     Object base;
     cl_int status;
     cl_int outcome; /* the status that it will end with */
-    bool profiled;
+    bool profiled, is_unflushed;
     Callback *callbacks;
     cl_event next_pending;
 };
 
 static int busy; /* the pauses and native kernels under way */
 static cl_event pending;
+static bool needs_flushes;
+static cl_event unflushed;
 
 static cl_event new_event(cl_context context, cl_command_queue queue, cl_command_type type) {
     cl_event event = new_object(EVENT, sizeof *event, queue ? (void *)queue : context);
@@ -35,6 +37,24 @@ static void become_less_busy(void) {
     if (--busy) return;
     for (; pending; pending = pending->next_pending) end(pending, pending->outcome);
     pthread_cond_broadcast(&changed);
+}
+
+static void start(cl_event event) {
+    event->is_unflushed = false;
+    if (busy) event->next_pending = pending, pending = event;
+    else end(event, event->outcome);
+}
+
+static void flush(const void *queue) {
+    for (cl_event *link = &unflushed, event; (event = *link);) {
+        if (event->base.parent == queue) *link = event->next_pending, start(event);
+        else link = &event->next_pending;
+    }
+}
+
+void fake_need_flushes(void) {
+    LOCK();
+    needs_flushes = true;
 }
 
 static void await_idle(void) {
@@ -59,9 +79,11 @@ Command submit(cl_command_queue queue, cl_command_type type, bool blocking, EVEN
         if (!usable(wait_list[i], EVENT)) return (Command){CL_INVALID_EVENT_WAIT_LIST, false};
         if (wait_list[i]->base.parent->kind == CONTEXT && wait_list[i]->status != CL_COMPLETE)
             misuse(0, "waits for a user event that has failed or is unset, which hangs drivers");
+        if (wait_list[i]->is_unflushed && wait_list[i]->base.parent != (void *)queue)
+            misuse(0, "waits for a command of another queue that has not been flushed");
         if (wait_list[i]->outcome < 0) outcome = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     }
-    if (blocking) await_idle();
+    if (blocking) flush(queue), await_idle();
     /* A failure that no event could report is reported at once. */
     if ((blocking || !event_out) && outcome < 0) return (Command){outcome, false};
     if (event_out) {
@@ -69,8 +91,9 @@ Command submit(cl_command_queue queue, cl_command_type type, bool blocking, EVEN
         const cl_bitfield *flags = find_answer(queue, CL_QUEUE_PROPERTIES, NULL);
         event->profiled = *flags & CL_QUEUE_PROFILING_ENABLE;
         event->outcome = outcome;
-        if (busy) event->next_pending = pending, pending = event;
-        else end(event, outcome);
+        event->is_unflushed = needs_flushes && !blocking;
+        if (event->is_unflushed) event->next_pending = unflushed, unflushed = event;
+        else start(event);
     }
     return (Command){CL_SUCCESS, outcome == CL_COMPLETE};
 }
@@ -87,12 +110,15 @@ cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, EVENT_PARAMETERS) {
 
 cl_int clFlush(cl_command_queue queue) {
     ENTER();
-    return usable(queue, QUEUE) ? CL_SUCCESS : CL_INVALID_COMMAND_QUEUE;
+    if (!usable(queue, QUEUE)) return CL_INVALID_COMMAND_QUEUE;
+    flush(queue);
+    return CL_SUCCESS;
 }
 
 cl_int clFinish(cl_command_queue queue) {
     ENTER();
     if (!usable(queue, QUEUE)) return CL_INVALID_COMMAND_QUEUE;
+    flush(queue);
     await_idle();
     return CL_SUCCESS;
 }

@@ -1,4 +1,4 @@
-"""Ctrl-C at every point of an operation, one after another. The objects must stay usable."""
+"""A signal handler's exception, at every point and at random times. Objects must stay usable."""
 
 import sys
 
@@ -93,6 +93,17 @@ OPERATIONS = {
                     time.sleep(0.001)
             return lambda: data.write_async(queue, np.zeros(8, np.int32)), tidy
     """,
+    "mapping": """
+        def operation():
+            with data.map(queue) as array:
+                array[1] = 1
+        def prepare():
+            return operation, queue.finish
+    """,
+    "making and slicing a buffer": """
+        def prepare():
+            return lambda: kernels["set"](queue, 8, cl.Buffer(context, 8, "i4")[:8], 1), int
+    """,
     "waiting": """
         def prepare():
             event = busy(0.01)
@@ -104,6 +115,95 @@ OPERATIONS = {
 @pytest.mark.parametrize("operation", OPERATIONS)
 def test_ctrl_c_may_land_anywhere(run_python, operation, asynchronous):
     run_python(script(OPERATIONS[operation]) + SWEEP + "sweep(prepare)")
+
+
+RANDOM_INTERRUPTS = """
+import random
+
+class Late(Exception):
+    pass
+
+def raise_in_turn(number, frame):
+    raise random.choice([Late, KeyboardInterrupt, ValueError, OSError])("interrupted")
+
+os.environ["CLWRAP_STAGING"] = "1"
+other, native = cl.CommandQueue(context), cl.NativeKernel(lambda array: array.fill(1))
+large, large_host = cl.Buffer(context, 1 << 20, np.int32), np.zeros(1 << 20, np.int32)
+strided, host = np.zeros(16, np.int32)[::2], np.zeros(8, np.int32)
+memories, gates = [data], []
+if context.devices[0].image_support:
+    memories.append(cl.Image.from_array(context, np.zeros((2, 2, 4), np.int32)))
+if context.devices[0].numeric_version >= (2, 0) and context.devices[0].svm_capabilities:
+    memories.append(cl.SVM(context, 8, np.int32))
+
+def mapping():
+    with random.choice(memories).map(queue) as array:
+        array[...] = 1
+
+def gated():
+    gates.append(cl.UserEvent(context))
+    event = data.fill(queue, 1, wait_for=gates[-1])
+    gates[-1].complete()
+    event.wait()
+
+def short_lived_queue():
+    with cl.CommandQueue(context) as brief:
+        data.fill(brief, 1)
+
+COMMANDS = [
+    mapping,
+    gated,
+    short_lived_queue,
+    lambda: data.map_async(queue, "r").unmap_async().wait(),
+    lambda: kernels["add"](queue, 8, data, 1).wait(),
+    lambda: kernels["add"](other, 8, data, 1, wait_for=data.fill(queue, 0)).wait(),
+    lambda: kernels["set"](queue, 8, cl.Buffer(context, 8, np.int32), 1).wait(),
+    lambda: kernels["set"](queue, 8, cl.Buffer.wrap(context, np.zeros(8, np.int32)), 1).wait(),
+    lambda: kernels["add"].run(queue, 8, host, 1),
+    lambda: random.choice(memories).read(queue),
+    lambda: data.write(queue, strided),
+    lambda: data.read_async(queue, strided).wait(),
+    lambda: data.write_async(queue, host).wait(),
+    lambda: data[:4].copy_to(queue, data[2:6]).wait(),
+    lambda: large.write(queue, large_host),
+    lambda: large.read_async(queue, large_host).wait(),
+    lambda: native(queue, data).wait(),
+    lambda: (data.fill(queue, 1).add_done_callback(id), queue.finish()),
+    lambda: (queue.barrier(), queue.marker().wait()),
+]
+for command in COMMANDS:
+    command()
+
+random.seed(0)
+signal.signal(signal.SIGALRM, raise_in_turn)
+sys.unraisablehook = lambda lost: None
+for step in range(COUNT):
+    faulthandler.dump_traceback_later(30, exit=True)
+    command = COMMANDS[step % len(COMMANDS)]
+    try:
+        # It repeats, since Python drops an exception that is raised in a finalizer.
+        signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-5, 4e-4), 0.25)
+        while True:
+            command()
+    except BaseException as error:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        if "interrupted" not in str(error):
+            raise
+    while gates:
+        if (gate := gates.pop()).status > 0:
+            gate.complete()
+    queue.finish(), other.finish()
+    if command is short_lived_queue:
+        time.sleep(0.002)  # its fill may still be running
+        continue
+    for memory in memories:
+        memory.fill(queue, step)
+        assert (memory.read(queue) == step).all()
+"""
+
+
+def test_a_handlers_exception_may_come_at_any_time(run_python, asynchronous):
+    run_python(script("COUNT = 3000") + RANDOM_INTERRUPTS, timeout=150)
 
 
 def test_a_handler_installed_from_c_stays_in_place(run_python):

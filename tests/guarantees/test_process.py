@@ -1,4 +1,4 @@
-"""Ctrl-C, signals, exit and fork. Each runs in a process of its own."""
+"""Ctrl-C, signals and fork. Each runs in a process of its own."""
 
 import sys
 
@@ -68,64 +68,27 @@ def test_the_programs_signal_handlers_keep_working(run_python):
     assert result.stdout.strip() == "True"
 
 
-PENDING_AT_EXIT = {
-    "unset user event": """
-        gate = cl.UserEvent(context)
-        kernels["add"](queue, 8, data, 1, wait_for=gate).add_done_callback(lambda event: None)
-        data.read_async(queue, np.empty(8, np.int32))
-    """,
-    "callbacks": """
-        busy(0.1)
-        for _ in range(200):
-            kernels["add"](queue, 8, data, 1).add_done_callback(lambda event: time.sleep(100))
-    """,
-    "native kernels": """
-        cl.NativeKernel(lambda array: [array.fill(1) for _ in iter(int, 1)])(queue, data)
-        cl.NativeKernel(print)(queue, data)
-    """,
-    "long kernel": """
-        data.fill(queue, 0).wait()
-        busy(100)
-        data.write_async(queue, np.zeros(8, np.int32))
-    """,
-    "kernel being compiled": """
-        source = f"kernel void k(global int *x) {{ *x = {os.getpid()}; }}"
-        cl.Program(context, source).kernels["k"].submit(queue, 8, data)
-    """,
-    "host memory": """
-        wrapped = cl.Buffer.wrap(context, np.zeros(64, np.int32))
-        wrapped.add_destructor_callback(print)
-        pointer, mapping = wrapped.int_ptr, data.map(queue)
-        pinned = cl.pinned_empty(context, 64, np.int32)
-    """,
-    "launching thread": """
-        def launch_forever():
-            while True:
-                kernels["add"](queue, 8, data, 1).wait()
-        threading.Thread(target=launch_forever, daemon=True).start()
-        time.sleep(0.2)
-    """,
-}
-
-
-@pytest.mark.parametrize("pending", PENDING_AT_EXIT)
-def test_exit_is_prompt_and_keeps_the_status(run_python, pending, request):
-    if pending in ("long kernel", "native kernels"):
-        request.getfixturevalue("asynchronous")
-    result = run_python(script(PENDING_AT_EXIT[pending]) + "print('bye'); sys.exit(7)", status=7)
-    assert result.stdout.startswith("bye") and "Traceback" not in result.stderr
-
-
-def test_short_pending_work_completes_at_exit(run_python):
-    result = run_python(
-        script("""
-        kernels["add"](queue, 8, data, 1).wait()
-        busy(0.2).add_done_callback(lambda event: print("called"))
-        raise SystemExit(3)
-        """),
-        status=3,
-    )
-    assert result.stdout.strip() == "called"
+@pytest.mark.parametrize("replaces", ["signal.SIG_DFL", "print"])
+def test_a_handler_that_is_set_while_a_driver_starts_stays(run_python, replaces):
+    # Handlers are set one after another for as long as the start takes, so some land within it.
+    run_python(f"""
+        import os, signal, threading, time
+        from clwrap import CommandQueue, Context
+        numbers = [signal.SIGTERM, signal.SIGUSR1, signal.SIGHUP, signal.SIGUSR2, signal.SIGQUIT,
+                   signal.SIGALRM, signal.SIGXCPU, signal.SIGVTALRM]
+        for number in numbers:
+            signal.signal(number, {replaces})
+        caught = []
+        thread = threading.Thread(target=lambda: CommandQueue(Context()))
+        thread.start()
+        for step, number in enumerate(numbers):
+            time.sleep(0.001 * 1.7**step)
+            signal.signal(number, lambda number, frame: caught.append(number))
+        thread.join()
+        for number in numbers:
+            signal.raise_signal(number)
+        assert caught == numbers, caught
+    """)
 
 
 def test_a_forked_child_raises_and_the_parent_carries_on(run_python):

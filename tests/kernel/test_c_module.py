@@ -1,13 +1,15 @@
-"""The C module repeats two of Python's rules: the ranges of numbers, and the limits of work sizes.
+"""The C module repeats some of Python's rules: for numbers, for work sizes and for new buffers.
 
 Calling a kernel goes through the C module first. `Kernel.__call__`, taken from the class, is the
 Python path alone. The two must accept the same launches, and give the same results.
 """
 
 import math
+from functools import partial
 
 import numpy as np
 import pytest
+from helpers import require
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -91,3 +93,48 @@ def test_both_paths_take_the_same_work_sizes(context, device, queue, program, na
     offset = data.draw(st.none() | ranges(0, 5, -1, 2**63 - 1))
     in_python, in_c = outcomes(kernel, queue, out, size, local_size=local_size, offset=offset)
     assert in_python == in_c
+
+
+POINTERS = """
+kernel void plain(global uchar *out, global float *x) { *(global float *)out = *x; }
+kernel void triples(global uchar *out, global float3 *x) { *(global float *)out = x->x; }
+kernel void fixed(global uchar *out, constant float *x) { *(global float *)out = *x; }
+"""
+
+
+@pytest.fixture(scope="module")
+def pointer_kernels(context):
+    require(context, "OpenCL 3.0")  # for `properties`, which only the Python path takes
+    return cl.Program(context, POINTERS).kernels.values()
+
+
+@settings(max_examples=80)
+@given(
+    shape=st.lists(st.sampled_from([1, 3, 4, 32, 256]), min_size=1, max_size=2).map(tuple),
+    dtype=st.sampled_from([np.float32, "f4", np.int32]),
+    index=st.integers(-5, 40) | st.slices(40) | st.sampled_from([slice(32, None), slice(None)]),
+)
+def test_both_paths_make_the_same_buffers(context, queue, pointer_kernels, shape, dtype, index):
+    values = np.arange(math.prod(shape), dtype=dtype).reshape(shape)
+    out = cl.Buffer(context, 4, np.uint8)
+
+    def observed(**options):
+        buffer = cl.Buffer(context, shape, dtype, **options)
+        buffer.write(queue, values)
+        try:
+            # Only the Python path takes a tuple of indices.
+            view = buffer[(index,) if options else index]
+        except (IndexError, ValueError) as error:
+            return str(error)
+        seen = [repr(view), view.nbytes, view.read(queue).tolist()]
+        for kernel in pointer_kernels if view.size else ():
+            # C comes first here, so that it makes the argument that Python then checks.
+            for launch in (kernel, partial(cl.Kernel.__call__, kernel)):
+                try:
+                    launch(queue, 1, out, view)
+                    seen.append(out.read(queue).tobytes())
+                except (TypeError, ValueError) as error:
+                    seen.append(str(error))
+        return seen
+
+    assert observed() == observed(properties=[])

@@ -131,6 +131,17 @@ def test_a_dropped_user_event_fails_its_dependents(context, queue):
         event.wait(PATIENCE)
 
 
+@pytest.mark.parametrize("status", [cl.EventStatus.RUNNING, cl.EventStatus.COMPLETE])
+def test_a_callback_does_not_keep_a_user_event_from_being_dropped(context, queue, status):
+    gate, errors = cl.UserEvent(context), []
+    gate.add_status_callback(status, lambda event: errors.append(event.error))
+    held = queue.marker(wait_for=gate)
+    del gate
+    with pytest.raises(cl.OpenCLError):
+        held.wait(20)
+    assert eventually(lambda: errors) and "dropped" in str(errors[0])
+
+
 def test_wait_waits_for_all_before_it_raises(context, queue, gate):
     slow = cl.UserEvent(context)
     gate.fail()
