@@ -43,12 +43,16 @@ PENDING_AT_EXIT = {
         time.sleep(0.2)
     """,
     "failed command": """
+        cl.NativeKernel(lambda: 1 / 0)(queue)
+        time.sleep(0.05)
+    """,
+    "failure that was seen": """
         gate = cl.UserEvent(context)
-        data.fill(queue, 1, wait_for=gate)
+        events = [data.fill(each, 1, wait_for=gate) for each in (queue, cl.CommandQueue(context))]
         gate.fail()
         try:
-            cl.NativeKernel(lambda: 1 / 0)(cl.CommandQueue(context)).wait()
-        except ZeroDivisionError:
+            events[0].wait()
+        except cl.OpenCLError:
             pass
     """,
     "destructor callback": """

@@ -28,7 +28,7 @@ def commands(queue):
         lambda: buffer[:2].copy_to(queue, buffer[1:3]),
         lambda: buffer[:, :2].fill(queue, 1),
         lambda: buffer.read_async(queue, np.empty((4, 8), np.int32)[:, ::2]),
-        lambda: buffer.map_async(queue, "r").unmap_async(),
+        lambda: buffer.map(queue, "r").unmap_async(),
         lambda: cl.NativeKernel(len)(queue, buffer),
         behind_a_gate,
     ]

@@ -124,7 +124,8 @@ class Late(Exception):
     pass
 
 def raise_in_turn(number, frame):
-    raise random.choice([Late, KeyboardInterrupt, ValueError, OSError])("interrupted")
+    if armed:
+        raise random.choice([Late, KeyboardInterrupt, ValueError, OSError])("interrupted")
 
 os.environ["CLWRAP_STAGING"] = "1"
 other, native = cl.CommandQueue(context), cl.NativeKernel(lambda array: array.fill(1))
@@ -181,13 +182,15 @@ for step in range(COUNT):
     faulthandler.dump_traceback_later(30, exit=True)
     command = COMMANDS[step % len(COMMANDS)]
     try:
+        armed = True
         # It repeats, since Python drops an exception that is raised in a finalizer.
-        signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-5, 4e-4), 0.25)
+        signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-5, 4e-4), 0.02)
         while True:
             command()
     except BaseException as error:
+        armed = False
         signal.setitimer(signal.ITIMER_REAL, 0)
-        if "interrupted" not in str(error):
+        if "interrupted" not in str(error) and type(error) is not KeyboardInterrupt:
             raise
     while gates:
         if (gate := gates.pop()).status > 0:
