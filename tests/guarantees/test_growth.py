@@ -14,11 +14,8 @@ from helpers import eventually, require, script
 import clwrap as cl
 
 PILES = {
-    "dropped queues": "cl.CommandQueue(context).marker(wait_for=running)",
-    "native kernels": """
-        queues.append(cl.CommandQueue(context))
-        cl.NativeKernel(int)(queues[-1], wait_for=running)
-    """,
+    "dropped queues": "queues.pop().marker(wait_for=running)",
+    "native kernels": "cl.NativeKernel(int)(queues[i], wait_for=running)",
     "waits that time out": """
         with contextlib.suppress(TimeoutError):
             queue.marker().wait(0.003)
@@ -32,8 +29,11 @@ def test_what_waits_for_a_kernel_has_no_thread_of_its_own(run_python, asynchrono
     run_python(
         script(f"""
         import _thread, contextlib, textwrap
-        running, queues = busy(100), []
-        for _ in range(100):
+        # They are made first: NVIDIA's driver can wait for the kernel to make a queue.
+        queues = [cl.CommandQueue(context) for _ in range(100)]
+        running = busy(100)
+        faulthandler.dump_traceback_later(15, exit=True)
+        for i in range(100):
             exec(textwrap.dedent({PILES[pile]!r}))
         assert _thread._count() < 25, _thread._count()
         os._exit(0)

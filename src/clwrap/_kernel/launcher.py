@@ -75,7 +75,8 @@ class Launcher:
             for i, converter in enumerate(self.converters)
             if isinstance(converter, LocalConverter)
         ]
-        self._spare = [Instance(api, first, self.converters)]  # one that raises is dropped
+        # A launch that raises does not put its instance back, since that may be half set.
+        self._spare = [Instance(api, first, self.converters)]
         self._limits: dict[object, Limits] = {}  # by `device_key`, for the queues admitted so far
         self._ranges: dict[tuple[object, ...], Work | None] = {}
         self.indirect: tuple[Any, ...] = ()
@@ -111,7 +112,7 @@ class Launcher:
 
     def declare_indirect(self, allocations: tuple[Any, ...]) -> None:
         self.indirect = allocations
-        self._spare.clear()  # the driver cannot be made to forget the old ones
+        self._spare.clear()  # a cl_kernel cannot be made to forget its earlier allocations
 
     def convert(self, arguments: Sequence[object]) -> list[Setting]:
         if len(arguments) != len(self.converters):
@@ -150,6 +151,7 @@ class Launcher:
         is_plain = not (wait_for or self._locals or self.indirect)
         if is_plain and fast_path is not None and work and len(arguments) == len(self.converters):
             instance = self._borrow()
+            # Holding the arguments' handles keeps a close() on another thread from freeing them.
             _kept_alive = instance.take(arguments, state.borrowed)
             event_out = instance.event if wants_event else _NULL
             dimensions, start, lengths, group = work

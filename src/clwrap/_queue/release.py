@@ -18,7 +18,7 @@ from clwrap._runtime import housekeeping
 Retire = Callable[[Handle], object]
 
 _RECLAIM_SECONDS = 5.0
-_CROWDED_LENGTH = 64
+_CROWDED_LENGTH = 128
 
 
 def own_deferred(context: Context, kind: str, ptr: int, owner: object = None) -> Handle:
@@ -45,8 +45,9 @@ def after_its_commands(context: Context, token: object) -> Retire:
 def _keep_on_busy_queues(context_ptr: int, handle: Handle) -> None:
     for state in queues_of(context_ptr):
         if state.tail.busy or state.shared:
-            state.retirement.keep_until_finished(handle)
-            if len(state.retirement.unsealed) >= _CROWDED_LENGTH:
+            retirement = state.retirement
+            retirement.keep_until_finished(handle)
+            if len(retirement.unsealed) >= _CROWDED_LENGTH:
                 crowded.add(state)
 
 

@@ -339,8 +339,8 @@ class QueueState:
             log.logger().warning("nothing waited for a command that failed: %s", failed.error)
 
 
-def queues_of(context_ptr: int) -> dict[QueueState, None]:
-    return _by_context.get(context_ptr, {}).copy()
+def queues_of(context_ptr: int) -> list[QueueState]:
+    return [*_by_context.get(context_ptr, ())]
 
 
 def forget_queues() -> None:
