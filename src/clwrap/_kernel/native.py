@@ -10,6 +10,7 @@ import numpy as np
 from clwrap._driver.handle import Handle
 from clwrap._memory.base import Memory
 from clwrap._memory.buffer import Buffer
+from clwrap._memory.kernel_argument import QueueMemory
 from clwrap._memory.linear import LinearMemory
 from clwrap._memory.mapping import MAP_FLAGS, MapPlan
 from clwrap._memory.values import Array
@@ -50,6 +51,7 @@ class NativeKernel:
     def __call__(self, queue: CommandQueue, *args: object, wait_for: WaitFor = ()) -> Event:
         """Enqueue `function(*args)`."""
         state = open_state(queue)
+        args = tuple(each._as_memory() if isinstance(each, QueueMemory) else each for each in args)
         for each in args:
             if isinstance(each, Memory):
                 each._state_for(queue, True)
@@ -99,6 +101,8 @@ class _Call:
 
 def _driver_can_run(state: QueueState, call: _Call) -> bool:
     if not Drivers.running:  # at exit, a driver's thread cannot enter Python
+        return False
+    if state.api.synchronous:  # the function would run inside a call that holds the driver's lock
         return False
     if ExecutionCapabilities.NATIVE_KERNEL not in state.device.execution_capabilities:
         return False

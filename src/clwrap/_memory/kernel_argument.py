@@ -11,8 +11,11 @@ from clwrap._device.context import Context
 from clwrap._driver.api import Api
 from clwrap._driver.handle import Handle
 from clwrap._driver.resource import Resource
+from clwrap._queue.state import QueueState
 
 POINTER_SIZE: int = ffi.sizeof("void *")
+
+OTHER_QUEUE = "the array is on another queue. Launch on x.device, or pass x.to_device(queue)"
 
 serials = itertools.count(1)
 
@@ -36,6 +39,15 @@ class Argument(NamedTuple):
     """For `QueueState.borrowed`, if the memory is another's. Else None."""
     mapped: dict[Any, Any]
     """The memory's open mappings. While it has any, each launch must check them."""
+    queue: object = None
+    """The state of the only queue that may use the memory, if it is an array's."""
+
+    def admit_to(self, state: QueueState, label: str) -> None:
+        """Check that a queue may use the object, and note that it does."""
+        if self.queue is not None and self.queue is not state:
+            raise ValueError(f"{label}: {OTHER_QUEUE}")
+        if self.borrowed:
+            state.borrowed.add(self.borrowed)
 
 
 def new_argument(kind: object, size: int, data: bytes | None) -> Argument:
@@ -60,6 +72,16 @@ class Prepared:
     __slots__ = ("_argument",)
 
     _argument: Argument
+
+
+class QueueMemory(Prepared):
+    """An array of `clwrap.array`, as the core sees it. Its `_argument` is None until ready."""
+
+    __slots__ = ()
+
+    def _as_memory(self) -> Any:
+        """A `Buffer` of the elements, whose argument is tied to the array's queue."""
+        raise NotImplementedError
 
 
 class Bindable(Resource):

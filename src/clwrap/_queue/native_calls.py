@@ -47,7 +47,7 @@ class NativeCall:
         try:
             event = state.issue([step], [])[1]
             state.flush()
-            if not state.api.synchronous and self._await_entry(event):
+            if self._await_entry(event):
                 self._call_function()
             self.may_leave.set()
             state.wait(event)
@@ -61,11 +61,8 @@ class NativeCall:
     def enter(self, block: Any) -> None:
         """Called on the driver's thread."""
         self._addresses = [block[1 + index] for index in range(len(self._buffers))]
-        if self._state.api.synchronous:
-            self._call_function()
-        else:
-            self.entered.set()
-            self.may_leave.wait()
+        self.entered.set()
+        self.may_leave.wait()
 
     def _await_entry(self, event: Handle) -> bool:
         while not self.entered.wait(time.monotonic() + 0.05):
