@@ -21,7 +21,7 @@ static int exchange(int *flag, int value) { /* the GIL makes this atomic */
 }
 #endif
 
-#define MAX_ARGUMENTS 64
+#define MAX_ARGUMENTS 128
 #define MAX_EVENTS 16
 
 typedef int32_t(CL_CALL *SetArgument)(void *, uint32_t, size_t, const void *);
@@ -285,6 +285,9 @@ static int read_object(const Plan *plan, Call *call, Py_ssize_t index, PyObject 
     if (argument == NULL || !Py_IS_TYPE(argument, types.argument) ||
         PyTuple_GET_ITEM(argument, ARGUMENT_IS_SVM) != Py_False ||
         PyDict_GET_SIZE(PyTuple_GET_ITEM(argument, ARGUMENT_MAPPED)) != 0)
+        return 0;
+    PyObject *queue = PyTuple_GET_ITEM(argument, ARGUMENT_QUEUE);
+    if (queue != Py_None && queue != call->state)
         return 0;
     PyObject *borrowed = PyTuple_GET_ITEM(argument, ARGUMENT_BORROWED);
     if (borrowed != Py_None && PySet_Add(PyTuple_GET_ITEM(call->path, PATH_BORROWED), borrowed) < 0)

@@ -23,7 +23,7 @@ _ICD2_TAG = 0x4F50454E434C3331 if ffi.sizeof("void *") == 8 else 0x434C3331
 _ALLOCATORS = ("clCreateBuffer", "clCreateImage", "clCreatePipe")
 
 reclaim_hooks: list[Callable[[], None]] = []
-"""Run after a garbage collection for lack of memory, to finish the releases that it started."""
+"""Run after a garbage collection for lack of memory, the highest layer's first, to free more."""
 
 
 def error_for(code: int, function: str, message: str = "") -> OpenCLError:
@@ -35,7 +35,7 @@ def error_for(code: int, function: str, message: str = "") -> OpenCLError:
 
 def reclaim_memory() -> None:
     gc.collect()
-    for hook in reclaim_hooks:
+    for hook in reversed(reclaim_hooks):
         hook()
 
 

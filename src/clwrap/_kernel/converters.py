@@ -16,7 +16,14 @@ from clwrap._kernel.local_memory import LocalMemory
 from clwrap._kernel.signature import Parameter
 from clwrap._memory.device_queue import DeviceQueue
 from clwrap._memory.image import Image
-from clwrap._memory.kernel_argument import POINTER_SIZE, Argument, Bindable, Prepared, new_argument
+from clwrap._memory.kernel_argument import (
+    POINTER_SIZE,
+    Argument,
+    Bindable,
+    Prepared,
+    QueueMemory,
+    new_argument,
+)
 from clwrap._memory.linear import LinearMemory, has_padded_triples
 from clwrap._memory.pipe import Pipe
 from clwrap._memory.sampler import Sampler
@@ -245,6 +252,8 @@ class PointerConverter(_PointingConverter):
     def _convert(self, value: Any) -> Setting:
         if value is None:
             return _NULL_POINTER
+        if isinstance(value, QueueMemory):
+            value = value._as_memory()
         if not isinstance(value, LinearMemory):
             advice = "Upload it with Buffer.from_array, or call kernel.run"
             self._refuse(value, advice if isinstance(value, np.ndarray | list) else "")

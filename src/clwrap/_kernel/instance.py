@@ -12,6 +12,7 @@ from clwrap._driver.api import Api, error_for
 from clwrap._driver.handle import Handle
 from clwrap._kernel.converters import Converter, Setting, size_of
 from clwrap._memory.kernel_argument import Argument
+from clwrap._queue.state import QueueState
 
 _UNSET = object()
 
@@ -28,7 +29,7 @@ class Instance:
         self._numbers: list[object] = [_UNSET] * len(converters)
         self._indirect: tuple[int, ...] = ()
 
-    def take(self, arguments: Sequence[object], borrowed: set[object]) -> object:
+    def take(self, arguments: Sequence[object], state: QueueState) -> object:
         """Check and set a call's arguments. Hold the result until the launch is enqueued."""
         serials, numbers, held = self._serials, self._numbers, []
         for index, value in enumerate(arguments):
@@ -44,8 +45,8 @@ class Instance:
                 self._set(index, setting)
             if type(setting) is Argument:
                 held.append(setting)
-                if setting.borrowed:
-                    borrowed.add(setting.borrowed)
+                if setting.borrowed or setting.queue:
+                    setting.admit_to(state, self._converters[index].label)
         return held
 
     def set_all(self, settings: Sequence[Setting]) -> None:

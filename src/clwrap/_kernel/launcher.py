@@ -152,7 +152,7 @@ class Launcher:
         if is_plain and fast_path is not None and work and len(arguments) == len(self.converters):
             instance = self._borrow()
             # Holding the arguments' handles keeps a close() on another thread from freeing them.
-            _kept_alive = instance.take(arguments, state.borrowed)
+            _kept_alive = instance.take(arguments, state)
             event_out = instance.event if wants_event else _NULL
             dimensions, start, lengths, group = work
             if not self._enqueue(
@@ -165,9 +165,9 @@ class Launcher:
 
         # The general way, which also retries and explains what the driver has refused above.
         settings = self.convert(arguments)
-        for setting in settings:
-            if isinstance(setting, Argument) and setting.borrowed:
-                state.borrowed.add(setting.borrowed)
+        for converter, setting in zip(self.converters, settings, strict=True):
+            if isinstance(setting, Argument):
+                setting.admit_to(state, converter.label)
         limits.check_local_memory(sum(size_of(settings[index]) for index in self._locals))
         steps = [] if work is None else [(self._step(limits, work, settings), ())]
         event = enqueue(state, self._name, steps, wait_for)
