@@ -78,7 +78,7 @@ def check_wheel(wheel: Path, tracked: set[str]) -> None:
     with zipfile.ZipFile(wheel) as archive:
         found = set(archive.namelist())
     sources = {name.removeprefix("src/") for name in tracked if name.startswith("src/")}
-    expected = {name for name in sources if not name.endswith((".c", ".h"))} | {"clwrap/py.typed"}
+    expected = {name for name in sources if "/_csrc/" not in name} | {"clwrap/py.typed"}
     compare(wheel, found, expected, f"{WHEEL_METADATA}|{C_MODULE}")
 
 
