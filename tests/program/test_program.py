@@ -18,6 +18,7 @@ kernel void mixed(global const float *x, constant uchar *table, local float3 *sc
 """
 
 CL_PROGRAM_NUM_KERNELS = 0x1167
+CL_PROGRAM_KERNEL_NAMES = 0x1168
 CL_PROGRAM_BINARIES = 0x1166
 CL_PROGRAM_BUILD_STATUS = 0x1181
 
@@ -43,6 +44,19 @@ def test_kernels_is_a_read_only_mapping(program):
     assert dict(kernels.items())["twice"] is program.kernels["twice"]
     with pytest.raises(TypeError):
         kernels["twice"] = None
+
+
+def test_names_of_built_in_functions_are_kept(context, queue):
+    program = cl.Program(context, "kernel void step(global int *out, int min) { *out = min; }")
+    loaded, out = cl.Program.from_binary(context, program.binaries), np.zeros(1, np.int32)
+    for value, each in enumerate([program, loaded], 1):
+        assert list(each.kernels) == ["step"]
+        kernel = each.kernels["step"]
+        assert (kernel.name, kernel.parameters[1].name) == ("step", "min")
+        kernel.clone().run(queue, 1, out, value)
+        assert out[0] == value
+    drivers_name = program.info(CL_PROGRAM_KERNEL_NAMES).rstrip(b"\0").decode()  # PoCL's differs
+    assert program.kernels[drivers_name] is program.kernels["step"]
 
 
 def test_a_missing_kernel_lists_the_others(program):

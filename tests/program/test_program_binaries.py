@@ -10,6 +10,7 @@ from clwrap._program import container
 from clwrap._program.layout import layouts
 
 DATA = Path(__file__).parents[1] / "data"
+CL_KERNEL_ARG_ACCESS_READ_WRITE = 0x11A2
 
 SOURCE = """
 typedef float real;
@@ -40,6 +41,18 @@ def test_signatures_survive_a_binary(program, context, queue):
     assert again.kernels["shift"].parameters == program.kernels["shift"].parameters
     with pytest.raises(ValueError, match="no source to find 'Other' in"):
         again.dtype("Other")
+
+
+def test_type_names_that_a_driver_made_up_mean_unknown(program, context, queue):
+    # Intel's GPU driver says this of a binary without argument info.
+    header, binaries = container.unpack(program.binaries[0])
+    for row in header["kernels"]["shift"]:
+        row[1], row[3] = "__opaque", CL_KERNEL_ARG_ACCESS_READ_WRITE
+    kernel = cl.Program.from_binary(context, container.pack(header, binaries)).kernels["shift"]
+    assert [each.dtype for each in kernel.parameters] == [None, None]
+    points = cl.Buffer.from_array(context, np.zeros(1, program.dtype("Point")))
+    kernel(queue, 1, points, np.float32(2))
+    assert points.read(queue)["at"].tolist() == [[0, 2, 0]]
 
 
 def test_a_program_for_two_devices(device):

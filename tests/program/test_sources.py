@@ -1,11 +1,14 @@
 """Source files as people save them, includes, and macro definitions."""
 
 import codecs
+import sys
+import tempfile
 
 import numpy as np
 import pytest
 
 import clwrap as cl
+from clwrap._program.source import includes as include_search
 
 ANSWER = "kernel void answer(global int *out) { *out = ANSWER; }"
 
@@ -107,17 +110,182 @@ def test_includes_follow_the_preprocessors_rules(context, queue, tmp_path):
     assert line == main.count("\n") + 1 or context.devices[0].platform.name == "Oclgrind"
 
 
-def test_a_computed_include_is_left_to_the_compiler(context, queue, tmp_path):
-    write(tmp_path, {"main.cl": "#include HEADER\n" + ANSWER, "chosen.h": "#define ANSWER 5\n"})
-    program = cl.Program.from_file(context, tmp_path / "main.cl", defines={"HEADER": '"chosen.h"'})
-    assert answer(program, queue) == 5
+COMPUTED = {
+    "main.cl": """
+        #define STRING(x) #x
+        #define NAME(x) STRING(x.h)
+        #define PASTE(a, b) a##b
+        #define NUMBERED(n) NAME(PASTE(sub/part, n))
+        #define ANGLED <angled.h>
+        #include HEADER
+        #include NUMBERED(2)
+        #include "sub/part2.h"
+        #include ANGLED
+        #define ANSWER CHOSEN + part() + NESTED + IN_FOLDER
+        """
+    + ANSWER,
+    "../chosen.h": "#define CHOSEN 1",
+    "sub/part2.h": '#pragma once\n#define IT "nested.h"\n#include IT\nint part(void) { return 2; }',
+    "sub/nested.h": "#define NESTED 4",
+    "nested.h": "#error the header beside the including file comes first",
+    "angled.h": "#error the include folders come first",
+    "../more/angled.h": "#define IN_FOLDER 8",
+}
+
+
+def test_computed_includes(context, queue, tmp_path):
+    (tmp_path / "my kernels").mkdir()
+    write(tmp_path / "my kernels", COMPUTED)
+    (tmp_path / "my kernels/sub/nested.h").write_text("#define NESTED 4", encoding="utf-16")
+    for header in ("../chosen.h", (tmp_path / "chosen.h").as_posix()):
+        program = cl.Program.from_file(
+            context,
+            tmp_path / "my kernels/main.cl",
+            defines={"HEADER": f'"{header}"'},
+            include_dirs=tmp_path / "more",
+        )
+        assert answer(program, queue) == 15
+
+
+def test_the_compiler_decides_which_headers_count(context, queue, tmp_path):
+    files = {
+        "main.cl": """
+            #if __has_include("set.h") && !__has_include("absent.h") && __has_include(<next.h>)
+            #include "set.h"
+            #include <next.h>
+            #endif
+            #ifdef __cplusplus
+            #include "host.hpp"
+            #include "binary.o"
+            #endif
+            #include "has.h"
+            #if !HAS("set.h") || HAS("absent.h")
+            #error a macro asks as well
+            #endif
+            #include "fallback.h"
+            #include "guarded.h"
+            #define ANSWER SET + GUARDED + FIRST + SECOND
+            """
+        + ANSWER,
+        "set.h": "#define SET 1",
+        "first/has.h": "#define HAS(name) __has_include(name)",
+        "host.hpp": 'auto glob = R"(\n kernels/*.cl\n)";',
+        "binary.o": "\x7fELF\0\0\1",
+        "fallback.h": '#ifndef M_PI_F\n#define M_PI_F 3.14f\n#include "guarded.h"\n#endif',
+        "guarded.h": "#ifndef G\n#define G\n#define GUARDED 2\n#endif",
+        "first/next.h": "#define FIRST 4\n#include_next <next.h>",
+        "second/next.h": "#define SECOND 8",
+    }
+    folder = tmp_path / "my kernels"
+    write(folder, files)
+    folders = [folder / "first", folder / "second"]
+    program = cl.Program.from_file(context, folder / "main.cl", include_dirs=folders)
+    assert answer(program, queue) == 15
+
+
+def test_a_directive_may_be_split_anywhere(context, queue, tmp_path):
+    write(tmp_path, {"a.h": "typedef int whole;", "b.h": "#define ANSWER 4"})
+    source = """#inc~lude "a.h"
+        #import "b.h"
+        kernel void answer(global whole *out) { *out = ANSWER; }
+        /~* a comment */ #def~ine wh~ole float"""
+    program = cl.Program(context, source.replace("~", "\\\n"), include_dirs=tmp_path)
+    assert answer(program, queue) == 4
+    assert program.kernels["answer"].parameters[0].dtype == np.int32
+
+
+def test_an_edited_header_is_seen(context, queue, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLWRAP_NO_CACHE", "1")  # which leaves the driver's own cache
+    write(tmp_path, {"main.cl": '#include "a.h"\n' + ANSWER, "a.h": '#include "b.h"'})
+    for value in (1, 2):
+        write(tmp_path, {"b.h": f"#define ANSWER {value}"})
+        assert answer(cl.Program.from_file(context, tmp_path / "main.cl"), queue) == value
+
+
+def test_file_names_the_users_file(context, queue, tmp_path):
+    header = tmp_path / "my kernels" / "größe.h"
+    body = "for (int i = 0; i < sizeof __FILE__; i++) out[i] = __FILE__[i];"
+    write(tmp_path, {header: f"kernel void k(global uchar *out) {{ {body} }}"})
+    out = np.zeros(1000, np.uint8)
+    program = cl.Program(context, '#include "größe.h"', include_dirs=header.parent)
+    program.kernels["k"].run(queue, 1, out)
+    assert out.tobytes().rstrip(b"\0").decode() == str(header)
+
+
+def test_copies_of_headers_last_for_one_build(context, tmp_path, monkeypatch):
+    write(tmp_path, {"good.h": "", "bad.h": "#error bad", "temporary files/other": ""})
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temporary files"))
+    cl.Program(context, '#include "good.h"', include_dirs=tmp_path)
+    with pytest.raises(cl.BuildError, match=r"bad\.h:1:2: error: bad"):
+        cl.Program(context, '#include "bad.h"', include_dirs=tmp_path)
+    assert [path.name for path in (tmp_path / "temporary files").iterdir()] == ["other"]
+
+
+def test_includes_need_no_writable_disk(context, queue, tmp_path, monkeypatch):
+    files = {
+        "main.cl": '#include "a.h"\nkernel void answer(global whole *out) { *out = ANSWER; }',
+        "a.h": '#include "sub/b.h"\ntypedef int whole;',
+        "sub/b.h": "#define ANSWER 6\n#ifdef FAIL\n#error bad\n#endif",
+    }
+    write(tmp_path, files)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "a.h"))  # no folder can be made in it
+    program = cl.Program.from_file(context, tmp_path / "main.cl")
+    assert answer(program, queue) == 6
+    assert program.kernels["answer"].parameters[0].dtype == np.int32
+    with pytest.raises(cl.BuildError, match=r"sub.b\.h:3:2: error: bad"):
+        cl.Program.from_file(context, tmp_path / "main.cl", defines={"FAIL": 1})
+
+
+def test_clwraps_own_headers_are_found_last(context, queue, tmp_path, monkeypatch):
+    files = {
+        "own/clwrap/x.h": '#define N a\n#include "y.h"\n#undef N\n#define N b\n#include "y.h"',
+        "own/clwrap/y.h": "int N(void) { return 1; }\n#define ANSWER a() * b()",
+        "mine/clwrap/x.h": "#define ANSWER 2",
+    }
+    write(tmp_path, files)
+    monkeypatch.setattr(include_search, "_OWN_HEADERS", str(tmp_path / "own"))
+    source = "#include <clwrap/x.h>\n" + ANSWER
+    assert answer(cl.Program(context, source), queue) == 1
+    assert answer(cl.Program(context, source, include_dirs=tmp_path / "mine"), queue) == 2
 
 
 def test_many_headers_that_include_each_other(context, tmp_path):
     includes = "".join(f'#include "{n}.h"\n' for n in range(40))
-    guarded = "#ifndef H{0}\n#define H{0}\n{1}typedef int t{0};\n#endif"
+    guarded = "#pragma OPENCL EXTENSION all : disable\n"
+    guarded += "#ifndef H{0}\n#define H{0}\n{1}typedef int t{0};\n#endif"
     write(tmp_path, {f"{n}.h": guarded.format(n, includes) for n in range(40)})
     cl.Program(context, includes + "t0 first(t39 last);", include_dirs=[tmp_path])
+
+
+def python_calls(job, count):
+    calls = []
+    sys.setprofile(lambda *_: calls.append(None))
+    try:
+        job(count)
+    finally:
+        sys.setprofile(None)
+    return len(calls)
+
+
+def test_ten_times_the_source_takes_ten_times_the_work(context, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLWRAP_NO_CACHE", "1")
+    monkeypatch.setattr("clwrap._program.build.interruptibly", lambda call: call())
+    monkeypatch.setattr("clwrap._program.layout.units.interruptibly", lambda call: call())
+    header = """#pragma once
+        #include "0.h"
+        #define M{0} float
+        #define DECLARE{0} typedef struct {{ t{0} x; }} s{0};
+        typedef M{0} t{0};
+        DECLARE{0}"""
+
+    def job(count):
+        write(tmp_path, {f"{n}.h": header.format(n) for n in range(count)})
+        source = "".join(f'#include "{n}.h"\n' for n in range(count))
+        program = cl.Program(context, source, include_dirs=tmp_path)
+        assert all(program.dtype(f"t{n}") == program.dtype(f"s{n}")["x"] for n in range(count))
+
+    few = min(python_calls(job, 5) for _ in range(2))  # the first also imports modules
+    assert python_calls(job, 50) < 12 * few
 
 
 def test_errors_name_the_file_and_line(context, tmp_path):
@@ -187,6 +355,33 @@ def test_defines(context, queue):
     program.kernels["k"].run(queue, 1, whole, real)
     assert whole.tolist() == [1, 3, -(2**63), 2**63 - 1, 9, 7, 6]
     assert real.tolist() == np.float32([1 / 3, -np.inf, 1.2345678912345e-20]).tolist()
+
+
+def test_an_item_may_hold_several_options(context, queue, tmp_path):
+    write(tmp_path, {"it's -w here/a.h": "#define A 1", "more/b.h": "#define B 2"})
+    options = [
+        "-DFAST=1 -DN=4",
+        "-cl-mad-enable -D DIFFERENCE=9 - 2 -w",
+        "-DPOINTER=global int * -DUNUSED=1",
+        "-DDELTA=5 -UDELTA -DDELTA=3",
+        "-DPRODUCT=2 * -DELTA",
+        f'-I "{tmp_path}/more" -DTEXT="a -DN=5"',
+        f"-I{tmp_path}/it's -w here",
+    ]
+    source = """#include "a.h"
+        #include "b.h"
+        kernel void k(POINTER out) {
+            out[0] = N; out[1] = DIFFERENCE; out[2] = PRODUCT; out[3] = sizeof TEXT; out[4] = A + B;
+        }"""
+    program, out = cl.Program(context, source, options=options), np.zeros(5, np.int32)
+    program.kernels["k"].run(queue, 1, out)
+    assert out.tolist() == [4, 7, -6, 8, 3]
+    assert {"-cl-mad-enable", "-w"} < set(program.build_options.split())
+
+
+def test_a_python_float_is_as_precise_as_the_device_allows(context, device, queue):
+    program = cl.Program(context, ANSWER, defines={"ANSWER": "sizeof THIRD", "THIRD": 1 / 3})
+    assert answer(program, queue) == (8 if "cl_khr_fp64" in device.extensions else 4)
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,14 @@
 
 import numpy as np
 import pytest
+from helpers import is_simulator
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import clwrap as cl
+from clwrap._program import driver
+
+CL_PROGRAM_KERNEL_NAMES = 0x1168
 
 Spring = cl.struct("Spring", ends="ushort[2]", stiffness=np.float32)
 Particle = cl.struct("Particle", mass="float", pos="float3", tag="char[3]", springs=(Spring, 2))
@@ -104,7 +108,8 @@ struct Material {
 typedef struct __attribute__((packed)) { char a; int b; } Packed, PackedPair[2];
 typedef union { float f; uchar bytes[4]; } Bits;
 typedef struct { int kind; union { int i; float f; }; } Variant;
-typedef struct { int known; EXTRA } Unreadable;
+typedef struct { int known; EXTRA } Extended;
+typedef struct { int known, (odd); } Unreadable;
 
 kernel void k(global struct Material *material, global Packed *packed, global Bits *bits,
               global Variant *variant, global Unreadable *unreadable, global Hidden *hidden,
@@ -162,6 +167,10 @@ def test_packed_structs_and_unions(program):
     assert offsets(program.dtype("Variant")) == {"kind": 0, "i": 4, "f": 4}
 
 
+def test_fields_from_a_macro_with_several_definitions(program):
+    assert offsets(program.dtype("Extended")) == {"known": 0, "narrow": 4}
+
+
 def test_types_that_cannot_be_read(program):
     assert program.dtype("Unreadable") == np.dtype("V8")
     for name in ("Nothing", "Hidden", "void", "", "int x; //"):
@@ -176,6 +185,85 @@ def test_the_other_branch(context, queue):
     program.kernels["k"].run(queue, 1, material, *[None] * 5, 2.5, 9, (0, 0, 0), 0, None, None)
     assert material["size"]["y"] == 9
     assert material["table"][0, 1, 4] == 2.5
+
+
+def test_a_type_is_what_it_was_where_the_kernel_was_declared(context, queue):
+    source = """
+    #if 0
+    struct Old { struct; };
+    typedef int real;
+    #endif
+    typedef float real;
+    typedef
+    #ifdef NEVER
+    unsigned
+    #endif
+    int whole;
+    #define T short
+    typedef struct { T x; real y; } Pair;
+    kernel void k(global float *out, real a, whole b, Pair c) {
+    #undef T
+    #define T char
+        *out = a + b + c.x + c.y;
+    }
+    #define real int
+    #define Pair uchar
+    #define x y
+    kernel void later(real a, Pair b) {}"""
+    kernels, out = cl.Program(context, source).kernels, np.zeros(1, np.float32)
+    kernels["k"].run(queue, 1, out, 3, -1, {"x": 10, "y": 0.5})
+    assert out[0] == 12.5
+    assert [each.dtype for each in kernels["later"].parameters] == [np.int32, np.uint8]
+
+
+def test_a_pointer_to_an_array_is_checked(context, queue):
+    source = """typedef uchar byte;
+    kernel void k(global float (*rows)[3], global const byte (*const table)[2][6]) {
+        rows[1][2] = table[0][1][0];
+    }"""
+    kernel = cl.Program(context, source).kernels["k"]
+    assert str(kernel.parameters[0]) == "global float (*rows)[3]"
+    assert kernel.parameters[1].dtype == np.dtype((np.uint8, (2, 6)))
+    table = np.arange(12, dtype=np.uint8)
+    for rows in (np.zeros((2, 3), np.float32), np.zeros(6, np.float32)):
+        kernel.run(queue, 1, rows, table)
+        assert rows.flat[5] == 6
+    with pytest.raises(TypeError, match="rows"):
+        kernel.run(queue, 1, np.zeros((2, 3), np.int32), table)
+
+
+def test_the_probe_takes_no_build_of_its_own_and_does_not_show(context, monkeypatch):
+    monkeypatch.setenv("CLWRAP_NO_CACHE", "1")
+    texts, create = [], driver.from_text
+    monkeypatch.setattr(driver, "from_text", lambda *args: texts.append(args[1]) or create(*args))
+    cl.Program(context, "typedef float real; kernel void k(float x) { real y; }")
+    assert "probe" not in texts.pop()
+    source = "typedef struct { float x; } S; kernel void k(global S *s) {}"
+    program = cl.Program(context, source, options="-Werror")
+    assert program.kernels["k"].parameters[0].dtype.names == ("x",)
+    assert len(texts) == 1 or is_simulator(context.devices[0])
+    assert (list(program.kernels), program.source) == (["k"], source)
+    assert "clwrap" not in program.log
+    assert program.info(CL_PROGRAM_KERNEL_NAMES).rstrip(b"\0") == b"k"
+    assert b"clwrap_probe" not in program.raw_binaries[0]
+    assert list(cl.Program.from_int_ptr(program.int_ptr, context).kernels) == ["k"]
+
+
+def test_the_probe_moves_no_message(context):
+    source = "typedef int whole; kernel void k(whole x) { nowhere; }"
+    with pytest.raises(cl.BuildError, match=f"<source>:1:{source.index('nowhere') + 1}: error"):
+        cl.Program(context, source)
+
+
+def test_types_come_from_the_headers_as_they_were_built(context, tmp_path):
+    header = tmp_path / "real.h"
+    source = "#include HEADER\nkernel void k(real x) {}"
+    for name, expected in (("real.h", np.float32), (header.as_posix(), None)):
+        header.write_text("#define DECLARE(name) typedef float name;\nDECLARE(real)")
+        defines = {"HEADER": f'"{name}"'}
+        program = cl.Program(context, source, defines=defines, include_dirs=tmp_path)
+        header.write_text("typedef int real;")
+        assert program.kernels["k"].parameters[0].dtype == expected
 
 
 def test_a_macro_may_rename_a_built_in_type(context):

@@ -4,7 +4,6 @@ import sys
 import warnings
 
 import clwrap as cl
-from clwrap._program.source.options import split_options
 
 
 def run(
@@ -13,8 +12,11 @@ def run(
     with cl.Context(query) as context, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", cl.BuildWarning)
         try:
-            flags = split_options(options) + [f"-D{macro}" for macro in macros]
-            program = cl.Program.from_file(context, files, options=flags, include_dirs=include_dirs)
+            pairs = [macro.partition("=") for macro in macros]
+            defines = {name.strip(): value if equals else 1 for name, equals, value in pairs}
+            program = cl.Program.from_file(
+                context, files, options=options, defines=defines, include_dirs=include_dirs
+            )
         except OSError as error:
             return _mistake(f"{error.filename}: {error.strerror}" if error.filename else error)
         except ValueError as error:

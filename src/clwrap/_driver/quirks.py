@@ -76,6 +76,13 @@ class Quirks:
         self.exporting_binaries_is_slow = pocl
         """PoCL 3.1 to 7.1: an export generates code for every kernel, and each kernel takes as
         long as the whole build."""
+        self.first_launch_is_slow = pocl
+        """PoCL 3.1 to 7.1: it generates and links a kernel's code only then, which takes 30 ms."""
+        self.refuses_quoted_folders = pocl
+        """PoCL 3.1: `-I "a b"` fails, so no option can name a folder with a space."""
+        self.prefix_of_built_in_names = "_cl_" if pocl else ""
+        """PoCL 3.1: its macros rename all that is named like a built-in function, such as
+        `step`, be it a kernel, a parameter or a field."""
         self.reports_quote_the_whole_text = oclgrind
         """Oclgrind 21.10: a fault's report takes its line number from `#line`, but quotes that
         line of the whole text. A program from a binary has no text to quote."""

@@ -124,6 +124,7 @@ class Kernel(Resource, _Launchable):
 
         context = Context._of_foreign(number(about(c.CL_KERNEL_CONTEXT)), context)
         name = text(about(c.CL_KERNEL_FUNCTION_NAME))
+        name = name.removeprefix(api.quirks.prefix_of_built_in_names)
         program_ptr = number(about(c.CL_KERNEL_PROGRAM))
         built_for = sizes(query(api.clGetProgramInfo, program_ptr, c.CL_PROGRAM_DEVICES))
         api.clRetainProgram(program_ptr)
@@ -234,7 +235,7 @@ class Kernel(Resource, _Launchable):
             with self._starting:  # this call is not thread-safe
                 ptr = api.clCloneKernel(original)
         else:
-            ptr = api.clCreateKernel(original.owner, self._name.encode())
+            ptr = api.clCreateKernel(original.owner, self._query(c.CL_KERNEL_FUNCTION_NAME))
         handle = own(api, "Kernel", ptr, original.owner)
         parent = self._program() or self._context
         clone = self._new(
@@ -307,7 +308,10 @@ class Kernel(Resource, _Launchable):
         parameters = self.num_args if self._parameters is None else self._parameters
         with self._starting:
             if (launcher := self._launcher) is None:
-                launcher = Launcher(self._name, self._context, self._devices, program, parameters)
+                symbol = self._query(c.CL_KERNEL_FUNCTION_NAME)
+                launcher = Launcher(
+                    self._name, symbol, self._context, self._devices, program, parameters
+                )
                 self._plan, self._launcher = launcher.plan(), launcher
         if self._handle is None:  # closed meanwhile, by another thread
             self._plan = self._launcher = None
@@ -318,6 +322,8 @@ class Kernel(Resource, _Launchable):
             return args
         if self._parameters is None:
             raise TypeError(f"kernel {self._name!r} has no parameter names: pass them in order")
+        prefix = self._api.quirks.prefix_of_built_in_names
+        by_name = {name.removeprefix(prefix): value for name, value in by_name.items()}
         names = [parameter.name for parameter in self._parameters]
         rest = names[len(args) :]
         problems = [f"has no parameter {name!r}" for name in by_name if name not in names]

@@ -45,6 +45,7 @@ class Launcher:
 
     Args:
         name: The kernel's name.
+        symbol: The driver's name for it.
         context: Its context.
         devices: The devices that it was built for.
         program: Its program's handle.
@@ -54,12 +55,14 @@ class Launcher:
     def __init__(
         self,
         name: str,
+        symbol: bytes,
         context: Context,
         devices: Sequence[Device],
         program: Handle,
         parameters: tuple[Parameter, ...] | int,
     ) -> None:
         self._name, self._context, self._program = name, context, program
+        self._symbol = symbol
         self._api = api = context._api
         self._enqueue = api.raw.clEnqueueNDRangeKernel
         first = self._new_kernel()
@@ -83,7 +86,7 @@ class Launcher:
         """The shared memory that the kernel reaches through pointers in memory."""
 
     def _new_kernel(self) -> Handle:
-        ptr = self._api.clCreateKernel(self._program, self._name.encode())
+        ptr = self._api.clCreateKernel(self._program, self._symbol)
         return own(self._api, "Kernel", ptr, self._program)
 
     def plan(self) -> object:

@@ -1,5 +1,6 @@
 """What a kernel's parameters are."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Self
@@ -38,6 +39,10 @@ _ACCESS: dict[int, Access] = {
     c.CL_KERNEL_ARG_ACCESS_WRITE_ONLY: "write_only",
     c.CL_KERNEL_ARG_ACCESS_READ_WRITE: "read_write",
 }
+_QUALIFIER = r"\b(?:const|volatile|__global|__constant|__local)\b"
+_ARRAY = r"([\w\s]+)((?:\[\d+\])+)\s*\*"
+_UNKNOWN_TYPE = "__opaque"
+"""How a type's name begins that the driver has made up, for a binary without argument info."""
 _SYNONYMS = {
     "signed char": "char",
     "unsigned": "uint",
@@ -65,8 +70,15 @@ class Declaration(NamedTuple):
 
     @property
     def element_name(self) -> str:
-        """The type of the value, or of what the parameter points to."""
-        return self.type_name.removesuffix("*").strip()
+        """The type of the value, or of what the parameter points to; of an array, its element."""
+        return _array_of(self.type_name)[0]
+
+
+def _array_of(type_name: str) -> tuple[str, tuple[int, ...]]:
+    """Split a name such as `__global float[3]*`, which is how drivers give `float (*)[3]`."""
+    if "[" in type_name and (match := re.fullmatch(_ARRAY, re.sub(_QUALIFIER, "", type_name))):
+        return " ".join(match[1].split()), tuple(map(int, re.findall(r"\d+", match[2])))
+    return type_name.removesuffix("*").strip(), ()
 
 
 class ResolvedType(NamedTuple):
@@ -105,6 +117,8 @@ class Parameter:
         access = _ACCESS.get(declared.access, "none")
         kind = _kind_of(declared, element.name, access)
         space = AddressSpace(declared.address_space)
+        if (shape := _array_of(declared.type_name)[1]) and element.dtype is not None:
+            element = element._replace(dtype=types._field_dtype(element.dtype, shape))
         if kind == "image":
             const = access == "read_only"
         else:
@@ -147,7 +161,9 @@ class Parameter:
         if self._kind in ("pointer", "local"):
             space = self.address_space.name.lower()
             const = "const " if self.const and space != "constant" else ""
-            pointee = self.type_name.removesuffix("*").replace(f"__{space} ", "").strip()
+            pointee, shape = _array_of(self.type_name.replace(f"__{space} ", ""))
+            if shape:
+                return f"{space} {const}{pointee} (*{self.name}){''.join(f'[{n}]' for n in shape)}"
             return f"{space} {const}{pointee} *{self.name}"
         if self._kind == "pipe":
             return f"{self._access} pipe {self.type_name} {self.name}"
@@ -184,12 +200,18 @@ def built_in_type(name: str) -> ResolvedType | None:
 
 
 def resolve_parameters(
-    declarations: tuple[Declaration, ...],
+    api: Api,
+    declarations: tuple[Declaration, ...] | None,
     resolve: Callable[[str], ResolvedType] = ResolvedType,
-) -> tuple[Parameter, ...]:
-    """Make parameters, asking `resolve` about each type that is not built in."""
+) -> tuple[Parameter, ...] | None:
+    """Make parameters, asking `resolve` about each type that is not built in. None is unknown."""
+    if declarations is None or any(x.type_name.startswith(_UNKNOWN_TYPE) for x in declarations):
+        return None
     return tuple(
-        Parameter._new(each, built_in_type(each.element_name) or resolve(each.element_name))
+        Parameter._new(
+            each._replace(name=each.name.removeprefix(api.quirks.prefix_of_built_in_names)),
+            built_in_type(each.element_name) or resolve(each.element_name),
+        )
         for each in declarations
     )
 
@@ -226,5 +248,4 @@ def read_declarations(api: Api, kernel: Handle) -> tuple[Declaration, ...] | Non
 
 def read_parameters(api: Api, kernel_handle: Handle) -> tuple[Parameter, ...] | None:
     """A kernel's parameters with built-in types resolved, or None if the driver lacks them."""
-    declarations = read_declarations(api, kernel_handle)
-    return None if declarations is None else resolve_parameters(declarations)
+    return resolve_parameters(api, read_declarations(api, kernel_handle))

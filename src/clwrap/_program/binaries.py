@@ -1,7 +1,5 @@
 """Programs from binaries and from SPIR-V, checked before a driver sees them."""
 
-from __future__ import annotations
-
 import operator
 import struct
 from collections.abc import Iterable, Mapping

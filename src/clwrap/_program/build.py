@@ -1,15 +1,15 @@
 """Building source into an executable, through the cache."""
 
-from __future__ import annotations
-
+import re
+from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
 
 from clwrap._device.context import Context
-from clwrap._driver.handle import Handle
-from clwrap._program import cache, driver, parameterless
+from clwrap._program import cache, driver
+from clwrap._program.compiler import Built, build_executable
 from clwrap._program.container import Header
-from clwrap._program.signatures import Signatures
+from clwrap._program.driver import PROBE_KERNEL
+from clwrap._program.layout.units import Unit
 from clwrap._program.source.source import Source
 from clwrap._runtime import log
 from clwrap._runtime.threads import interruptibly
@@ -18,42 +18,49 @@ from clwrap.errors import BuildError, OpenCLError
 _MOST_KERNELS_TO_EXPORT_SLOWLY = 8
 
 
-class Built(NamedTuple):
-    handle: Handle
-    log: str
+def build(context: Context, source: Source, unit: Unit | None) -> Built:
+    """Load the program from the cache, or compile it and put it there.
 
-
-def build(context: Context, source: Source, signatures: Signatures) -> Built:
-    """Load the program from the cache, or compile it and put it there."""
-    cacheable = source.cacheable and not context._quirks.reports_quote_the_whole_text
-    key = cache.key_for(context, "program", source.text, source.options) if cacheable else None
+    Given the source's unit, the program may have the layout probe as one more kernel.
+    """
+    if context._quirks.reports_quote_the_whole_text:  # so it must be there, and be the user's
+        return interruptibly(partial(build_executable, context, source))
+    kind = "program" if unit else "program alone"
+    key = cache.key_for(context, kind, source.contents) if source.cacheable else None
     entry = None if key is None else cache.load(key)
-    if entry is not None and (cached := _load(context, source, signatures, *entry)):
+    if entry is not None and (cached := _load(context, source, *entry)):
         return cached
 
-    handle = driver.from_text(context, source.text)
-    interruptibly(partial(_compile, context, handle, source, signatures))
-    built = Built(handle, driver.read_log(context._api, handle, context.devices))
+    built = interruptibly(partial(_compile, context, source, unit))
     if key is not None:
         try:
-            _store(key, context, built, signatures, seen_before=entry is not None)
+            _store(key, context, built, seen_before=entry is not None)
         except OpenCLError as error:
             log.debug("the driver did not export a binary for the cache: %s", error)
     return built
 
 
-def _compile(context: Context, program: Handle, source: Source, signatures: Signatures) -> None:
-    try:
-        driver.build(context, program, source.options, source.listing)
-    except BuildError as error:
-        if not parameterless.is_the_cause(context, error):
-            raise
-        parameterless.build(context, program, source, signatures)
+def _compile(context: Context, source: Source, unit: Unit | None) -> Built:
+    """Build with the probe, which saves a build, unless that fails or shows in the log."""
+    if unit and not source.includes.originals and (probed := unit.with_probe()):
+        probe, variant = probed
+        with suppress(BuildError):
+            built = build_executable(context, variant)
+            unit.built_in_probe = (probe, built.handle)
+            # Some drivers have one routine line for each kernel.
+            rest = re.sub(f"(?m)^.*{PROBE_KERNEL}.*\n?", "", built.log, count=1).strip()
+            edited_lines = (
+                f"{file.name}:{file.text.count(chr(10), 0, start) + 1}:"
+                for file, edits in variant.edits.items()
+                if f"{file.name}:" in rest
+                for start, _, _ in edits
+            )
+            if not any(sign in rest for sign in (PROBE_KERNEL, "<clwrap>", *edited_lines)):
+                return built._replace(log=rest)
+    return build_executable(context, source)
 
 
-def _load(
-    context: Context, source: Source, signatures: Signatures, header: Header, binaries: list[bytes]
-) -> Built | None:
+def _load(context: Context, source: Source, header: Header, binaries: list[bytes]) -> Built | None:
     if not binaries:
         return None
     try:
@@ -62,14 +69,11 @@ def _load(
     except OpenCLError as error:
         log.debug("the driver refused a cached binary: %s", error)
         return None
-    signatures.restore(header["kernels"])
     log.debug("loaded program %#x from the build cache", handle.ptr)
-    return Built(handle, header["log"])
+    return Built(handle, header["log"], header["kernels"])
 
 
-def _store(
-    key: str, context: Context, built: Built, signatures: Signatures, *, seen_before: bool
-) -> None:
+def _store(key: str, context: Context, built: Built, *, seen_before: bool) -> None:
     api = context._api
     if context._quirks.exporting_binaries_is_slow:
         # That pays only for a small program that is built again and again. The driver's own cache
@@ -79,8 +83,7 @@ def _store(
         if not seen_before:
             cache.store(key, {})
             return
-    export = partial(driver.read_binaries, api, built.handle, context.devices)
-    binaries = interruptibly(export)
+    binaries = interruptibly(partial(driver.read_binaries, api, built.handle, context.devices))
     if all(binaries):
-        header = {"log": built.log, "kernels": signatures.declarations(built.handle)}
-        cache.store(key, header, binaries)
+        kernels = built.kernels or driver.read_all_declarations(api, built.handle)
+        cache.store(key, {"log": built.log, "kernels": kernels}, binaries)

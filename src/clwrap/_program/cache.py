@@ -4,9 +4,8 @@ Nothing here raises because of the disk. An entry that cannot be read is a miss,
 cannot be written is dropped.
 """
 
-from __future__ import annotations
-
 import os
+import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,26 +17,15 @@ from clwrap._program.container import Header
 from clwrap._runtime import log
 from clwrap._runtime.process import env_flag
 
-_LAYOUT = 2
+_LAYOUT = 3
 """Raise this when the content of entries changes, so that older ones are never found."""
 _MOST_BYTES = 256 << 20
 _MOST_ENTRIES = 4096
 _WRITES_BETWEEN_TRIMS = 32
 _KEY_BYTES = 20
 _SUFFIX = ".clwrap"
-_DRIVER_VARIABLES = (
-    "AMD_OCL_",
-    "CLVK_",
-    "CL_CONFIG_",
-    "CLOVER_",
-    "CUDA_FORCE_",
-    "GPU_",
-    "IGC_",
-    "NEO",
-    "OCLGRIND_",
-    "POCL_",
-    "RUSTICL_",
-    "VOLCANO_",
+_DRIVER_VARIABLES = re.compile(
+    "AMD_OCL_|CLVK_|CL_CONFIG_|CLOVER_|CUDA_FORCE_|GPU_|IGC_|NEO|OCLGRIND_|POCL_|RUSTICL_|VOLCANO_"
 )
 
 
@@ -81,7 +69,7 @@ def key_for(context: Context, *inputs: str) -> str | None:
         (device.name, device.vendor_id, device.version, device.driver_version, device.extensions)
         for device in context.devices
     ]
-    names = sorted(name for name in os.environ if name.startswith(_DRIVER_VARIABLES))
+    names = sorted(filter(_DRIVER_VARIABLES.match, os.environ))
     environment = [(name, os.environ.get(name)) for name in names]
     described = ascii((_LAYOUT, platform.name, platform.version, devices, environment, inputs))
     return blake2b(described.encode(), digest_size=_KEY_BYTES).hexdigest()
@@ -162,10 +150,9 @@ def _trim_now_and_then(written: int) -> None:
     if _Writes.entries <= _WRITES_BETWEEN_TRIMS and _Writes.nbytes < _MOST_BYTES // 16:
         return
     _Writes.entries = _Writes.nbytes = 0
-    files = _files()
-    newest_first = sorted(files, key=lambda path: files[path].st_mtime, reverse=True)
+    newest_first = sorted(_files().items(), key=lambda file: file[1].st_mtime, reverse=True)
     total = 0
-    for count, path in enumerate(newest_first, 1):
-        total += files[path].st_size
+    for count, (path, status) in enumerate(newest_first, 1):
+        total += status.st_size
         if total > _MOST_BYTES or count > _MOST_ENTRIES:
             _remove(path)

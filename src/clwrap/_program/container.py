@@ -10,8 +10,6 @@ Users store these, so every version must stay readable. Version 1, with little-e
     binaries   one after another
 """
 
-from __future__ import annotations
-
 import json
 import struct
 import zlib

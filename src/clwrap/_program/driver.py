@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from clwrap._cdef import constants as c
@@ -12,6 +12,7 @@ from clwrap._device.device import Device
 from clwrap._driver.api import Api, enumerate_handles, error_for, query
 from clwrap._driver.handle import Handle, own
 from clwrap._driver.info import number, sizes, text, words
+from clwrap._kernel.signature import Declaration, read_declarations
 from clwrap._queue.release import own_deferred
 from clwrap._runtime.threads import interruptibly
 from clwrap.enums import BinaryType
@@ -20,6 +21,11 @@ from clwrap.errors import OpenCLError
 if TYPE_CHECKING:
     from clwrap._program.source.listing import Listing
 
+PROBE_KERNEL = "clwrap_probe"
+"""The layout probe's kernel, which a program may have besides the user's."""
+
+Declarations = dict[str, tuple[Declaration, ...] | None]
+"""Each kernel's parameters, in the driver's words."""
 
 _FAILURES = {
     c.CL_BUILD_PROGRAM_FAILURE: "the program does not build",
@@ -75,15 +81,9 @@ def build(context: Context, program: Handle, options: str, listing: Listing | No
     _check(context, program, code, "clBuildProgram", options, listing)
 
 
-def compile_object(
-    context: Context,
-    program: Handle,
-    options: str,
-    headers: Mapping[str, str],
-    listing: Listing | None = None,
-) -> None:
-    programs = [from_text(context, header + "\n") for header in headers.values()]
-    names = [_c_string(name) for name in headers]
+def compile_object(context: Context, program: Handle, options: str, listing: Listing) -> None:
+    programs = [from_text(context, text) for text in listing.headers.values()]
+    names = [_c_string(name) for name in listing.headers]
     embedded = (len(names), programs or ffi.NULL, names or ffi.NULL)
     function = context._api.raw.clCompileProgram
     code = function(program, 0, ffi.NULL, _c_string(options), *embedded, ffi.NULL, ffi.NULL)
@@ -96,17 +96,8 @@ def link(context: Context, inputs: list[Handle], options: str) -> Handle:
     code = ffi.new("cl_int *")
     devices = [device._open() for device in context.devices]
     # Unchecked, because a failed link may still return a program: it holds the log.
-    ptr = context._api.raw.clLinkProgram(
-        context._open(),
-        len(devices),
-        devices,
-        _c_string(options),
-        len(inputs),
-        inputs,
-        ffi.NULL,
-        ffi.NULL,
-        code,
-    )
+    given = (len(devices), devices, _c_string(options), len(inputs), inputs)
+    ptr = context._api.raw.clLinkProgram(context._open(), *given, ffi.NULL, ffi.NULL, code)
     program = own_deferred(context, "Program", ptr) if ptr else None
     _check(context, program, code[0], "clLinkProgram", options)
     if program is None:
@@ -131,7 +122,8 @@ def _check(
 
     log = "" if program is None else read_log(context._api, program, context.devices)
     summary = f"{_FAILURES[code].format(options=options)} {context._describe()}"
-    raise build_error(code, function, summary, log, listing)
+    files = listing.source.includes.files if listing else ()
+    raise build_error(code, function, summary, listing.retell(log) if listing else log, files)
 
 
 def read_log(api: Api, program: Handle, devices: Sequence[Device]) -> str:
@@ -177,10 +169,12 @@ def create_kernel(api: Api, program: Handle, name: str) -> Handle:
     return own(api, "Kernel", api.clCreateKernel(program, name.encode()), owner=program)
 
 
-def create_all_kernels(api: Api, program: Handle) -> dict[str, Handle]:
+def read_all_declarations(api: Api, program: Handle) -> Declarations:
+    if not read_kernel_names(api, program):  # some drivers call that an error
+        return {}
     found = enumerate_handles(api.clCreateKernelsInProgram, program)
     kernels = [own(api, "Kernel", ptr, owner=program) for ptr in found]
     return {
-        text(query(api.clGetKernelInfo, kernel, c.CL_KERNEL_FUNCTION_NAME)): kernel
-        for kernel in kernels
+        text(query(api.clGetKernelInfo, x, c.CL_KERNEL_FUNCTION_NAME)): read_declarations(api, x)
+        for x in kernels
     }

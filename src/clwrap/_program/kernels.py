@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import ItemsView, Iterator, Mapping, ValuesView
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from clwrap._device.context import Context
-from clwrap._driver.handle import Handle
 from clwrap._driver.resource import Resource
 from clwrap._kernel.kernel import Kernel
 from clwrap._program import driver
 from clwrap._program.signatures import Signatures
 
-_MOST_NAMES_SHOWN = 20
+if TYPE_CHECKING:
+    from clwrap._program.source.source import Source
 
 
 class KernelOwner(Resource):
@@ -21,17 +22,27 @@ class KernelOwner(Resource):
     def _start_kernels(self, context: Context, signatures: Signatures, executable: bool) -> None:
         self._context = context
         self._devices = context.devices
+        self._prefix = context._quirks.prefix_of_built_in_names
         self._signatures = signatures
         self._is_executable = executable
         self._kernels: dict[str, Kernel] = {}
-        self._names: dict[str, None] | None = None if executable else {}
+        self._source: Source | None = None
+        self._names: dict[str, str] | None = None if executable else {}
         self._lock = threading.RLock()
 
-    def _kernel_names(self) -> dict[str, None]:
+    def _kernel_names(self) -> dict[str, str]:
+        """The driver's name for each of the user's kernels, by its name in the source."""
         handle = self._open()
         if self._names is None:
-            self._names = dict.fromkeys(sorted(driver.read_kernel_names(self._api, handle)))
+            found = driver.read_kernel_names(self._api, handle)
+            own = {self._own_name(name): name for name in found}
+            self._names = {name: own[name] for name in sorted(own) if name}
         return self._names
+
+    def _own_name(self, name: str) -> str:
+        """What the user calls one of the driver's kernels, or "" for the layout probe."""
+        own = "" if name == driver.PROBE_KERNEL else name.removeprefix(self._prefix)
+        return name if own != name and self._source and self._source.mentions(name) else own
 
 
 class Kernels(Mapping[str, Kernel]):
@@ -49,13 +60,14 @@ class Kernels(Mapping[str, Kernel]):
             return kernel
         if name not in self:
             raise KeyError(self._explain_missing(name))
+        name = name if name in program._kernel_names() else name.removeprefix(program._prefix)
         with program._lock:
-            return self._existing(name) or self._add(
-                name, driver.create_kernel(program._api, program._open(), name)
-            )
+            kernel = program._kernels.get(name)
+            return self._make(name) if kernel is None or kernel.closed else kernel
 
     def __contains__(self, name: object) -> bool:
-        return name in self._program._kernel_names()
+        names = self._program._kernel_names()
+        return name in names or name in names.values()
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._program._kernel_names())
@@ -63,33 +75,13 @@ class Kernels(Mapping[str, Kernel]):
     def __len__(self) -> int:
         return len(self._program._kernel_names())
 
-    def values(self) -> ValuesView[Kernel]:
-        self._make_all()
-        return super().values()
-
-    def items(self) -> ItemsView[str, Kernel]:
-        self._make_all()
-        return super().items()
-
     def __repr__(self) -> str:
         return f"<kernels of {self._program!r}>"
 
-    def _existing(self, name: str) -> Kernel | None:
-        kernel = self._program._kernels.get(name)
-        return None if kernel is None or kernel.closed else kernel
-
-    def _make_all(self) -> None:
-        program = self._program
-        with program._lock:
-            if all(self._existing(name) for name in self):
-                return
-            for name, handle in driver.create_all_kernels(program._api, program._open()).items():
-                if not self._existing(name):
-                    self._add(name, handle)
-
-    def _add(self, name: str, handle: Handle) -> Kernel:
-        program = self._program
-        parameters = program._signatures.parameters(program._open(), name, handle)
+    def _make(self, name: str) -> Kernel:
+        program, symbol = self._program, self._program._kernel_names()[name]
+        handle = driver.create_kernel(program._api, program._open(), symbol)
+        parameters = program._signatures.parameters(program._open(), symbol, handle)
         kernel = Kernel._new(program, program._context, program._devices, name, handle, parameters)
         program._kernels[name] = kernel
         return kernel
@@ -100,6 +92,6 @@ class Kernels(Mapping[str, Kernel]):
         return f"the program has no kernel named {name!r}; it has {listed(list(self))}"
 
 
-def listed(names: list[str], most: int = _MOST_NAMES_SHOWN) -> str:
+def listed(names: list[str], most: int = 20) -> str:
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return (", ".join(names[:most]) or "none") + more

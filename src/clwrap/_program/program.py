@@ -22,6 +22,7 @@ from clwrap._driver.resource import expect, foreign, retain_if
 from clwrap._kernel.kernel import Kernel
 from clwrap._kernel.signature import built_in_type
 from clwrap._program import driver
+from clwrap._program.driver import PROBE_KERNEL
 from clwrap._program.kernels import KernelOwner, Kernels, listed
 from clwrap._program.signatures import Part, Signatures
 from clwrap._queue.release import own_deferred
@@ -32,10 +33,10 @@ from clwrap.errors import Error, OpenCLError, UnsupportedError
 if TYPE_CHECKING:
     from typing_extensions import Buffer as Bytes
 
-    from clwrap._program.source.listing import SourceFile
     from clwrap._program.source.source import Path, Source, Structs
 
 _BUILD_INFO = range(c.CL_PROGRAM_BUILD_STATUS, c.CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE + 1)
+_CONTENT_INFO = (c.CL_PROGRAM_BINARY_SIZES, c.CL_PROGRAM_NUM_KERNELS, c.CL_PROGRAM_KERNEL_NAMES)
 
 
 class Program(KernelOwner):
@@ -83,11 +84,11 @@ class Program(KernelOwner):
         include_dirs: Path | Iterable[Path] = (),
         types: Structs = (),
     ) -> None:
-        from clwrap._program.source.source import from_strings
+        from clwrap._program.source.source import Source, from_strings
 
         open_context(context)
         files = from_strings(source)
-        self._build(context, _prepare(context, files, options, defines, include_dirs, types))
+        self._build(context, Source(context, files, options, defines, include_dirs, types))
 
     @classmethod
     def from_file(
@@ -101,13 +102,11 @@ class Program(KernelOwner):
         types: Structs = (),
     ) -> Self:
         """Build a file, or several as one. They may be in UTF-8, UTF-16, UTF-32 or Latin-1."""
-        from clwrap._program.source.source import from_paths
+        from clwrap._program.source.source import Source, from_paths
 
         open_context(context)
-        source = _prepare(context, from_paths(path), options, defines, include_dirs, types)
-        program = cls.__new__(cls)
-        program._build(context, source)
-        return program
+        source = Source(context, from_paths(path), options, defines, include_dirs, types)
+        return cls.__new__(cls)._build(context, source)
 
     @classmethod
     def compile(
@@ -126,22 +125,17 @@ class Program(KernelOwner):
         Args:
             headers: The text for each name that the source includes. These come before files.
         """
+        from clwrap._program.compiler import build_object
         from clwrap._program.layout.units import Unit
-        from clwrap._program.parameterless import object_options
-        from clwrap._program.source.source import from_strings
+        from clwrap._program.source.source import Source, from_strings
 
         open_context(context)
         files = from_strings(source)
-        prepared = _prepare(context, files, options, defines, include_dirs, types, headers)
-        handle = driver.from_text(context, prepared.text)
-        flags = object_options(context, prepared)
-        arguments = (context, handle, flags, prepared.headers, prepared.listing)
-        interruptibly(partial(driver.compile_object, *arguments))
+        prepared = Source(context, files, options, defines, include_dirs, types, headers)
+        handle, log, _ = interruptibly(partial(build_object, context, prepared))
         signatures = Signatures(context._api, [Part(Unit(context, prepared), handle)])
-        program = cls.__new__(cls)
-        program._start(context, handle, signatures, executable=False)
-        program._report(prepared)
-        return program
+        program = cls.__new__(cls)._start(context, handle, signatures, executable=False)
+        return program._report(prepared, log)
 
     @classmethod
     def link(
@@ -168,11 +162,8 @@ class Program(KernelOwner):
             for each, compiled in zip(inputs, handles, strict=True)
             for part in each._signatures.parts or [Part(None, compiled)]
         ]
-        signatures = Signatures(context._api, parts)
-        program = cls.__new__(cls)
-        program._start(context, handle, signatures, executable="-create-library" not in flags)
-        program._report()
-        return program
+        signatures, executable = Signatures(context._api, parts), "-create-library" not in flags
+        return cls.__new__(cls)._start(context, handle, signatures, executable=executable)._report()
 
     @classmethod
     def from_binary(
@@ -197,22 +188,18 @@ class Program(KernelOwner):
         flags = split_options(options)
         header, binaries = unwrap(context, binary)
         handle = driver.from_binaries(context, binaries)
-        signatures = Signatures(context._api)
+        signatures = Signatures(context._api, (), header.get("kernels"))
         if header:
             executable = header["executable"]
-            signatures.restore(header["kernels"])
             signatures.types = decode_types(header["types"])
             flags = flags or header["options"].split()
         else:
             executable = not driver.needs_linking(context._api, handle, context.devices[0])
-        program = cls.__new__(cls)
         if executable:
             interruptibly(partial(driver.build, context, handle, with_argument_info(flags)))
-        program._start(context, handle, signatures, executable=executable)
+        program = cls.__new__(cls)._start(context, handle, signatures, executable=executable)
         program._flags = " ".join(flags)
-        if executable:
-            program._report()
-        return program
+        return program._report() if executable else program
 
     @classmethod
     def from_il(
@@ -239,11 +226,9 @@ class Program(KernelOwner):
         flags = with_argument_info(split_options(options))
         handle = from_il(context, il, {} if constants is None else constants)
         interruptibly(partial(driver.build, context, handle, flags))
-        program = cls.__new__(cls)
-        program._start(context, handle, Signatures(context._api))
+        program = cls.__new__(cls)._start(context, handle, Signatures(context._api))
         program._flags = flags
-        program._report()
-        return program
+        return program._report()
 
     @classmethod
     def from_built_ins(cls, context: Context, names: str | Iterable[str]) -> Self:
@@ -257,9 +242,9 @@ class Program(KernelOwner):
             for name in wanted:
                 feature = f"the built-in kernel {name!r}; it has {listed(available)}"
                 device._require(name in available, feature)
-        program = cls.__new__(cls)
-        program._start(context, driver.from_built_ins(context, wanted), Signatures(context._api))
-        program._names = dict.fromkeys(wanted)
+        handle = driver.from_built_ins(context, wanted)
+        program = cls.__new__(cls)._start(context, handle, Signatures(context._api))
+        program._names = {name: name for name in wanted}
         return program
 
     @classmethod
@@ -280,30 +265,30 @@ class Program(KernelOwner):
         executable = driver.is_executable(api, Handle(ptr, None), devices[0])
         retain_if(retain, api, "Program", ptr)
         handle = own_deferred(context, "Program", ptr)
-        program = cls.__new__(cls)
-        program._start(context, handle, Signatures(api), executable=executable)
+        program = cls.__new__(cls)._start(context, handle, Signatures(api), executable=executable)
         program._devices = devices
         return program
 
-    def _build(self, context: Context, source: Source) -> None:
+    def _build(self, context: Context, source: Source) -> Self:
         from clwrap._program.build import build
         from clwrap._program.layout.units import Unit
 
-        signatures = Signatures(context._api, [Part(Unit(context, source))])
-        handle, log = build(context, source, signatures)
-        self._start(context, handle, signatures)
-        self._report(source, log)
+        unit = Unit(context, source)
+        handle, log, kernels = build(context, source, unit)
+        signatures = Signatures(context._api, [Part(unit)], kernels)
+        return self._start(context, handle, signatures)._report(source, log)
 
     def _start(
         self, context: Context, handle: Handle, signatures: Signatures, *, executable: bool = True
-    ) -> None:
+    ) -> Self:
         self._start_kernels(context, signatures, executable)
-        self._source: Source | None = None
+        self._alone: Handle | None = None
         self._flags = ""
         self._log: str | None = None
         self._attach(context._api, handle, context)
+        return self
 
-    def _report(self, source: Source | None = None, log: str | None = None) -> None:
+    def _report(self, source: Source | None = None, log: str | None = None) -> Self:
         """Keep what the build was given and what it said, and pass on its warnings."""
         if source is not None:
             self._source, self._flags = source, source.options
@@ -311,7 +296,8 @@ class Program(KernelOwner):
         if "warning" in self._log.lower():
             from clwrap._program.diagnostics import warn
 
-            warn(self._log, None if source is None else source.listing)
+            warn(self._log, () if source is None else source.includes.files)
+        return self
 
     @property
     def context(self) -> Context:
@@ -342,7 +328,7 @@ class Program(KernelOwner):
 
         if self._log is None:
             return driver.read_log(self._api, self._open(), self._devices)
-        return readable_log(self._log, None if self._source is None else self._source.listing)
+        return readable_log(self._log)
 
     @property
     def binaries(self) -> tuple[bytes, ...]:
@@ -354,11 +340,12 @@ class Program(KernelOwner):
         with self._lock:
             if self._is_executable:
                 signatures.resolve_parameter_types(handle)
+            kernels = signatures.declarations(handle) if self._is_executable else {}
             header = {
                 "platform": self._api.name,
                 "executable": self._is_executable,
                 "options": self._flags,
-                "kernels": signatures.declarations(handle) if self._is_executable else {},
+                "kernels": {k: v for k, v in kernels.items() if k in self.kernels},
                 "types": encode_types(signatures.types),
             }
         return tuple(container.pack(header, [binary]) for binary in self.raw_binaries)
@@ -366,7 +353,7 @@ class Program(KernelOwner):
     @property
     def raw_binaries(self) -> tuple[bytes, ...]:
         """The driver's own binary for each device, such as PTX. Nothing guards it from damage."""
-        export = partial(driver.read_binaries, self._api, self._open(), self._devices)
+        export = partial(driver.read_binaries, self._api, self._without_probe(), self._devices)
         binaries = tuple(interruptibly(export))
         if not all(binaries):
             raise UnsupportedError(f"the driver has no binary to give for {self!r}")
@@ -415,53 +402,38 @@ class Program(KernelOwner):
             self._devices[0]._require(error.code != c.CL_INVALID_OPERATION, feature)
             raise
 
+    def _without_probe(self) -> Handle:
+        """The program for other tools to see: another build, if this one has the layout probe."""
+        from clwrap._program.build import build
+
+        if not (self._source and self._is_executable) or PROBE_KERNEL in self.kernels:
+            return self._open()
+        with self._lock:
+            if PROBE_KERNEL in driver.read_kernel_names(self._api, self._alone or self._open()):
+                self._alone = build(self._context, self._source, None).handle
+            return self._alone or self._open()
+
     def _query(self, parameter: int) -> bytes:
-        handle = self._open()
         if parameter in _BUILD_INFO:
-            device = self._devices[0]._open()
-            return query(self._api.clGetProgramBuildInfo, handle, device, parameter)
+            return self.info(parameter, device=self._devices[0])
+        handle = self._without_probe() if parameter in _CONTENT_INFO else self._open()
         return query(self._api.clGetProgramInfo, handle, parameter)
 
     def _close(self, wait: bool) -> None:
         try:
             super()._close(wait)
         finally:
-            self._kernels = {}
+            self._kernels, self._alone = {}, None
             self._signatures.parts = ()  # they hold compiled objects
 
     def _describe(self) -> str:
         if not self._is_executable:
             return f"{self._ptr:#x}, not an executable"
-        if self._names is None and self.closed:
-            return f"{self._ptr:#x}"
         try:
             names = self._kernel_names() if self._names is None else self._names
-        except Error:  # the driver has failed, or this is a forked child
+        except Error:  # it is closed, the driver has failed, or this is a forked child
             return f"{self._ptr:#x}"
         return f"with kernels: {listed(list(names), 5)}"
-
-
-def _prepare(
-    context: Context,
-    files: list[SourceFile],
-    options: str | Iterable[str],
-    defines: Mapping[str, object] | None,
-    include_dirs: Path | Iterable[Path],
-    types: Structs,
-    headers: Mapping[str, str] | None = None,
-) -> Source:
-    from clwrap._program.source.source import Source
-
-    context._require(lambda device: device.compiler_available, "building from source")
-    return Source(
-        files,
-        options=options,
-        defines=defines,
-        include_dirs=include_dirs,
-        types=types,
-        headers=headers,
-        line_directives=not context._quirks.reports_quote_the_whole_text,
-    )
 
 
 def _linker_inputs(context: Context, programs: Iterable[Program]) -> list[Program]:

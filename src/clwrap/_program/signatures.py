@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,7 +12,6 @@ from clwrap._kernel.signature import (
     Declaration,
     Parameter,
     ResolvedType,
-    built_in_type,
     read_declarations,
     resolve_parameters,
 )
@@ -37,70 +36,56 @@ class Signatures:
         types: The types resolved so far.
     """
 
-    def __init__(self, api: Api, parts: Sequence[Part] = ()) -> None:
+    def __init__(self, api: Api, parts: Sequence[Part] = (), stored: Any = None) -> None:
         self.parts = parts
         self.types: dict[str, ResolvedType] = {}
         self._api = api
-        self._declarations: dict[str, tuple[Declaration, ...] | None] | None = None
-
-    def restore(self, stored: dict[str, Any]) -> None:
-        """Take the result of `declarations` back from JSON."""
-        self._declarations = {
+        # `stored` is an earlier result of `declarations`, which may have been through JSON.
+        self._declarations: driver.Declarations | None = stored and {
             name: None if rows is None else tuple(Declaration(*row) for row in rows)
             for name, rows in stored.items()
         }
 
-    def declarations(self, program: Handle) -> dict[str, tuple[Declaration, ...] | None]:
-        """Every kernel's parameters, in the driver's words."""
+    def declarations(self, program: Handle) -> driver.Declarations:
         if self._declarations is None:
-            kernels = driver.create_all_kernels(self._api, program)
-            self._declarations = {
-                name: read_declarations(self._api, kernel) for name, kernel in kernels.items()
-            }
+            self._declarations = driver.read_all_declarations(self._api, program)
         return self._declarations
 
     def parameters(
         self, program: Handle, name: str, kernel: Handle
     ) -> tuple[Parameter, ...] | None:
         declarations = (self._declarations or {}).get(name) or read_declarations(self._api, kernel)
-        if declarations is None:
-            return None
-        return resolve_parameters(declarations, partial(self._parameter_type, program))
+        return resolve_parameters(self._api, declarations, partial(self._parameter_type, program))
 
     def resolve_parameter_types(self, program: Handle) -> None:
-        for name in self._parameter_type_names(program):
-            self._parameter_type(program, name)
+        for rows in self.declarations(program).values():
+            resolve_parameters(self._api, rows, partial(self._parameter_type, program))
 
     def resolve(self, name: str, executable: Handle | None) -> ResolvedType | None:
         """What a type's name stands for, or None if no source has it."""
         if name not in self.types:
-            answers = [self._ask(part, name, executable) for part in self.parts]
-            found = [answer for answer in answers if answer is not None]
+            found = [x for part in self.parts if (x := self._ask(part, name))]
             if not found:
                 return None
             # Linked sources may give one name different meanings.
-            agreed = all(_same(answer, found[0]) for answer in found)
-            self.types[name] = found[0] if agreed else ResolvedType(name)
+            meanings = {(each.dtype is None, each.dtype, each.size) for each in found}
+            is_foreign = executable and self._is_used_without_source(name, executable)
+            self.types[name] = ResolvedType(name) if len(meanings) > 1 or is_foreign else found[0]
         return self.types[name]
 
-    def _ask(self, part: Part, name: str, executable: Handle | None) -> ResolvedType | None:
-        if part.unit is None:
-            return None
+    def _is_used_without_source(self, name: str, executable: Handle) -> bool:
+        """Whether a kernel that has this type may come from an object that was only loaded."""
+        sources = [part.unit.source for part in self.parts if part.unit]
+        prefix = self._api.quirks.prefix_of_built_in_names
+        return len(sources) < len(self.parts) and any(
+            not any(source.mentions(kernel.removeprefix(prefix)) for source in sources)
+            for kernel, rows in self.declarations(executable).items()
+            if any(row.element_name == name for row in rows or ())
+        )
+
+    def _ask(self, part: Part, name: str) -> ResolvedType | None:
         others = [each.compiled for each in self.parts if each is not part and each.compiled]
-        likely = () if executable is None else self._parameter_type_names(executable)
-        return part.unit.resolve(name, likely, others)
+        return part.unit.resolve(name, others) if part.unit else None
 
     def _parameter_type(self, program: Handle, name: str) -> ResolvedType:
         return self.resolve(name, program) or ResolvedType(name)
-
-    def _parameter_type_names(self, program: Handle) -> Iterator[str]:
-        """The types in signatures that are not built in. Nothing is asked until iteration."""
-        signatures = self.declarations(program).values()
-        names = dict.fromkeys(each.element_name for rows in signatures for each in rows or ())
-        yield from (name for name in names if built_in_type(name) is None)
-
-
-def _same(one: ResolvedType, other: ResolvedType) -> bool:
-    if one.dtype is None or other.dtype is None:
-        return one.dtype is other.dtype and one.size == other.size
-    return one.dtype == other.dtype

@@ -1,185 +1,132 @@
-"""The typedefs and structs that a source declares.
+"""The typedefs and structs in a text.
 
 Only names and nesting are read here. Sizes, offsets and built-in types come from the compiler.
 """
 
 from __future__ import annotations
 
-from collections import deque
+import re
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
-from clwrap._kernel.signature import ResolvedType, built_in_type
-from clwrap._program.layout.tokens import UNCONDITIONAL, Token, TokenizedSource, split, take_group
+from clwrap._program.source.text import LITERAL, SPLICE
 
 TAG_KEYWORDS = ("struct", "union", "enum")
+POINTER = "*"
+"""The base of every pointer: the host sees only its bits."""
 
-_SPACES = ("global", "local", "constant", "private", "generic")
-_ACCESSES = ("read_only", "write_only", "read_write")
-_QUALIFIERS = frozenset(
-    prefix + word
-    for prefix in ("", "__")
-    for word in ("typedef", "const", "volatile", "restrict", *_SPACES, *_ACCESSES)
-)
-_ANONYMOUS = "<anonymous>"
-POINTER = "size_t"
-"""The base type of every pointer: the host sees only its bits."""
+_SPACES = "global|local|constant|private|generic|read_only|write_only|read_write"
+_IGNORED = re.compile(rf"(?:__)?(?:typedef|const|volatile|restrict|extension|{_SPACES})(?:__)?")
+_ATTRIBUTES = ("__attribute__", "__attribute", "_Alignas", "_Pragma")
+# Every choice starts with a fixed character, which makes these several times as fast.
+_KEYWORD = re.compile("|".join(rf"{word}\b(?<!\w{word})" for word in ("typedef", *TAG_KEYWORDS)))
+_PUNCTUATION = re.compile(rf"""#.*|{LITERAL}|\([^(){{}};#"']*\)|;|\{{|\}}|\(|\)""")
+_BRACE = re.compile(rf"#.*|{LITERAL}|\{{|\}}")
+
+
+class Group(NamedTuple):
+    """What stands between a pair of brackets."""
+
+    opener: str
+    tokens: list[str | Group]
 
 
 class Declarator(NamedTuple):
-    """A typedef or a field: `base name[..][..]`. An anonymous member has no name."""
+    """A field or a named type: `base name[..][..]`, with `rank` dimensions.
+
+    The base is a type's name, or the fields of a struct that is defined on the spot. An enum has
+    no fields, nor has a struct that could not be read.
+    """
 
     name: str
-    base: str
-    rank: int
-    branch: int
+    base: str | list[Declarator]
+    rank: int = 0
 
 
-class Record(NamedTuple):
-    """A struct, union or enum. It has no fields if any of them could not be read."""
-
-    fields: list[Declarator]
-    branch: int
-
-
-class _NotUnderstood(Exception):
-    pass
-
-
-class Declarations:
-    """The types declared at file scope. A name has one definition for each `#if` branch."""
-
-    def __init__(self, text: str) -> None:
-        source = TokenizedSource(text)
-        self.marked_text = source.marked_text
-        self.typedefs: dict[str, list[Declarator]] = {}
-        self.records: dict[str, list[Record]] = {}
-        self.macros = set(source.macros)
-        self._words = {token.text for token in source.tokens} | self.macros
-        pending = deque(source.tokens)
-        while pending:
-            self._read_statement(_take_statement(pending))
-
-    def spelling(self, name: str) -> str | None:
-        """How to write a type in this source, where a tag may be given without its keyword."""
-        if name in self.typedefs or name in self.records:
-            return name
-        tags = [f"{keyword} {name}" for keyword in TAG_KEYWORDS]
-        tag = next((tag for tag in tags if tag in self.records), None)
-        return tag or (name if name.split()[-1] in self._words else None)
-
-    def plain_alias(self, name: str) -> ResolvedType | None:
-        """Resolve a typedef of a built-in type without the compiler, if nothing can alter it."""
-        for _ in self.typedefs:
-            definitions = self.typedefs.get(name, [])
-            bases = {each.base for each in definitions}
-            if len(bases) != 1 or any(each.rank for each in definitions):
-                return None
-            name = bases.pop()
-            resolved = built_in_type(name)
-            if resolved is not None and resolved.dtype is None:
-                return resolved  # images and samplers cannot be probed
-            conditional = any(each.branch != UNCONDITIONAL for each in definitions)
-            if conditional or not self.macros.isdisjoint(name.split()):
-                return None
-            if resolved is not None:
-                return None if self._attributes_change_types() else resolved
-        return None
-
-    def is_incomplete(self, name: str) -> bool:
-        """Whether a name stands for a struct that is declared but never defined."""
-        for _ in self.typedefs:
-            if len(self.typedefs.get(name, [])) != 1:
-                break
-            name = self.typedefs[name][0].base
-        return name.partition(" ")[0] in TAG_KEYWORDS and name not in self.records
-
-    def _attributes_change_types(self) -> bool:
-        return any(word in self.marked_text for word in ("vector_type", "vector_size", "mode("))
-
-    def _read_statement(self, statement: list[Token]) -> None:
-        try:
-            declarators = self._read_declaration(statement)
-        except _NotUnderstood:
-            return
-        if any(token.text == "typedef" for token in statement):
-            for declarator in declarators:
-                self.typedefs.setdefault(declarator.name, []).append(declarator)
-
-    def _read_declaration(self, tokens: list[Token]) -> list[Declarator]:
-        pending = deque(token for token in tokens if token.text not in _QUALIFIERS)
-        if not pending:
-            return []
-        branch = pending[0].branch
-        base = self._read_record(pending) if pending[0].text in TAG_KEYWORDS else ""
-        if not pending:
-            return [Declarator("", base, 0, branch)] if base.startswith(_ANONYMOUS) else []
-        declarators = []
-        for part in split(pending, ","):
-            words, rank, is_pointer = _read_declarator(part)
-            base = base or " ".join(word.text for word in words[:-1])
-            if not base:
-                raise _NotUnderstood
-            name = words[-1]
-            declarators.append(
-                Declarator(name.text, POINTER if is_pointer else base, rank, name.branch)
-            )
-        return declarators
-
-    def _read_record(self, pending: deque[Token]) -> str:
-        """Read `struct [tag] [{...}]`, and return the type's name."""
-        keyword = pending.popleft().text
-        if pending and pending[0].text.isidentifier():
-            name = f"{keyword} {pending.popleft().text}"
-        else:
-            name = f"{_ANONYMOUS}{len(self.records)}"
-        if pending and pending[0].text == "{":
-            definitions = self.records.setdefault(name, [])
-            branch, body = pending[0].branch, take_group(pending)
-            definitions.append(Record([] if keyword == "enum" else self._read_fields(body), branch))
-        return name
-
-    def _read_fields(self, body: list[Token]) -> list[Declarator]:
-        try:
-            fields = [field for part in split(body, ";") for field in self._read_declaration(part)]
-        except _NotUnderstood:
-            return []
-        readable = all(field.name or self.records[field.base][0].fields for field in fields)
-        return fields if readable else []
+def statements(text: str) -> Iterator[tuple[int, int]]:
+    """Where each declaration outside all brackets lies that may name a type."""
+    start, depth, in_function = 0, 0, False
+    position, in_braces = 0, False
+    while match := (_BRACE if depth and in_braces else _PUNCTUATION).search(text, position):
+        token, position = match[0], match.end()
+        in_braces = in_braces if depth else token == "{"
+        if token in ("(", "{"):
+            if depth == 0 and token == "{":
+                in_function = _is_function(text[start : match.start()])
+            depth += 1
+        elif token in (")", "}"):
+            depth = max(depth - 1, 0)
+        if depth == 0 and token[0] in ";#}":
+            keyword = _KEYWORD.search(text, start, match.start())
+            if keyword and token == ";":
+                yield keyword.start(), match.end()
+            if not keyword or token == ";" or (token == "}" and in_function):
+                start = match.end()
 
 
-def _read_declarator(tokens: list[Token]) -> tuple[list[Token], int, bool]:
-    """Its words, ending in the name; its number of array dimensions; whether it is a pointer."""
-    pending = deque(tokens)
-    words, rank, is_pointer = [], 0, False
-    while pending:
-        if pending[0].text == "[":
-            take_group(pending)
-            rank += 1
-            continue
-        token = pending.popleft()
-        if token.text == "*":
-            is_pointer = True
-        elif token.text.isidentifier() and not rank:
-            words.append(token)
-        else:
-            raise _NotUnderstood
-    if not words:
-        raise _NotUnderstood
-    return words, rank, is_pointer
+def read(statement: str) -> list[Declarator]:
+    """The typedefs and the tags, such as `struct S`, that a declaration defines."""
+    tags: list[Declarator] = []
+    declarators = _read_declaration(_tokens(statement)[:-1], tags)
+    return tags + declarators if declarators and statement.startswith("typedef") else tags
 
 
-def _take_statement(pending: deque[Token]) -> list[Token]:
-    """Remove the next declaration from the front. A function definition gives nothing."""
-    statement: list[Token] = []
-    depth = 0
-    while pending:
-        text = pending[0].text
-        if text == "{" and depth == 0 and statement and statement[-1].text == ")":
-            take_group(pending)
-            return []
-        token = pending.popleft()
-        if text == ";" and depth == 0:
-            break
-        depth = max(depth + (text == "{") - (text == "}"), 0)
-        statement.append(token)
-    return statement
+def _is_function(heading: str) -> bool:
+    tokens = _tokens(heading) if _KEYWORD.search(heading) else []
+    return not tokens or isinstance(tokens[-1], Group)
+
+
+def _tokens(text: str) -> list[str | Group]:
+    """The tokens, nested by their brackets, without qualifiers and attributes."""
+    stack: list[list[str | Group]] = [[]]
+    for token in re.findall(LITERAL + r"|\w+|\S", text.replace(SPLICE, "")):
+        if token in ("(", "[", "{"):
+            group = Group(token, [])
+            if stack[-1] and stack[-1][-1] in _ATTRIBUTES:
+                stack[-1].pop()
+            else:
+                stack[-1].append(group)
+            stack.append(group.tokens)
+        elif token in (")", "]", "}") and len(stack) > 1:
+            stack.pop()
+        elif not _IGNORED.fullmatch(token):
+            stack[-1].append(token)
+    return stack[0]
+
+
+def _split(tokens: list[str | Group], separator: str) -> list[list[str | Group]]:
+    cuts = [-1, *(index for index, token in enumerate(tokens) if token == separator), len(tokens)]
+    return [tokens[start + 1 : stop] for start, stop in pairwise(cuts)]
+
+
+def _read_declaration(tokens: list[str | Group], tags: list[Declarator]) -> list[Declarator] | None:
+    """What a declaration names, or None if it is not understood. Adds to `tags`."""
+    base: str | list[Declarator] | None = None
+    match tokens:
+        case [str(keyword), str(tag), Group("{", body), *tokens] if keyword in TAG_KEYWORDS:
+            base = _read_fields(keyword, body, tags)
+            tags.append(Declarator(f"{keyword} {tag}", base))
+        case [str(keyword), Group("{", body), *tokens] if keyword in TAG_KEYWORDS:
+            base = _read_fields(keyword, body, tags)
+            if not tokens and keyword != "enum":  # an anonymous member lends its fields
+                return base or None
+    declarators = []
+    for part in _split(tokens, ",") if tokens else ():
+        rank = 0
+        while part and isinstance(last := part[-1], Group) and last.opener == "[" and last.tokens:
+            part, rank = part[:-1], rank + 1
+        names = [token for token in part if isinstance(token, str) and token.isidentifier()]
+        if not names or len(names) + part.count("*") < len(part) or part[-1] != names[-1]:
+            return None
+        if base is None and len(names) > 1:
+            base = " ".join(names[:-1])
+        elif base is None or len(names) > 1:
+            return None
+        declarators.append(Declarator(names[-1], POINTER if "*" in part else base, rank))
+    return declarators
+
+
+def _read_fields(keyword: str, body: list[str | Group], tags: list[Declarator]) -> list[Declarator]:
+    members = [] if keyword == "enum" else [_read_declaration(x, tags) for x in _split(body, ";")]
+    return [] if None in members else [field for member in members for field in member or ()]

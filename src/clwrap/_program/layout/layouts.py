@@ -1,7 +1,5 @@
 """Resolved types as JSON, for exported binaries and the build cache. Stored data depends on it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,15 +1,16 @@
-"""Asking the device's compiler what types are, by running a kernel that measures them.
+"""Asking the device's compiler what types are, with a kernel that measures them.
 
-Each type becomes the one field of a wrapper struct. Every part of it then has a path, such as
-`t0.points[0].x`, for which the kernel reports a size, an offset, a built-in type and an
-alignment.
+The kernel stores the values of constant expressions, such as `sizeof(real)`. It stands after the
+source, where a type's name still means what it meant in every kernel, once no macro hides it.
+Where a launch is slow, each value is instead an array's length in the type of a parameter.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -18,215 +19,43 @@ from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
 from clwrap._driver.handle import Handle
-from clwrap._kernel.signature import ResolvedType, built_in_type
+from clwrap._kernel.signature import ResolvedType, built_in_type, read_declarations
 from clwrap._program import driver
-from clwrap._program.layout.declarations import POINTER, Declarations
-from clwrap._program.layout.tokens import UNCONDITIONAL, marker
+from clwrap._program.layout.declarations import POINTER, Declarator
+from clwrap._program.source.source import Source
+from clwrap._program.source.text import words
 from clwrap._queue.queue import private_queue
 from clwrap._queue.release import own_deferred
 
-_KERNEL_NAME = "clwrap_probe"
-_BUILT_INS = ["", "bool", "signed char", *types._BUILT_IN]
-"""The kernel reports a position in this list; 0 for any other type."""
-_ANSWERS_PER_PATH = 4
-_DEEPEST_NESTING = 32
+_BUILT_INS = dict(enumerate(["bool", "signed char", *types._BUILT_IN], 1))
+"""The kernel reports one of these numbers, or 0 for any other type."""
+_EXTENSIONS = {"cl_khr_fp64": r"double\d*", "cl_khr_fp16": r"half\d+", "": r"(?!double|half\d).*"}
+
+Declared = Mapping[str, list[tuple[str, Declarator]]]
+"""The declarations of each name. Each comes with a marker: a macro that is defined if the compiler
+saw that declaration, or "" if it is certain to."""
 
 
-def _identifying_macro(name: str, type_names: list[str]) -> str:
-    tests = [
-        f"__builtin_types_compatible_p(T, {each}) * {_BUILT_INS.index(each)}" for each in type_names
-    ]
-    return f"#define {name}(T) ({' + '.join(tests)})"
+def kernel_text(source: Source, body: str, definitions: str = "", parameters: str = "") -> str:
+    """The probe's kernel, kept clear of the source's macros, warnings and unfinished text."""
+    text = f"""_Static_assert(1, "");
+#pragma clang diagnostic ignored "-Weverything"
+{definitions}
+__kernel void {driver.PROBE_KERNEL}(__global unsigned int *clwrap_out
+{parameters}\n) {{\n{body}\n}}"""
+    hidden = sorted((source.macros.keys() & words(text)) - {*_EXTENSIONS, "defined"})
+    return "".join(f"#undef {name}\n" for name in hidden) + text
 
 
-def _preamble(macros: Container[str]) -> str:
-    doubles = [name for name in _BUILT_INS if name.startswith("double")]
-    half_vectors = [name for name in _BUILT_INS if name.startswith("half") and name != "half"]
-    others = [name for name in _BUILT_INS[1:] if name not in doubles + half_vectors]
-    # A macro with a built-in type's name would make two of the tests succeed.
-    lines = [f"#undef {name}" for name in types._BUILT_IN if name in macros]
-    for extension, names in (("cl_khr_fp64", doubles), ("cl_khr_fp16", half_vectors)):
-        lines += [
-            f"#ifdef {extension}",
-            f"#pragma OPENCL EXTENSION {extension} : enable",
-            _identifying_macro(f"clwrap_{extension}", names),
-            "#else",
-            f"#define clwrap_{extension}(T) 0",
-            "#endif",
-        ]
-    lines += [
-        _identifying_macro("clwrap_core", others),
-        "#define clwrap_identify(T) clwrap_core(T) + clwrap_cl_khr_fp64(T) + clwrap_cl_khr_fp16(T)",
-        "#define clwrap_measure(at, W, path) \\",
-        "    clwrap_out[at] = sizeof(((struct W *)0)->path); \\",
-        "    clwrap_out[at + 1] = __builtin_offsetof(struct W, path); \\",
-        "    clwrap_out[at + 2] = clwrap_identify(__typeof__(((struct W *)0)->path)); \\",
-        "    clwrap_out[at + 3] = __alignof__(__typeof__(((struct W *)0)->path));",
-    ]
-    return "\n".join(lines)
-
-
-class _Answer(NamedTuple):
-    """What the kernel reports about a path. One that was not compiled has size 0."""
-
-    size: int = 0
-    offset: int = 0
-    built_in: int = 0
-    alignment: int = 0
-
-
-class Probe:
-    """The questions about some types, and the reading of their answers.
-
-    Args:
-        declarations: What the source declares.
-        spellings: The types, as they are written in OpenCL C.
-        look_inside: Whether to ask about fields and elements too, or only about whole types.
-    """
-
-    def __init__(
-        self, declarations: Declarations, spellings: Sequence[str], *, look_inside: bool
-    ) -> None:
-        self._declarations = declarations
-        self._roots = {f"clwrap_t{number}": each for number, each in enumerate(spellings)}
-        self._slots: dict[str, int] = {}
-        self._fields: dict[str, dict[str, None]] = {}
-        self._bases: dict[str, set[str]] = {}
-        self._statements: list[str] = []
-        self._answers: list[int] = []
-        for root, spelling in self._roots.items():
-            self._measure(root)
-            if look_inside:
-                self._explore(root, spelling, 0)
-
-    def run(self, context: Context, build: Callable[[str], Handle]) -> list[ResolvedType]:
-        """Get the answers, with a function that turns source text into an executable."""
-        wrappers = [f"struct {root} {{ {name} {root}; }};" for root, name in self._roots.items()]
-        text = "\n".join(
-            [
-                self._declarations.marked_text,
-                *wrappers,
-                _preamble(self._declarations.macros),
-                f"__kernel void {_KERNEL_NAME}(__global unsigned int *clwrap_out) {{",
-                *self._statements,
-                "}\n",
-            ]
-        )
-        self._answers = _launch(context, build(text), len(self._slots) * _ANSWERS_PER_PATH)
-        return [self._resolved(root, spelling) for root, spelling in self._roots.items()]
-
-    def _measure(self, path: str) -> None:
-        slot = self._slots.setdefault(path, len(self._slots) * _ANSWERS_PER_PATH)
-        root = path.partition(".")[0].partition("[")[0]
-        self._statements.append(f"clwrap_measure({slot}, {root}, {path})")
-
-    @contextmanager
-    def _only_in(self, branch: int) -> Iterator[None]:
-        if branch != UNCONDITIONAL:
-            self._statements.append(f"#ifdef {marker(branch)}")
-        yield
-        if branch != UNCONDITIONAL:
-            self._statements.append("#endif")
-
-    def _explore(self, path: str, type_name: str, depth: int, rank: int = 0) -> None:
-        """Ask about the parts of what is at `path`: an array of `rank` dimensions of a type."""
-        if depth > _DEEPEST_NESTING:
-            return
-        for _ in range(rank):
-            path += "[0]"
-            self._measure(path)
-        self._bases.setdefault(path, set()).add(type_name)
-        for typedef in self._declarations.typedefs.get(type_name, ()):
-            if typedef.base != type_name:
-                with self._only_in(typedef.branch):
-                    self._explore(path, typedef.base, depth + 1, typedef.rank)
-        for record in self._declarations.records.get(type_name, ()):
-            for field in record.fields:
-                with self._only_in(record.branch), self._only_in(field.branch):
-                    field_path = f"{path}.{field.name}" if field.name else path
-                    if field.name:
-                        self._fields.setdefault(path, {})[field.name] = None
-                        self._measure(field_path)
-                    self._explore(field_path, field.base, depth + 1, field.rank)
-
-    def _answer(self, path: str) -> _Answer:
-        slot = self._slots.get(path)
-        if slot is None:
-            return _Answer()
-        return _Answer(*self._answers[slot : slot + _ANSWERS_PER_PATH])
-
-    def _resolved(self, root: str, spelling: str) -> ResolvedType:
-        dtype, answer = self._dtype(root), self._answer(root)
-        if dtype is not None and dtype.names:
-            dtype = np.dtype(dtype, metadata={"name": spelling, "alignment": answer.alignment})
-        name = spelling if dtype is None else types._c_name(dtype) or spelling
-        return ResolvedType(name, dtype, answer.size or None)
-
-    def _dtype(self, path: str) -> np.dtype[Any] | None:
-        """None unless every part is understood."""
-        element_path, shape = self._array_shape(path)
-        element = self._element_dtype(element_path)
-        if element is None or not shape:
-            return element
-        return types._field_dtype(element, shape)
-
-    def _array_shape(self, path: str) -> tuple[str, tuple[int, ...]]:
-        shape = []
-        while element_size := self._answer(path + "[0]").size:
-            shape.append(self._answer(path).size // element_size)
-            path += "[0]"
-        return path, tuple(shape)
-
-    def _element_dtype(self, path: str) -> np.dtype[Any] | None:
-        size, _, position, _ = self._answer(path)
-        if 0 < position < len(_BUILT_INS):
-            dtype = _built_in_dtype(_BUILT_INS[position])
-        elif path in self._fields:
-            dtype = self._record_dtype(path)
-        else:
-            dtype = self._dtype_by_declaration(path, size)
-        return dtype if dtype is not None and dtype.itemsize == size else None
-
-    def _dtype_by_declaration(self, path: str, size: int) -> np.dtype[Any] | None:
-        """Pointers and atomic types equal no built-in type, though they are stored as one."""
-        bases = self._bases.get(path, set())
-        if POINTER in bases and size in (4, 8):
-            return np.dtype(f"u{size}")
-        atomics = [name for name in bases if name.startswith("atomic_")]
-        return _built_in_dtype(atomics[0]) if len(atomics) == 1 else None
-
-    def _record_dtype(self, path: str) -> np.dtype[Any] | None:
-        size, start, _, _ = self._answer(path)
-        compiled = [name for name in self._fields[path] if self._answer(f"{path}.{name}").size]
-        offsets = {name: self._answer(f"{path}.{name}").offset - start for name in compiled}
-        names = sorted(offsets, key=offsets.__getitem__)
-        formats = []
-        for name in names:
-            dtype = self._dtype(f"{path}.{name}")
-            if dtype is None:
-                return None
-            formats.append(types._field_dtype(dtype, ()))
-        if not names:
-            return None
-        starts = [offsets[name] for name in names]
-        return np.dtype({"names": names, "formats": formats, "offsets": starts, "itemsize": size})
-
-
-def _built_in_dtype(name: str) -> np.dtype[Any] | None:
-    if name == "bool":
-        return np.dtype(np.bool_)
-    resolved = built_in_type(name)
-    return None if resolved is None else resolved.dtype
-
-
-def _launch(context: Context, program: Handle, count: int) -> list[int]:
+def launch(context: Context, program: Handle, values: list[int]) -> Any:
+    """Run the probe's kernel on some numbers, and return what it leaves in their place."""
     api, context_handle, queue = context._api, context._open(), private_queue(context)
-    answers = ffi.new("cl_uint[]", count)
+    answers = ffi.new("cl_uint[]", values)
     nbytes = ffi.sizeof(answers)
     flags = c.CL_MEM_READ_WRITE | c.CL_MEM_COPY_HOST_PTR
     ptr = api.clCreateBuffer(context_handle, flags, nbytes, answers)
     buffer = own_deferred(context, "MemObject", ptr)
-    kernel = driver.create_kernel(api, program, _KERNEL_NAME)
+    kernel = driver.create_kernel(api, program, driver.PROBE_KERNEL)
     api.clSetKernelArg(kernel, 0, ffi.sizeof("uintptr_t"), ffi.new("uintptr_t *", buffer.ptr))
     no_events = (0, ffi.NULL, ffi.NULL)
     api.clEnqueueNDRangeKernel(queue, kernel, 1, ffi.NULL, [1], [1], *no_events)
@@ -234,4 +63,135 @@ def _launch(context: Context, program: Handle, count: int) -> list[int]:
         api.clEnqueueReadBuffer(queue, buffer, c.CL_TRUE, 0, nbytes, answers, *no_events)
     finally:
         api.raw.clFinish(queue)
-    return list(answers)
+    return answers
+
+
+def _identifying_macros() -> str:
+    lines = []
+    for extension, pattern in _EXTENSIONS.items():
+        named = [(number, name) for number, name in _BUILT_INS.items() if re.match(pattern, name)]
+        tests = " + ".join(f"__builtin_types_compatible_p(T, {name}) * {n}" for n, name in named)
+        if extension:
+            lines += [f"#ifndef {extension}", f"#define clwrap_{extension}(T) 0", "#else"]
+            lines += [f"#pragma OPENCL EXTENSION {extension} : enable"]
+            lines += [f"#define clwrap_{extension}(T) {tests}", "#endif"]
+    optional = "clwrap_cl_khr_fp64(T) + clwrap_cl_khr_fp16(T)"
+    return "\n".join([*lines, f"#define clwrap_identify(T) {tests} + {optional}"])
+
+
+class Probe:
+    """The questions about some types and those that they are made of, and their answers.
+
+    One walk over a declaration serves twice: to collect the questions, then to read the answers.
+    """
+
+    def __init__(self, context: Context, declared: Declared, names: Iterable[str]) -> None:
+        self.questions: dict[str, dict[str, int]] = {}
+        self._context, self._quirks, self._declared = context, context._quirks, declared
+        self._answers: list[int] = []
+        self._count = 0
+        self._resolved: dict[str, ResolvedType] = {}
+        self._names, pending = set[str](), sorted(names)
+
+        def note(base: str) -> ResolvedType:
+            pending.append(base)
+            return ResolvedType(base)
+
+        while pending:
+            if (name := pending.pop()) in declared and name not in self._names:
+                self._names.add(name)
+                for marker, declarator in declared[name]:
+                    self._ask(marker, f"sizeof({marker}_in_scope)" if marker else "1")
+                    self._measure(partial(self._ask, marker), note, declarator, name)
+
+    def text(self, source: Source) -> str:
+        in_types, lines = self._quirks.first_launch_is_slow, []
+        form = ", __global char (*clwrap_{})[1 + {}]" if in_types else "clwrap_out[{}] = {};"
+        for marker, slots in self.questions.items():
+            lines += [f"#ifdef {marker}" if marker else "#if 1"]
+            lines += [*(form.format(slot, each) for each, slot in slots.items()), "#endif"]
+        body, parameters = ("", "\n".join(lines)) if in_types else ("\n".join(lines), "")
+        return kernel_text(source, body, _identifying_macros(), parameters)
+
+    def run(self, program: Handle) -> dict[str, ResolvedType]:
+        """What each name stands for, according to a program that was built with `text`."""
+        api, self._answers = self._context._api, [0] * self._count
+        if self._quirks.first_launch_is_slow:
+            kernel = driver.create_kernel(api, program, driver.PROBE_KERNEL)
+            for each in (read_declarations(api, kernel) or ())[1:]:
+                slot, length = re.findall(r"\d+", f"{each.name} {each.type_name}")
+                self._answers[int(slot)] = int(length) - 1
+        else:
+            self._answers = list(launch(self._context, program, self._answers))
+        return {name: self._resolve(name) for name in self._declared if name in self._names}
+
+    def _ask(self, marker: str, expression: str) -> int:
+        slots = self.questions.setdefault(marker, {})
+        if expression not in slots:
+            slots[expression], self._count = self._count, self._count + 1
+        return self._answers[slots[expression]] if self._answers else 0
+
+    def _resolve(self, name: str) -> ResolvedType:
+        if name not in self._resolved:
+            self._resolved[name] = built_in_type(name) or ResolvedType(name)
+            for marker, declarator in self._declared.get(name, ()):
+                if self._ask(marker, next(iter(self.questions[marker]))):
+                    ask = partial(self._ask, marker)
+                    self._resolved[name] = self._measure(ask, self._resolve, declarator, name)
+        return self._resolved[name]
+
+    def _measure(
+        self,
+        ask: Callable[[str], int],
+        resolve: Callable[[str], ResolvedType],
+        declarator: Declarator,
+        type_: str,
+    ) -> ResolvedType:
+        """What a declarator stands for, whose type is written `type_`.
+
+        The questions must not depend on the answers, which are all 0 on the first walk.
+        """
+        name, base, rank = declarator
+        value, dtype = f"(*({type_} *)0)", None
+        size: int | None = None
+        if rank:
+            element_type = f"__typeof__({value}[0])"
+            element = self._measure(ask, resolve, Declarator(name, base, rank - 1), element_type)
+            size, element_size = ask(f"sizeof({type_})"), ask(f"sizeof({element_type})")
+            if element.dtype is not None and 0 < element.dtype.itemsize == element_size <= size:
+                dtype = types._field_dtype(element.dtype, (size // element_size,))
+            return ResolvedType(name, dtype, size or None)
+        built_in = _BUILT_INS.get(ask(f"clwrap_identify({type_})"), "")
+        if base == POINTER:
+            size = ask(f"sizeof({type_})")
+            dtype = np.dtype(f"u{size}") if size in (4, 8) else None
+        elif isinstance(base, str):
+            found = resolve(base)
+            # An attribute can make a typedef another type than its base.
+            can_compare = base in self._declared or base.startswith("atomic_")
+            if can_compare and ask(f"__builtin_types_compatible_p({type_}, {base})"):
+                _, dtype, size = found
+            if found.dtype is None and built_in_type(found.name):  # void, an image or a sampler
+                name = found.name
+            elif dtype is not None and dtype.fields:
+                dtype = _record(name, dtype.fields, dtype.itemsize, types._alignment(dtype))
+        else:
+            size, alignment, fields = ask(f"sizeof({type_})"), ask(f"__alignof__({type_})"), {}
+            for field in base:
+                member = self._measure(ask, resolve, field, f"__typeof__({value}.{field.name})")
+                offset = ask(f"__builtin_offsetof({type_}, {field.name})")
+                own_name = field.name.removeprefix(self._quirks.prefix_of_built_in_names)
+                fields[own_name] = (member.dtype, offset)
+            if len(fields) == len(base) > 0 and all(x is not None for x, _ in fields.values()):
+                dtype = _record(name, fields, size, alignment)
+        dtype = np.dtype(np.bool_) if built_in == "bool" else dtype
+        return built_in_type(built_in) or ResolvedType(name, dtype, size or None)
+
+
+def _record(name: str, fields: Mapping[str, Any], size: int, alignment: int) -> np.dtype[Any]:
+    """A struct's dtype, from the dtype and the offset of each field."""
+    formats = [types._field_dtype(dtype, ()) for dtype, _ in fields.values()]
+    offsets = [offset for _, offset in fields.values()]
+    layout: Any = {"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": size}
+    dtype: np.dtype[Any] = np.dtype(layout, metadata={"name": name, "alignment": alignment})
+    return dtype

@@ -1,160 +1,170 @@
-"""Inlining `#include` directives.
+"""Finding the files that a source may include.
 
-Conditions are left to the compiler, so a header is inlined in every branch that includes it.
-It is left out only where its guard is certain to be defined already.
+No condition and no macro is evaluated, so this errs on the side of too many. The compiler
+chooses among them.
 """
 
 from __future__ import annotations
 
-import itertools
 import os
 import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import product
 
-from clwrap._program.source.listing import Listing, SourceFile
-from clwrap._program.source.text import (
-    OPENS_BRANCH,
-    SWITCHES_BRANCH,
-    Line,
-    first_word,
-    logical_lines,
-)
+from clwrap._program.source.text import Edit, SourceFile, macros_in, reachable, words
 
-_MOST_SELF_INCLUSIONS = 2
+_OWN_HEADERS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "include")
+_NAME = r'"[^"]+"|<[^<>]+>'
+_LOOKUP = rf"(^#(?:include|include_next|import)\b|__has_include(?:_next)?\s*\()\s*({_NAME})?"
 
 
-class _Outline:
-    """A file's directives, and how it protects itself against a second inclusion."""
-
-    def __init__(self, file: SourceFile, number: int) -> None:
-        lines = list(logical_lines(file.text))
-        self.directives = [line for line in lines if line.directive]
-        self.once = any(_is_pragma_once(line) for line in self.directives)
-        self.own_guard = _include_guard(lines)
-        self.guard = f"CLWRAP_ONCE_{number}" if self.once else self.own_guard
-
-
-class Inliner:
-    """Copies files into a listing, with the files that they include.
+class Includes:
+    """Some files, and all that they can reach. Each is read once.
 
     Attributes:
-        complete: Whether every include was resolved, so that the compiler reads no file itself.
+        files: Every file, with a number.
+        missing: The names that were not found. They are left to the compiler.
+        computed: Empty, unless some include's name comes from a macro. Then, what each possible
+            name stands for: in quotes, by the including file's folder; in brackets, under None.
     """
 
     def __init__(
-        self, listing: Listing, folders: list[str], headers: dict[str, SourceFile]
+        self, roots: list[SourceFile], folders: list[str], headers: dict[str, SourceFile]
     ) -> None:
-        self.complete = True
-        self._listing = listing
-        self._folders = folders
-        self._headers = headers
-        self._files: dict[str, SourceFile] = {}
-        self._outlines: dict[SourceFile, _Outline] = {}
-        self._open_files: list[SourceFile] = []
-        self._branch_numbers = itertools.count()
-        self._branches: list[int] = []
-        self._macros: set[str] = set()
-        self._guarded_in: dict[tuple[SourceFile, str], set[tuple[int, ...]]] = {}
+        self.files: dict[SourceFile, int] = {}
+        self.missing: set[str] = set()
+        self.computed: dict[str | None, dict[str, SourceFile]] = {}
+        self._folders, self._headers = folders, headers
+        self._opened: dict[tuple[str, str], SourceFile] = {}
+        self._found: dict[tuple[SourceFile, str, str], SourceFile | None] = {}
+        self._next_folder: dict[SourceFile, int] = {}
+        self._pending: list[SourceFile] = []
+        self.roots = [self._add(self._open(x.name, x) if x.is_on_disk else x) for x in roots]
+        while self._pending:
+            list(self.redirected(self._pending.pop(), lambda header: self._add(header).name))
+            if self.computed and not self._pending:
+                self._add_computed()
 
-    def add(self, file: SourceFile) -> None:
-        """Add one of the program's own sources."""
-        if os.path.isfile(file.name):
-            file = self._files.setdefault(os.path.realpath(file.name), file)
-        self._inline(file)
+    def redirected(self, file: SourceFile, path_of: Callable[[SourceFile], str]) -> Iterator[Edit]:
+        """The edits that make a file name each of its headers by `path_of` that header."""
 
-    def _inline(self, file: SourceFile) -> None:
-        if file not in self._outlines:
-            self._outlines[file] = _Outline(file, len(self._outlines))
-        outline = self._outlines[file]
-        if outline.guard is not None:
-            places = self._guarded_in.setdefault((file, outline.guard), set())
-            here = tuple(self._branches)
-            if any(here[:depth] in places for depth in range(len(here) + 1)):
-                return
-            places.add(here)
-        if outline.once:
-            opening = [f"#ifndef {outline.guard}", f"#define {outline.guard}"]
-            self._listing.substitute(file, 0, opening)
-        self._open_files.append(file)
-        self._copy(file, outline)
-        self._open_files.pop()
-        if outline.once:
-            self._listing.substitute(file, len(file.lines), ["#endif"])
+        def redirect(lookup: re.Match[str]) -> str:
+            header = self._look_up(file, *lookup.groups())
+            return f'{lookup[1].replace("_next", "")} "{path_of(header)}"' if header else lookup[0]
 
-    def _copy(self, file: SourceFile, outline: _Outline) -> None:
-        # A guard that nothing has defined yet is no real condition: what it holds gets compiled.
-        certain = outline.own_guard is not None and outline.own_guard not in self._macros
-        copied = 0
-        for line in outline.directives[1:-1] if certain else outline.directives:
-            self._follow(line)
-            header = self._find(line.text, file) if line.directive == "include" else None
-            if header is not None or _is_pragma_once(line):
-                self._listing.copy(file, copied, line.start)
-                copied = line.stop
-                if header is not None:
-                    self._include(header, file, line)
-            elif line.directive.startswith("include") or "__has_include" in line.text:
-                self.complete = False
-            elif copied and line.directive in (*SWITCHES_BRANCH, "endif"):
-                # A skipped branch skips its #line directives too, so start counting afresh.
-                self._listing.copy(file, copied, line.stop)
-                copied = line.stop
-        self._listing.copy(file, copied)
+        for start, stop, name, text in file.directives:
+            line = f"#{name} {text}"
+            is_lookup = name == "import" or ("include" in line and name not in ("error", "warning"))
+            if is_lookup and (new := re.sub(_LOOKUP, redirect, line)) != line:
+                yield start, stop, new
 
-    def _include(self, header: SourceFile, includer: SourceFile, line: Line) -> None:
-        if self._open_files.count(header) > _MOST_SELF_INCLUSIONS:
-            error = f"#error {line.text} includes itself: give it an include guard"
-            self._listing.substitute(includer, line.start, [error])
-        else:
-            self._inline(header)
+    @property
+    def originals(self) -> list[SourceFile]:
+        """The files that the compiler may read itself: all, if a macro gives an absolute path."""
+        names = (name for files in self.computed.values() for name in files)
+        return list(self._opened.values()) if any(map(os.path.isabs, names)) else []
 
-    def _follow(self, line: Line) -> None:
-        """Keep track of the branch that the text is in, and of the macros it has touched."""
-        if line.directive in (*SWITCHES_BRANCH, "endif") and self._branches:
-            self._branches.pop()
-        if line.directive in (*OPENS_BRANCH, *SWITCHES_BRANCH):
-            self._branches.append(next(self._branch_numbers))
-        elif line.directive == "define":
-            self._macros.add(first_word(line.text))
-        elif line.directive == "undef":
-            for (_, guard), places in self._guarded_in.items():
-                if guard == line.text:
-                    places.clear()
+    def _add(self, file: SourceFile) -> SourceFile:
+        if file not in self.files:
+            self.files[file] = len(self.files)
+            self._pending.append(file)
+        return file
 
-    def _find(self, argument: str, includer: SourceFile) -> SourceFile | None:
-        match = re.fullmatch(r'"([^"]+)"|<([^>]+)>', argument)
-        if match is None:
+    def _look_up(self, file: SourceFile, keyword: str, argument: str | None) -> SourceFile | None:
+        if argument is None:
+            self.computed.setdefault(None, {})
             return None
-        name = (match[1] or match[2]).replace("\\", "/")
-        for header_name in (os.path.join(includer.folder, name), name):
+        key = (file, keyword, argument)
+        if key not in self._found:
+            skipped = self._next_folder.get(file, 0) if "_next" in keyword else None
+            self._found[key] = self._search(argument, file.folder, skipped)
+            if self._found[key] is None:
+                self.missing.add(argument[1:-1])
+        return self._found[key]
+
+    def _search(self, argument: str, beside: str, skipped: int | None = None) -> SourceFile | None:
+        """Find `"name"` or `<name>`. For `#include_next`, some include folders are skipped."""
+        name = argument[1:-1].replace("\\", "/")
+        for header_name in (os.path.join(beside, name), name):
             if header := self._headers.get(os.path.normpath(header_name)):
                 return header
-        quoted = match[1] is not None
-        folders = [includer.folder, *self._folders] if quoted else [*self._folders, includer.folder]
-        for folder in folders:
-            path = os.path.join(folder, name)
-            if os.path.isfile(path):
-                real_path = os.path.realpath(path)
-                if real_path not in self._files:
-                    self._files[real_path] = SourceFile.read(path)
-                return self._files[real_path]
+        first = [beside] if argument.startswith('"') else []
+        folders = [*first, *self._folders, beside, ""]
+        for folder in [*(folders if skipped is None else self._folders[skipped:]), _OWN_HEADERS]:
+            if os.path.isfile(path := os.path.join(folder, name)):
+                file = self._open(path)
+                if folder in self._folders:
+                    self._next_folder.setdefault(file, self._folders.index(folder) + 1)
+                return file
         return None
 
+    def _open(self, path: str, given: SourceFile | None = None) -> SourceFile:
+        """One object for each file, by whatever path it is reached."""
+        real_path, folder = os.path.realpath(path), os.path.realpath(os.path.dirname(path))
+        file = self._opened.get((real_path, "")) or self._opened.get((real_path, folder))
+        if file is None:
+            file = given or read_header(path)
+            # A link in another folder has other neighbours, but `#pragma once` covers it too.
+            self._opened[real_path, "" if file.is_once_only else folder] = file
+        return file
 
-def _is_pragma_once(line: Line) -> bool:
-    return line.directive == "pragma" and line.text == "once"
+    def _add_computed(self) -> None:
+        """Add each file whose name a macro holds, or could put together from macros' words."""
+        text = _text_for_names(list(self.files))
+        pieces = {*words(text), *"0123456789"}
+        besides = list(dict.fromkeys(file.folder for file in self.files))
+        names = {name[1:-1] for name in re.findall(_NAME, text)} | self._headers.keys()
+        for folder in {*besides, *self._folders, _OWN_HEADERS}:
+            for start in {"", "/", *re.findall(r"(?:\.\.?/)+", text)}:
+                names.update(_spellable(folder, start, pieces, set()))
+        for beside, name in product(besides, sorted(names)):
+            if file := self._search(f'"{name}"', beside):
+                self.computed.setdefault(beside, {})[name] = self._add(file)
+            # Every file can find these, so one folder's own files stay out unless they are meant.
+            is_meant = f"<{name}>" in text and name not in self.missing
+            if file := self._search(f"<{name}>", beside if is_meant else ""):
+                self.computed[None].setdefault(name, self._add(file))
 
 
-def _include_guard(lines: list[Line]) -> str | None:
-    """The macro in `#ifndef X`, `#define X`, ..., `#endif`, when that wraps the whole file."""
-    if len(lines) < 3 or lines[1].directive != "define":
-        return None
-    macro = first_word(lines[1].text)
-    condition = re.sub(r"[\s()]", "", lines[0].directive + lines[0].text)
-    if condition not in (f"ifndef{macro}", f"if!defined{macro}"):
-        return None
-    depth = 1
-    for line in lines[1:-1]:
-        if depth == 1 and line.directive in (*SWITCHES_BRANCH, "endif"):
-            return None
-        depth += (line.directive in OPENS_BRANCH) - (line.directive == "endif")
-    return macro if lines[-1].directive == "endif" else None
+def read_header(path: str) -> SourceFile:
+    try:
+        return SourceFile.read(path)
+    except (OSError, ValueError) as error:  # this matters only if the compiler gets there
+        return SourceFile(path, f"#error {str(error)!r}")
+
+
+def _text_for_names(files: list[SourceFile]) -> str:
+    """The computed includes and the conditions, with every macro that they may come to use."""
+    lines = [
+        text
+        for file in files
+        for _, _, name, text in file.directives
+        if name in ("if", "elif", "import", "include", "include_next") and not re.match(_NAME, text)
+    ]
+    macros, used = macros_in(files), set[str]()
+    new = set(words(" ".join(lines)))
+    while new:
+        used |= reachable(new, lambda word: words(macros.get(word, "")))
+        pieces = {*used, *"0123456789"}
+        new = {name for name in macros.keys() - used if _is_made_of(name, pieces)}  # with `##`
+    return "\n".join([*lines, *(macros.get(word, "") for word in used)])
+
+
+def _spellable(folder: str, start: str, pieces: set[str], seen: set[str]) -> Iterator[str]:
+    """The paths from a folder that begin with `start`, and go on in `pieces` and punctuation."""
+    path = os.path.realpath(os.path.join(folder, start))
+    if path not in seen:
+        with suppress(OSError):
+            for name in os.listdir(path):
+                if all(_is_made_of(word, pieces) for word in words(name)):
+                    yield start + name
+                    yield from _spellable(folder, f"{start}{name}/", pieces, seen | {path})
+
+
+def _is_made_of(word: str, pieces: set[str]) -> bool:
+    cuts = [0]
+    for stop in range(1, len(word) + 1):
+        if any(word[start:stop] in pieces for start in cuts):
+            cuts.append(stop)
+    return cuts[-1] == len(word)

@@ -1,79 +1,141 @@
-"""Source files, and where each line of the compiler's text came from."""
+"""What one run of the compiler reads: a text, and private copies of the files that it includes.
+
+Drivers agree on `#include` with an absolute path, but not on `-I` or on encodings. So each
+include names a copy in UTF-8, whose `#line` gives the user's own file. The copies last for one
+build. Where they cannot be written, they go to the driver as named headers.
+"""
 
 from __future__ import annotations
 
 import os
+import re
 from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from hashlib import blake2b
 
-from clwrap._program.source import text as source_text
+from clwrap._driver.quirks import Quirks
+from clwrap._program.source.source import Source
+from clwrap._program.source.text import SourceFile
+from clwrap._runtime import log
 
-FILE_TOKEN = "clwrap_source_"
-"""Stands for a file in `#line` directives, followed by its number. Real names need escaping."""
-
-
-class SourceFile:
-    """A file or a string of OpenCL C. `folder` is where its includes are looked for first."""
-
-    def __init__(self, name: str, text: str, folder: str = "") -> None:
-        self.name = name
-        self.text = text
-        self.folder = folder
-        self.lines = text.removesuffix("\n").split("\n")
-
-    @classmethod
-    def read(cls, path: str) -> SourceFile:
-        return cls(path, source_text.read(path), os.path.dirname(path))
-
-    @classmethod
-    def from_string(cls, name: str, text: str) -> SourceFile:
-        return cls(name, source_text.normalize(text, name))
+_WHOLE_TEXT_NAMES = "<kernel>|<program source>|input\\.cl"
+"""What compilers that ignore `#line` call the text that they were given."""
+_COPY = "clwrap_source_"
 
 
 class Listing:
-    """Pieces of files, joined into one text.
+    """A source, laid out for copies in `folder`.
 
-    Some compilers report the positions that `#line` gives them. Others count the lines of the
-    whole text, so both can be traced back.
+    Attributes:
+        text: The program's own pieces, joined.
+        options: The options for the driver.
+        headers: The text of each copy that is not on the disk, by its path.
     """
 
-    def __init__(self, *, line_directives: bool) -> None:
-        self._line_directives = line_directives
-        self._lines: list[str] = []
-        self._files: list[SourceFile] = []
-        self._numbers: dict[SourceFile, int] = {}
-        self._piece_starts: list[int] = []
-        self._piece_origins: list[tuple[SourceFile, int]] = []
+    def __init__(self, source: Source, quirks: Quirks, folder: str) -> None:
+        self.options, self.source, self._folder = source.options, source, folder
+        includes = source.includes
+        # The compiler looks for a computed include beside the copy. There, a stub for each possible
+        # name leads on to that file's copy. Stubs lie deep enough that no ".." leaves the folder.
+        depth = max((n.count("..") for each in includes.computed.values() for n in each), default=0)
+        self._stub_folders = {
+            beside: f"{folder}/{number}{'/_' * depth}/" if os.path.isabs(folder) else ""
+            for number, beside in enumerate(includes.computed)
+        }
+        self._copied: dict[SourceFile, str] = {}
+        self._pieces: list[tuple[int, SourceFile]] = []
+        parts, line = [], 1
+        for file in source.pieces:
+            # Only a copy has stubs beside it, and only there does `#pragma once` count.
+            is_copied = (includes.computed and file in includes.files) or file.is_once_only
+            body = f'#include "{self._path_of(file)}"' if is_copied else self._text_of(file)
+            heading = "" if quirks.reports_quote_the_whole_text else _heading(file)
+            self._pieces.append((line + bool(heading), file))
+            parts.append(f"{heading}{body}\n\n")  # a last backslash swallows one line
+            line += parts[-1].count("\n")
+        self.text = "".join(parts)
+        self.headers = {
+            self._stub_folders[beside] + name: f'#include "{self._path_of(file)}"\n'
+            for beside, files in includes.computed.items()
+            for name, file in files.items()
+            if not os.path.isabs(name) and not os.path.splitdrive(name)[0]
+        }
+        for file in includes.files:  # each comes after one that includes it
+            if file in self._copied:
+                self.headers[self._copied[file]] = f"{_heading(file)}{self._text_of(file)}\n\n"
+        searched = [self._stub_folders.get(None), *(source.folders if includes.originals else ())]
+        for path in map(os.path.abspath, filter(None, searched)):
+            if re.fullmatch(r"[\w/\\:.+~-]+", path):
+                self.options += f" -I {path}"
+            elif not quirks.refuses_quoted_folders and '"' not in path:
+                self.options += f' -I "{path}"'
 
-    def copy(self, file: SourceFile, start: int = 0, stop: int | None = None) -> None:
-        self.substitute(file, start, file.lines[start:stop])
+    def retell(self, log: str) -> str:
+        """A compiler's log, with the user's own files and lines in place of ours."""
+        names = [file.name for file in self.source.includes.files]
+        starts = [start for start, _ in self._pieces]
 
-    def substitute(self, file: SourceFile, start: int, lines: list[str]) -> None:
-        """Add lines that count as the file's own, from its line with the index `start`."""
-        if not lines:
-            return
-        if file not in self._numbers:
-            self._numbers[file] = len(self._files)
-            self._files.append(file)
-        if self._line_directives:
-            self._lines.append(f'#line {start + 1} "{FILE_TOKEN}{self._numbers[file]}"')
-        self._piece_starts.append(len(self._lines))
-        self._piece_origins.append((file, start))
-        self._lines += lines
-        if lines[-1].rstrip().endswith("\\"):  # it would swallow the next piece's first line
-            self._lines.append("")
+        def in_whole_text(place: re.Match[str]) -> str:
+            start, file = self._pieces[max(bisect_right(starts, int(place[2])) - 1, 0)]
+            return place[0] if place[1] in names else f"{file.name}:{int(place[2]) - start + 1}"
 
-    def text(self) -> str:
-        return "\n".join(self._lines) + "\n"
+        def in_copy(place: re.Match[str]) -> str:
+            return names[int(place[1])] + (f":{int(place[2]) - 1}" if place[2] else "")
 
-    def file_for(self, token: str) -> SourceFile | None:
-        number = token.rpartition(FILE_TOKEN)[2]
-        known = FILE_TOKEN in token and number.isdecimal() and int(number) < len(self._files)
-        return self._files[int(number)] if known else None
+        log = re.sub(rf"(?<![\w/\\])({_WHOLE_TEXT_NAMES}):(\d+)", in_whole_text, log)
+        folder = rf"(?:{re.escape(self._folder)}|[^\s\"'<]*?)[\d/_]*"
+        return re.sub(rf"{folder}{_COPY}(\d+)(?::(\d+))?", in_copy, log) if self._copied else log
 
-    def origin(self, physical_line: int) -> tuple[SourceFile, int] | None:
-        """The file and line number behind a line of the whole text. Both count from 1."""
-        piece = bisect_right(self._piece_starts, physical_line - 1) - 1
-        if piece < 0:
-            return None
-        file, start = self._piece_origins[piece]
-        return file, start + physical_line - self._piece_starts[piece]
+    def _path_of(self, file: SourceFile) -> str:
+        folder = self._stub_folders.get(file.folder) or f"{self._folder}/"
+        return self._copied.setdefault(file, f"{folder}{_COPY}{self.source.includes.files[file]}")
+
+    def _text_of(self, file: SourceFile) -> str:
+        redirections = self.source.includes.redirected(file, self._path_of)
+        return file.edited([*redirections, *self.source.edits.get(file, ())])
+
+
+def _heading(file: SourceFile) -> str:
+    name = re.sub(r'[\\"?]', r"\\\g<0>", file.name).replace("\n", "\\n").replace("\r", "\\r")
+    return f'#line 1 "{name}"\n'
+
+
+@contextmanager
+def listed(source: Source, quirks: Quirks) -> Iterator[Listing]:
+    """The listing of a source, with its copies on the disk for as long as the block lasts."""
+    listing = Listing(source, quirks, "clwrap")
+    with ExitStack() as cleanup:
+        if listing.headers:
+            # Named by the contents, so that a driver's own cache sees each edit, and nothing else.
+            name = "clwrap-" + blake2b(source.contents.encode(), digest_size=12).hexdigest()
+            try:
+                listing = Listing(source, quirks, _private_folder(name, cleanup))
+                _write(listing.headers)
+                listing.headers = {}
+            except OSError as error:
+                log.debug("the headers go to the driver, since copies failed: %s", error)
+                listing = Listing(source, quirks, name)
+        yield listing
+
+
+def _private_folder(name: str, cleanup: ExitStack) -> str:
+    import shutil
+    import tempfile  # slow to import, and most builds need no copies
+
+    folder = os.path.join(os.path.abspath(tempfile.gettempdir()), name)
+    if '"' in folder or not folder.isprintable():
+        raise OSError(f"#include cannot name {folder!r}")
+    try:
+        os.mkdir(folder, 0o700)
+    except FileExistsError:  # another build has it
+        folder = tempfile.mkdtemp(prefix=name)
+    cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
+def _write(texts: dict[str, str]) -> None:
+    for path, text in texts.items():
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with suppress(FileExistsError), open(path, "xb") as file:  # "a.h" is also "./a.h"
+            file.write(text.encode(errors="replace"))

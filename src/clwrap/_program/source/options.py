@@ -1,7 +1,5 @@
 """Compiler options and macro definitions."""
 
-from __future__ import annotations
-
 import math
 import os
 import re
@@ -10,20 +8,23 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from clwrap import types
-from clwrap._program.source.text import blank_comments
+from clwrap._program.source.text import mask
 
 ARGUMENT_INFO = "-cl-kernel-arg-info"
 
 _LARGEST_LONG = 2**63 - 1
+_OPTION = r"-(?:[DIU]|W\w|(?:w|g|O\d)(?!\S)|-?[a-z]{2,}[-=][a-z])"
+_IN_A_VALUE = r""""[^"]*"|'[^']*'|\([^()]*\)|\s[-+*/%?:<>=&|^]+\s+(?!\s|-D\s*\w+=)"""
+"""What follows an operator, as in `2 * -DELTA`, or stands in quotes or brackets, is no option."""
 
 
 class Options:
-    """A user's options, with `-I` and `-D` taken out: drivers disagree on how to quote those.
+    """A user's options, with `-I`, `-D` and `-U` taken out: drivers disagree about those.
 
     Attributes:
         flags: What is left for the compiler.
         include_dirs: The folders named by `-I`.
-        macros: A `#define` line for each `-D`.
+        macros: A directive for each `-D` and `-U`.
     """
 
     def __init__(self, options: str | Iterable[str]) -> None:
@@ -32,7 +33,7 @@ class Options:
         self.macros: list[str] = []
         words = iter(split_options(options))
         for word in words:
-            if not word.startswith(("-I", "-D")):
+            if not word.startswith(("-I", "-D", "-U")):
                 self.flags.append(word)
                 continue
             argument = word[2:].strip() or next(words, "")
@@ -40,13 +41,15 @@ class Options:
                 raise ValueError(f"the option {word} needs a value")
             if word.startswith("-I"):
                 self.include_dirs.append(argument.strip('"'))
+            elif word.startswith("-U"):
+                self.macros.append(define(argument, None).replace("#define", "#undef"))
             else:
                 name, equals, value = argument.partition("=")
                 self.macros.append(define(name, value if equals else 1))
 
 
 def split_options(options: str | Iterable[str]) -> list[str]:
-    """A string is split as a shell would split it. A sequence already holds single options."""
+    """A string is split as a shell would split it. An item is split only where an option begins."""
     if isinstance(options, str):
         words = _split_quoted(options) if '"' in options or "'" in options else options.split()
     elif isinstance(options, Iterable) and not isinstance(options, (bytes, Mapping)):
@@ -58,15 +61,23 @@ def split_options(options: str | Iterable[str]) -> list[str]:
             raise TypeError(f"each option must be a string, got {word!r}")
         if "\0" in word:
             raise ValueError(f"the option {word!r} contains a NUL character")
+    if not isinstance(options, str):
+        words = [option for item in words for option in _split_item(item.strip())]
     return [word.strip() for word in words if word.strip()]
+
+
+def _split_item(item: str) -> list[str]:
+    if os.path.isdir(item.removeprefix("-I").strip()):  # its name may hold anything
+        return [item]
+    pattern = rf"{_IN_A_VALUE}|(\s+)(?={_OPTION})"
+    return re.sub(pattern, lambda match: "\0" if match[1] else match[0], item).split("\0")
 
 
 def _split_quoted(options: str) -> list[str]:
     import shlex
 
     lexer = shlex.shlex(options, posix=True)
-    lexer.whitespace_split = True
-    lexer.commenters = ""
+    lexer.whitespace_split, lexer.commenters = True, ""
     if os.sep == "\\":
         lexer.escape = ""
     try:
@@ -79,15 +90,14 @@ def with_argument_info(flags: list[str]) -> str:
     return " ".join(flags if ARGUMENT_INFO in flags else [*flags, ARGUMENT_INFO])
 
 
-def without_argument_info(options: str) -> str:
-    return " ".join(word for word in options.split() if word != ARGUMENT_INFO)
-
-
-def define_all(defines: Mapping[str, object] | None) -> list[str]:
+def define_all(defines: Mapping[str, object] | None, has_doubles: bool) -> list[str]:
     if defines is None:
         return []
     if not isinstance(defines, Mapping):
         raise TypeError(f"defines must map names to values, as in {{'N': 4}}, got {defines!r}")
+    if not has_doubles:  # the compiler would round it too, but with a warning
+        with np.errstate(over="ignore"):
+            defines = {k: np.float32(v) if isinstance(v, float) else v for k, v in defines.items()}
     return [define(name, value) for name, value in defines.items()]
 
 
@@ -95,15 +105,9 @@ def define(name: str, value: object) -> str:
     """One `#define` line, which cannot run on into the next."""
     if not isinstance(name, str):
         raise TypeError(f"a macro's name must be a string, got {name!r}")
-    if not _is_macro_name(name):
+    if not re.fullmatch(r"[A-Za-z_]\w*(\([\w, .]*\))?", name, re.ASCII):
         raise ValueError(f"{name!r} is not a macro name such as 'N' or 'SQUARE(x)'")
     return f"#define {name} {_c_text(name, value)}".rstrip()
-
-
-def _is_macro_name(name: str) -> bool:
-    if name.isascii() and name.isidentifier():
-        return True
-    return re.fullmatch(r"[A-Za-z_]\w*\([\w, .]*\)", name, re.ASCII) is not None
 
 
 def _c_text(name: str, value: object) -> str:
@@ -130,7 +134,7 @@ def _c_text(name: str, value: object) -> str:
 def _single_line(name: str, value: str) -> str:
     if any(character in value for character in "\r\n\0") or value.rstrip().endswith(("\\", "??/")):
         raise ValueError(f"defines[{name!r}] must be one complete line, got {value!r}")
-    if "/*" in value and not blank_comments(value + "\n;").endswith(";"):
+    if "/*" in value and not mask(value + "\n;").endswith(";"):
         raise ValueError(f"defines[{name!r}] has an unclosed comment: {value!r}")
     return value
 

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import copy
 import io
 import os
+import re
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from clwrap import types as cl_types
-from clwrap._program.source import text as source_text
-from clwrap._program.source.includes import Inliner
-from clwrap._program.source.listing import Listing, SourceFile
+from clwrap._device.context import Context
+from clwrap._program.source.includes import Includes
 from clwrap._program.source.options import Options, define_all, with_argument_info
+from clwrap._program.source.text import Edit, SourceFile, macros_in, words
 
 Path = str | os.PathLike[str]
 Structs = np.dtype[Any] | Iterable[np.dtype[Any]]
@@ -23,70 +26,79 @@ _NOT_COLLECTIONS = (str, bytes, bytearray, io.IOBase)  # an open file would iter
 
 
 class Source:
-    """Everything that one run of the compiler is given.
+    """Everything that one run of the compiler is given. Files are read once, when it is made.
 
     Attributes:
-        text: The macros, structs and files in one text, with includes inlined.
+        pieces: The macros, the structs and the user's own sources, in order.
+        includes: Those, and the files that they may include.
+        edits: Changes to the files, for a build that asks the compiler something.
         options: The options for the driver.
         given: The user's own sources, joined.
-        structs: The dtypes of the structs declared for the user, by name.
-        headers: Named headers that the compiler may have to look up for itself.
-        cacheable: Whether `text` and `options` alone decide the result.
+        structs: The dtypes of the structs declared for the user, unless `defines` may alter them.
+        cacheable: Whether `contents` alone decides the result.
     """
 
     def __init__(
         self,
+        context: Context,
         files: list[SourceFile],
-        *,
         options: str | Iterable[str],
         defines: Mapping[str, object] | None,
         include_dirs: Path | Iterable[Path],
         types: Structs,
         headers: Mapping[str, str] | None = None,
-        line_directives: bool = True,
     ) -> None:
+        context._require(lambda device: device.compiler_available, "building from source")
         parsed = Options(options)
-        folders = paths(include_dirs, "include_dirs") + parsed.include_dirs
+        has_doubles = any(device.preferred_vector_width_double for device in context.devices)
+        macros = "\n".join(parsed.macros + define_all(defines, has_doubles))
         structs = [types] if isinstance(types, np.dtype) else list(types)
-        named_headers = _named_headers(headers)
-        prelude = {
-            "<defines>": "\n".join(parsed.macros + define_all(defines)),
-            "<types>": cl_types.declaration(*structs),
-        }
-        pieces = [SourceFile(name, text) for name, text in prelude.items() if text] + files
+        declared = cl_types.declaration(*structs)
+        prelude = [SourceFile("<defines>", macros), SourceFile("<types>", declared)]
+        roots = [file for file in prelude if file.text] + files
 
-        self.listing = Listing(line_directives=line_directives)
-        complete = _join(self.listing, pieces, folders, named_headers)
-        self.text = self.listing.text()
+        self.folders = paths(include_dirs, "include_dirs") + parsed.include_dirs
+        self.includes = Includes(roots, self.folders, _named_headers(headers))
+        self.pieces = self.includes.roots
+        self.edits: dict[SourceFile, list[Edit]] = {}
+        self.options = with_argument_info(parsed.flags)
         self.given = "\n".join(file.text for file in files)
-        self.structs = _by_name(structs)
-        self.headers = {} if complete else {name: h.text for name, h in named_headers.items()}
-        search = [] if complete else _search_flags([file.folder for file in files] + folders)
-        self.options = with_argument_info(parsed.flags + search)
-        reads_files = any(flag.startswith(("-i", "--include", "@")) for flag in parsed.flags)
-        varies = any(macro in self.text for macro in _VARYING_MACROS)
-        self.cacheable = complete and not reads_files and not varies
+        is_altered = structs and macros_in(prelude[:1]).keys() & words(declared)
+        self.structs = {} if is_altered else _by_name(structs)
+        self.cacheable = not (
+            self.includes.missing
+            or self.includes.computed
+            or any(flag.startswith(("-i", "--include", "@")) for flag in parsed.flags)
+            or any(macro in file.text for file in self.includes.files for macro in _VARYING_MACROS)
+        )
 
+    def edited(self, edits: dict[SourceFile, list[Edit]], head: str = "", tail: str = "") -> Source:
+        """A variant for a build that asks the compiler something, with text before and after."""
+        variant = copy.copy(self)
+        variant.edits = self.edits | {x: self.edits.get(x, []) + edits[x] for x in edits}
+        variant.pieces = [SourceFile("<clwrap>", head), *self.pieces, SourceFile("<clwrap>", tail)]
+        return variant
 
-def _join(
-    listing: Listing, files: list[SourceFile], folders: list[str], headers: dict[str, SourceFile]
-) -> bool:
-    """Fill the listing. Returns whether it holds every file that the compiler will read."""
-    if not any("include" in file.text or "once" in file.text for file in files):
-        for file in files:
-            listing.copy(file)
-        return True
+    @property
+    def contents(self) -> str:
+        """A text that differs whenever the compiler's input does."""
+        numbers = self.includes.files
+        links = [[*self.includes.redirected(file, lambda to: str(numbers[to]))] for file in numbers]
+        files = [(file.name, file.text, self.edits.get(file)) for file in numbers]
+        pieces = [numbers.get(file, file.text) for file in self.pieces]
+        return ascii((files, links, pieces, self.options))
 
-    inliner = Inliner(listing, folders, headers)
-    for file in files:
-        inliner.add(file)
-    return inliner.complete
+    def mentions(self, word: str) -> bool:
+        files = (file for file in self.includes.files if word in file.text)
+        return any(re.search(rf"\b{re.escape(word)}\b", file.masked) for file in files)
 
+    def may_have(self, word: str) -> bool:
+        """False only if the compiler cannot have seen this word, not even by pasting."""
+        return self.mentions(word) or not self.cacheable or "##" in "".join(self.macros.values())
 
-def _search_flags(folders: list[str]) -> list[str]:
-    """`-I` for includes left to the compiler, but only with paths that need no quoting."""
-    absolute = dict.fromkeys(os.path.abspath(folder) for folder in folders)
-    return [f"-I {path}" for path in absolute if all(c.isalnum() or c in "/\\:._-+" for c in path)]
+    @cached_property
+    def macros(self) -> dict[str, str]:
+        return macros_in(self.includes.files)
 
 
 def _by_name(structs: Iterable[np.dtype[Any]]) -> dict[str, np.dtype[Any]]:
@@ -106,9 +118,7 @@ def _named_headers(headers: Mapping[str, str] | None) -> dict[str, SourceFile]:
     ):
         raise TypeError("headers must map each include name to its text, both as strings")
     return {
-        os.path.normpath(name): SourceFile(
-            name, source_text.normalize(text, name), os.path.dirname(name)
-        )
+        os.path.normpath(name): SourceFile(name, text, os.path.dirname(name))
         for name, text in headers.items()
     }
 
@@ -122,10 +132,9 @@ def paths(given: Path | Iterable[Path], role: str) -> list[str]:
 
 
 def from_paths(given: Path | Iterable[Path]) -> list[SourceFile]:
-    files = [SourceFile.read(path) for path in paths(given, "path")]
-    if not files:
+    if not (names := paths(given, "path")):
         raise ValueError("a program needs at least one file")
-    return files
+    return [SourceFile.read(name) for name in names]
 
 
 def from_strings(given: str | Iterable[str]) -> list[SourceFile]:
@@ -137,7 +146,7 @@ def from_strings(given: str | Iterable[str]) -> list[SourceFile]:
                 f"source must be OpenCL C in a string, or several, got {type(text).__name__}. "
                 "Use Program.from_file for a path, and from_binary or from_il for bytes"
             )
-        files.append(SourceFile.from_string(f"<source {number}>" if several else "<source>", text))
+        files.append(SourceFile(f"<source {number}>" if several else "<source>", text))
     if not files:
         raise ValueError("a program needs at least one source")
     return files

@@ -1,38 +1,76 @@
-"""Source text as the preprocessor sees it: decoded, and cut into logical lines."""
+"""Source text: decoded, with its comments hidden and its directives found."""
 
 from __future__ import annotations
 
 import codecs
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import NamedTuple
 
-LITERAL = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
-OPENS_BRANCH = ("if", "ifdef", "ifndef")
-SWITCHES_BRANCH = ("else", "elif", "elifdef", "elifndef")
+LITERAL = r""""(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?"""
+"""A string or a character. One that is not closed ends with its line."""
+SPLICE = "\0"
+"""What `mask` puts in place of a backslash and the line break after it."""
 
-_LITERAL_OR_COMMENT = LITERAL + r"|//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z)"
 _DOS_END_OF_FILE = "\x1a"
 
+Edit = tuple[int, int, str]
+"""A start and a stop in a file's text, and what to put between them."""
 
-class Line(NamedTuple):
-    """A logical line without its comments. It spans the physical lines `start` to `stop`."""
+
+class Directive(NamedTuple):
+    """A line such as `#define N 4`: where it is, its name, and the rest without comments."""
 
     start: int
     stop: int
-    directive: str
-    """Such as "include"; empty for a line of code."""
+    name: str
     text: str
-    """The code, or what follows the directive's name."""
 
 
-def read(path: str) -> str:
-    with open(path, "rb") as file:
-        data = file.read()
-    try:
-        return normalize(data.decode(_encoding(data)), path)
-    except UnicodeDecodeError:
-        return normalize(data.removeprefix(codecs.BOM_UTF8).decode("latin-1"), path)
+class SourceFile:
+    """A file or a string of OpenCL C. `folder` is where its includes are looked for first."""
+
+    def __init__(self, name: str, text: str, folder: str = "", is_on_disk: bool = False) -> None:
+        self.name, self.text, self.folder = name, _normalize(text, name), folder
+        self.is_on_disk = is_on_disk
+
+    @classmethod
+    def read(cls, path: str) -> SourceFile:
+        with open(path, "rb") as file:
+            data = file.read()
+        try:
+            text = data.decode(_encoding(data))
+        except UnicodeDecodeError:
+            text = data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
+        return cls(path, text, os.path.dirname(path), is_on_disk=True)
+
+    @cached_property
+    def masked(self) -> str:
+        return mask(self.text)
+
+    @property
+    def is_once_only(self) -> bool:
+        return "once" in self.text and bool(re.search(r'(?i)pragma[\s("]+once\b', self.masked))
+
+    @cached_property
+    def directives(self) -> list[Directive]:
+        """Every directive, whether or not the compiler will skip it."""
+        pattern = r"\n[ \t\f\v\0]*(?:#|%:|\?\?=)[ \t\f\v\0]*([\w\0]*)(.*)"
+        return [
+            Directive(x.start(), x.end() - 1, *(y.replace(SPLICE, "").strip() for y in x.groups()))
+            for x in re.finditer(pattern, "\n" + self.masked)
+        ]
+
+    def edited(self, edits: Iterable[Edit]) -> str:
+        """The text after some edits, with every other line at its old number."""
+        parts, position = [], 0
+        for start, stop, new in sorted(edits):
+            lost_lines = self.text.count("\n", start, stop) - new.count("\n")
+            parts += [self.text[position:start], new, "\n" * lost_lines]
+            position = stop
+        return "".join([*parts, self.text[position:]])
 
 
 def _encoding(data: bytes) -> str:
@@ -44,7 +82,7 @@ def _encoding(data: bytes) -> str:
     return {0: "utf-16-be", 1: "utf-16-le"}.get(data.find(0, 0, 2), "utf-8")
 
 
-def normalize(text: str, name: str) -> str:
+def _normalize(text: str, name: str) -> str:
     text = text.removeprefix("\ufeff").rstrip(_DOS_END_OF_FILE + "\0")
     if "\0" in text:
         raise ValueError(
@@ -54,31 +92,32 @@ def normalize(text: str, name: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def blank_comments(text: str) -> str:
-    """Turn each comment into a space. Its line breaks stay, as continuations."""
-
-    def blank(match: re.Match[str]) -> str:
-        found = match[0]
-        return " " + "\\\n" * found.count("\n") if found.startswith("/") else found
-
-    return re.sub(_LITERAL_OR_COMMENT, blank, text, flags=re.DOTALL)
+def mask(text: str) -> str:
+    """Blank the comments and join the continued lines, leaving all else at its position."""
+    joined = re.sub(r"(?:\\|\?\?/)[ \t]*\n", lambda match: SPLICE * len(match[0]), text)
+    pattern = LITERAL + r"|/\0*/.*|/\0*\*(?s:.*?)(?:\*\0*/|\Z)"
+    return re.sub(pattern, lambda x: " " * len(x[0]) if x[0][0] == "/" else x[0], joined)
 
 
-def logical_lines(text: str) -> Iterator[Line]:
-    """The lines that hold more than comments and white space."""
-    start, parts = 0, []
-    for index, physical in enumerate([*blank_comments(text).split("\n"), ""]):
-        if physical.rstrip().endswith("\\"):
-            parts.append(physical.rstrip()[:-1])
-            continue
-        code = "".join([*parts, physical]).strip()
-        directive = re.match(r"#\s*(\w*)\s*(.*)", code) if code.startswith("#") else None
-        if directive:
-            yield Line(start, index + 1, directive[1] or "#", directive[2])
-        elif code:
-            yield Line(start, index + 1, "", code)
-        start, parts = index + 1, []
+def words(text: str) -> list[str]:
+    return re.findall(r"\w+", text)
 
 
-def first_word(text: str) -> str:
-    return re.split(r"\W", text, maxsplit=1)[0]
+def macros_in(files: Iterable[SourceFile]) -> dict[str, str]:
+    """Each name that any `#define` or `#undef` has, with what follows it in all of them."""
+    texts: dict[str, list[str]] = {}
+    for file in files:
+        for _, _, name, text in file.directives:
+            if name in ("define", "undef") and (macro := re.match(r"\w+", text)):
+                texts.setdefault(macro[0], []).append(text[macro.end() :])
+    return {macro: "\n".join(each) for macro, each in texts.items()}
+
+
+def reachable(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:
+    found = set(starts)
+    pending = list(found)
+    while pending:
+        new = set(neighbours(pending.pop())) - found
+        found |= new
+        pending += new
+    return found
