@@ -10,6 +10,7 @@ import warnings
 from dataclasses import asdict, replace
 from pathlib import Path
 
+import builds
 import launches
 import scaling
 import small_calls
@@ -25,6 +26,7 @@ PARTS = {
     "temporaries": temporaries.measure,
     "transfer": transfers.measure,
     "start": startup.measure,
+    "builds": builds.measure,
     "calls": small_calls.measure,
     "scaling": scaling.measure,
 }
