@@ -45,6 +45,12 @@ def is_simulator(device):
     return device.platform.name == "Oclgrind"
 
 
+def skip_on_rusticl_22(subject, fault):
+    device = subject.devices[0] if isinstance(subject, cl.Context) else subject
+    if device.platform.name == "rusticl" and device.driver_version.startswith("22."):
+        pytest.skip(f"rusticl 22 {fault}")
+
+
 def _has_svm(kind):
     return lambda device: device.numeric_version >= (2, 0) and kind in device.svm_capabilities
 

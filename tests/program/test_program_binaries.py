@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import skip_on_rusticl_22
 
 import clwrap as cl
 from clwrap._program import container
@@ -179,6 +180,7 @@ def objects(context):
 
 
 def test_compile_and_link(objects, context, queue):
+    skip_on_rusticl_22(context, "cannot link objects that it gave different SPIR-V versions")
     main, helper = objects
     assert helper.binary_type is cl.BinaryType.COMPILED_OBJECT
     library = cl.Program.link(context, [helper], library=True)
@@ -191,6 +193,7 @@ def test_compile_and_link(objects, context, queue):
 
 
 def test_a_compiled_object_survives_a_binary(objects, context):
+    skip_on_rusticl_22(context, "cannot link objects that it gave different SPIR-V versions")
     main, helper = objects
     loaded = cl.Program.from_binary(context, helper.binaries)
     assert list(cl.Program.link(context, [main, loaded]).kernels) == ["add"]
@@ -206,6 +209,7 @@ def test_link_mistakes(objects, program, context):
         cl.Program.link(context, [])
     if context.devices[0].platform.name == "Oclgrind":
         pytest.skip("Oclgrind ends the process when a function is defined twice")
+    skip_on_rusticl_22(context, "hangs when an object is given twice")
     with pytest.raises(cl.BuildError, match="do not link"):
         cl.Program.link(context, [main, helper, helper])
 

@@ -28,6 +28,7 @@ class Quirks:
         major = int(match[0]) if (match := re.search(r"\d+", driver_version)) else 0
         pocl, intel_cpu = driver == "PoCL", driver == "Intel CPU"
         nvidia, oclgrind = driver == "NVIDIA", driver == "Oclgrind"
+        rusticl = driver == "rusticl"
 
         # Loading
 
@@ -73,6 +74,9 @@ class Quirks:
         """PoCL 3.1 to 7.1: a link needs -cl-kernel-arg-info, which other linkers refuse."""
         self.built_in_kernels_need_building = pocl
         """PoCL 3.1 to 7.1: its built-in kernels are source."""
+        self.aborts_unless_binary_starts_with = b"\1\0\0\0" if rusticl and major < 23 else b""
+        """rusticl 22.3: it ends the process on a binary without its format's number. Later
+        versions have other formats, so this cannot be assumed of them."""
         self.exporting_binaries_is_slow = pocl
         """PoCL 3.1 to 7.1: an export generates code for every kernel, and each kernel takes as
         long as the whole build."""

@@ -50,6 +50,8 @@ def from_text(context: Context, source: str) -> Handle:
 
 def from_binaries(context: Context, binaries: Sequence[bytes]) -> Handle:
     """Load one binary for each of the context's devices."""
+    if not all(x.startswith(context._quirks.aborts_unless_binary_starts_with) for x in binaries):
+        _check(context, None, c.CL_INVALID_BINARY, "clCreateProgramWithBinary")
     devices = [device._open() for device in context.devices]
     lengths = [len(binary) for binary in binaries]
     buffers = [ffi.new("unsigned char[]", binary) for binary in binaries]
