@@ -41,6 +41,7 @@ def _device_info(version, gpu, extensions):
         "HOST_UNIFIED_MEMORY": not gpu,
         "ADDRESS_BITS": 64,
         "ENDIAN_LITTLE": 1,
+        "PREFERRED_VECTOR_WIDTH_DOUBLE": 0,
         "MAX_COMPUTE_UNITS": 4,
         "MAX_CLOCK_FREQUENCY": 1000,
         "MAX_WORK_GROUP_SIZE": 256,

@@ -50,10 +50,12 @@ static void paint(cl_kernel kernel, size_t count) {
     memset(image->data, 0xFF, count * image->pixel_size);
 }
 
-/* clwrap's layout probe learns that every type and field has 4 bytes, at offset 0. */
+/* clwrap's layout probe learns that its type is declared, is not built in, and has 4 bytes. It
+ * learns nothing of the fields, so it goes on to try its other ways. */
 static void probe(cl_kernel kernel, size_t count) {
     cl_mem answers = kernel->arguments[0].memory;
-    for (size_t i = 0; i < answers->size / 4; i += 3) ((cl_uint *)answers->data)[i] = 4;
+    static const cl_uint known[] = {1, 0, 4, 4};
+    memcpy(answers->data, known, answers->size < sizeof known ? answers->size : sizeof known);
 }
 
 #define POINTER(name, type) {name, type, CL_KERNEL_ARG_ADDRESS_GLOBAL, CL_KERNEL_ARG_ACCESS_NONE}

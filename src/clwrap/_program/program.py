@@ -6,6 +6,7 @@ The modules that prepare and build sources are imported on first use, to keep `i
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -429,11 +430,11 @@ class Program(KernelOwner):
     def _describe(self) -> str:
         if not self._is_executable:
             return f"{self._ptr:#x}, not an executable"
-        try:
-            names = self._kernel_names() if self._names is None else self._names
-        except Error:  # it is closed, the driver has failed, or this is a forked child
-            return f"{self._ptr:#x}"
-        return f"with kernels: {listed(list(names), 5)}"
+        if not self.closed:  # or else the error would ask for this description again
+            with suppress(Error):  # the driver has failed, or this is a forked child
+                self._kernel_names()
+        names = self._names
+        return f"{self._ptr:#x}" if names is None else f"with kernels: {listed(list(names), 5)}"
 
 
 def _linker_inputs(context: Context, programs: Iterable[Program]) -> list[Program]:
