@@ -116,6 +116,15 @@ def clwrap_batches(bench: Bench) -> Batches:
         for step in range(BATCH):
             tally.submit(queue, 1, total, x, y, 2.0, step, local_size=1)
 
+    def by_name() -> None:
+        for step in range(BATCH):
+            tally(queue, 1, sum=total, x=x, y=y, a=2.0, step=step, local_size=1)
+
+    def one_replaced() -> None:
+        bound = tally.bind(total, x, y, 2.0, 0)
+        for step in range(BATCH):
+            bound(queue, 1, step=step, local_size=1)
+
     def without_local_size() -> None:
         for step in range(BATCH):
             tally(queue, 1, total, x, y, 2.0, step)
@@ -132,6 +141,8 @@ def clwrap_batches(bench: Bench) -> Batches:
     return {
         "kernel(...)": Batch(calls, last_sum),
         "kernel.submit(...)": Batch(submits, last_sum),
+        "launch by name": Batch(by_name, last_sum),
+        "bound, one replaced": Batch(one_replaced, last_sum),
         "launch, no local size": Batch(without_local_size, last_sum),
         "launch and wait": Batch(waits, last_sum),
         "launch, wait, read 4 bytes": Batch(round_trips, last_sum),
@@ -152,6 +163,8 @@ def measure(bench: Bench) -> list[Row]:
         ("kernel(...)", "PyOpenCL, NumPy scalars"),
         ("kernel.submit(...)", "C, no event"),
         ("kernel.submit(...)", "PyOpenCL, set_scalar_arg_dtypes"),
+        ("launch by name", "kernel(...)"),
+        ("bound, one replaced", "kernel(...)"),
         ("launch, no local size", "PyOpenCL, no local size"),
         ("launch and wait", "C, waiting"),
         ("launch, wait, read 4 bytes", "PyOpenCL"),

@@ -1,7 +1,7 @@
 /* How a call on a Kernel reaches the launch path, and the Python method if that declines it. */
 #include "speedups.h"
 
-/* Launchable: a base of Kernel. */
+/* Launchable: a base of Kernel and of BoundKernel. */
 
 typedef struct {
     PyObject_HEAD
@@ -11,16 +11,27 @@ typedef struct {
 
 static PyMemberDef launchable_members[] = {
     {"_plan", T_OBJECT, offsetof(Launchable, plan), 0, NULL}, {NULL}};
-static PyObject *python_call; /* Kernel.__call__, as written */
+static PyTypeObject *bound_class;
+static PyObject *kernel_call, *bound_call; /* each class's __call__, as written */
+static PyObject *kernel_name, *arguments_name;
 
 /* Returns whether the call is done with. `*result` is then set, or NULL with an exception. */
-static int launched(PyObject *kernel, PyObject *const *args, Py_ssize_t count, PyObject *names,
+static int launched(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names,
                     int wants_event, PyObject **result) {
     if (count < 2 || stopped)
         return 0;
-    PyObject *plan = PyMember_GetOne((const char *)kernel, launchable_members);
-    int done = try_launch(plan, args, count, names, wants_event, result);
-    Py_DECREF(plan);
+    /* A bound kernel asks its kernel for the plan each time, since closing that withdraws it. */
+    int is_bound = Py_IS_TYPE(self, bound_class), done = 1;
+    PyObject *bound = is_bound ? PyObject_GetAttr(self, arguments_name) : NULL;
+    PyObject *kernel = !is_bound ? Py_NewRef(self)
+                                 : bound ? PyObject_GetAttr(self, kernel_name) : NULL;
+    if (kernel != NULL) {
+        PyObject *plan = PyMember_GetOne((const char *)kernel, launchable_members);
+        done = try_launch(plan, bound, args, count, names, wants_event, result);
+        Py_DECREF(plan);
+    }
+    Py_XDECREF(kernel);
+    Py_XDECREF(bound);
     return done;
 }
 
@@ -29,7 +40,7 @@ static PyObject *launchable_call(PyObject *self, PyObject *const *args, size_t f
     PyObject *result = NULL;
     if (launched(self, args, PyVectorcall_NARGS(flags), names, 1, &result))
         return result;
-    PyObject *method = PyMethod_New(python_call, self);
+    PyObject *method = PyMethod_New(Py_IS_TYPE(self, bound_class) ? bound_call : kernel_call, self);
     result = method == NULL ? NULL : PyObject_Vectorcall(method, args, flags, names);
     Py_XDECREF(method);
     return result;
@@ -57,7 +68,7 @@ static PyTypeObject launchable_type = {
     .tp_members = launchable_members,
 };
 
-/* Launch: stands in for Kernel.submit, and falls back to it. */
+/* Launch: stands in for a `submit` method, and falls back to it. */
 
 typedef struct {
     PyObject_HEAD
@@ -119,19 +130,30 @@ static PyTypeObject launch_type = {
     .tp_getattro = (getattrofunc)launch_getattr,
 };
 
-/* take_calls(Kernel): Python gives no class with a __call__ of its own the vectorcall protocol. */
-static PyObject *take_calls(PyObject *module, PyObject *kernel_class) {
-    if ((python_call = PyObject_GetAttrString(kernel_class, "__call__")) == NULL)
+/* Python gives no class with a __call__ of its own the vectorcall protocol. Returns that method. */
+static PyObject *give_vectorcall(PyTypeObject *type) {
+    type->tp_vectorcall_offset = offsetof(Launchable, vectorcall);
+    type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
+    return PyObject_GetAttrString((PyObject *)type, "__call__");
+}
+
+/* take_calls(Kernel, BoundKernel) */
+static PyObject *take_calls(PyObject *module, PyObject *args) {
+    PyTypeObject *kernel_class;
+    if (!PyArg_ParseTuple(args, "OO", &kernel_class, &bound_class) ||
+        (kernel_call = give_vectorcall(kernel_class)) == NULL ||
+        (bound_call = give_vectorcall(bound_class)) == NULL)
         return NULL;
-    ((PyTypeObject *)kernel_class)->tp_vectorcall_offset = offsetof(Launchable, vectorcall);
-    ((PyTypeObject *)kernel_class)->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
+    Py_INCREF(bound_class);
     Py_RETURN_NONE;
 }
 
-static PyMethodDef functions[] = {{"take_calls", take_calls, METH_O, NULL}, {NULL}};
+static PyMethodDef functions[] = {{"take_calls", take_calls, METH_VARARGS, NULL}, {NULL}};
 
 int add_calls(PyObject *module) {
-    if (PyModule_AddType(module, &launchable_type) < 0 ||
+    if ((kernel_name = PyUnicode_InternFromString("_kernel")) == NULL ||
+        (arguments_name = PyUnicode_InternFromString("_arguments")) == NULL ||
+        PyModule_AddType(module, &launchable_type) < 0 ||
         PyModule_AddType(module, &launch_type) < 0)
         return -1;
     return PyModule_AddFunctions(module, functions);

@@ -54,7 +54,7 @@ typedef struct {
 
 typedef struct {
     PyObject_HEAD
-    PyObject *owner, *codes, *accepted, *admitted;
+    PyObject *owner, *codes, *accepted, *admitted, *positions;
     void *kernel;
     SetArgument set_argument;
     EnqueueRange enqueue;
@@ -67,16 +67,16 @@ typedef struct {
 
 static PyObject *plan_new(PyTypeObject *type, PyObject *args, PyObject *kwargs) {
     Plan *self = (Plan *)type->tp_alloc(type, 0);
-    PyObject *owner, *codes, *accepted, *admitted;
+    PyObject *owner, *codes, *accepted, *admitted, *positions;
     unsigned long long kernel, functions[4];
     if (self == NULL)
         return NULL;
     Py_ssize_t *sides = self->group_sides, *required = self->required_group;
-    if (!PyArg_ParseTuple(args, "OK(KKKK)SO!O!nn(nnn)(nnn)n", &owner, &kernel, &functions[0],
+    if (!PyArg_ParseTuple(args, "OK(KKKK)SO!O!O!nn(nnn)(nnn)n", &owner, &kernel, &functions[0],
                           &functions[1], &functions[2], &functions[3], &codes, &PyTuple_Type,
-                          &accepted, &PyDict_Type, &admitted, &self->largest_index, &self->group,
-                          &sides[0], &sides[1], &sides[2], &required[0], &required[1],
-                          &required[2], &self->free_local)) {
+                          &accepted, &PyDict_Type, &admitted, &PyDict_Type, &positions,
+                          &self->largest_index, &self->group, &sides[0], &sides[1], &sides[2],
+                          &required[0], &required[1], &required[2], &self->free_local)) {
         Py_DECREF(self);
         return NULL;
     }
@@ -84,6 +84,7 @@ static PyObject *plan_new(PyTypeObject *type, PyObject *args, PyObject *kwargs) 
     self->codes = Py_NewRef(codes);
     self->accepted = Py_NewRef(accepted);
     self->admitted = Py_NewRef(admitted);
+    self->positions = Py_NewRef(positions);
     self->kernel = (void *)(uintptr_t)kernel;
     self->set_argument = (SetArgument)(uintptr_t)functions[0];
     self->enqueue = (EnqueueRange)(uintptr_t)functions[1];
@@ -96,6 +97,7 @@ static void plan_dealloc(Plan *self) {
     Py_XDECREF(self->codes);
     Py_XDECREF(self->accepted);
     Py_XDECREF(self->admitted);
+    Py_XDECREF(self->positions);
     Py_XDECREF(self->owner);
     Py_TYPE(self)->tp_free(self);
 }
@@ -114,7 +116,8 @@ static PyTypeObject plan_type = {
 typedef struct {
     int dimensions, has_group, has_offset;
     size_t size[3], group[3], offset[3];
-    Py_ssize_t count, local_bytes;
+    Py_ssize_t count, by_position, local_bytes;
+    PyObject *values[MAX_ARGUMENTS]; /* borrowed from the caller; NULL until given */
     Setting settings[MAX_ARGUMENTS];
     const void *data[MAX_ARGUMENTS];
     /* References that keep a close() on another thread from freeing what the driver is given. */
@@ -153,7 +156,17 @@ static int read_range(PyObject *value, size_t range[3]) {
     return (int)count;
 }
 
-static int read_options(Call *call, PyObject *const *values, PyObject *keywords) {
+static int read_named(const Plan *plan, Call *call, PyObject *name, PyObject *value) {
+    PyObject *position = PyDict_GetItemWithError(plan->positions, name);
+    Py_ssize_t index = position == NULL ? -1 : PyLong_AsSsize_t(position);
+    if (index < call->by_position)
+        return 0;
+    call->values[index] = value;
+    return 1;
+}
+
+static int read_keywords(const Plan *plan, Call *call, PyObject *const *values,
+                         PyObject *keywords) {
     for (Py_ssize_t i = 0; keywords != NULL && i < PyTuple_GET_SIZE(keywords); i++) {
         PyObject *name = PyTuple_GET_ITEM(keywords, i), *value = values[i];
         if (name == names.local_size) {
@@ -166,7 +179,7 @@ static int read_options(Call *call, PyObject *const *values, PyObject *keywords)
                 return 0;
         } else if (name == names.wait_for)
             call->wait_for = value;
-        else
+        else if (!read_named(plan, call, name, value))
             return 0;
     }
     return 1;
@@ -421,23 +434,28 @@ static int read_call(const Plan *plan, Call *call, PyObject *const *args, PyObje
         PyDict_Contains(plan->admitted, PyTuple_GET_ITEM(call->path, PATH_DEVICE_KEY)) != 1)
         return 0;
     call->dimensions = read_range(args[1], call->size);
-    int usable = call->dimensions && read_options(call, args + 2 + call->count, keywords) &&
+    int usable = call->dimensions &&
+                 read_keywords(plan, call, args + 2 + call->by_position, keywords) &&
                  range_fits(plan, call) && read_wait_list(call);
     for (Py_ssize_t i = 0; usable && i < call->count; i++)
-        usable = read_argument(plan, call, i, args[2 + i]);
+        usable = call->values[i] != NULL && read_argument(plan, call, i, call->values[i]);
     return usable;
 }
 
-int try_launch(PyObject *object, PyObject *const *args, Py_ssize_t count, PyObject *keywords,
-               int wants_event, PyObject **result) {
+int try_launch(PyObject *object, PyObject *bound, PyObject *const *args, Py_ssize_t count,
+               PyObject *keywords, int wants_event, PyObject **result) {
     if (!Py_IS_TYPE(object, &plan_type))
         return 0;
     Plan *plan = (Plan *)object;
     Call call;
-    call.count = count - 2;
-    if (call.count != PyBytes_GET_SIZE(plan->codes) || call.count > MAX_ARGUMENTS ||
+    call.count = PyBytes_GET_SIZE(plan->codes);
+    call.by_position = count - 2;
+    if (call.by_position > (bound ? 0 : call.count) || call.count > MAX_ARGUMENTS ||
         !PyObject_TypeCheck(args[0], types.queue))
         return 0;
+    for (Py_ssize_t i = 0; i < call.count; i++)
+        call.values[i] = i < call.by_position ? args[2 + i]
+                                              : bound ? PyTuple_GET_ITEM(bound, i) : NULL;
     call.has_group = call.has_offset = 0;
     call.local_bytes = call.held_count = 0;
     call.event_count = call.other_queue_count = 0;

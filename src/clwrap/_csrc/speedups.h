@@ -61,11 +61,11 @@ int add_events(PyObject *module);
 PyObject *new_buffer_argument(PyObject *value); /* NULL, perhaps with an exception, if it cannot */
 int add_buffers(PyObject *module);
 
-/* launch.c. `args` are the queue, the size and the kernel's arguments, then the values of
- * `keywords`. Returns 0 to leave the launch to Python. Otherwise `*result` is set, or is NULL
- * with an exception. */
-int try_launch(PyObject *plan, PyObject *const *args, Py_ssize_t count, PyObject *keywords,
-               int wants_event, PyObject **result);
+/* launch.c. `bound` is a bound kernel's tuple of arguments, or NULL. `args` are the queue, the size
+ * and the arguments by position, then the values of `keywords`. Returns 0 to leave the launch to
+ * Python. Otherwise `*result` is set, or is NULL with an exception. */
+int try_launch(PyObject *plan, PyObject *bound, PyObject *const *args, Py_ssize_t count,
+               PyObject *keywords, int wants_event, PyObject **result);
 int add_launch(PyObject *module);
 
 /* calls.c */

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from clwrap._cdef import constants as c
@@ -18,6 +18,7 @@ from clwrap._driver.resource import Resource, expect, foreign, retain_if
 from clwrap._kernel.converters import Frozen
 from clwrap._kernel.host_arrays import HostArrays
 from clwrap._kernel.launcher import Launcher
+from clwrap._kernel.names import Names
 from clwrap._kernel.signature import Parameter, read_parameters, unknown_parameter
 from clwrap._kernel.work_size import Size, as_range
 from clwrap._memory.svm import SVM
@@ -86,6 +87,7 @@ class Kernel(Resource, _Launchable):
     _context: Context
     _devices: tuple[Device, ...]
     _parameters: tuple[Parameter, ...] | None
+    _names: Names
     _program: weakref.ref[Resource]  # weak, since the program caches its kernels
     _launcher: Launcher | None = None
     _plan: object
@@ -107,6 +109,7 @@ class Kernel(Resource, _Launchable):
         kernel = cls.__new__(cls)
         kernel._name, kernel._context, kernel._devices = name, context, devices
         kernel._parameters, kernel._program = parameters, weakref.ref(program)
+        kernel._names = Names(name, parameters, context._api.quirks.prefix_of_built_in_names)
         kernel._starting = threading.RLock()
         kernel._attach(context._api, handle, program)
         context._adopt(kernel)  # it may outlive its program
@@ -158,12 +161,14 @@ class Kernel(Resource, _Launchable):
 
     def __call__(
         self,
+        /,
         queue: CommandQueue,
         size: Size,
         *args: object,
         local_size: Size | None = None,
         offset: Size | None = None,
         wait_for: WaitFor = (),
+        **by_name: object,
     ) -> Event:
         """Launch the kernel.
 
@@ -174,29 +179,35 @@ class Kernel(Resource, _Launchable):
             local_size: The size of a work group. By default the driver chooses.
             offset: The first global id.
             wait_for: Events to wait for.
+            **by_name: The rest of the kernel's arguments. A parameter that is named like one of
+                the above goes by position.
         """
         launcher = self._launcher or self._start_launcher()
-        event: Event = launcher.launch(queue, size, args, local_size, offset, wait_for, True)
+        arguments = self._names.completed(args, by_name) if by_name else args
+        event: Event = launcher.launch(queue, size, arguments, local_size, offset, wait_for, True)
         return event
 
     @_accelerated
     def submit(
         self,
+        /,
         queue: CommandQueue,
         size: Size,
         *args: object,
         local_size: Size | None = None,
         offset: Size | None = None,
         wait_for: WaitFor = (),
+        **by_name: object,
     ) -> None:
         """Launch the kernel without an event, which is cheaper."""
         launcher = self._launcher or self._start_launcher()
-        launcher.launch(queue, size, args, local_size, offset, wait_for, False)
+        arguments = self._names.completed(args, by_name) if by_name else args
+        launcher.launch(queue, size, arguments, local_size, offset, wait_for, False)
 
     def bind(self, /, *args: object, **by_name: object) -> BoundKernel:
         """Check all the arguments now, and keep them for many launches."""
         launcher = self._launcher or self._start_launcher()
-        arguments = self._in_order(args, by_name)
+        arguments = self._names.completed(args, by_name) if by_name else args
         settings = launcher.convert(arguments)
         kept = [
             Frozen(converter, setting) if isinstance(setting, bytes) else argument
@@ -208,6 +219,7 @@ class Kernel(Resource, _Launchable):
 
     def run(
         self,
+        /,
         queue: CommandQueue,
         size: Size,
         *args: object,
@@ -223,7 +235,8 @@ class Kernel(Resource, _Launchable):
         """
         launcher = self._launcher or self._start_launcher()
         open_state(queue)
-        staged = HostArrays(launcher.converters, self._in_order(args, by_name))
+        arguments = self._names.completed(args, by_name) if by_name else args
+        staged = HostArrays(launcher.converters, arguments)
         options: dict[str, Any] = {"local_size": local_size, "offset": offset, "wait_for": wait_for}
         self(queue, size, *staged.arguments, **options).wait()
         staged.copy_back(queue)
@@ -253,7 +266,7 @@ class Kernel(Resource, _Launchable):
         launcher = self._launcher or self._start_launcher()
         self._plan = None  # first: the C module does not declare them
         launcher.declare_indirect(listed)
-        self._plan = launcher.plan()
+        self._plan = launcher.plan(self._names.in_a_launch())
 
     def work_group_info(self, device: Device | None = None) -> WorkGroupInfo:
         """The kernel's needs and limits on a device; by default, on the context's first."""
@@ -312,28 +325,10 @@ class Kernel(Resource, _Launchable):
                 launcher = Launcher(
                     self._name, symbol, self._context, self._devices, program, parameters
                 )
-                self._plan, self._launcher = launcher.plan(), launcher
+                self._plan, self._launcher = launcher.plan(self._names.in_a_launch()), launcher
         if self._handle is None:  # closed meanwhile, by another thread
             self._plan = self._launcher = None
         return launcher
-
-    def _in_order(self, args: Sequence[object], by_name: Mapping[str, object]) -> Sequence[object]:
-        if not by_name:
-            return args
-        if self._parameters is None:
-            raise TypeError(f"kernel {self._name!r} has no parameter names: pass them in order")
-        prefix = self._api.quirks.prefix_of_built_in_names
-        by_name = {name.removeprefix(prefix): value for name, value in by_name.items()}
-        names = [parameter.name for parameter in self._parameters]
-        rest = names[len(args) :]
-        problems = [f"has no parameter {name!r}" for name in by_name if name not in names]
-        problems += [f"got {name!r} twice" for name in by_name if name in names[: len(args)]]
-        problems += [f"lacks an argument for {name!r}" for name in rest if name not in by_name]
-        if problems:
-            raise TypeError(
-                f"kernel {self._name!r} {', '.join(problems)}. It is {self._describe()}"
-            )
-        return [*args, *(by_name[name] for name in rest)]
 
     def _query(self, parameter: int) -> bytes:
         return query(self._api.clGetKernelInfo, self._open(), parameter)
@@ -347,11 +342,7 @@ class Kernel(Resource, _Launchable):
         return f"{self._name}({parameters})"
 
 
-if process.speedups is not None:
-    process.speedups.take_calls(Kernel)
-
-
-class BoundKernel:
+class BoundKernel(_Launchable):
     """A kernel with all its arguments, from `kernel.bind`. It keeps them alive."""
 
     _kernel: Kernel
@@ -368,31 +359,46 @@ class BoundKernel:
 
     def __call__(
         self,
+        /,
         queue: CommandQueue,
         size: Size,
         *,
         local_size: Size | None = None,
         offset: Size | None = None,
         wait_for: WaitFor = (),
+        **by_name: object,
     ) -> Event:
-        """Launch the kernel, as `Kernel.__call__` does."""
-        return self._kernel(
-            queue, size, *self._arguments, local_size=local_size, offset=offset, wait_for=wait_for
-        )
+        """Launch the kernel. Arguments by name replace the bound ones, for this launch only."""
+        kernel, args = self._kernel, self._arguments
+        launcher = kernel._launcher or kernel._start_launcher()
+        arguments = kernel._names.replaced(args, by_name) if by_name else args
+        event: Event = launcher.launch(queue, size, arguments, local_size, offset, wait_for, True)
+        return event
 
+    @_accelerated
     def submit(
         self,
+        /,
         queue: CommandQueue,
         size: Size,
         *,
         local_size: Size | None = None,
         offset: Size | None = None,
         wait_for: WaitFor = (),
+        **by_name: object,
     ) -> None:
         """Launch the kernel without an event, which is cheaper."""
-        self._kernel.submit(
-            queue, size, *self._arguments, local_size=local_size, offset=offset, wait_for=wait_for
-        )
+        kernel, args = self._kernel, self._arguments
+        launcher = kernel._launcher or kernel._start_launcher()
+        arguments = kernel._names.replaced(args, by_name) if by_name else args
+        launcher.launch(queue, size, arguments, local_size, offset, wait_for, False)
+
+    def __copy__(self) -> BoundKernel:
+        return self._of(self._kernel, self._arguments)
 
     def __repr__(self) -> str:
         return f"<BoundKernel {self._kernel._describe()}>"
+
+
+if process.speedups is not None:
+    process.speedups.take_calls(Kernel, BoundKernel)

@@ -89,7 +89,7 @@ class Launcher:
         ptr = self._api.clCreateKernel(self._program, self._symbol)
         return own(self._api, "Kernel", ptr, self._program)
 
-    def plan(self) -> object:
+    def plan(self, positions: dict[str, int]) -> object:
         """What the C module needs to launch this kernel, or None if it must not.
 
         The plan shares each converter's set of accepted kinds, and the table of admitted queues.
@@ -106,6 +106,7 @@ class Launcher:
             "".join(converter.code for converter in self.converters).encode(),
             tuple(converter.accepted for converter in self.converters),
             self._limits,
+            positions,
             min(each.largest_index for each in limits),
             min(each.group for each in limits),
             tuple(min(sides) for sides in zip(*(e.group_sides for e in limits), strict=True)),
