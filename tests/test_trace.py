@@ -6,6 +6,7 @@ import textwrap
 import threading
 import time
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -305,3 +306,37 @@ def test_a_forked_child_leaves_the_file_alone(run_python, path):
     """
     run_traced(run_python, path, script)
     assert outcomes(path) == [("fill", None)]
+
+
+def test_commands(context, kernels, asynchronous):
+    data, other = (cl.Buffer.zeros(context, 8, np.int32) for _ in range(2))
+    gate = cl.UserEvent(context)
+    with cl.trace() as trace, cl.CommandQueue(context) as held, cl.CommandQueue(context) as queue:
+        kernels["bump"](held, 8, data, wait_for=gate)
+        other.read(queue)
+        waiting, read = trace.commands
+        gate.complete()
+    assert waiting == ("bump", 0, None)
+    assert (read.name, read.nbytes) == ("read", 32)
+    assert [command.name for command in trace.commands] == ["bump", "read"]
+    assert all(command.duration >= 0 for command in trace.commands)
+
+
+@pytest.mark.parametrize(("cost", "calls"), [(3_000_000, 1 + 7 + 15 * 4), (10**9, 5)])
+def test_benchmark(context, queue, kernels, monkeypatch, cost, calls):
+    counter, events = cl.Buffer.zeros(context, 1, np.int32), []
+
+    def clock():
+        """Counts the launches that have ended, of which the first is slow."""
+        ended = sum(event.status == cl.EventStatus.COMPLETE for event in events)
+        return ended * cost + bool(ended) * 10**10
+
+    monkeypatch.setattr("clwrap._queue.timing.time", SimpleNamespace(perf_counter_ns=clock))
+    timing = cl.benchmark(queue, lambda: events.append(kernels["bump"](queue, 1, counter)))
+    assert timing == cl.Timing(median=cost, low=cost, high=cost)
+    assert counter.read(queue) == calls
+
+
+def test_benchmark_takes_a_function(queue):
+    with pytest.raises(TypeError, match="lambda"):
+        cl.benchmark(queue, queue.marker())

@@ -19,10 +19,11 @@ from clwrap._queue.held import HostOutcome, Span
 from clwrap._queue.held import lock as held_lock
 from clwrap._queue.state import QueueState, live_queues, tracers
 from clwrap._queue.wait import block_on, check_may_wait, status_of, wait_for_event
+from clwrap._runtime.pickling import pickled_as_public
 from clwrap._runtime.process import Drivers
 from clwrap.errors import OpenCLError
 
-__all__ = ["Trace", "trace"]
+__all__ = ["Trace", "TracedCommand", "trace"]
 
 _FEWEST_TO_COLLECT = 64
 _HOST_POLL_SECONDS = 0.002
@@ -60,6 +61,7 @@ class _Track(NamedTuple):
 class _Record(NamedTuple):
     """What is remembered of a command. It holds nothing of the driver's."""
 
+    number: int  # the clock may be too coarse to give the order
     track: _Track
     name: str
     nbytes: int
@@ -114,6 +116,18 @@ class _Pending:
         return whole.start, whole.end
 
 
+@pickled_as_public
+class TracedCommand(NamedTuple):
+    """One of `trace.commands`."""
+
+    name: str
+    """A kernel's name, or a word such as `"read"`, `"copy"` or `"fill"`."""
+    nbytes: int
+    """The bytes that it moves; 0 for a kernel."""
+    duration: int | None
+    """Its nanoseconds on the device. None if it has failed, has not ended or was not profiled."""
+
+
 class Trace:
     """The commands that `trace` has recorded."""
 
@@ -137,15 +151,25 @@ class Trace:
         self._records: list[_Record] = []
         self._collect_at = _FEWEST_TO_COLLECT
 
+    @property
+    def commands(self) -> tuple[TracedCommand, ...]:
+        """The commands so far, in the order in which they were enqueued. This does not wait."""
+        return tuple(
+            TracedCommand(each.name, each.nbytes, each.times and each.times[1] - each.times[0])
+            for each in sorted(self._all_records(), key=lambda record: record.number)
+        )
+
     def summary(self) -> str:
         """A table of the calls, time and bytes of each kernel and transfer, the longest first.
 
         Inside the `with` block it gives the state so far, without waiting.
         """
+        return _summary(self._all_records())
+
+    def _all_records(self) -> list[_Record]:
         with self._lock:
             self._collect()
-            records = self._records + [command.record for command in self._pending]
-        return _summary(records)
+            return self._records + [command.record for command in self._pending]
 
     def __repr__(self) -> str:
         count = len(self._records) + len(self._pending)
@@ -157,7 +181,8 @@ class Trace:
             if not self._recording:
                 return
             track = self._track_of.get(state) or self._new_track(state)
-            self._pending.append(_Pending(state, outcome, _Record(track, name, nbytes, now)))
+            record = _Record(len(self._records) + len(self._pending), track, name, nbytes, now)
+            self._pending.append(_Pending(state, outcome, record))
             if len(self._pending) >= self._collect_at:
                 self._collect()
 

@@ -433,3 +433,20 @@ def test_without_a_signature_only_the_right_class_of_argument_passes(context, qu
     for index, wrong in [(0, np.int64(8)), (1, out), (1, 2), (2, np.int64(3)), (3, out)]:
         with pytest.raises(TypeError, match=f"parameter {index}"):
             k(queue, 1, *good[:index], wrong, *good[index + 1 :])
+
+
+def test_round_up(context, queue):
+    assert [cl.round_up(size, 64) for size in (0, 1, 64, np.int32(65))] == [0, 64, 64, 128]
+    assert cl.round_up((100, 30), [16, 16]) == (112, 32)
+    assert cl.round_up((100,), 64) == (128,)
+    for size, local_size in [(1, 0), (-1, 4), ((8, 8), 4)]:
+        with pytest.raises(ValueError, match="round_up"):
+            cl.round_up(size, local_size)
+    with pytest.raises(TypeError, match="size must be an integer"):
+        cl.round_up(1.5, 4)
+    count = kernel(context, "kernel void count(global int *n) { atomic_inc(n); }")
+    counter = cl.Buffer.zeros(context, (), np.int32)
+    with pytest.raises(ValueError, match=r"\(12,\) with round_up"):
+        count(queue, 10, counter, local_size=4)
+    count(queue, cl.round_up(10, 4), counter, local_size=4)
+    assert counter.read(queue) == 12

@@ -5,7 +5,7 @@ import threading
 
 import numpy as np
 import pytest
-from helpers import ints, is_simulator, require
+from helpers import FEATURE_OF_CLASS, ints, is_simulator, require
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
@@ -347,3 +347,30 @@ def test_destructor_callback(context):
         buffer.add_destructor_callback(destroyed.set)
         assert not destroyed.is_set()
     assert destroyed.wait(20)
+
+
+@pytest.mark.parametrize("shape", [0, (), (5, 3), 2**18 + 1])
+@pytest.mark.parametrize("dtype", ["f4", cl.types.int3, cl.struct("Odd", a="char", b="short[2]")])
+def test_zeros(context, queue, shape, dtype):
+    cl.Buffer(context, shape, dtype).view("u1").fill(queue, 7).wait()  # memory to be used again
+    zeros, expected = cl.Buffer.zeros(context, shape, dtype), np.zeros(shape, dtype)
+    assert (zeros.shape, zeros.dtype) == (expected.shape, expected.dtype)
+    assert zeros.read(queue).tobytes() == bytes(expected.nbytes)
+
+
+@pytest.mark.parametrize("kind", [cl.Buffer, cl.SVM])
+def test_reshape(context, queue, kernels, kind):
+    require(context, FEATURE_OF_CLASS.get(kind))
+    values = np.arange(24, dtype=np.int32).reshape(4, 6)
+    memory = kind.from_array(context, values)
+    for shape in (-1, 12, (3, -1), (-1, 2, 2), [1, 12], np.array([2, 6])):
+        assert np.array_equal(memory[2:].reshape(shape).read(queue), values[2:].reshape(shape))
+    kernels["add"](queue, 24, memory.reshape(-1), 1)
+    assert np.array_equal(memory.read(queue), values + 1)
+    assert memory[:0].reshape((-1, 3)).shape == (0, 3)
+    assert memory[0, :1].reshape(()).shape == ()
+    for shape in (23, (5, -1), (-1, -1), (-4, -6), (0, -1), (-1, -2, -3)):
+        with pytest.raises(ValueError, match="24 elements cannot have shape"):
+            memory.reshape(shape)
+    with pytest.raises(ValueError, match="not contiguous"):
+        memory[:, 1:].reshape(-1)

@@ -271,3 +271,9 @@ def test_a_kernel_without_parameters_leaves_the_others_checked(context, queue):
     linked = cl.Program.link(context, [cl.Program.compile(context, source)])
     linked.kernels["store"].run(queue, 1, out, np.float32(4))
     assert out[0] == 4
+
+
+def test_a_kernel_is_no_attribute(context):
+    program = cl.Program(context, "kernel void saxpy(int x) {}")
+    with pytest.raises(AttributeError, match=r"program\.kernels\['saxpy'\]"):
+        program.saxpy  # noqa: B018

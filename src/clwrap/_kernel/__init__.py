@@ -8,3 +8,4 @@ from clwrap._kernel.local_memory import LocalMemory as LocalMemory
 from clwrap._kernel.native import NativeKernel as NativeKernel
 from clwrap._kernel.signature import Parameter as Parameter
 from clwrap._kernel.work_size import Size as Size
+from clwrap._kernel.work_size import round_up as round_up

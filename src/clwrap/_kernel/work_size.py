@@ -6,7 +6,7 @@ import math
 import operator
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, SupportsIndex
+from typing import Any, NamedTuple, SupportsIndex, overload
 
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
@@ -18,6 +18,27 @@ from clwrap.types import _round_up
 
 Size = SupportsIndex | Sequence[SupportsIndex]
 """A launch's size or offset: an integer, or up to three in (x, y, z) order."""
+
+
+@overload
+def round_up(size: SupportsIndex, local_size: Size) -> int: ...
+
+
+@overload
+def round_up(size: Sequence[SupportsIndex], local_size: Size) -> tuple[int, ...]: ...
+
+
+def round_up(size: Size, local_size: Size) -> int | tuple[int, ...]:
+    """The smallest launch size that covers `size` with whole work groups of `local_size`.
+
+    The kernel must then ignore the ids past `size`.
+    """
+    lengths = as_range("round_up", "size", size)
+    group = _alike("round_up", lengths, "local_size", local_size)
+    if 0 in group:
+        raise ValueError(f"round_up: local_size {group} must be at least 1")
+    rounded = tuple(map(_round_up, lengths, group))
+    return rounded if _is_several(size) else rounded[0]
 
 
 class Work(NamedTuple):
@@ -49,8 +70,10 @@ class Limits:
     def work(self, size: Size, local_size: Size | None, offset: Size | None) -> Work | None:
         """Check a range. None means that it is empty."""
         lengths = as_range(self._label, "size", size)
-        starts = None if offset is None else self._alike(lengths, "offset", offset)
-        group = None if local_size is None else self._alike(lengths, "local_size", local_size)
+        starts = None if offset is None else _alike(self._label, lengths, "offset", offset)
+        group = (
+            None if local_size is None else _alike(self._label, lengths, "local_size", local_size)
+        )
         if any(self.required_group):
             group = self._required(lengths, group)
         if group is not None:
@@ -84,14 +107,6 @@ class Limits:
                 f"{self._label}: local_size {group} has {math.prod(group)} work items, but this "
                 f"kernel allows {self._reported_group} on {self._device!r}"
             ) from None
-
-    def _alike(self, lengths: tuple[int, ...], role: str, value: Size) -> tuple[int, ...]:
-        other = as_range(self._label, role, value)
-        if len(other) != len(lengths):
-            raise ValueError(
-                f"{self._label}: size {lengths} and {role} {other} must have as many dimensions"
-            )
-        return other
 
     def _required(self, lengths: tuple[int, ...], group: tuple[int, ...] | None) -> tuple[int, ...]:
         required = self.required_group[: len(lengths)]
@@ -130,12 +145,13 @@ class Limits:
             rounded = tuple(map(_round_up, lengths, group))
             raise ValueError(
                 f"{self._label}: size {lengths} is not a multiple of local_size {group}. "
-                f"Round it up to {rounded}, and check the index in the kernel"
+                f"Round it up to {rounded} with round_up(size, local_size), and check the index in "
+                "the kernel"
             ) from None
 
 
 def as_range(label: str, role: str, value: Any) -> tuple[int, ...]:
-    several = isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
+    several = _is_several(value)
     try:
         if several and not isinstance(value, tuple | list) and not hasattr(value, "tolist"):
             raise TypeError
@@ -149,6 +165,17 @@ def as_range(label: str, role: str, value: Any) -> tuple[int, ...]:
     if min(lengths) < 0:
         raise ValueError(f"{label}: {role} cannot be negative, got {lengths}")
     return lengths
+
+
+def _is_several(value: object) -> bool:
+    return isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
+
+
+def _alike(label: str, lengths: tuple[int, ...], role: str, value: Size) -> tuple[int, ...]:
+    other = as_range(label, role, value)
+    if len(other) != len(lengths):
+        raise ValueError(f"{label}: size {lengths} and {role} {other} must have as many dimensions")
+    return other
 
 
 def _brief(value: object) -> str:

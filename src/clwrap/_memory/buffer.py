@@ -107,6 +107,28 @@ class Buffer(LinearMemory, MemoryObject):
         return buffer
 
     @classmethod
+    def zeros(cls, context: Context, shape: ShapeLike, dtype: DTypeLike) -> Buffer:
+        """A buffer of zeros, which is ready for any queue."""
+        open_context(context)
+        layout, element = dense_layout(shape, dtype)
+        is_small = layout.nbytes < _SMALLEST_WRITTEN
+        flags = c.CL_MEM_COPY_HOST_PTR if is_small else 0
+        host = ffi.from_buffer(bytes(layout.nbytes)) if is_small else ffi.NULL
+        buffer = cls._over(
+            context, create_buffer(context, layout.nbytes, flags, host), layout, element
+        )
+        if not is_small:
+            queue = private_queue(context)
+            steps, _host_memory = buffer._fill_steps(np.zeros((), np.uint8))
+            with allocating(context, layout.nbytes):
+                try:
+                    run_blocking(queue, steps)
+                finally:
+                    context._api.clFinish(queue)
+        buffer._allow_c_module()
+        return buffer
+
+    @classmethod
     def from_array(
         cls, context: Context, array: ArrayLike, dtype: DTypeLike | None = None
     ) -> Buffer:

@@ -30,14 +30,28 @@ def as_shape(shape: Any) -> Shape:
         raise ValueError(
             f"a shape has at most {_MOST_AXES} axes, got {len(shape)}. For data, use from_array"
         )
-    try:
-        several = isinstance(shape, Iterable) and getattr(shape, "ndim", 1) > 0
-        lengths = tuple(map(operator.index, shape if several else [shape]))
-    except TypeError:
-        raise TypeError(f"a shape is an integer or a tuple of integers, got {shape!r}") from None
+    lengths = _integers(shape)
     if min(lengths, default=0) < 0:
         raise ValueError(f"a shape cannot be negative, got {shape!r}")
     return lengths
+
+
+def shape_of_size(shape: Any, size: int) -> Shape:
+    """A shape for `size` elements, in which a -1 stands for the length that makes them fit."""
+    lengths = _integers(shape)
+    if lengths.count(-1) == 1 and (others := -math.prod(lengths)) > 0:
+        lengths = tuple(size // others if length == -1 else length for length in lengths)
+    if min(lengths, default=0) < 0 or math.prod(lengths) != size:
+        raise ValueError(f"{size} elements cannot have shape {shape!r}")
+    return as_shape(lengths)
+
+
+def _integers(shape: Any) -> Shape:
+    try:
+        several = isinstance(shape, Iterable) and getattr(shape, "ndim", 1) > 0
+        return tuple(map(operator.index, shape if several else [shape]))
+    except TypeError:
+        raise TypeError(f"a shape is an integer or a tuple of integers, got {shape!r}") from None
 
 
 class Selection(NamedTuple):

@@ -14,7 +14,7 @@ from clwrap._device.context import Context
 from clwrap._driver.handle import Handle
 from clwrap._memory.base import Memory
 from clwrap._memory.host import PYTHON_VALUES, Block, as_array, device_dtype
-from clwrap._memory.layout import Index, Layout, Shape, ShapeLike, as_shape
+from clwrap._memory.layout import Index, Layout, Shape, ShapeLike, as_shape, shape_of_size
 from clwrap._memory.mapped_regions import Bounds
 from clwrap._memory.values import Array, DType, by_value, describe
 from clwrap._queue.state import Step
@@ -61,6 +61,13 @@ class LinearMemory(Memory):
         element = device_dtype(dtype)
         layout = self._layout.reinterpreted(element.base.itemsize, element.shape)
         return self._with_layout(layout, element.base)
+
+    def reshape(self, shape: ShapeLike) -> Self:
+        """A view of contiguous memory in another shape. As in NumPy, one length may be -1."""
+        if not self._contiguous:
+            raise ValueError(f"{self!r} is not contiguous: copy_to a new one, and reshape that")
+        layout = Layout.dense(shape_of_size(shape, self.size), self._dtype.itemsize, self._offset)
+        return self._with_layout(layout, self._dtype)
 
     def _bytes(self, start: int, end: int) -> Self:
         """A view of the allocation, by offsets from its start."""

@@ -30,6 +30,12 @@ class KernelOwner(Resource):
         self._names: dict[str, str] | None = None if executable else {}
         self._lock = threading.RLock()
 
+    if not TYPE_CHECKING:  # a type checker would take it to mean that any name exists
+
+        def __getattr__(self, name: str) -> object:
+            advice = "" if name.startswith("_") else f". A kernel is program.kernels[{name!r}]"
+            raise AttributeError(f"{type(self).__name__!r} has no attribute {name!r}{advice}")
+
     def _kernel_names(self) -> dict[str, str]:
         """The driver's name for each of the user's kernels, by its name in the source."""
         handle = self._open()

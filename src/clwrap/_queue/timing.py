@@ -1,0 +1,54 @@
+"""Timing a function that enqueues commands."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from clwrap._queue.queue import CommandQueue, open_state
+from clwrap._runtime.pickling import pickled_as_public
+
+_SHORTEST_BATCH_NS = 10_000_000  # beside this, the wait at a batch's end counts for little
+_BUDGET_NS = 1_000_000_000
+_FEWEST_BATCHES, _MOST_BATCHES = 3, 15
+
+
+@pickled_as_public
+class Timing(NamedTuple):
+    """The nanoseconds that one call takes, from `benchmark`."""
+
+    median: float
+    """In the middle batch of calls."""
+    low: float
+    """In the fastest batch."""
+    high: float
+    """In the slowest batch."""
+
+
+def benchmark(queue: CommandQueue, function: Callable[[], object]) -> Timing:
+    """Time `function()` and the commands that it puts on a queue, by the host's clock.
+
+    After a warm-up, it is called in batches, each of which ends with `queue.finish()`. That takes
+    about a quarter of a second, or at least five calls. The queue needs no profiling.
+    """
+    open_state(queue)
+    if not callable(function):
+        raise TypeError(
+            f"benchmark takes a function, such as lambda: kernel(...), got {function!r}"
+        )
+
+    def batch(calls: int) -> int:
+        start = time.perf_counter_ns()
+        for _ in range(calls):
+            function()
+        queue.finish()
+        return time.perf_counter_ns() - start
+
+    batch(1)  # a first launch compiles and allocates
+    calls = 1
+    while batch(calls) < _SHORTEST_BATCH_NS:
+        calls *= 2
+    times = [batch(calls) for _ in range(_FEWEST_BATCHES)]
+    while len(times) < _MOST_BATCHES and sum(times) < _BUDGET_NS:
+        times += [batch(calls), batch(calls)]  # an odd count has a middle
+    times.sort()
+    return Timing(times[len(times) // 2] / calls, times[0] / calls, times[-1] / calls)
