@@ -74,7 +74,7 @@ def test_integers_must_fit(stored, name):
     for value in (limits.min - 1, limits.max + 1, 2**70):
         with pytest.raises(OverflowError, match=f"'value'.*{limits.max}, got {value}"):
             stored(name, value, dtype)
-    for value in (1.0, np.float32(1), "1", None, np.ones(1, dtype), (1,)):
+    for value in (1.0, np.float32(1), "1", None, np.ones(2, dtype), (1,)):
         with pytest.raises(TypeError, match=f"store_{name}.*'value'.*takes an integer, got"):
             stored(name, value, dtype)
 
@@ -89,7 +89,7 @@ def test_reals_are_converted_by_value(stored, context):
     for value in (1e39, 10**400):
         with pytest.raises(OverflowError, match="'value'"):
             stored("float", value, "f4")
-    for value in (1j, np.complex64(1), "1", None, np.ones(1), ints(context)):
+    for value in (1j, np.complex64(1), "1", None, np.ones(2), ints(context)):
         with pytest.raises(TypeError, match="takes a real number"):
             stored("float", value, "f4")
 

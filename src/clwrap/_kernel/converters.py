@@ -14,7 +14,9 @@ from clwrap._device.context import Context
 from clwrap._driver.resource import Resource
 from clwrap._kernel.local_memory import LocalMemory
 from clwrap._kernel.signature import Parameter
+from clwrap._memory.bools import with_plain_bools
 from clwrap._memory.device_queue import DeviceQueue
+from clwrap._memory.host import as_array
 from clwrap._memory.image import Image
 from clwrap._memory.kernel_argument import (
     POINTER_SIZE,
@@ -27,7 +29,15 @@ from clwrap._memory.kernel_argument import (
 from clwrap._memory.linear import LinearMemory, has_padded_triples
 from clwrap._memory.pipe import Pipe
 from clwrap._memory.sampler import Sampler
-from clwrap._memory.values import DType, by_value, describe, layout_mismatch, same_layout
+from clwrap._memory.values import (
+    DType,
+    by_value,
+    complex_of,
+    describe,
+    layout_mismatch,
+    same_layout,
+    vector_of,
+)
 from clwrap.enums import AddressSpace, ImageKind
 from clwrap.errors import ClosedError, UnsupportedError
 
@@ -135,6 +145,7 @@ class IntegerConverter(ScalarConverter):
         self._use_format(code.upper() if self.dtype.kind == "u" else code)
 
     def _convert(self, value: Any) -> Setting:
+        value = _only_element(value)
         try:
             number = int(value) if isinstance(value, np.bool_) else operator.index(value)
         except TypeError:
@@ -154,6 +165,7 @@ class FloatConverter(ScalarConverter):
         self._use_format(_FLOAT_CODES[self.dtype.itemsize])
 
     def _convert(self, value: Any) -> Setting:
+        value = _only_element(value)
         if isinstance(value, np.ndarray | np.generic):
             is_real = value.ndim == 0 and value.dtype.kind in "biuf"
         else:
@@ -179,11 +191,17 @@ class VectorConverter(Converter):
         self.takes = f"a tuple or an array of {self._lanes} {self.dtype.base}"
 
     def _convert(self, value: Any) -> Setting:
-        if self._lanes == 2 and isinstance(value, complex | np.complexfloating):
-            value = (value.real, value.imag)
-        if not isinstance(value, tuple | list | range | np.ndarray):
+        if isinstance(value, complex | np.complexfloating) and self._lanes == 2:
+            value = [value]
+        if not isinstance(value, tuple | list | range | np.ndarray | np.void):
             self._refuse(value)
-        if np.shape(value) != (self._lanes,):
+        given, shapes = np.asarray(value), [(self._lanes,), (1, self._lanes)]
+        if given.dtype.kind == "c":
+            value = np.stack([given.real, given.imag], -1).reshape(*given.shape[:-1], -1)
+        elif (vector := vector_of(given.dtype)) is not None:
+            value = given.view(vector)
+            shapes += [self.dtype.shape, (1, *self.dtype.shape)]  # with a 3-vector's padding
+        if np.shape(value) not in shapes:
             raise ValueError(f"takes {self.takes}, got one of shape {np.shape(value)}")
         return by_value(value, self.dtype.base).tobytes().ljust(self.dtype.itemsize, b"\0")
 
@@ -212,7 +230,7 @@ class OpaqueConverter(Converter):
         size = None if self.parameter is None else self.parameter._size
         if value.dtype.hasobject or size not in (None, value.nbytes):
             raise TypeError(f"takes {size} bytes of plain data, got {_described(value)}")
-        return np.asarray(value, value.dtype.newbyteorder("=")).tobytes()
+        return with_plain_bools(np.asarray(value, value.dtype.newbyteorder("="))).tobytes()
 
 
 class _PointingConverter(Converter):
@@ -370,13 +388,22 @@ def converter_for(kernel_name: str, context: Context, parameter: Parameter) -> C
     return CONVERTERS[parameter._kind](label, context, parameter)
 
 
+def _only_element(value: Any) -> Any:
+    is_wrapped = isinstance(value, np.ndarray) and value.ndim > 0 and value.size == 1
+    return as_array(value).flat[0] if is_wrapped else value
+
+
 def _holds(given: DType, wanted: DType) -> bool:
     """Whether memory of `given` suits a pointer to `wanted`."""
     lane = wanted.base
     if given.names is not None:  # as PyOpenCL's vectors are
         return wanted.subdtype is not None and _has_lanes(given, wanted)
     if given.kind == "c":
-        return lane.kind == "f" and wanted.shape == (2,) and given.itemsize == wanted.itemsize
+        if lane.names is not None:
+            pair = complex_of(lane)
+            return pair is not None and pair == given
+        has_pairs = wanted.ndim > 0 and wanted.shape[-1] % 2 == 0 and types._lanes(wanted) != 3
+        return has_pairs and lane.kind == "f" and given.itemsize == 2 * lane.itemsize
     return bool(given == lane) or (given.kind == "b" and lane.kind in "iu" and lane.itemsize == 1)
 
 

@@ -11,7 +11,15 @@ import numpy as np
 from clwrap._cdef import constants as c
 from clwrap._device.context import Context
 from clwrap._driver.handle import Handle
-from clwrap._memory.host import PADDING_ADVICE, check_dtype, destination_array, source_array
+from clwrap._memory.bools import has_odd_bools
+from clwrap._memory.host import (
+    PADDING_ADVICE,
+    check_dtype,
+    destination_array,
+    for_driver,
+    is_aligned,
+    source_array,
+)
 from clwrap._memory.kernel_argument import Argument, Bindable, handle_argument
 from clwrap._memory.layout import Index, Shape
 from clwrap._memory.mapped_regions import Bounds, MappedRegions, conflicting
@@ -43,6 +51,7 @@ class Memory(Bindable):
     _mapped: MappedRegions  # shared by an object and its views
     _borrowed: object = None  # for `QueueState.borrowed`, if the memory is another's
     _padded = False  # the device stores more than `shape` shows
+    _host_alignment = 1  # what a driver may assume of host memory, beyond its dtype's alignment
 
     def _start(
         self, context: Context, handle: Handle, shape: Shape, dtype: DType, base: Self | None
@@ -121,7 +130,7 @@ class Memory(Bindable):
             return
         state = self._state_for(queue, True)
         source = source_array(array, self._shape, self._dtype, self)
-        if self._is_direct(source):
+        if self._is_direct(source) and not has_odd_bools(source):
             transfer(self, state, source, True, wait_for)
         elif _nothing_comes_first(state, wait_for):
             transfer(self, state, self._packed(source), True, wait_for)
@@ -135,7 +144,7 @@ class Memory(Bindable):
         """Start copying from the host. Do not change the array until the event has completed."""
         state = self._state_for(queue, True)
         source = source_array(array, self._shape, self._dtype, self)
-        if self._is_direct(source):
+        if self._is_direct(source) and not has_odd_bools(source):
             return start_transfer(self, state, source, True, wait_for)
         # Another library's commands on this queue could overtake what the host carries out.
         if _nothing_comes_first(state, wait_for) or (state.shared and not wait_for):
@@ -251,11 +260,13 @@ class Memory(Bindable):
 
     def _is_direct(self, array: Array) -> bool:
         """Whether the driver can read or write an array's own memory."""
-        return array.flags.c_contiguous and not self._padded and array.dtype == self._dtype
+        flags, alignment = array.flags, self._host_alignment
+        is_alike = flags.c_contiguous and not self._padded and array.dtype == self._dtype
+        return is_alike and flags.aligned and (alignment == 1 or is_aligned(array, alignment))
 
     def _packed(self, array: Array) -> Array:
         """An array's values as the device stores them."""
-        values = np.asarray(by_value(array, self._dtype), order="C")
+        values = for_driver(by_value(array, self._dtype), self._host_alignment)
         return self._pad(values) if self._padded else values
 
     def _pack_in_turn(self, state: QueueState, array: Array, wait_for: WaitFor) -> Event:

@@ -16,6 +16,7 @@ from clwrap._driver.handle import Handle, own
 from clwrap._driver.resource import Resource, WeakKey
 from clwrap._memory.allocation import allocating, create_buffer
 from clwrap._memory.base import Memory
+from clwrap._memory.bools import has_odd_bools, mend_bools
 from clwrap._memory.driver_object import ForeignMemory, MemoryObject
 from clwrap._memory.host import check_shape, device_dtype, shared_array
 from clwrap._memory.kernel_argument import Argument, serials
@@ -166,6 +167,7 @@ class Buffer(LinearMemory, MemoryObject):
         """A buffer that uses a contiguous, writable array's memory, and keeps it alive.
 
         A device may work on a copy, so touch the array only while the buffer is mapped.
+        Each True in it becomes the byte 1.
         """
         open_context(context)
         data = shared_array(array, "the memory to wrap")
@@ -176,6 +178,8 @@ class Buffer(LinearMemory, MemoryObject):
                 "only a C-contiguous, writable, aligned array in the host's byte order can be "
                 "wrapped. Buffer.from_array copies any other"
             )
+        if has_odd_bools(data):
+            mend_bools(data)
         pointer = ffi.from_buffer(data)
         handle = create_buffer(context, data.nbytes, c.CL_MEM_USE_HOST_PTR, pointer)
         buffer = cls._over(context, handle, Layout.dense(data.shape, data.itemsize), data.dtype)
@@ -293,7 +297,9 @@ class Buffer(LinearMemory, MemoryObject):
         state = queue._state
         if host.dtype is not self._dtype or host.shape != self._shape or not self._contiguous:
             return False
-        if self._mapped or state.context is not self._context:
+        if self._mapped or state.context is not self._context or not host.flags.aligned:
+            return False
+        if upload and self._dtype.kind in "bV" and has_odd_bools(host):
             return False
         if self._borrowed:
             state.borrowed.add(self._borrowed)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from clwrap._memory.bools import with_plain_bools
 from clwrap._memory.layout import Shape
 from clwrap._memory.values import Array, DType, by_value, describe, layout_mismatch, same_layout
 
@@ -45,6 +46,22 @@ def as_array(data: Any) -> Array:
             raise TypeError(f"the {type(data).__name__} is not in host memory")
         return np.from_dlpack(data)
     return np.asarray(data)
+
+
+def is_aligned(array: Array, alignment: int) -> bool:
+    return array.ctypes.data % alignment == 0
+
+
+def for_driver(array: Array, alignment: int = 1) -> Array:
+    """The array, or a copy if it is not contiguous and aligned, or has a True that is not 1.
+
+    NumPy aligns a copy to 16 bytes, which is the size of the largest pixel.
+    """
+    flags = array.flags
+    is_fit = (
+        flags.c_contiguous and flags.aligned and (alignment == 1 or is_aligned(array, alignment))
+    )
+    return with_plain_bools(array if is_fit else array.copy())
 
 
 def source_array(data: Any, shape: Shape, dtype: DType, memory: object) -> Array:

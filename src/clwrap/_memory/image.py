@@ -20,7 +20,7 @@ from clwrap._memory.allocation import create_buffer
 from clwrap._memory.base import Memory
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.driver_object import ForeignMemory, MemoryObject
-from clwrap._memory.host import Block, check_shape
+from clwrap._memory.host import Block, check_shape, for_driver
 from clwrap._memory.image_creation import AXES, check_image, create_image
 from clwrap._memory.image_format import (
     NORMALIZED,
@@ -141,7 +141,7 @@ class Image(Memory, MemoryObject):
             raise ValueError(f"the device stores {format!r}: pad {buffer!r} to four channels")
         check_image(context, kind, pixels, format)
         buffer._kind()
-        buffer._check_aligned(format.channels * format.dtype.itemsize)
+        buffer._check_aligned(format._pixel_size)
         image = cls.__new__(cls)
         image._backing, image._borrowed = buffer._own_handle(), buffer._borrowed
         handle = create_image(context, kind, pixels, format, buffer=image._backing)
@@ -194,8 +194,8 @@ class Image(Memory, MemoryObject):
         extent = pixels[::-1]
         check_image(context, kind, extent, format)
         self._describe_pixels(kind, format, pixels, channel_axis)
-        if data is not None and self._padded:
-            data = self._pad(data)
+        if data is not None:
+            data = self._pad(data) if self._padded else for_driver(data, self._host_alignment)
         host = ffi.NULL if data is None else ffi.from_buffer(data)
         if kind == ImageKind.IMAGE_1D_BUFFER:
             nbytes = math.prod(self._device_shape()) * self._dtype.itemsize
@@ -215,10 +215,11 @@ class Image(Memory, MemoryObject):
         self._region = tuple(Selection(0, length, True) for length in pixels)
         self._shape, self._dtype = pixels + channel_axis, format.dtype
         self._padded = math.prod(channel_axis) < format.channels
+        self._host_alignment = format._pixel_size & -format._pixel_size
 
     def _start_image(self, context: Context, handle: Handle, base: Self | None = None) -> None:
         self._start(context, handle, self._shape, self._dtype, base)
-        expected = self._format.channels * self._dtype.itemsize
+        expected = self._format._pixel_size
         # Drivers disagree on the padding of the "x" orders, and a transfer would overrun.
         if self._base is None and self.element_size != expected:
             raise UnsupportedError(
@@ -385,7 +386,7 @@ class Image(Memory, MemoryObject):
         ]
 
     def _can_copy_directly(self, buffer: Buffer) -> bool:
-        pixel_size = self._format.channels * self._dtype.itemsize
+        pixel_size = self._format._pixel_size
         return buffer._contiguous and buffer._layout.offset % pixel_size == 0
 
     def _fill_value(self, value: object) -> Array:

@@ -40,7 +40,7 @@ def check_image(context: Context, kind: ImageKind, extent: Shape, format: ImageF
     check_supported(context, kind, format)
     for device in context.devices:
         _check_extent(device, kind, extent)
-    nbytes = math.prod(extent) * format.channels * format.dtype.itemsize
+    nbytes = math.prod(extent) * format._pixel_size
     check_allocation(context, nbytes, "clCreateImage")
 
 
@@ -71,7 +71,7 @@ def create_image(
     description.buffer = 0 if buffer is None else buffer.ptr
     flags = 0 if host is ffi.NULL else c.CL_MEM_COPY_HOST_PTR  # read-write, or as the buffer is
     arguments = (flags, ffi.new("cl_image_format *", tuple(format)), description, host)
-    with allocating(context, math.prod(extent) * format.channels * format.dtype.itemsize):
+    with allocating(context, math.prod(extent) * format._pixel_size):
         if properties is None:
             ptr = api.clCreateImage(handle, *arguments)
         else:

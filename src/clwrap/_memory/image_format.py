@@ -79,6 +79,10 @@ class ImageFormat(_Format):
         """How many values of `dtype` make a pixel."""
         return 1 if self.channel_type in _PACKED else _CHANNELS.get(self.channel_order, 0)
 
+    @property
+    def _pixel_size(self) -> int:
+        return self.channels * self.dtype.itemsize
+
     def __repr__(self) -> str:
         return f"ImageFormat({self.channel_order.name}, {self.channel_type.name})"
 

@@ -13,10 +13,10 @@ from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
 from clwrap._driver.handle import Handle
 from clwrap._memory.base import Memory
-from clwrap._memory.host import PYTHON_VALUES, Block, as_array, device_dtype
+from clwrap._memory.host import PYTHON_VALUES, Block, as_array, device_dtype, for_driver
 from clwrap._memory.layout import Index, Layout, Shape, ShapeLike, as_shape, shape_of_size
 from clwrap._memory.mapped_regions import Bounds
-from clwrap._memory.values import Array, DType, by_value, describe
+from clwrap._memory.values import Array, DType, by_value, describe, truncated
 from clwrap._queue.state import Step
 
 if TYPE_CHECKING:
@@ -173,7 +173,7 @@ def initial_array(data: Any, dtype: DTypeLike | None) -> Array:
     """The logical values of `data` as a contiguous array, cast to `dtype` if there is one."""
     if dtype is None:
         array = as_array(data)
-        return np.asarray(array, device_dtype(array.dtype), order="C")
+        return for_driver(np.asarray(array, device_dtype(array.dtype), order="C"))
     element = device_dtype(dtype)
     if isinstance(data, PYTHON_VALUES):
         array = by_value(data, element.base)
@@ -184,7 +184,7 @@ def initial_array(data: Any, dtype: DTypeLike | None) -> Array:
         return np.pad(np.ascontiguousarray(array), [(0, 0)] * (array.ndim - 1) + [(0, 1)])
     if lanes != element.shape:
         raise ValueError(f"data of shape {array.shape} does not end in the type's {element.shape}")
-    return np.asarray(array, order="C")
+    return for_driver(array)
 
 
 def _cast(array: Array, dtype: DType) -> Array:
@@ -194,6 +194,8 @@ def _cast(array: Array, dtype: DType) -> Array:
             raise TypeError(f"casting {array.dtype} to {dtype} would lose the imaginary parts")
         if array.dtype.kind in "iu" and dtype.kind in "iu":
             return by_value(array, dtype)  # astype would wrap around
+        if array.dtype.kind == "f" and dtype.kind in "iu":
+            return truncated(array, dtype)
         return array.astype(dtype, copy=False)
     if array.dtype == dtype or set(array.dtype.names or ()) != set(dtype.names or ()):
         return by_value(array, dtype)

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from clwrap._memory.bools import with_plain_bools
+
 Array = np.ndarray[tuple[Any, ...], np.dtype[Any]]
 DType = np.dtype[Any]
 
@@ -20,8 +22,10 @@ def by_value(value: Any, dtype: DType) -> Array:
     if dtype.names is not None:
         return _records(value, dtype)
     given = np.asarray(value)
+    if (vector := vector_of(given.dtype)) is not None:
+        given = value = given.view(vector)
     if given.dtype == dtype or not given.size:
-        return given.astype(dtype, copy=False)
+        return with_plain_bools(given.astype(dtype, copy=False))
     if dtype.kind in "iub":
         return _integers(value, given, dtype)
     if given.dtype.kind == "O" and dtype.kind == "f" and all(map(_is_real, given.flat)):
@@ -33,6 +37,33 @@ def by_value(value: Any, dtype: DType) -> Array:
     if dtype.kind in "fc" and (np.isinf(converted) & np.isfinite(given)).any():
         raise OverflowError(f"{_brief(value)} is too large for {dtype}")
     return converted
+
+
+def vector_of(record: DType) -> DType | None:
+    """The vector that a record stands for if, like PyOpenCL's, it has a field for each lane."""
+    if record.fields is None:
+        return None
+    fields = [record.fields[name][:2] for name in record.names or ()]
+    if len(fields) < 2 or (lane := fields[0][0]).kind not in "iuf":
+        return None
+    dense = [(lane, offset) for offset in range(0, record.itemsize, lane.itemsize)]
+    return np.dtype((lane, len(fields))) if fields == dense else None
+
+
+def complex_of(struct: DType) -> DType | None:
+    """The complex type whose layout a struct or a union has, if it is two floats or doubles."""
+    half = struct.itemsize // 2
+    is_pair = half in (4, 8) and set(_scalars(struct, 0)) == {(0, "f", half), (half, "f", half)}
+    return np.dtype(f"c{struct.itemsize}") if is_pair else None
+
+
+def truncated(array: Array, dtype: DType) -> Array:
+    """Floats as integers, without their fractions. `astype` would make up what does not fit."""
+    for extreme in (array.min(), array.max()) if array.size else ():
+        if np.isnan(extreme):
+            raise ValueError(f"{dtype} cannot hold NaN: replace it first, as np.nan_to_num does")
+        _check_range(float(extreme) if np.isinf(extreme) else int(extreme), dtype)
+    return array.astype(dtype)
 
 
 def _is_real(value: object) -> bool:
@@ -48,11 +79,15 @@ def _integers(value: Any, given: Array, dtype: DType) -> Array:
                 operator.index(each)
         except TypeError:
             raise TypeError(f"{dtype} takes integers, got {_brief(value)}") from None
-    low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
     for extreme in (int(given.min()), int(given.max())):
-        if not low <= extreme <= high:
-            raise OverflowError(f"{extreme} is outside {dtype}'s range, {low} to {high}")
+        _check_range(extreme, dtype)
     return given.astype(dtype)
+
+
+def _check_range(number: float, dtype: DType) -> None:
+    low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    if not low <= number <= high:
+        raise OverflowError(f"{number} is outside {dtype}'s range, {low} to {high}")
 
 
 def _records(value: Any, dtype: DType) -> Array:
@@ -61,7 +96,10 @@ def _records(value: Any, dtype: DType) -> Array:
         if not same_layout(value.dtype, dtype):
             raise TypeError(layout_mismatch(value.dtype, dtype))
         native = np.asarray(value, value.dtype.newbyteorder("="), order="C")
-        return native.view(dtype)
+        return with_plain_bools(native).view(dtype)
+    is_number = isinstance(value, complex | np.ndarray | np.generic)
+    if is_number and np.iscomplexobj(value) and (pair := complex_of(dtype)) is not None:
+        return by_value(value, pair).view(dtype)
     if isinstance(value, list):
         stacked = [_records(each, dtype) for each in value]
         result = np.zeros((len(stacked), *(stacked[0].shape if stacked else ())), dtype)
