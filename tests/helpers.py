@@ -61,6 +61,9 @@ def _since(version, query=None):
 
 FEATURES = {
     "images": lambda device: device.image_support,
+    "2-D images over buffers": lambda device: (
+        "cl_khr_image2d_from_buffer" in device.extensions or device.numeric_version[0] == 2
+    ),
     "svm": _has_svm(cl.SVMCapabilities.COARSE_GRAIN_BUFFER),
     "fine svm": _has_svm(cl.SVMCapabilities.FINE_GRAIN_BUFFER),
     "pipes": _since((2, 0), lambda device: device.max_pipe_args),

@@ -32,7 +32,7 @@ from clwrap._memory.image import Image
 from clwrap._memory.kernel_argument import Argument
 from clwrap._memory.layout import ShapeLike
 from clwrap._memory.mapped_regions import conflicting
-from clwrap._memory.mapping import Mode
+from clwrap._memory.modes import Mode, flags_for
 from clwrap._queue.enqueue import enqueue
 from clwrap._queue.event import Event, WaitFor
 from clwrap._queue.queue import CommandQueue, open_state
@@ -64,7 +64,6 @@ _FEATURE = f"sharing with OpenGL ({_EXTENSION})"
 _APPLE_EXTENSION = "cl_APPLE_gl_sharing"
 _APPLE_SHARE_GROUP = 0x10000000
 
-_ACCESS = {"r": c.CL_MEM_READ_ONLY, "w": c.CL_MEM_WRITE_ONLY, "rw": c.CL_MEM_READ_WRITE}
 _REFUSALS = {
     c.CL_INVALID_GL_OBJECT: "the GL context has no such object, or it is empty or incomplete",
     c.CL_INVALID_MIP_LEVEL: "it has no such level, or the driver shares only level 0",
@@ -383,10 +382,8 @@ def _share(
     name = _integer(name, "a GL name")
     if not 0 < name < 2**32:
         raise ValueError(f"{name} is not the name of a GL object that can be shared")
-    if mode not in _ACCESS:
-        raise ValueError(f"mode must be 'r', 'w' or 'rw', got {mode!r}")
     try:
-        ptr = create(context._open(), _ACCESS[mode], *details, name)
+        ptr = create(context._open(), flags_for(mode), *details, name)
     except OpenCLError as error:
         if error.code not in _REFUSALS:
             raise

@@ -124,6 +124,7 @@ cl_mem new_image(cl_context context, cl_mem_flags flags, const cl_image_format *
     image->pixel_size = pixel_size;
     image->row_pitch = row_pitch;
     image->slice_pitch = slice_pitch;
+    SET_ANSWER(image, CL_MEM_FLAGS, cl_mem_flags, flags);
     SET_ANSWER(image, CL_MEM_TYPE, cl_uint, description->image_type);
     set_answer(image, CL_IMAGE_FORMAT, format, sizeof *format);
     SET_ANSWER(image, CL_IMAGE_BUFFER, cl_mem, buffer);

@@ -47,6 +47,7 @@ Setting = bytes | Argument
 _NULL_POINTER = bytes(POINTER_SIZE)
 _INTEGER_CODES = {1: "b", 2: "h", 4: "i", 8: "q"}
 _FLOAT_CODES = {2: "e", 4: "f", 8: "d"}
+_MODES = {"read_only": "r", "write_only": "w", "read_write": "rw"}
 
 IMAGE_KINDS = {
     "image1d_t": ImageKind.IMAGE_1D,
@@ -329,6 +330,9 @@ class ImageConverter(Converter):
         kind = None if self.parameter is None else IMAGE_KINDS.get(self.parameter._type)
         if kind is not None and value.kind != kind:
             raise TypeError(f"takes an {kind.name}, got {value!r}")
+        needed = _MODES.get(self.parameter._access, "") if self.parameter else ""
+        if needed not in value.mode:
+            raise TypeError(f"takes an image of mode {needed!r}, but {value!r} has {value.mode!r}")
         if kind == ImageKind.IMAGE_1D_BUFFER and self.written:
             self.context._require(
                 lambda device: not device._quirks.writing_buffer_images_crashes,

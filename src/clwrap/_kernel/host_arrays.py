@@ -13,9 +13,9 @@ from clwrap._memory.buffer import Buffer
 from clwrap._memory.host import as_array, destination_array, shared_array
 from clwrap._memory.image import Image
 from clwrap._memory.kernel_argument import Bindable
+from clwrap._memory.modes import Mode
 from clwrap._memory.values import Array
 from clwrap._queue.queue import CommandQueue
-from clwrap.enums import ImageKind
 
 
 class HostArrays:
@@ -42,7 +42,8 @@ class HostArrays:
             memory = self._earlier_buffer(array) or Buffer.from_array(converter.context, array)
         else:
             kind = IMAGE_KINDS.get(converter.parameter._type) if converter.parameter else None
-            memory = Image.from_array(converter.context, value, kind=kind or ImageKind.IMAGE_2D)
+            mode: Mode = "rw" if converter.written else "r"
+            memory = Image.from_array(converter.context, value, kind=kind or "2d", mode=mode)
         self._uploads.append((converter, array, memory))
         return memory
 

@@ -11,6 +11,7 @@ from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
 from clwrap._driver.handle import Handle
+from clwrap._memory.modes import Mode, flags_for
 from clwrap._queue.release import own_deferred, sweep_crowded
 from clwrap._queue.state import crowded
 from clwrap.errors import OutOfMemoryError
@@ -55,8 +56,9 @@ def create_buffer(
     flags: int = 0,
     host: Any = ffi.NULL,
     properties: Sequence[int] | None = None,
+    mode: Mode = "rw",
 ) -> Handle:
-    api, handle = context._api, context._open()
+    api, handle, access = context._api, context._open(), flags_for(mode)
     check_allocation(context, nbytes, "clCreateBuffer")
     if crowded:
         sweep_crowded()
@@ -64,8 +66,8 @@ def create_buffer(
         nbytes, flags, host = 1, 0, ffi.NULL
     with allocating(context, nbytes):
         if properties is None:
-            ptr = api.clCreateBuffer(handle.ptr, flags, nbytes, host)
+            ptr = api.clCreateBuffer(handle.ptr, flags | access, nbytes, host)
         else:
             listed = property_list(properties)
-            ptr = api.clCreateBufferWithProperties(handle, listed, flags, nbytes, host)
+            ptr = api.clCreateBufferWithProperties(handle, listed, flags | access, nbytes, host)
     return own_deferred(context, "MemObject", ptr)

@@ -23,7 +23,8 @@ from clwrap._memory.host import (
 from clwrap._memory.kernel_argument import Argument, Bindable, handle_argument
 from clwrap._memory.layout import Index, Shape
 from clwrap._memory.mapped_regions import Bounds, MappedRegions, conflicting
-from clwrap._memory.mapping import MAP_FLAGS, Mapping, MapPlan, Mode
+from clwrap._memory.mapping import MAP_FLAGS, Mapping, MapPlan
+from clwrap._memory.modes import Mode
 from clwrap._memory.staging import StagedTransfer
 from clwrap._memory.transfer import start_transfer, transfer
 from clwrap._memory.values import Array, DType, by_value
@@ -50,6 +51,7 @@ class Memory(Bindable):
     _base: Self | None  # for a view, the object that owns the memory
     _mapped: MappedRegions  # shared by an object and its views
     _borrowed: object = None  # for `QueueState.borrowed`, if the memory is another's
+    _mode: Mode = "rw"  # a view's is its owner's
     _padded = False  # the device stores more than `shape` shows
     _host_alignment = 1  # what a driver may assume of host memory, beyond its dtype's alignment
 
@@ -90,6 +92,11 @@ class Memory(Bindable):
     def nbytes(self) -> int:
         """The size of the elements in bytes."""
         return self._nbytes
+
+    @property
+    def mode(self) -> Mode:
+        """What kernels may do with it: `"r"`, `"w"` or `"rw"`. Other commands may do both."""
+        return self._owner()._mode
 
     @overload
     def read(self, queue: CommandQueue, out: None = None, *, wait_for: WaitFor = ()) -> Array: ...

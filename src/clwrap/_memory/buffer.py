@@ -28,6 +28,7 @@ from clwrap._memory.linear import (
     initial_array,
 )
 from clwrap._memory.mapping import MapPlan, unmap_step
+from clwrap._memory.modes import Mode
 from clwrap._memory.recipes import Recipe, recipe_for
 from clwrap._memory.staging import StagedTransfer, should_stage
 from clwrap._memory.transfer import run_blocking, transfer_at_once
@@ -56,6 +57,7 @@ class Buffer(LinearMemory, MemoryObject):
         context: The context.
         shape: The number of elements, or a tuple of them.
         dtype: A NumPy dtype, a vector from `types`, or a struct.
+        mode: What kernels may do with it: `"r"`, `"w"` or `"rw"`.
         properties: Keys and values for `clCreateBufferWithProperties`, in turn (3.0).
     """
 
@@ -72,9 +74,10 @@ class Buffer(LinearMemory, MemoryObject):
         shape: ShapeLike,
         dtype: DTypeLike,
         *,
+        mode: Mode = "rw",
         properties: Sequence[int] | None = None,
     ) -> None:
-        if speedups is not None and properties is None and not log.debugging():
+        if speedups is not None and mode == "rw" and properties is None and not log.debugging():
             code = speedups.start_buffer(self, context, shape, dtype)
             if code == c.CL_SUCCESS:
                 return
@@ -82,7 +85,8 @@ class Buffer(LinearMemory, MemoryObject):
                 reclaim_memory()
         open_context(context)
         layout, element = dense_layout(shape, dtype)
-        handle = create_buffer(context, layout.nbytes, properties=properties)
+        handle = create_buffer(context, layout.nbytes, properties=properties, mode=mode)
+        self._mode = mode
         self._start_linear(context, handle, layout, element)
         self._allow_c_module(dtype)
 
@@ -102,22 +106,26 @@ class Buffer(LinearMemory, MemoryObject):
         return super().__getitem__(index) if view is None else view
 
     @classmethod
-    def _over(cls, context: Context, handle: Handle, layout: Layout, dtype: DType) -> Buffer:
+    def _over(
+        cls, context: Context, handle: Handle, layout: Layout, dtype: DType, mode: Mode = "rw"
+    ) -> Buffer:
         buffer = cls.__new__(cls)
+        buffer._mode = mode
         buffer._start_linear(context, handle, layout, dtype)
         return buffer
 
     @classmethod
-    def zeros(cls, context: Context, shape: ShapeLike, dtype: DTypeLike) -> Buffer:
+    def zeros(
+        cls, context: Context, shape: ShapeLike, dtype: DTypeLike, *, mode: Mode = "rw"
+    ) -> Buffer:
         """A buffer of zeros, which is ready for any queue."""
         open_context(context)
         layout, element = dense_layout(shape, dtype)
         is_small = layout.nbytes < _SMALLEST_WRITTEN
         flags = c.CL_MEM_COPY_HOST_PTR if is_small else 0
         host = ffi.from_buffer(bytes(layout.nbytes)) if is_small else ffi.NULL
-        buffer = cls._over(
-            context, create_buffer(context, layout.nbytes, flags, host), layout, element
-        )
+        handle = create_buffer(context, layout.nbytes, flags, host, mode=mode)
+        buffer = cls._over(context, handle, layout, element, mode)
         if not is_small:
             queue = private_queue(context)
             steps, _host_memory = buffer._fill_steps(np.zeros((), np.uint8))
@@ -131,7 +139,12 @@ class Buffer(LinearMemory, MemoryObject):
 
     @classmethod
     def from_array(
-        cls, context: Context, array: ArrayLike, dtype: DTypeLike | None = None
+        cls,
+        context: Context,
+        array: ArrayLike,
+        dtype: DTypeLike | None = None,
+        *,
+        mode: Mode = "rw",
     ) -> Buffer:
         """A buffer with a copy of an array's values.
 
@@ -139,18 +152,20 @@ class Buffer(LinearMemory, MemoryObject):
             context: The context.
             array: Anything array-like, in any memory order or byte order.
             dtype: Cast the values to this. With a 3-vector, (N, 3) data is padded to (N, 4).
+            mode: What kernels may do with it: `"r"`, `"w"` or `"rw"`.
         """
         open_context(context)
         data = initial_array(array, dtype)
         layout = Layout.dense(data.shape, data.itemsize)
         if should_stage(context, data) or _is_faster_written(data):
-            buffer = cls._over(context, create_buffer(context, data.nbytes), layout, data.dtype)
+            handle = create_buffer(context, data.nbytes, mode=mode)
+            buffer = cls._over(context, handle, layout, data.dtype, mode)
             with allocating(context, data.nbytes):
                 buffer._upload(data)
         else:
             flags, host = c.CL_MEM_COPY_HOST_PTR, ffi.from_buffer(data)
-            handle = create_buffer(context, data.nbytes, flags, host)
-            buffer = cls._over(context, handle, layout, data.dtype)
+            handle = create_buffer(context, data.nbytes, flags, host, mode=mode)
+            buffer = cls._over(context, handle, layout, data.dtype, mode)
         buffer._allow_c_module()
         return buffer
 
@@ -163,7 +178,7 @@ class Buffer(LinearMemory, MemoryObject):
         self._api.clFinish(queue)  # a blocking write may return before other queues can see it
 
     @classmethod
-    def wrap(cls, context: Context, array: ArrayLike) -> Buffer:
+    def wrap(cls, context: Context, array: ArrayLike, *, mode: Mode = "rw") -> Buffer:
         """A buffer that uses a contiguous, writable array's memory, and keeps it alive.
 
         A device may work on a copy, so touch the array only while the buffer is mapped.
@@ -181,8 +196,9 @@ class Buffer(LinearMemory, MemoryObject):
         if has_odd_bools(data):
             mend_bools(data)
         pointer = ffi.from_buffer(data)
-        handle = create_buffer(context, data.nbytes, c.CL_MEM_USE_HOST_PTR, pointer)
-        buffer = cls._over(context, handle, Layout.dense(data.shape, data.itemsize), data.dtype)
+        handle = create_buffer(context, data.nbytes, c.CL_MEM_USE_HOST_PTR, pointer, mode=mode)
+        layout = Layout.dense(data.shape, data.itemsize)
+        buffer = cls._over(context, handle, layout, data.dtype, mode)
         buffer._host_address, buffer._wrapped = int(ffi.cast("uintptr_t", pointer)), pointer
         buffer._borrow_from(pointer)
         return buffer
@@ -224,7 +240,8 @@ class Buffer(LinearMemory, MemoryObject):
             raise ValueError(f"shape {layout.shape} takes {layout.nbytes} bytes, of {nbytes}")
         parent_ptr = memory.ask(c.CL_MEM_ASSOCIATED_MEMOBJECT)
         if not parent_ptr:
-            buffer = cls._over(memory.context, memory.take(retain), layout, element)
+            mode = memory.mode  # asked first, since a failure must leave the caller's reference
+            buffer = cls._over(memory.context, memory.take(retain), layout, element, mode)
             buffer._host_address = memory.ask(c.CL_MEM_HOST_PTR)
             return buffer
         parent = cls.from_int_ptr(parent_ptr, memory.context)

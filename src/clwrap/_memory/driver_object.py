@@ -12,6 +12,7 @@ from clwrap._driver.handle import Handle
 from clwrap._driver.info import Info, ask, number
 from clwrap._driver.resource import foreign, retain_if
 from clwrap._memory.kernel_argument import Bindable
+from clwrap._memory.modes import Mode, mode_of
 from clwrap._queue.release import own_deferred
 
 
@@ -39,6 +40,10 @@ class ForeignMemory:
         self.api, self.ptr = foreign(ptr)
         self.type = self.ask(c.CL_MEM_TYPE)
         self.context = Context._of_foreign(self.ask(c.CL_MEM_CONTEXT), context)
+
+    @property
+    def mode(self) -> Mode:
+        return mode_of(self.ask(c.CL_MEM_FLAGS))
 
     def ask(self, parameter: int) -> int:
         return number(query(self.api.clGetMemObjectInfo, self.ptr, parameter))

@@ -18,6 +18,7 @@ from clwrap._memory.allocation import create_buffer
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.driver_object import ForeignMemory, MemoryObject
 from clwrap._memory.host import for_driver
+from clwrap._memory.image_backing import Backing, require_2d, whole_rows
 from clwrap._memory.image_commands import ImageCommands
 from clwrap._memory.image_creation import AXES, check_image, create_image
 from clwrap._memory.image_format import (
@@ -27,8 +28,9 @@ from clwrap._memory.image_format import (
     choose_format,
 )
 from clwrap._memory.kernel_argument import Argument
-from clwrap._memory.layout import Index, Selection, Shape, ShapeLike, as_shape, select
+from clwrap._memory.layout import Index, Layout, Selection, Shape, ShapeLike, as_shape, select
 from clwrap._memory.linear import initial_array
+from clwrap._memory.modes import Mode
 from clwrap._memory.values import Array
 from clwrap.enums import ChannelOrder, ChannelType, ImageKind
 from clwrap.errors import UnsupportedError
@@ -57,6 +59,7 @@ class Image(ImageCommands, MemoryObject):
         format: An `ImageFormat`, or a pair of names such as `("rgba", "float")`. With RGBA, the
             shape may end in 2 or 3: the host then sees only those channels.
         kind: An `ImageKind`, or its name such as `"3d"`. The default is 2-D.
+        mode: What kernels may do with it: `"r"`, `"w"` or `"rw"`. Some formats need `"r"`.
         properties: Keys and values for `clCreateImageWithProperties`, in turn (3.0).
     """
 
@@ -74,6 +77,7 @@ class Image(ImageCommands, MemoryObject):
         format: FormatLike,
         *,
         kind: ImageKind | str = ImageKind.IMAGE_2D,
+        mode: Mode = "rw",
         properties: Sequence[int] | None = None,
     ) -> None:
         open_context(context)
@@ -81,7 +85,7 @@ class Image(ImageCommands, MemoryObject):
         pixels, channel_axis = _split(as_shape(shape), kind)
         if channel_axis:
             image_format.check_channels(format, *channel_axis)
-        self._create(context, kind, format, pixels, channel_axis, None, properties)
+        self._create(context, kind, format, pixels, channel_axis, mode, None, properties)
 
     @classmethod
     def from_array(
@@ -92,6 +96,7 @@ class Image(ImageCommands, MemoryObject):
         kind: ImageKind | str = ImageKind.IMAGE_2D,
         format: FormatLike | None = None,
         normalized: bool | None = None,
+        mode: Mode = "rw",
     ) -> Image:
         """An image with a copy of an array's or a Pillow picture's pixels.
 
@@ -104,35 +109,64 @@ class Image(ImageCommands, MemoryObject):
             kind: An `ImageKind`, or its name such as `"3d"`.
             format: The default follows from the dtype and the number of channels.
             normalized: Whether kernels see integers as floats up to 1. By default 8-bit ones are.
+            mode: What kernels may do with it: `"r"`, `"w"` or `"rw"`.
         """
         open_context(context)
         if getattr(array, "mode", None) in ("P", "PA"):
             raise ValueError("the picture holds palette indices: pass picture.convert('RGBA')")
         kind, data = ImageKind._of(kind), initial_array(array, None)
         pixels, channel_axis = _split(data.shape, kind)
-        format = choose_format(context, kind, data.dtype, channel_axis, format, normalized)
+        format = choose_format(context, kind, data.dtype, channel_axis, format, normalized, mode)
         image = cls.__new__(cls)
-        image._create(context, kind, format, pixels, channel_axis, data, None)
+        image._create(context, kind, format, pixels, channel_axis, mode, data, None)
         return image
 
     @classmethod
     def from_buffer(
-        cls, buffer: Buffer, *, format: FormatLike | None = None, normalized: bool | None = None
+        cls,
+        buffer: Buffer,
+        *,
+        kind: ImageKind | str = ImageKind.IMAGE_1D_BUFFER,
+        format: FormatLike | None = None,
+        normalized: bool | None = None,
+        mode: Mode | None = None,
     ) -> Image:
-        """A 1-D image over the memory of a buffer of shape (W,) or (W, C). See `from_array`."""
-        context, kind = expect(buffer, Buffer, "buffer").context, ImageKind.IMAGE_1D_BUFFER
+        """An image over a buffer's memory. The other arguments are as for `from_array`.
+
+        Args:
+            buffer: The pixels. In two dimensions it can be the first columns of a wider buffer.
+            kind: `"1d_buffer"`, or `"2d"` where the device has an `image_pitch_alignment`.
+            mode: The default is the buffer's, and it cannot allow more than that.
+        """
+        context, kind = expect(buffer, Buffer, "buffer").context, ImageKind._of(kind)
+        if kind == ImageKind.IMAGE_2D:
+            require_2d(context)
+        elif kind != ImageKind.IMAGE_1D_BUFFER:
+            raise ValueError(
+                f"an image over a buffer has kind '1d_buffer' or '2d', not {kind.name}"
+            )
+        mode = buffer.mode if mode is None else mode
         pixels, channel_axis = _split(buffer.shape, kind)
-        format = choose_format(context, kind, buffer.dtype, channel_axis, format, normalized)
+        format = choose_format(context, kind, buffer.dtype, channel_axis, format, normalized, mode)
         if format.channels != math.prod(channel_axis):
             raise ValueError(f"the device stores {format!r}: pad {buffer!r} to four channels")
-        check_image(context, kind, pixels, format)
-        buffer._kind()
-        buffer._check_aligned(format._pixel_size)
+        check_image(context, kind, pixels[::-1], format, mode)
+        if mode not in buffer.mode:
+            raise ValueError(
+                f"{buffer!r} has mode {buffer.mode!r}, so its image cannot have {mode!r}"
+            )
+        is_2d = kind == ImageKind.IMAGE_2D
+        memory, pitch = whole_rows(buffer, format._pixel_size) if is_2d else (buffer, 0)
+        memory._kind()
+        memory._check_aligned(format._pixel_size)
+        handle = create_image(
+            context, kind, pixels[::-1], format, mode, buffer=memory._own_handle(), row_pitch=pitch
+        )
         image = cls.__new__(cls)
-        image._backing, image._borrowed = buffer._own_handle(), buffer._borrowed
-        handle = create_image(context, kind, pixels, format, buffer=image._backing)
+        image._backing, image._mode = Backing(buffer._open(), buffer._layout), mode
         image._describe_pixels(kind, format, pixels, channel_axis)
         image._start_image(context, handle)
+        image._borrowed, image._mapped = buffer._borrowed, buffer._mapped
         return image
 
     @classmethod
@@ -153,19 +187,21 @@ class Image(ImageCommands, MemoryObject):
         image = cls.__new__(cls)
         format = ImageFormat(ChannelOrder(order), ChannelType(channel_type))
         image._describe_pixels(kind, format, extent[::-1], ())
+        image._mode, under = memory.mode, None
         # An image that was made from a GL buffer texture has no OpenCL buffer under it.
         if kind == ImageKind.IMAGE_1D_BUFFER and (backing := number(ask(c.CL_IMAGE_BUFFER))):
-            image._backing = ForeignMemory(backing, memory.context).take(True)
-        image._start_image(memory.context, memory.take(retain, image._backing))
+            under = ForeignMemory(backing, memory.context).take(True)
+            image._backing = Backing(under, Layout.dense(image._shape, image._dtype.itemsize))
+        image._start_image(memory.context, memory.take(retain, under))
         return image
 
     @staticmethod
     def supported_formats(
-        context: Context, *, kind: ImageKind | str = ImageKind.IMAGE_2D
+        context: Context, *, kind: ImageKind | str = ImageKind.IMAGE_2D, mode: Mode = "rw"
     ) -> tuple[ImageFormat, ...]:
-        """The formats that a context's kernels can both read and write, for a kind of image."""
+        """The formats that a context has for a kind of image and a mode."""
         open_context(context)
-        return image_format.supported_formats(context, ImageKind._of(kind))
+        return image_format.supported_formats(context, ImageKind._of(kind), mode)
 
     def _create(
         self,
@@ -174,21 +210,24 @@ class Image(ImageCommands, MemoryObject):
         format: ImageFormat,
         pixels: Shape,
         channel_axis: Shape,
+        mode: Mode,
         data: Array | None,
         properties: Sequence[int] | None,
     ) -> None:
         extent = pixels[::-1]
-        check_image(context, kind, extent, format)
+        check_image(context, kind, extent, format, mode)
+        self._mode, under = mode, None
         self._describe_pixels(kind, format, pixels, channel_axis)
         if data is not None:
             data = self._pad(data) if self._padded else for_driver(data, self._host_alignment)
         host = ffi.NULL if data is None else ffi.from_buffer(data)
         if kind == ImageKind.IMAGE_1D_BUFFER:
-            nbytes = math.prod(self._device_shape()) * self._dtype.itemsize
+            layout = Layout.dense(self._device_shape(), self._dtype.itemsize)
             flags = 0 if data is None else c.CL_MEM_COPY_HOST_PTR
-            self._backing, host = create_buffer(context, nbytes, flags, host), ffi.NULL
+            under = create_buffer(context, layout.nbytes, flags, host)
+            self._backing, host = Backing(under, layout), ffi.NULL
         handle = create_image(
-            context, kind, extent, format, host=host, buffer=self._backing, properties=properties
+            context, kind, extent, format, mode, host=host, buffer=under, properties=properties
         )
         self._start_image(context, handle)
 
@@ -243,12 +282,13 @@ class Image(ImageCommands, MemoryObject):
         return view
 
     def _new_argument(self) -> Argument:
-        if self._bounds() != self._owner()._bounds():
+        if self._pixel_bounds() != self._owner()._pixel_bounds():
             raise ValueError(f"{self!r} is a region: pass the whole image, and launch with offset=")
-        return self._argument_for(self._context._token((Image, self._kind)), self._open())
+        kind = self._context._token((Image, self._kind, self._format, self.mode))
+        return self._argument_for(kind, self._open())
 
     def _new_layer(self, width: int) -> Image:
-        return Image(self._context, (1, width), self._format, kind=self._kind)
+        return Image(self._context, (1, width), self._format, kind=self._kind, mode=self.mode)
 
     def _query(self, parameter: int) -> bytes:
         if parameter in _IMAGE_QUERIES:
@@ -260,7 +300,7 @@ class Image(ImageCommands, MemoryObject):
         self._backing = None
 
     def _identity(self) -> object:
-        return self._ptr, self._bounds()
+        return self._ptr, self._pixel_bounds()
 
     def _describe(self) -> str:
         order, channel_type = self._format

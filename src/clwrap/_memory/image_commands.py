@@ -13,6 +13,7 @@ from clwrap._driver.handle import Handle
 from clwrap._memory.base import Memory
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.host import Block, check_shape
+from clwrap._memory.image_backing import Backing
 from clwrap._memory.image_format import (
     NORMALIZED,
     ImageFormat,
@@ -31,7 +32,7 @@ class ImageCommands(Memory):
     _kind: ImageKind
     _format: ImageFormat
     _region: tuple[Selection, ...]  # of the whole image, in NumPy's order
-    _backing: Handle | None = None  # the buffer under an IMAGE_1D_BUFFER
+    _backing: Backing | None = None  # a view's is its owner's
     _channel_axis: Shape  # the end of `shape`: empty, or the channels that the host sees
 
     def _origin_and_region(self) -> tuple[list[int], list[int]]:
@@ -42,6 +43,11 @@ class ImageCommands(Memory):
         ] * missing
 
     def _bounds(self) -> Bounds:
+        """An image over a buffer shares that buffer's mappings, which count bytes."""
+        in_buffer = self._as_buffer()
+        return self._pixel_bounds() if in_buffer is None else in_buffer._bounds()
+
+    def _pixel_bounds(self) -> Bounds:
         return tuple((axis.start, axis.start + axis.length) for axis in self._region)
 
     def _device_shape(self) -> Shape:
@@ -67,12 +73,11 @@ class ImageCommands(Memory):
         Copies and fills go to that buffer. OpenCL forbids a copy between the image and its own
         buffer, and some drivers crash on any other.
         """
-        owner = self._owner()
-        if owner._backing is None:
-            return None
-        layout = Layout.dense(owner._device_shape(), self._dtype.itemsize)
-        whole = Buffer._over(self._context, owner._backing, layout, self._dtype)
-        return whole[self._index()]
+        backing = self._owner()._backing
+        return backing and backing.as_buffer(self._context, self._dtype)[self._index()]
+
+    def _lies_in_a_buffer(self) -> bool:
+        return self._kind == ImageKind.IMAGE_1D_BUFFER or self._owner()._backing is not None
 
     def _check_stored_shape(self, shape: Shape) -> None:
         if self._padded and self.size and math.prod(shape) == self.size:
@@ -114,7 +119,8 @@ class ImageCommands(Memory):
         origin, region = self._origin_and_region()
         target_origin, target_region = target._origin_and_region()
         is_alike = self._kind == target._kind and region == target_region
-        if not is_alike or self._ptr == target._ptr or self._kind == ImageKind.IMAGE_1D_BUFFER:
+        in_buffers = self._lies_in_a_buffer() or target._lies_in_a_buffer()
+        if not is_alike or self._ptr == target._ptr or in_buffers:
             between = Buffer(self._context, self._device_shape(), self._dtype)
             return self._copy_steps(between) + target._copy_steps_from(between)
         arguments = (self._open(), target._open(), origin, target_origin, region)
@@ -150,7 +156,7 @@ class ImageCommands(Memory):
             return []
         if self._kind != ImageKind.IMAGE_1D_ARRAY or not self._nbytes:
             return []
-        (first, end), (left, right) = self._bounds()
+        (first, end), (left, right) = self._pixel_bounds()
         if end == 1:
             return []
         single = self._new_layer(right - left)
@@ -179,7 +185,7 @@ class ImageCommands(Memory):
         pixel = np.broadcast_to(pattern, self._channel_axis).reshape(-1)
         pixel = self._pad(pixel)[0] if self._padded else pixel
         color = fill_color(self._format, pixel)
-        if color is not None and self._kind != ImageKind.IMAGE_1D_BUFFER:
+        if color is not None and not self._lies_in_a_buffer():
             arguments = (self._open(), color.tobytes(), *self._origin_and_region())
             return [(self._api.clEnqueueFillImage, arguments)], None
         dense = Buffer(self._context, self._device_shape(), self._dtype)

@@ -14,6 +14,7 @@ from clwrap._driver.handle import Handle
 from clwrap._memory.allocation import allocating, check_allocation, property_list
 from clwrap._memory.image_format import ImageFormat, check_supported
 from clwrap._memory.layout import Shape
+from clwrap._memory.modes import Mode, flags_for
 from clwrap._queue.release import own_deferred
 from clwrap.enums import ImageKind
 
@@ -36,8 +37,10 @@ AXES: dict[ImageKind, tuple[tuple[str, str], ...]] = {
 """For x, y and z: the field of `cl_image_desc`, and the device's property that limits it."""
 
 
-def check_image(context: Context, kind: ImageKind, extent: Shape, format: ImageFormat) -> None:
-    check_supported(context, kind, format)
+def check_image(
+    context: Context, kind: ImageKind, extent: Shape, format: ImageFormat, mode: Mode
+) -> None:
+    check_supported(context, kind, format, mode)
     for device in context.devices:
         _check_extent(device, kind, extent)
     nbytes = math.prod(extent) * format._pixel_size
@@ -59,9 +62,11 @@ def create_image(
     kind: ImageKind,
     extent: Shape,
     format: ImageFormat,
+    mode: Mode,
     *,
     host: Any = ffi.NULL,
     buffer: Handle | None = None,
+    row_pitch: int = 0,
     properties: Sequence[int] | None = None,
 ) -> Handle:
     """Create a checked image, from a copy of `host` or over the memory of `buffer`."""
@@ -69,7 +74,8 @@ def create_image(
     fields = {field: length for length, (field, _) in zip(extent, AXES[kind], strict=True)}
     description = ffi.new("cl_image_desc *", {"image_type": kind, **fields})
     description.buffer = 0 if buffer is None else buffer.ptr
-    flags = 0 if host is ffi.NULL else c.CL_MEM_COPY_HOST_PTR  # read-write, or as the buffer is
+    description.image_row_pitch = row_pitch
+    flags = flags_for(mode) | (0 if host is ffi.NULL else c.CL_MEM_COPY_HOST_PTR)
     arguments = (flags, ffi.new("cl_image_format *", tuple(format)), description, host)
     with allocating(context, math.prod(extent) * format._pixel_size):
         if properties is None:

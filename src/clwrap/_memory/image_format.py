@@ -7,11 +7,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
 from clwrap._memory.host import check_dtype
 from clwrap._memory.layout import Shape
+from clwrap._memory.modes import Mode, flags_for
 from clwrap._memory.values import Array, DType
 from clwrap._runtime.pickling import pickled_as_public
 from clwrap.enums import ChannelOrder, ChannelType, ImageKind
@@ -96,31 +96,31 @@ def as_format(format: FormatLike) -> ImageFormat:
     return ImageFormat(*format)
 
 
-def supported_formats(context: Context, kind: ImageKind) -> tuple[ImageFormat, ...]:
+def supported_formats(context: Context, kind: ImageKind, mode: Mode) -> tuple[ImageFormat, ...]:
     context._require(lambda device: device.image_support, "images")
-    known = context._helper(_new_format_table)
-    if kind not in known:
+    known, flags = context._helper(_new_format_table), flags_for(mode)
+    if (kind, mode) not in known:
         ask = context._api.clGetSupportedImageFormats
-        subject = (context._open(), c.CL_MEM_READ_WRITE)
+        subject = (context._open(), flags)
         count = ffi.new("cl_uint *")
         ask(*subject, kind, 0, ffi.NULL, count)
         formats = ffi.new("cl_image_format[]", count[0])
         if count[0]:
             ask(*subject, kind, count[0], formats, ffi.NULL)
         pairs = [(each.image_channel_order, each.image_channel_data_type) for each in formats]
-        known[kind] = tuple(
+        known[kind, mode] = tuple(
             ImageFormat(ChannelOrder(order), ChannelType(type))
             for order, type in dict.fromkeys(pairs)
         )
-    return known[kind]
+    return known[kind, mode]
 
 
-def _new_format_table(context: Context) -> dict[ImageKind, tuple[ImageFormat, ...]]:
+def _new_format_table(context: Context) -> dict[tuple[ImageKind, Mode], tuple[ImageFormat, ...]]:
     return {}
 
 
-def check_supported(context: Context, kind: ImageKind, format: ImageFormat) -> None:
-    supported = supported_formats(context, kind)
+def check_supported(context: Context, kind: ImageKind, format: ImageFormat, mode: Mode) -> None:
+    supported = supported_formats(context, kind, mode)
     if format in supported:
         return
 
@@ -133,14 +133,22 @@ def check_supported(context: Context, kind: ImageKind, format: ImageFormat) -> N
         )
 
     nearest = ", ".join(map(repr, sorted(supported, key=distance)[:3])) or "none"
+    modes: tuple[Mode, ...] = ("r", "w")
+    others = [f"mode={x!r}" for x in modes if format in supported_formats(context, kind, x)]
+    condition = f", except with {' or '.join(others)}" if others else ""
     raise UnsupportedError(
-        f"{context!r} does not support {format!r} for an {kind.name}. "
+        f"{context!r} does not support {format!r} for an {kind.name}{condition}. "
         f"The nearest supported formats are: {nearest}"
     )
 
 
 def _default_format(
-    context: Context, kind: ImageKind, dtype: DType, channels: int, normalized: bool | None
+    context: Context,
+    kind: ImageKind,
+    dtype: DType,
+    channels: int,
+    normalized: bool | None,
+    mode: Mode,
 ) -> ImageFormat:
     """The format for host data. It may have more channels: few devices store two or three."""
     if normalized is None:
@@ -157,7 +165,9 @@ def _default_format(
             "For a volume or a stack of images, pass kind="
         )
     format = ImageFormat(ChannelOrder["RGBA"[:channels]], channel_type)
-    if channels in (2, 3) and (channels == 3 or format not in supported_formats(context, kind)):
+    if channels in (2, 3) and (
+        channels == 3 or format not in supported_formats(context, kind, mode)
+    ):
         return ImageFormat(ChannelOrder.RGBA, channel_type)
     return format
 
@@ -169,10 +179,11 @@ def choose_format(
     channel_axis: Shape,
     given: FormatLike | None,
     normalized: bool | None,
+    mode: Mode,
 ) -> ImageFormat:
     channels = math.prod(channel_axis)
     if given is None:
-        return _default_format(context, kind, dtype, channels, normalized)
+        return _default_format(context, kind, dtype, channels, normalized, mode)
     if normalized is not None:
         raise TypeError("pass format= or normalized=, not both")
     format = as_format(given)
@@ -182,8 +193,9 @@ def choose_format(
 
 
 def check_channels(format: ImageFormat, channels: int) -> None:
-    """The host sees all of a format's channels, or the first two or three of RGBA."""
-    is_padded = format.channel_order == ChannelOrder.RGBA and 2 <= channels < format.channels
+    """The host sees all of a format's channels, or the first two or three of RGBA or sRGBA."""
+    is_rgba = format.channel_order in (ChannelOrder.RGBA, ChannelOrder.SRGBA)
+    is_padded = is_rgba and 2 <= channels < format.channels
     if channels != format.channels and not is_padded:
         raise ValueError(f"{format!r} has {format.channels} channel(s), the shape has {channels}")
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from operator import methodcaller
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from clwrap._cdef import constants as c
 from clwrap._driver.api import Api
@@ -16,6 +16,7 @@ from clwrap._driver.handle import Handle
 from clwrap._driver.resource import Resource
 from clwrap._memory import mapped_regions
 from clwrap._memory.mapped_regions import Bounds, MappedRegions
+from clwrap._memory.modes import Mode
 from clwrap._memory.values import Array
 from clwrap._queue.enqueue import enqueue
 from clwrap._queue.event import Event, WaitFor, as_events
@@ -25,8 +26,6 @@ from clwrap._runtime import housekeeping
 from clwrap._runtime.process import Drivers
 from clwrap._runtime.signals import uninterruptible
 from clwrap.errors import ClosedError
-
-Mode = Literal["r", "w", "rw"]
 
 # "w" keeps the old contents: with WRITE_INVALIDATE_REGION, what is left unwritten is undefined.
 MAP_FLAGS = {"r": c.CL_MAP_READ, "w": c.CL_MAP_WRITE, "rw": c.CL_MAP_READ | c.CL_MAP_WRITE}
