@@ -151,6 +151,25 @@ def test_a_kernel_writes_to_a_buffer_image_or_is_refused(run_python):
     )
 
 
+def test_a_buffer_image_needs_company_only_where_the_driver_would_crash(run_python, device):
+    require(device, "images")
+    run_python(
+        script("""
+        program = cl.Program(context, '''
+            kernel void put(write_only image1d_buffer_t i, global int *x) { write_imagei(i, 1, 7); }
+            kernel void look(read_only image1d_buffer_t from, global int *x) {}''')
+        image = cl.Image.from_array(context, np.zeros((2, 4), np.int32), kind="1d_buffer")
+        for kernel in program.kernels.values():
+            kernel(queue, 1, image, data)
+            try:
+                kernel(queue, 1, image, None).wait()
+            except cl.UnsupportedError:
+                assert "PoCL 3." in queue.device.platform.version
+        assert image.read(queue).tolist() == [[0] * 4, [7] * 4]
+        """)
+    )
+
+
 def test_a_wide_number_does_not_turn_into_infinity(context, queue):
     store = kernel(context, "kernel void store(float value, global float *to) { *to = value; }")
     result = np.zeros(1, np.float32)

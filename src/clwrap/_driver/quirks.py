@@ -61,8 +61,9 @@ class Quirks:
         """NVIDIA 580: a fill's offsets are signed 32-bit numbers."""
         self.copies_one_layer_of_1d_arrays = nvidia
         """NVIDIA 580: a copy between a 1-D image array and a buffer stops after the first layer."""
-        self.writing_buffer_images_crashes = pocl and major <= 3
-        """PoCL 3.1, but not 7.1: a kernel with a writable `image1d_buffer_t` crashes."""
+        self.lone_buffer_image_crashes = pocl and major <= 3
+        """PoCL 3.1, but not 7.1: a launch crashes if its only memory object is an
+        `image1d_buffer_t`."""
 
         # Programs
 

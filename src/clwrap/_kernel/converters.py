@@ -333,11 +333,6 @@ class ImageConverter(Converter):
         needed = _MODES.get(self.parameter._access, "") if self.parameter else ""
         if needed not in value.mode:
             raise TypeError(f"takes an image of mode {needed!r}, but {value!r} has {value.mode!r}")
-        if kind == ImageKind.IMAGE_1D_BUFFER and self.written:
-            self.context._require(
-                lambda device: not device._quirks.writing_buffer_images_crashes,
-                "kernels that write to an image1d_buffer_t. Write to its buffer instead",
-            )
         return self._argument_of(value)
 
 

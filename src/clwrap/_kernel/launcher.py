@@ -12,7 +12,14 @@ from clwrap._device.context import Context
 from clwrap._device.device import Device
 from clwrap._driver.api import Function, checked
 from clwrap._driver.handle import Handle, own
-from clwrap._kernel.converters import LocalConverter, Setting, converter_for, size_of
+from clwrap._kernel.converters import (
+    ImageConverter,
+    LocalConverter,
+    PointerConverter,
+    Setting,
+    converter_for,
+    size_of,
+)
 from clwrap._kernel.inference import inferred_converters
 from clwrap._kernel.instance import Instance
 from clwrap._kernel.signature import Parameter
@@ -78,6 +85,11 @@ class Launcher:
             for i, converter in enumerate(self.converters)
             if isinstance(converter, LocalConverter)
         ]
+        self._needs_two_objects = context._quirks.lone_buffer_image_crashes and any(
+            each.parameter and each.parameter._type == "image1d_buffer_t"
+            for each in self.converters
+        )
+        self._has_more_checks = bool(self._locals or self._needs_two_objects)
         # A launch that raises does not put its instance back, since that may be half set.
         self._spare = [Instance(api, first, self.converters)]
         self._limits: dict[object, Limits] = {}  # by `device_key`, for the queues admitted so far
@@ -95,7 +107,7 @@ class Launcher:
         The plan shares each converter's set of accepted kinds, and the table of admitted queues.
         So once a launch here has passed the checks, the C module takes others of the same kinds.
         """
-        if _speedups is None or self._api.synchronous or self.indirect:
+        if _speedups is None or self._api.synchronous or self.indirect or self._needs_two_objects:
             return None
         api, kernel, limits = self._api, self._new_kernel(), list(self._device_limits.values())
         functions = ("clSetKernelArg", "clEnqueueNDRangeKernel", "clReleaseEvent", "clFlush")
@@ -152,7 +164,7 @@ class Launcher:
             work = limits.work(size, local_size, offset)
 
         # The short way, for a launch that needs nothing but its arguments and one driver call.
-        is_plain = not (wait_for or self._locals or self.indirect)
+        is_plain = not (wait_for or self._has_more_checks or self.indirect)
         if is_plain and fast_path is not None and work and len(arguments) == len(self.converters):
             instance = self._borrow()
             # Holding the arguments' handles keeps a close() on another thread from freeing them.
@@ -173,6 +185,8 @@ class Launcher:
             if isinstance(setting, Argument):
                 setting.admit_to(state, converter.label)
         limits.check_local_memory(sum(size_of(settings[index]) for index in self._locals))
+        if self._needs_two_objects and work:
+            self._check_two_objects(settings)
         steps = [] if work is None else [(self._step(limits, work, settings), ())]
         event = enqueue(state, self._name, steps, wait_for)
         return event if wants_event else None
@@ -200,6 +214,15 @@ class Launcher:
         limits.check_local_memory(0)
         self._limits[state.device_key] = limits
         return limits
+
+    def _check_two_objects(self, settings: list[Setting]) -> None:
+        count = sum(
+            isinstance(setting, Argument) and not setting.is_svm
+            for converter, setting in zip(self.converters, settings, strict=True)
+            if isinstance(converter, PointerConverter | ImageConverter)
+        )
+        feature = "launches whose only memory is an image1d_buffer_t. Pass a Buffer too"
+        self._context._require(lambda device: count > 1, feature)
 
     def _remember_range(
         self, key: tuple[object, ...], limits: Limits, size: int, local_size: int | None
