@@ -14,6 +14,7 @@ __all__ = [
     "OpenCLError",
     "OutOfMemoryError",
     "UnsupportedError",
+    "UsageWarning",
 ]
 
 
@@ -73,3 +74,7 @@ class NoDeviceError(Error):
 
 class BuildWarning(UserWarning):
     """The OpenCL compiler warned about the source."""
+
+
+class UsageWarning(UserWarning):
+    """A call is legal, but almost surely a mistake. It comes once for a kernel's parameter."""

@@ -219,10 +219,10 @@ static PyObject *own_handle(PyObject *self, PyObject *recipe, PyObject *whole) {
 static PyObject *kind_of(PyObject *self, PyObject *recipe) {
     PyObject *shape = FIXED(self, shape);
     Py_ssize_t nbytes = PyLong_AsSsize_t(FIXED(self, nbytes)), axes = PyTuple_GET_SIZE(shape);
-    int has_padded_triples = nbytes / NUMBER(recipe, ITEMSIZE) % 4 == 0 &&
-                             (axes < 2 || PyLong_AsSsize_t(PyTuple_GET_ITEM(shape, axes - 1)) != 3);
+    int is_threes = axes > 1 && PyLong_AsSsize_t(PyTuple_GET_ITEM(shape, axes - 1)) == 3;
+    int grouping = is_threes ? 2 : nbytes / NUMBER(recipe, ITEMSIZE) % 4 == 0;
     int fits_constant = nbytes <= NUMBER(recipe, MOST_CONSTANT_BYTES);
-    return PyTuple_GET_ITEM(FIELD(recipe, KINDS), 2 * has_padded_triples + fits_constant);
+    return PyTuple_GET_ITEM(FIELD(recipe, KINDS), 2 * grouping + fits_constant);
 }
 
 /* The twin of handle_argument. */

@@ -46,6 +46,9 @@ class Quirks:
         self.ordinary_memory_blocks_enqueue = not is_cpu
         """NVIDIA 580, and assumed of any GPU: a transfer of over 256 KiB that is not pinned is
         enqueued only once the queue is empty."""
+        self.ranges_are_32_bit = nvidia
+        """NVIDIA 580: from an offset of 2^31, kernels get wrong ids. From a size of 2^31, the ids
+        are right but get_global_size is wrong."""
 
         # Releases
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 import struct
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from clwrap import types
 from clwrap._device.context import Context
 from clwrap._driver.resource import Resource
+from clwrap._kernel.image_calls import ImageCalls, SourceText
 from clwrap._kernel.local_memory import LocalMemory
 from clwrap._kernel.signature import Parameter
 from clwrap._memory.bools import with_plain_bools
@@ -26,7 +28,7 @@ from clwrap._memory.kernel_argument import (
     QueueMemory,
     new_argument,
 )
-from clwrap._memory.linear import LinearMemory, has_padded_triples
+from clwrap._memory.linear import Grouping, LinearMemory, grouping_of
 from clwrap._memory.pipe import Pipe
 from clwrap._memory.sampler import Sampler
 from clwrap._memory.values import (
@@ -38,6 +40,7 @@ from clwrap._memory.values import (
     same_layout,
     vector_of,
 )
+from clwrap._runtime.warn import Warner
 from clwrap.enums import AddressSpace, ImageKind
 from clwrap.errors import ClosedError, UnsupportedError
 
@@ -92,6 +95,7 @@ class Converter:
         self.label, self.context, self.parameter = label, context, parameter
         self.dtype = None if parameter is None else parameter.dtype
         self.written = parameter is None or not parameter.const
+        self.warn = Warner(label)
         self.own_kind = object()
         self.accepted: set[object] = {self.own_kind}
         """The kinds of object that have passed the checks."""
@@ -255,11 +259,19 @@ class _PointingConverter(Converter):
             raise TypeError(f"takes memory of {name}, got {value!r}{advice}")
 
     def _check_triples(self, value: LinearMemory | LocalMemory) -> None:
-        is_triple = self.dtype is not None and types._lanes(self.dtype) == 3
-        if is_triple and value.dtype.names is None and not has_padded_triples(value.shape):
+        if self.dtype is None or self.dtype.shape != (4,) or value.dtype.kind in "Vc":
+            return
+        grouping = grouping_of(value.shape)
+        if types._lanes(self.dtype) == 3 and grouping != Grouping.FOURS:
             raise TypeError(
                 f"a 3-vector takes the room of four lanes, so it needs (N, 4) data, got {value!r}. "
                 "Give a 3-vector from cl.types as the dtype: Buffer.from_array then pads (N, 3)"
+            )
+        if grouping == Grouping.THREES:
+            self.warn(
+                f"takes four lanes at a time, but the rows of {value!r} have three. Pad them to "
+                "four, as Buffer.from_array does given a 3-vector from cl.types as the dtype. If "
+                "the kernel is meant to read across the rows, pass reshape(-1)"
             )
 
 
@@ -292,7 +304,7 @@ class PointerConverter(_PointingConverter):
                 "(max_constant_buffer_size). Make the parameter global const"
             )
         if self.dtype is not None:
-            value._check_aligned(_alignment(self.dtype))
+            value._check_aligned(_alignment(self.dtype), self.warn)
 
 
 class LocalConverter(_PointingConverter):
@@ -323,6 +335,7 @@ class PipeConverter(_PointingConverter):
 
 class ImageConverter(Converter):
     takes = "an Image"
+    calls = ImageCalls("", ())
 
     def _convert(self, value: Any) -> Setting:
         if not isinstance(value, Image):
@@ -333,7 +346,11 @@ class ImageConverter(Converter):
         needed = _MODES.get(self.parameter._access, "") if self.parameter else ""
         if needed not in value.mode:
             raise TypeError(f"takes an image of mode {needed!r}, but {value!r} has {value.mode!r}")
-        return self._argument_of(value)
+        argument = self._argument_of(value)
+        is_new = argument.kind not in self.accepted
+        if is_new and self.parameter and (why := self.calls.mismatch(self.parameter, value.format)):
+            self.warn(why)
+        return argument
 
 
 class SamplerConverter(Converter):
@@ -372,7 +389,9 @@ CONVERTERS: dict[str, type[Converter]] = {
 }
 
 
-def converter_for(kernel_name: str, context: Context, parameter: Parameter) -> Converter:
+def converter_for(
+    kernel_name: str, context: Context, parameter: Parameter, sources: Sequence[SourceText]
+) -> Converter:
     label = f"kernel {kernel_name!r}, parameter {parameter.name!r} ({parameter})"
     dtype = parameter.dtype
     if parameter._kind == "value" and dtype is not None:
@@ -384,7 +403,10 @@ def converter_for(kernel_name: str, context: Context, parameter: Parameter) -> C
             return StructConverter(label, context, parameter)
         if dtype.subdtype is not None:
             return VectorConverter(label, context, parameter)
-    return CONVERTERS[parameter._kind](label, context, parameter)
+    converter = CONVERTERS[parameter._kind](label, context, parameter)
+    if isinstance(converter, ImageConverter):
+        converter.calls = ImageCalls(kernel_name, sources)
+    return converter
 
 
 def _only_element(value: Any) -> Any:

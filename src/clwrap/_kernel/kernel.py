@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from clwrap._cdef import constants as c
@@ -17,6 +17,7 @@ from clwrap._driver.info import Info, ask, number, sizes, text
 from clwrap._driver.resource import Resource, expect, foreign, retain_if
 from clwrap._kernel.converters import Frozen
 from clwrap._kernel.host_arrays import HostArrays
+from clwrap._kernel.image_calls import SourceText
 from clwrap._kernel.launcher import Launcher
 from clwrap._kernel.names import Names
 from clwrap._kernel.signature import Parameter, read_parameters, unknown_parameter
@@ -88,6 +89,7 @@ class Kernel(Resource, _Launchable):
     _devices: tuple[Device, ...]
     _parameters: tuple[Parameter, ...] | None
     _names: Names
+    _sources: Sequence[SourceText] = ()
     _program: weakref.ref[Resource]  # weak, since the program caches its kernels
     _launcher: Launcher | None = None
     _plan: object
@@ -254,6 +256,7 @@ class Kernel(Resource, _Launchable):
         clone = self._new(
             parent, self._context, self._devices, self._name, handle, self._parameters
         )
+        clone._sources = self._sources
         if self._launcher is not None and self._launcher.indirect:
             clone.set_indirect_svm(self._launcher.indirect)
         return clone
@@ -323,7 +326,13 @@ class Kernel(Resource, _Launchable):
             if (launcher := self._launcher) is None:
                 symbol = self._query(c.CL_KERNEL_FUNCTION_NAME)
                 launcher = Launcher(
-                    self._name, symbol, self._context, self._devices, program, parameters
+                    self._name,
+                    symbol,
+                    self._context,
+                    self._devices,
+                    program,
+                    parameters,
+                    self._sources,
                 )
                 self._plan, self._launcher = launcher.plan(self._names.in_a_launch()), launcher
         if self._handle is None:  # closed meanwhile, by another thread

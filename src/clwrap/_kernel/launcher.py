@@ -20,6 +20,7 @@ from clwrap._kernel.converters import (
     converter_for,
     size_of,
 )
+from clwrap._kernel.image_calls import SourceText
 from clwrap._kernel.inference import inferred_converters
 from clwrap._kernel.instance import Instance
 from clwrap._kernel.signature import Parameter
@@ -31,6 +32,7 @@ from clwrap._queue.queue import CommandQueue, open_state
 from clwrap._queue.state import QueueState
 from clwrap._queue.tail import Tail
 from clwrap._runtime import process
+from clwrap._runtime.warn import Warner
 from clwrap.errors import OpenCLError
 
 _speedups = process.speedups
@@ -57,6 +59,7 @@ class Launcher:
         devices: The devices that it was built for.
         program: Its program's handle.
         parameters: Its signature or, if that is unknown, the number of parameters.
+        sources: Its program's sources, if they are known.
     """
 
     def __init__(
@@ -67,18 +70,20 @@ class Launcher:
         devices: Sequence[Device],
         program: Handle,
         parameters: tuple[Parameter, ...] | int,
+        sources: Sequence[SourceText],
     ) -> None:
         self._name, self._context, self._program = name, context, program
         self._symbol = symbol
         self._api = api = context._api
         self._enqueue = api.raw.clEnqueueNDRangeKernel
         first = self._new_kernel()
-        self._device_limits = {device._ptr: Limits(name, first, device) for device in devices}
+        warn = Warner(f"kernel {name!r}")
+        self._device_limits = {device._ptr: Limits(name, first, device, warn) for device in devices}
         if isinstance(parameters, int):
             self.converters = inferred_converters(name, context, first, parameters)
             self._declared = f"{parameters} argument(s)"
         else:
-            self.converters = [converter_for(name, context, parameter) for parameter in parameters]
+            self.converters = [converter_for(name, context, each, sources) for each in parameters]
             self._declared = f"{len(parameters)} argument(s) ({', '.join(map(str, parameters))})"
         self._locals = [
             i
@@ -119,7 +124,7 @@ class Launcher:
             tuple(converter.accepted for converter in self.converters),
             self._limits,
             positions,
-            min(each.largest_index for each in limits),
+            min(each.largest_plain_index for each in limits),
             min(each.group for each in limits),
             tuple(min(sides) for sides in zip(*(e.group_sides for e in limits), strict=True)),
             limits[0].required_group,

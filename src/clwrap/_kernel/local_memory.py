@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from clwrap._memory.kernel_argument import Prepared, new_argument
 from clwrap._memory.layout import Shape, ShapeLike
-from clwrap._memory.linear import dense_layout, has_padded_triples
+from clwrap._memory.linear import dense_layout, grouping_of
 from clwrap._memory.values import DType, describe
 from clwrap._runtime.pickling import pickled_as_public
 
@@ -27,7 +27,7 @@ class LocalMemory(Prepared):
 
     def __init__(self, shape: ShapeLike, dtype: DTypeLike) -> None:
         self._layout, self._dtype = dense_layout(shape, dtype)
-        kind = (self._dtype, has_padded_triples(self.shape))
+        kind = (self._dtype, grouping_of(self.shape))
         self._argument = new_argument(kind, self.nbytes or 1, None)  # OpenCL refuses a size of 0
 
     @property

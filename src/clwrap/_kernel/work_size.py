@@ -14,10 +14,13 @@ from clwrap._device.device import Device
 from clwrap._driver.api import query
 from clwrap._driver.handle import Handle
 from clwrap._driver.info import number, sizes
+from clwrap._runtime.warn import Warner
 from clwrap.types import _round_up
 
 Size = SupportsIndex | Sequence[SupportsIndex]
 """A launch's size or offset: an integer, or up to three in (x, y, z) order."""
+
+_LARGEST_INT = 2**31 - 1
 
 
 @overload
@@ -53,12 +56,15 @@ class Work(NamedTuple):
 class Limits:
     """What one device allows one kernel."""
 
-    def __init__(self, name: str, kernel: Handle, device: Device) -> None:
+    def __init__(self, name: str, kernel: Handle, device: Device, warn: Warner) -> None:
         def ask(parameter: int) -> bytes:
             return query(device._api.clGetKernelWorkGroupInfo, kernel, device._open(), parameter)
 
         self._label, self._device = f"kernel {name!r}", device
         self.largest_index = min(2**device.address_bits - 1, sys.maxsize)
+        self._warn, self._is_32_bit = warn, device._quirks.ranges_are_32_bit
+        self.largest_plain_index = _LARGEST_INT if self._is_32_bit else self.largest_index
+        """A range that stays within this needs no closer look."""
         self.group = device.max_work_group_size
         self.group_sides = device.max_work_item_sizes[:3]
         self.required_group = sizes(ask(c.CL_KERNEL_COMPILE_WORK_GROUP_SIZE))
@@ -86,6 +92,8 @@ class Limits:
             )
         if 0 in lengths:
             return None
+        if self._is_32_bit:
+            self._check_32_bits(lengths, starts or (0,))
         return Work(len(lengths), _array(starts), _array(lengths), _array(group))
 
     def check_local_memory(self, requested: int) -> None:
@@ -107,6 +115,18 @@ class Limits:
                 f"{self._label}: local_size {group} has {math.prod(group)} work items, but this "
                 f"kernel allows {self._reported_group} on {self._device!r}"
             ) from None
+
+    def _check_32_bits(self, lengths: tuple[int, ...], starts: tuple[int, ...]) -> None:
+        if max(starts) > _LARGEST_INT:
+            raise OverflowError(
+                f"{self._label}: offset {starts} is past {_LARGEST_INT}, the largest for which "
+                f"{self._device!r} gives the right ids. Pass it as a ulong argument instead"
+            )
+        if max(lengths) > _LARGEST_INT:
+            self._warn(
+                f"size {lengths} is past {_LARGEST_INT}, the largest for which {self._device!r} "
+                "gets get_global_size right. If the kernel needs it, pass it as a ulong argument"
+            )
 
     def _required(self, lengths: tuple[int, ...], group: tuple[int, ...] | None) -> tuple[int, ...]:
         required = self.required_group[: len(lengths)]

@@ -286,11 +286,13 @@ class Buffer(LinearMemory, MemoryObject):
         return self._argument_for(self._kind(), self._own_handle())
 
     def _alignment(self) -> int:
-        # A CPU device works in the wrapped memory itself, and its vector loads need alignment.
         address = self._owner()._host_address
-        if not address or not self._nbytes or not self._context._all_cpus:
+        if not address or not self._nbytes:
             return WIDEST_TYPE
         return min(address & -address, WIDEST_TYPE)
+
+    def _is_used_in_place(self) -> bool:
+        return self._context._all_cpus  # another device may have a copy of wrapped memory
 
     def _transfer_steps(self, host: Any, upload: bool, blocking: bool) -> Sequence[Step]:
         api, handle, layout = self._api, self._open(), self._layout

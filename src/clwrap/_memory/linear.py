@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from enum import IntEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -18,6 +20,7 @@ from clwrap._memory.layout import Index, Layout, Shape, ShapeLike, as_shape, sha
 from clwrap._memory.mapped_regions import Bounds
 from clwrap._memory.values import Array, DType, by_value, describe, truncated
 from clwrap._queue.state import Step
+from clwrap._runtime.warn import warn_caller
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -92,19 +95,26 @@ class LinearMemory(Memory):
                 "pass the whole buffer and an offset, or copy_to a new one"
             )
         fits_constant = self._nbytes <= self._context._max_constant
-        triples = has_padded_triples(self._shape)
-        return pointer_kind(self._context, self._dtype, triples, self._alignment(), fits_constant)
+        grouping = grouping_of(self._shape)
+        return pointer_kind(self._context, self._dtype, grouping, self._alignment(), fits_constant)
 
     def _alignment(self) -> int:
-        """The alignment of the first element on the device, as far as it is known."""
+        """The alignment of the first element, as far as it is known."""
         return WIDEST_TYPE
 
-    def _check_aligned(self, alignment: int) -> None:
+    def _check_aligned(self, alignment: int, warn: Callable[[str], None] = warn_caller) -> None:
         if self._alignment() < min(alignment, WIDEST_TYPE):
-            raise ValueError(
+            message = (
                 f"the address must be a multiple of {alignment}, but {self!r} is aligned to "
                 f"{self._alignment()}. Use Buffer.from_array, or wrap pinned_empty"
             )
+            if self._is_used_in_place():
+                raise ValueError(message)
+            warn(message)
+
+    def _is_used_in_place(self) -> bool:
+        """Whether kernels surely work at the memory's own address, where a load could fault."""
+        return True
 
     def _fill_steps(self, pattern: Array) -> tuple[list[Step], object]:
         data = pattern.tobytes()
@@ -151,16 +161,25 @@ class LinearMemory(Memory):
         return f"{self._shape} of {name}{place}"
 
 
-def has_padded_triples(shape: Shape) -> bool:
-    """Whether data of this shape can be 3-vectors, each of which takes four lanes."""
-    return math.prod(shape) % 4 == 0 and (len(shape) < 2 or shape[-1] != 3)
+class Grouping(IntEnum):
+    """What a shape says about the vectors that it can hold. The C module has these numbers."""
+
+    NEITHER = 0
+    FOURS = 1
+    THREES = 2
+
+
+def grouping_of(shape: Shape) -> Grouping:
+    if len(shape) > 1 and shape[-1] == 3:
+        return Grouping.THREES
+    return Grouping.NEITHER if math.prod(shape) % 4 else Grouping.FOURS
 
 
 def pointer_kind(
-    context: Context, dtype: DType, has_triples: bool, alignment: int, fits_constant: bool
+    context: Context, dtype: DType, grouping: Grouping, alignment: int, fits_constant: bool
 ) -> object:
     """A token for all that a pointer parameter checks."""
-    return context._token((dtype, has_triples, alignment, fits_constant))
+    return context._token((dtype, grouping, alignment, fits_constant))
 
 
 def dense_layout(shape: ShapeLike, dtype: DTypeLike) -> tuple[Layout, DType]:

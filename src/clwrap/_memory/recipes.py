@@ -10,7 +10,7 @@ import numpy as np
 from clwrap._device.context import Context
 from clwrap._driver.api import Api
 from clwrap._driver.handle import releaser
-from clwrap._memory.linear import WIDEST_TYPE, pointer_kind
+from clwrap._memory.linear import WIDEST_TYPE, Grouping, pointer_kind
 from clwrap._memory.values import DType
 from clwrap._queue.release import Retire, when_idle
 from clwrap._runtime.process import speedups
@@ -24,7 +24,7 @@ class Recipe(NamedTuple):
     dtype: DType
     itemsize: int
     kinds: tuple[object, ...]
-    """For each answer to: can the shape hold 3-vectors, and does it fit in constant memory?"""
+    """For each `Grouping`: of memory that does not fit in constant memory, and that does."""
     most_bytes: int
     most_constant_bytes: int
     slice_alignment: int
@@ -52,7 +52,7 @@ def recipe_for(context: Context, dtype: DType, given: Any) -> Recipe | None:
     release = releaser(api, "MemObject")
     if not isinstance(release, int):  # releases need Python, as when they are logged
         return None
-    kinds = [pointer_kind(context, dtype, a, WIDEST_TYPE, b) for a in answers for b in answers]
+    kinds = [pointer_kind(context, dtype, a, WIDEST_TYPE, b) for a in Grouping for b in answers]
     most_bytes = min(context._max_allocation, sys.maxsize)
     limits = (most_bytes, min(context._max_constant, most_bytes), context._slice_alignment)
     functions = (api.address("clCreateBuffer"), api.address("clCreateSubBuffer"), release)

@@ -1,14 +1,11 @@
 """Errors and warnings from compiler logs, with the lines that they are about."""
 
 import re
-import sys
-import warnings
 from collections.abc import Iterable
-from itertools import takewhile
-from traceback import walk_stack
 from typing import NamedTuple
 
 from clwrap._program.source.text import SourceFile
+from clwrap._runtime.warn import warn_caller
 from clwrap.errors import BuildError, BuildWarning
 
 _SEVERITY = r"fatal error|error|warning|note"
@@ -111,6 +108,4 @@ def warn(log: str, files: Iterable[SourceFile]) -> None:
     ]
     if reports:
         message = "the OpenCL compiler warns:\n" + _abridged(reports, "the program's log")
-        modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(sys._getframe()))
-        ours = list(takewhile(lambda name: name.startswith("clwrap."), modules))
-        warnings.warn(message, BuildWarning, stacklevel=len(ours) + 1)
+        warn_caller(message, BuildWarning)

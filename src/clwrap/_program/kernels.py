@@ -89,6 +89,7 @@ class Kernels(Mapping[str, Kernel]):
         handle = driver.create_kernel(program._api, program._open(), symbol)
         parameters = program._signatures.parameters(program._open(), symbol, handle)
         kernel = Kernel._new(program, program._context, program._devices, name, handle, parameters)
+        kernel._sources = program._signatures.all_sources()
         program._kernels[name] = kernel
         return kernel
 

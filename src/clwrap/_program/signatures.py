@@ -19,6 +19,7 @@ from clwrap._program import driver
 
 if TYPE_CHECKING:
     from clwrap._program.layout.units import Unit
+    from clwrap._program.source.source import Source
 
 
 class Part(NamedTuple):
@@ -72,6 +73,11 @@ class Signatures:
             is_foreign = executable and self._is_used_without_source(name, executable)
             self.types[name] = ResolvedType(name) if len(meanings) > 1 or is_foreign else found[0]
         return self.types[name]
+
+    def all_sources(self) -> list[Source]:
+        """The sources of the program, or none if a part of it has none."""
+        sources = [part.unit.source for part in self.parts if part.unit]
+        return sources if len(sources) == len(self.parts) else []
 
     def _is_used_without_source(self, name: str, executable: Handle) -> bool:
         """Whether a kernel that has this type may come from an object that was only loaded."""

@@ -45,8 +45,7 @@ class PlainDeclarations:
     def in_signatures(self) -> set[str]:
         """The names that kernels' parameters seem to have. A miss costs only time."""
         source, starters = self._source, "|".join(self._with_users(["kernel", "__kernel"]))
-        text = "\n".join(file.masked for file in source.includes.files)
-        headings = " ".join(re.findall(rf"(?:{starters})\b[^;{{]*", text))
+        headings = " ".join(re.findall(rf"(?:{starters})\b[^;{{]*", source.code))
         found = reachable(words(headings), lambda word: words(source.macros.get(word, "")))
         return {name for name in self.declared if name.split()[-1] in found}
 

@@ -88,6 +88,10 @@ class Source:
         pieces = [numbers.get(file, file.text) for file in self.pieces]
         return ascii((files, links, pieces, self.options))
 
+    @property
+    def code(self) -> str:
+        return "\n".join(file.masked for file in self.includes.files)
+
     def mentions(self, word: str) -> bool:
         files = (file for file in self.includes.files if word in file.text)
         return any(re.search(rf"\b{re.escape(word)}\b", file.masked) for file in files)
