@@ -45,3 +45,8 @@ async def main(host: NDArray[np.float32]) -> None:
         with cl.trace() as trace:
             buffer.fill(queue, 0)
         assert_type(trace.summary(), str)
+        assert_type(trace.commands[0].duration, int | None)
+        assert_type(cl.round_up(100, 64), int)
+        assert_type(cl.round_up((100, 30), (8, 8)), tuple[int, ...])
+        assert_type(cl.Buffer.zeros(context, 4, "f4", mode="w").reshape(-1), cl.Buffer)
+        assert_type(cl.benchmark(queue, lambda: kernel(queue, 4, a=1)).median, float)
