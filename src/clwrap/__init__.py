@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from clwrap import _lifecycle  # noqa: F401
 
 if TYPE_CHECKING:
+    from clwrap import array as array
     from clwrap import gl as gl
     from clwrap import interop as interop
     from clwrap import types as types
@@ -32,7 +33,7 @@ _LAYERS = (
     *("errors", "enums", "_driver", "_device", "_queue"),
     *("_memory", "_kernel", "_program", "_trace"),
 )
-_SUBMODULES = ("enums", "errors", "gl", "interop", "types")
+_SUBMODULES = ("array", "enums", "errors", "gl", "interop", "types")
 
 # The pickles of clwrap 1.0 look for Profile, Version and NameVersion in these modules.
 sys.modules["clwrap._event"] = sys.modules["clwrap._info"] = sys.modules[__name__]

@@ -1,0 +1,324 @@
+"""The functions that make arrays."""
+
+from __future__ import annotations
+
+import math
+import operator
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from clwrap._memory.buffer import Buffer
+from clwrap._memory.host import as_array
+from clwrap._memory.layout import as_shape
+from clwrap.array._core.array import Array, Operand, ShapeLike, expect_array, new_array
+from clwrap.array._core.devices import DeviceLike, stream_for
+from clwrap.array._core.dtypes import (
+    BOOL,
+    COMPLEX128,
+    FLOAT64,
+    INT64,
+    PYTHON_TYPES,
+    UINT64,
+    DType,
+    python_type_of,
+)
+from clwrap.array._core.stream import Stream
+from clwrap.array._evaluation.assignment import assign
+from clwrap.array._evaluation.function import conversion, is_number, typed
+from clwrap.array._evaluation.fusion import fuse, positions
+from clwrap.array._evaluation.host import upload
+from clwrap.array._evaluation.sharing import array_over
+from clwrap.array._functions.data_types import astype, check_keeps_imaginary_part, result_type
+from clwrap.array._functions.elementwise import floor, where
+from clwrap.array._functions.views import broadcast_arrays, flat, reshape, unstack
+from clwrap.array._generators.operation import Scalar
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+__all__ = [
+    "arange",
+    "asarray",
+    "empty",
+    "empty_like",
+    "eye",
+    "from_dlpack",
+    "full",
+    "full_like",
+    "linspace",
+    "meshgrid",
+    "ones",
+    "ones_like",
+    "tril",
+    "triu",
+    "zeros",
+    "zeros_like",
+]
+
+
+def asarray(
+    obj: object,
+    /,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    copy: bool | None = None,
+) -> Array:
+    """An array of some data.
+
+    Host data is copied at once, without waiting for the queue. An array is returned as it is, and a
+    `Buffer` shares its memory, unless `copy`, `dtype` or `device` need a copy.
+    """
+    if isinstance(obj, Buffer):
+        obj = array_over(stream_for(device), obj)
+    if isinstance(obj, Array):
+        x = astype(obj, obj.dtype if dtype is None else dtype, copy=bool(copy), device=device)
+        if copy is False and x is not obj:
+            raise ValueError("copy is False, but another dtype or device needs a copy")
+        return x
+    if copy is False:
+        raise ValueError(f"copy is False, but a {type(obj).__name__} must be copied to the device")
+    if isinstance(obj, list | tuple | range) or python_type_of(obj):
+        return _from_python(obj, dtype, device)
+    stream, data = stream_for(device), as_array(obj)
+    if dtype is not None:
+        dtype = stream.dtype(dtype)
+        check_keeps_imaginary_part(data.dtype, dtype)
+        data = data.astype(dtype, copy=False)
+    return upload(stream, data)
+
+
+def _from_python(values: Any, dtype: DTypeLike | None, device: DeviceLike | None) -> Array:
+    try:
+        data = np.asarray(values)
+    except TypeError:  # which is how an array refuses NumPy
+        if (inner := _first_array(values)) is None:
+            raise
+        return _from_rows(values, dtype, inner.device if device is None else device)
+    stream = stream_for(device)
+    if dtype is None:
+        return upload(stream, data.astype(stream.narrowed(data.dtype), copy=False))
+    dtype = stream.dtype(dtype)
+    check_keeps_imaginary_part(data.dtype, dtype)
+    # Converting the numbers themselves finds one that is out of range, and rounds none twice.
+    with np.errstate(over="ignore"):
+        return upload(stream, data if data.dtype == dtype else np.asarray(values, dtype))
+
+
+def _first_array(values: object) -> Array | None:
+    if isinstance(values, list | tuple):
+        return next((x for x in map(_first_array, values) if x is not None), None)
+    return values if isinstance(values, Array) else None
+
+
+def _from_rows(values: Any, dtype: DTypeLike | None, device: DeviceLike) -> Array:
+    rows = [asarray(each, dtype=dtype, device=device) for each in values]
+    if len(shapes := {row.shape for row in rows}) > 1:
+        raise ValueError(f"the items of a sequence must have one shape, got {sorted(shapes)}")
+    result = empty((len(rows), *rows[0].shape), dtype=result_type(*rows), device=device)
+    for target, row in zip(unstack(result), rows, strict=True):
+        assign(target, row)
+    return result
+
+
+def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
+    """A copy of another library's array in host memory. One of clwrap's is shared."""
+    return asarray(x if isinstance(x, Array) else np.from_dlpack(x), device=device, copy=copy)
+
+
+def empty(
+    shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> Array:
+    """An array whose elements are whatever its memory held."""
+    stream = stream_for(device)
+    return new_array(stream.layout(stream.dtype(dtype), as_shape(shape)))
+
+
+def full(
+    shape: ShapeLike,
+    fill_value: Operand,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+) -> Array:
+    """An array of one value."""
+    given: Any = fill_value
+    if not is_number(given):
+        given = asarray(given, dtype=dtype, device=device)
+        device = given.device
+    stream = stream_for(device)
+    own = PYTHON_TYPES[kind] if (kind := python_type_of(given)) else given.dtype
+    x = empty(shape, dtype=stream.dtype(dtype, own), device=stream.queue)
+    assign(x, given)
+    return x
+
+
+def zeros(
+    shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> Array:
+    """An array of zeros."""
+    return full(shape, 0.0, dtype=dtype, device=device)
+
+
+def ones(
+    shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> Array:
+    """An array of ones."""
+    return full(shape, 1.0, dtype=dtype, device=device)
+
+
+def empty_like(
+    x: Array, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> Array:
+    """As `empty`, with the shape of x, and by default its dtype and its device."""
+    shape = expect_array(x, "a function named ..._like").shape
+    dtype, device = x.dtype if dtype is None else dtype, x.device if device is None else device
+    return empty(shape, dtype=dtype, device=device)
+
+
+def full_like(
+    x: Array,
+    /,
+    fill_value: Operand,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+) -> Array:
+    """As `full`, with the shape of x, and by default its dtype and its device."""
+    like = empty_like(x, dtype=dtype, device=device)
+    assign(like, fill_value if is_number(fill_value) else asarray(fill_value, device=like.device))
+    return like
+
+
+def zeros_like(
+    x: Array, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> Array:
+    """As `zeros`, with the shape of x, and by default its dtype and its device."""
+    return full_like(x, 0, dtype=dtype, device=device)
+
+
+def ones_like(
+    x: Array, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> Array:
+    """As `ones`, with the shape of x, and by default its dtype and its device."""
+    return full_like(x, 1, dtype=dtype, device=device)
+
+
+def _python_number(value: Any) -> Any:
+    number = value.item() if isinstance(value, Array | np.ndarray | np.generic) else value
+    if not is_number(number):
+        raise TypeError(f"a range is made of numbers, got {value!r}")
+    return number
+
+
+def arange(
+    start: float,
+    /,
+    stop: float | None = None,
+    step: float = 1,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+) -> Array:
+    """The numbers from `start` up to `stop`, without it. A single argument is `stop`."""
+    given = (0, start, step) if stop is None else (start, stop, step)
+    first, end, step = numbers = [_python_number(each) for each in given]
+    if step == 0:
+        raise ValueError("step must not be 0")
+    is_integral = all(isinstance(each, int) for each in numbers)
+    count = max(-((first - end) // step) if is_integral else math.ceil((end - first) / step), 0)
+    stream = stream_for(device)
+    dtype = stream.dtype(dtype, INT64 if is_integral else FLOAT64)
+    if dtype.kind in "fc":
+        return conversion(dtype).run(_ramp(stream, count, first, step, FLOAT64))
+    first, step = int(first), int(first + step) - int(first)
+    for each in (first, first + (count - 1) * step) if count else ():
+        Scalar(dtype, each)  # raises if it is out of range
+    ramp = typed("ramp", "a * b + c", (UINT64,) * 3, UINT64)
+    return conversion(dtype).run(
+        ramp.defer(positions(stream, (count,)), step % 2**64, first % 2**64)
+    )
+
+
+def _ramp(stream: Stream, count: int, start: complex, step: complex, widest: DType) -> Array:
+    dtype = stream.narrowed(widest)
+    ramp = typed("ramp", "OF(ramp)(a, b, c)", (dtype,) * 3, dtype)
+    return ramp.defer(positions(stream, (count,)), step, start)
+
+
+@fuse
+def linspace(
+    start: complex,
+    stop: complex,
+    /,
+    num: int = 50,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    endpoint: bool = True,
+) -> Array:
+    """`num` evenly spaced numbers. With `endpoint`, the last is `stop`."""
+    start, stop, (count,) = _python_number(start), _python_number(stop), as_shape(num)
+    stream = stream_for(device)
+    widest = COMPLEX128 if isinstance(start + stop, complex) else FLOAT64
+    dtype = stream.dtype(dtype, widest)
+    x = _ramp(stream, count, start, (stop - start) / max(count - bool(endpoint), 1), widest)
+    if count > 1:  # so that rounding, or an infinite step, moves neither end
+        index = positions(stream, (count,))
+        x = where(index == 0, start, where(index == count - 1, stop, x) if endpoint else x)
+    elif count:
+        x = full(1, start, dtype=x.dtype, device=stream.queue)
+    return astype(floor(x) if dtype.kind in "iu" else x, dtype)
+
+
+def _diagonals(stream: Stream, shape: tuple[int, ...], sign: str, k: int) -> Array:
+    """Compares with k the number of the diagonal that each element of a matrix is on."""
+    test = typed(
+        {"==": "on", "<=": "below", ">=": "above"}[sign], f"a {sign} b", (INT64,) * 2, BOOL
+    )
+    return test.defer(positions(stream, shape, (-1, 1)), operator.index(k))
+
+
+def eye(
+    n_rows: int,
+    n_cols: int | None = None,
+    /,
+    *,
+    k: int = 0,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+) -> Array:
+    """A matrix with ones on diagonal k, which is above the main one if k is positive."""
+    stream, shape = stream_for(device), as_shape((n_rows, n_rows if n_cols is None else n_cols))
+    return conversion(stream.dtype(dtype)).run(_diagonals(stream, shape, "==", k))
+
+
+def _triangle(x: Array, name: str, sign: str, k: int) -> Array:
+    if expect_array(x, name).ndim < 2:
+        raise ValueError(f"{name} takes matrices, got shape {x.shape}")
+    return where(_diagonals(x._layout.stream, x.shape[-2:], sign, k), x, False)
+
+
+def tril(x: Array, /, *, k: int = 0) -> Array:
+    """A copy of some matrices, with zeros above diagonal k."""
+    return _triangle(x, "tril", "<=", k)
+
+
+def triu(x: Array, /, *, k: int = 0) -> Array:
+    """A copy of some matrices, with zeros below diagonal k."""
+    return _triangle(x, "triu", ">=", k)
+
+
+def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
+    """The coordinates of a grid's points. With `"xy"`, the first two axes are swapped."""
+    if indexing not in ("xy", "ij"):
+        raise ValueError(f'indexing must be "xy" or "ij", got {indexing!r}')
+    axes = list(range(len(arrays)))
+    if indexing == "xy":
+        axes[:2] = axes[1::-1]
+    lines = [
+        reshape(flat(expect_array(x, "meshgrid")), (x.size, *[1] * (len(axes) - 1 - axis)))
+        for x, axis in zip(arrays, axes, strict=True)
+    ]
+    return tuple(x.copy() for x in broadcast_arrays(*lines))

@@ -1,0 +1,119 @@
+"""The functions about dtypes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from clwrap.array._core.array import Array, expect_array
+from clwrap.array._core.devices import DeviceLike, stream_for
+from clwrap.array._core.dtypes import KINDS, DType, Number, as_dtype, promote, python_type_of
+from clwrap.array._evaluation.function import conversion, is_number
+from clwrap.array._evaluation.host import move
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+__all__ = ["astype", "can_cast", "finfo", "iinfo", "isdtype", "result_type"]
+
+
+@dataclass(frozen=True)
+class FloatInfo:
+    """The limits of a floating-point type, as Python numbers: NumPy's would not be weak."""
+
+    bits: int
+    eps: float
+    max: float
+    min: float
+    smallest_normal: float
+    dtype: DType
+
+    @property
+    def tiny(self) -> float:
+        """NumPy's name for `smallest_normal`."""
+        return self.smallest_normal
+
+
+@dataclass(frozen=True)
+class IntegerInfo:
+    """The limits of an integer type."""
+
+    bits: int
+    max: int
+    min: int
+    dtype: DType
+
+
+def astype(
+    x: Array, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None
+) -> Array:
+    """A contiguous copy in another dtype. Without `copy`, x itself if nothing would change."""
+    own = expect_array(x, "astype")._layout.stream
+    stream = own if device is None else stream_for(device)
+    dtype = stream.dtype(dtype, x.dtype)
+    check_keeps_imaginary_part(x.dtype, dtype)
+    if stream is own:
+        return conversion(dtype).run(x) if copy or dtype != x.dtype else x
+    # The conversion runs on the side that has doubles, if only one has.
+    if own.has_doubles:
+        return move(astype(x, dtype, copy=False), stream)
+    return astype(move(x, stream), dtype, copy=False)
+
+
+def check_keeps_imaginary_part(given: DType, wanted: DType) -> None:
+    if given.kind == "c" and wanted.kind not in "bc":
+        raise TypeError(
+            f"{wanted} would lose the imaginary part of {given}: take the real part first"
+        )
+
+
+def _dtype_of(value: Any) -> DType:
+    return as_dtype(value.dtype if isinstance(value, Array | np.ndarray | np.generic) else value)
+
+
+def can_cast(from_: DTypeLike | Array, to: DTypeLike, /) -> bool:
+    """Whether promotion leads from one dtype to another."""
+    return bool(np.can_cast(_dtype_of(from_), as_dtype(to)))
+
+
+def finfo(type: DTypeLike | Array, /) -> FloatInfo:
+    """The `bits`, `eps`, `max`, `min`, `smallest_normal` and real `dtype` of a floating type."""
+    info = np.finfo(_dtype_of(type))
+    limits = (info.eps, info.max, info.min, info.smallest_normal)
+    eps, largest, lowest, smallest_normal = map(float, limits)
+    return FloatInfo(info.bits, eps, largest, lowest, smallest_normal, as_dtype(info.dtype))
+
+
+def iinfo(type: DTypeLike | Array, /) -> IntegerInfo:
+    """The `bits`, `max`, `min` and `dtype` of an integer type."""
+    dtype = _dtype_of(type)
+    info = np.iinfo(dtype)
+    return IntegerInfo(info.bits, info.max, info.min, dtype)
+
+
+def isdtype(dtype: DTypeLike, kind: DTypeLike | tuple[DTypeLike, ...]) -> bool:
+    """Whether a dtype is the given one, of a kind such as `"real floating"`, or any of several."""
+    if isinstance(kind, tuple):
+        return any(isdtype(dtype, each) for each in kind)
+    if not isinstance(kind, str):
+        return as_dtype(dtype) == as_dtype(kind)
+    if kind not in KINDS:
+        raise ValueError(f"kind must be a dtype or one of {', '.join(KINDS)}, got {kind!r}")
+    return as_dtype(dtype).kind in KINDS[kind]
+
+
+def result_type(*arrays_and_dtypes: Array | DTypeLike | Number) -> DType:
+    """The dtype that promotion gives. Python's numbers change its kind, but not its size."""
+    if not arrays_and_dtypes:
+        raise ValueError("result_type needs at least one array or dtype")
+    strong, weak = [], []
+    for each in arrays_and_dtypes:
+        if is_number(each) and (python_type := python_type_of(each)):
+            weak.append(python_type)
+        else:
+            strong.append(_dtype_of(each))
+    dtype = promote(strong, weak)
+    array = next((each for each in arrays_and_dtypes if isinstance(each, Array)), None)
+    return dtype if array is None else array._layout.stream.narrowed(dtype)

@@ -1,0 +1,182 @@
+"""`x[key]` and `x[key] = value`, by NumPy's rules."""
+
+from __future__ import annotations
+
+import operator
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from clwrap.array._core.array import Array
+from clwrap.array._core.dtypes import BOOL, INT64, DType
+from clwrap.array._evaluation.assignment import assign, overwrite
+from clwrap.array._evaluation.function import is_number
+from clwrap.array._functions.creation import asarray
+from clwrap.array._functions.data_types import check_keeps_imaginary_part
+from clwrap.array._functions.selection import (
+    Selection,
+    check_indices,
+    compress,
+    nonzero,
+    out_of_range,
+)
+from clwrap.array._functions.views import reshape
+from clwrap.array._generators.operation import Operation, Parameter, Scalar, check_same_stream
+
+_BASIC = (int, slice, type(None), type(...))
+
+
+class _Key(NamedTuple):
+    """What is left of an index after its integers and slices have made a view."""
+
+    view: Array
+    arrays: dict[int, Array]
+    """Checked indices and masks, by the first axis of the view that each stands for."""
+    position: int
+    """Where the axes that those give go in the result."""
+
+    def only_mask(self) -> tuple[int, Array] | None:
+        (axis, array), *others = self.arrays.items()
+        return None if others or array.dtype != BOOL else (axis, array)
+
+    def selection(self) -> Selection:
+        indices: dict[int, Array] = {}
+        for axis, array in self.arrays.items():
+            indices.update(enumerate(nonzero(array) if array.dtype == BOOL else [array], axis))
+        return Selection(self.view, indices, self.position)
+
+
+def _item(item: Any) -> Any:
+    """One part of an index, as one of the basic types, an `Array` or a NumPy array."""
+    if type(item) in _BASIC or isinstance(item, Array):
+        return item
+    if isinstance(item, bool | np.bool_ | np.ndarray | list | tuple | range):
+        try:
+            data = np.asarray(item)
+        except TypeError:  # it holds arrays
+            return asarray(item)
+        return data if data.size or data is item else data.astype(INT64)
+    if hasattr(item, "__index__"):
+        return operator.index(item)
+    raise IndexError(
+        f"an index is made of integers, slices, ..., None, masks and integer arrays, got {item!r}"
+    )
+
+
+def _axes_taken(item: Any) -> int:
+    if type(item) in _BASIC:
+        return item is not None and item is not ...
+    return item.ndim if item.dtype.kind == "b" else 1
+
+
+def _parse(x: Array, key: object) -> _Key:
+    items = [_item(each) for each in key] if isinstance(key, tuple) else [_item(key)]
+    old_shape, old_strides = x._layout.shape, x._layout.strides
+    spare, ellipses = len(old_shape) - sum(map(_axes_taken, items)), sum(i is ... for i in items)
+    if spare < 0:
+        raise IndexError(f"too many indices for shape {old_shape}: {len(old_shape) - spare}")
+    if ellipses > 1:
+        raise IndexError("an index can have only one ...")
+    shape: list[int] = []
+    strides: list[int] = []
+    arrays: dict[int, Array] = {}
+    picking = []  # the integers and arrays: each one's place in the index, and in the view
+    axis = shift = 0
+    for place, item in enumerate(items if ellipses else [*items, ...]):
+        if type(item) is int:
+            if not -old_shape[axis] <= item < old_shape[axis]:
+                raise out_of_range(item, axis, old_shape[axis])
+            picking.append((place, len(shape)))
+            shift += item % old_shape[axis] * old_strides[axis]
+            axis += 1
+        elif type(item) is slice:
+            start, stop, step = item.indices(old_shape[axis])
+            shape.append(len(range(start, stop, step)))
+            strides.append(old_strides[axis] * (step if shape[-1] > 1 else 1))
+            shift += start * old_strides[axis]
+            axis += 1
+        else:
+            count = spare if item is ... else _axes_taken(item)
+            if item is not ... and item is not None:
+                picking.append((place, len(shape)))
+                arrays[len(shape)] = _checked(x, item, axis)
+            is_new = not count and item is not ...  # None, or a mask without axes
+            shape += (1,) if is_new else old_shape[axis : axis + count]
+            strides += (0,) if is_new else old_strides[axis : axis + count]
+            axis += count
+    are_together = bool(arrays) and picking[-1][0] - picking[0][0] < len(picking)
+    is_whole = bool(arrays) and tuple(shape) == old_shape and tuple(strides) == old_strides
+    view = x if is_whole else x._view(tuple(shape), tuple(strides), shift)
+    return _Key(view, arrays, picking[0][1] if are_together else 0)
+
+
+def _checked(x: Array, item: Any, axis: int) -> Array:
+    if isinstance(item, Array):
+        check_same_stream(x._layout.stream, item._layout.stream)
+    if item.dtype.kind == "b":
+        covered = x.shape[axis : axis + item.ndim]
+        if any(own not in (0, length) for own, length in zip(item.shape, covered, strict=True)):
+            raise IndexError(
+                f"a mask of shape {item.shape} does not match axes of lengths {covered}"
+            )
+        mask = asarray(item, device=x.device)
+        return mask if mask.ndim else reshape(mask, 1)
+    length = x.shape[axis]
+    if isinstance(item, Array) or item.dtype.kind not in "iu":
+        check_indices(item, axis, length)
+    elif item.size:
+        for end in (int(item.max()), int(item.min())):
+            if not -length <= end < length:
+                raise out_of_range(end, axis, length)
+    return asarray(item, device=x.device)
+
+
+def get_items(x: Array, key: object) -> Array:
+    parsed = _parse(x, key)
+    if not parsed.arrays:
+        return parsed.view
+    mask = parsed.only_mask()
+    if mask is not None and mask[1].shape == parsed.view.shape:
+        return compress(mask[1], parsed.view)[0]
+    return parsed.selection().get()
+
+
+@cache
+def _masked_assignment(dtype: DType) -> Operation:
+    parameters = (
+        Parameter("mask", BOOL),
+        Parameter("value", dtype),
+        Parameter("x", dtype, "inout"),
+    )
+    return Operation(f"assign_where_{dtype}", parameters, "if (mask) x = value;")
+
+
+def set_items(x: Array, key: object, value: Any) -> None:
+    if not is_number(value):
+        if not isinstance(value, Array):
+            value = asarray(value, dtype=x.dtype, device=x.device)
+        check_keeps_imaginary_part(value.dtype, x.dtype)
+    parsed = _parse(x, key)
+    view = parsed.view
+    if not parsed.arrays:
+        assign(view, _without_extra_axes(value, view.ndim))
+        return
+    operand = value if isinstance(value, Array) else Scalar(x.dtype, value)
+    is_single = isinstance(operand, Scalar) or not operand.ndim
+    if (found := parsed.only_mask()) is not None and is_single and found[1].size:
+        # This needs no count of the mask, and so no wait.
+        axis, mask = found
+        if trailing := view.ndim - axis - mask.ndim:
+            mask = reshape(mask, mask.shape + (1,) * trailing)
+        overwrite(_masked_assignment(x.dtype), view.shape, [mask, operand, view])
+        return
+    selection = parsed.selection()
+    selection.set(_without_extra_axes(operand, len(selection.shape)), distinct=found is not None)
+
+
+def _without_extra_axes(value: Any, ndim: int) -> Any:
+    """NumPy lets an assigned value have more axes than its target, if their length is 1."""
+    if isinstance(value, Array) and value.ndim > ndim and set(value.shape[: -ndim or None]) == {1}:
+        return reshape(value, value.shape[value.ndim - ndim :])
+    return value

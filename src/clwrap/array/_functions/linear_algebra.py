@@ -1,0 +1,119 @@
+"""Products of vectors, matrices and tensors."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Sequence
+from functools import cache
+
+from clwrap.array._core.array import Array, expect_array
+from clwrap.array._core.dtypes import DType
+from clwrap.array._core.shapes import axis_indices, common_shape
+from clwrap.array._evaluation.folds import reduce
+from clwrap.array._evaluation.formula import formula
+from clwrap.array._evaluation.function import common_type, converted
+from clwrap.array._functions import statistics
+from clwrap.array._functions.elementwise import TABLE, conj
+from clwrap.array._functions.views import (
+    broadcast_to,
+    expand_dims,
+    moveaxis,
+    permute_dims,
+    reshape,
+)
+from clwrap.array._generators.matmul import Arithmetic, run_matmul
+from clwrap.array._generators.operation import Operation, Parameter, check_same_stream
+from clwrap.array._generators.source import SMALL
+
+__all__ = ["matmul", "tensordot", "vecdot"]
+
+_THINNEST = 5  # a product with a shorter side is faster as a reduction
+_MULTIPLY_ADD = {"b": "c || (a && b)", "f": "a * b + c", "c": "C(cmul)(a, b) + c"}
+
+
+def _product_type(x1: Array, x2: Array, name: str) -> DType:
+    stream = expect_array(x1, name)._layout.stream
+    check_same_stream(stream, expect_array(x2, name)._layout.stream)
+    return common_type(stream, [x1.dtype, x2.dtype])
+
+
+@cache
+def _dotting(name: str, dtype: DType) -> Operation:
+    multiply = TABLE["multiply"].formula(dtype)
+    fold, library = statistics.fold_of("add", dtype, f"{multiply.function}(x, y)")
+    parameters = (Parameter("x", dtype), Parameter("y", dtype), Parameter("out", dtype, "out"))
+    library = tuple(dict.fromkeys([*library, *multiply.library]))
+    return Operation(f"{name}_{dtype}", parameters, "out = clwrap_total;", fold, library)
+
+
+def _dot(x1: Array, x2: Array, name: str, dtype: DType) -> Array:
+    """The sums of products along the last axis."""
+    shape = common_shape([x1.shape, x2.shape])
+    return reduce(x1._layout.stream, _dotting(name, dtype), shape, [x1, x2], -1, False)
+
+
+@cache
+def _arithmetic(dtype: DType) -> Arithmetic:
+    code = _MULTIPLY_ADD.get(dtype.kind, "(U)a * (U)b + (U)c")
+    add, both = TABLE["add"].formula(dtype), formula("multiply_add", code, (dtype,) * 3, dtype)
+    return Arithmetic(add.function, both.function, tuple(dict.fromkeys(add.library + both.library)))
+
+
+def matmul(x1: Array, x2: Array, /) -> Array:
+    """The matrix product `x1 @ x2`. Axes before the last two broadcast."""
+    dtype = _product_type(x1, x2, "matmul")
+    if not x1.ndim or not x2.ndim or x1.shape[-1] != x2.shape[-min(x2.ndim, 2)]:
+        raise ValueError(f"cannot multiply matrices of shapes {x1.shape} and {x2.shape}")
+    left = x1 if x1.ndim > 1 else expand_dims(x1, 0)
+    right = x2 if x2.ndim > 1 else expand_dims(x2, 1)
+    batch = common_shape([left.shape[:-2], right.shape[:-2]])
+    rows, (depth, columns), batches = left.shape[-2], right.shape[-2:], math.prod(batch)
+    shape = batch + (rows,) * (x1.ndim > 1) + (columns,) * (x2.ndim > 1)
+    if min(rows, depth, columns) < _THINNEST or batches * rows * depth * columns <= SMALL:
+        return reshape(
+            _dot(expand_dims(left, -2), expand_dims(right.mT, -3), "matmul", dtype), shape
+        )
+    left, right = converted(left, dtype), converted(right, dtype)
+    if right.size == depth * columns:  # then the left matrices are the rows of one
+        left, right = reshape(left, (1, -1, depth)), reshape(right, (1, depth, columns))
+    else:
+        left, right = (
+            reshape(broadcast_to(x, batch + x.shape[-2:]), (batches, *x.shape[-2:]))
+            for x in (left, right)
+        )
+    terms = run_matmul(left, right, _arithmetic(dtype))
+    return reshape(statistics.sum(terms, axis=0, dtype=dtype) if len(terms) > 1 else terms, shape)
+
+
+def vecdot(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
+    """The sums of `conj(x1) * x2` along an axis of each. The other axes broadcast."""
+    dtype = _product_type(x1, x2, "vecdot")
+    first, second = (x if axis == -1 and x.ndim else moveaxis(x, axis, -1) for x in (x1, x2))
+    if first.shape[-1] != second.shape[-1]:
+        raise ValueError(f"shapes {x1.shape} and {x2.shape} differ on axis {axis}")
+    return _dot(conj(first) if first.dtype.kind == "c" else first, second, "vecdot", dtype)
+
+
+def tensordot(
+    x1: Array, x2: Array, /, *, axes: int | tuple[Sequence[int], Sequence[int]] = 2
+) -> Array:
+    """Sums of products over pairs of axes. A number means the last of x1 and the first of x2."""
+    _product_type(x1, x2, "tensordot")
+    if not isinstance(axes, tuple | list):
+        if operator.index(axes) < 0:
+            raise ValueError(f"the number of axes cannot be negative, got {axes}")
+        axes = (range(-axes, 0), range(axes))
+    first, second = (
+        axis_indices(tuple(each) if isinstance(each, Sequence) else each, x.ndim)
+        for each, x in zip(axes, (x1, x2), strict=True)
+    )
+    inner = [x1.shape[i] for i in first]
+    if inner != [x2.shape[i] for i in second]:
+        raise ValueError(f"axes {first} of shape {x1.shape} do not match {second} of {x2.shape}")
+    left = permute_dims(x1, (*(i for i in range(x1.ndim) if i not in first), *first))
+    right = permute_dims(x2, (*second, *(i for i in range(x2.ndim) if i not in second)))
+    rows, columns = left.shape[: x1.ndim - len(inner)], right.shape[len(inner) :]
+    left = reshape(left, (math.prod(rows), math.prod(inner)))
+    right = reshape(right, (math.prod(inner), math.prod(columns)))
+    return reshape(matmul(left, right), rows + columns)

@@ -1,0 +1,99 @@
+"""Distinct elements and membership. Values are equal as by `==`, so each NaN is distinct."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from clwrap.array._core.array import Array, Operand, expect_array
+from clwrap.array._core.dtypes import BOOL, INT64, UINT64
+from clwrap.array._evaluation.assignment import assign
+from clwrap.array._evaluation.fusion import fuse, positions
+from clwrap.array._functions import statistics
+from clwrap.array._functions.creation import empty_like, full_like, ones_like
+from clwrap.array._functions.elementwise import equal, logical_not
+from clwrap.array._functions.joining import diff
+from clwrap.array._functions.selection import Selection, along_axis, compress
+from clwrap.array._functions.sorting import argsort, searchsorted, sort
+from clwrap.array._functions.views import flat, reshape
+
+__all__ = ["isin", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
+
+
+class UniqueAll(NamedTuple):
+    values: Array
+    indices: Array
+    inverse_indices: Array
+    counts: Array
+
+
+class UniqueCounts(NamedTuple):
+    values: Array
+    counts: Array
+
+
+class UniqueInverse(NamedTuple):
+    values: Array
+    inverse_indices: Array
+
+
+def _is_first(ordered: Array) -> Array:
+    """Marks where each run of equal elements starts."""
+    marks = ones_like(ordered, dtype=BOOL)
+    _mark_changes(marks, ordered)
+    return marks
+
+
+@fuse
+def _mark_changes(marks: Array, ordered: Array) -> None:
+    assign(marks[1:], ordered[1:] != ordered[:-1])
+
+
+def unique_values(x: Array, /) -> Array:
+    """The distinct elements, sorted. Like the other `unique` functions, it waits for the queue."""
+    ordered = sort(flat(expect_array(x, "unique_values")))
+    return compress(_is_first(ordered), ordered)[0]
+
+
+def unique_counts(x: Array, /) -> UniqueCounts:
+    """The distinct `values`, sorted, and their `counts`."""
+    ordered = sort(flat(expect_array(x, "unique_counts")))
+    values, starts = compress(_is_first(ordered), ordered, positions(x._layout.stream, (x.size,)))
+    return UniqueCounts(values, diff(starts, append=x.size))
+
+
+def unique_inverse(x: Array, /) -> UniqueInverse:
+    """The distinct `values`, sorted, and the `inverse_indices` into them that rebuild x."""
+    found = unique_all(expect_array(x, "unique_inverse"))
+    return UniqueInverse(found.values, found.inverse_indices)
+
+
+def unique_all(x: Array, /) -> UniqueAll:
+    """The distinct `values`, their first `indices` in x, `inverse_indices` and `counts`."""
+    elements = flat(expect_array(x, "unique_all"))
+    order = argsort(elements)
+    ordered = along_axis(elements, order, 0)
+    marks, places = _is_first(ordered), positions(x._layout.stream, (x.size,))
+    values, indices, starts = compress(marks, ordered, order, places)
+    inverse = empty_like(order, dtype=INT64)
+    Selection(inverse, {0: order}, 0).set(statistics.cumulative_sum(marks) - 1, distinct=True)
+    return UniqueAll(values, indices, reshape(inverse, x.shape), diff(starts, append=x.size))
+
+
+@fuse
+def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> Array:
+    """Whether each element of x1 is in x2, or with `invert` whether it is not."""
+    if not isinstance(x2, Array):
+        found = equal(x1, x2)
+    elif not isinstance(x1, Array):
+        found = statistics.any(equal(x1, x2))
+    elif not x2.size:
+        found = full_like(x1, False, dtype=BOOL)
+    else:
+        table, values = flat(x2), x1
+        if {x1.dtype.kind, x2.dtype.kind} == {"i", "u"}:
+            # Their common type could round them. A negative one wraps, and then fails to be equal.
+            table, values = table.astype(UINT64), x1.astype(UINT64)
+        table = sort(table)
+        nearest = along_axis(table, flat(searchsorted(table, values)), 0)
+        found = equal(reshape(nearest, x1.shape).astype(x2.dtype, copy=False), x1)
+    return logical_not(found) if invert else found

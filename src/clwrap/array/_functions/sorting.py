@@ -1,0 +1,99 @@
+"""Sorting, and searching in what is sorted."""
+
+from __future__ import annotations
+
+import math
+from functools import cache
+from typing import Literal
+
+from clwrap.array._core.array import Array, Operand, expect_array, new_array
+from clwrap.array._core.dtypes import BOOL, INT64, UINT8, DType
+from clwrap.array._core.shapes import axis_index
+from clwrap.array._evaluation.formula import formula
+from clwrap.array._evaluation.function import common_type, contiguous, converted, type_of, typed
+from clwrap.array._evaluation.fusion import inline
+from clwrap.array._functions.elementwise import imag, real
+from clwrap.array._functions.selection import along_axis, take
+from clwrap.array._functions.views import moveaxis, reshape
+from clwrap.array._generators.map import run_map
+from clwrap.array._generators.operation import Operation, Parameter, Scalar
+from clwrap.array._generators.sort import run_sort
+
+__all__ = ["argsort", "searchsorted", "sort"]
+
+
+def _sort(x: Array, axis: int, descending: bool, ordered: bool) -> Array:
+    lines = moveaxis(x, axis_index(axis, x.ndim), -1)
+    rows = reshape(contiguous(lines), (math.prod(lines.shape[:-1]), lines.shape[-1]))
+    if x.dtype.kind != "c":
+        result = run_sort(rows, descending=descending, ordered=ordered)
+    else:
+        order = _complex_order(rows, descending)
+        result = order if ordered else along_axis(rows, order, 1)
+    return contiguous(moveaxis(reshape(result, lines.shape), -1, axis))
+
+
+def _complex_order(rows: Array, descending: bool) -> Array:
+    """A stable sort for each key, from the least important to the most."""
+    nans = typed("nan_parts", "2 * (a.x != a.x) + (a.y != a.y)", (rows.dtype,), UINT8)
+    order = run_sort(contiguous(imag(rows)), descending=descending, ordered=True)
+    for keys in (real(rows), nans.defer(rows)):
+        refined = run_sort(along_axis(keys, order, 1), descending=descending, ordered=True)
+        order = along_axis(order, refined, 1)
+    return order
+
+
+def sort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
+    """A copy that is sorted along an axis. NaN is the greatest. The sort is always stable."""
+    return _sort(expect_array(x, "sort"), axis, descending, ordered=False)
+
+
+def argsort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
+    """The indices that sort x along an axis. Those of equal elements keep their order."""
+    return _sort(expect_array(x, "argsort"), axis, descending, ordered=True)
+
+
+@cache
+def _searching(dtype: DType, side: str) -> Operation:
+    before = formula("sorts_before", "OF(sorts_before)(a, b)", (dtype, dtype), BOOL)
+    is_beyond = "{}(table[middle], value)" if side == "left" else "!{}(value, table[middle])"
+    code = f"""
+        out = 0;
+        for (long end = count; out < end;) {{
+            long middle = (out + end) >> 1;
+            if ({is_beyond.format(before.function)}) out = middle + 1;
+            else end = middle;
+        }}"""
+    inputs = (
+        Parameter("table", dtype, "whole"),
+        Parameter("count", INT64),
+        Parameter("value", dtype),
+    )
+    parameters = (*inputs, Parameter("out", INT64, "out"))
+    return Operation(f"searchsorted_{dtype}", parameters, code, None, before.library, is_heavy=True)
+
+
+def searchsorted(
+    x1: Array,
+    x2: Operand,
+    /,
+    *,
+    side: Literal["left", "right"] = "left",
+    sorter: Array | None = None,
+) -> Array:
+    """Where each of x2 would go in the sorted x1: on the left of equal elements, or the right."""
+    if expect_array(x1, "searchsorted").ndim != 1:
+        raise ValueError(f"searchsorted looks in an array of one axis, got shape {x1.shape}")
+    if side not in ("left", "right"):
+        raise ValueError(f'side must be "left" or "right", got {side!r}')
+    if sorter is not None:
+        if expect_array(sorter, "searchsorted").shape != x1.shape:
+            raise ValueError(f"sorter must have shape {x1.shape}, got {sorter.shape}")
+        x1 = take(x1, sorter)
+    stream = x1._layout.stream
+    dtype = common_type(stream, [x1.dtype, type_of(x2, "searchsorted")])
+    values, shape = (x2, x2.shape) if isinstance(x2, Array) else (Scalar(dtype, x2), ())
+    result = new_array(stream.layout(INT64, shape))
+    operands = (contiguous(converted(x1, dtype)), Scalar(INT64, x1.size), values, result)
+    run_map(*inline(stream, _searching(dtype, side), shape, operands))
+    return result

@@ -1,0 +1,1 @@
+"""The kernel generators: map, reduce, scan, sort and matmul. Their templates are in kernels/."""

@@ -1,0 +1,79 @@
+// The elementwise functions that take more than an expression. This text is pasted in once for each
+// dtype, with the macros of formula.py.
+
+#if IS_INTEGER
+
+// Dividing by 0 traps on a CPU, and so does the lowest number over -1.
+#define IS_UNSAFE(b) (b == 0 || (IS_SIGNED && b == (T)-1))
+
+static T OF(floor_divide)(T a, T b) {
+    T divisor = IS_UNSAFE(b) ? 1 : b;
+    T quotient = a / divisor - (a % divisor != 0 && (a < 0) != (b < 0));
+    return b == 0 ? 0 : IS_UNSAFE(b) ? (T)(0 - (U)a) : quotient;
+}
+
+static T OF(remainder)(T a, T b) {
+    T rest = a % (IS_UNSAFE(b) ? 1 : b);
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+static T OF(pow)(T a, T b) {
+    if (b < 0) return a == 1 || a == -1 ? (b & 1 ? a : 1) : 0;
+    U result = 1;
+    for (U base = a, bits = b; bits; bits >>= 1, base *= base)
+        if (bits & 1) result *= base;
+    return result;
+}
+
+static bool OF(sorts_before)(T a, T b) { return a < b; }
+
+#elif IS_REAL
+
+static T OF(remainder)(T a, T b) {
+    T rest = fmod(a, b);
+    return rest == 0 ? copysign((T)0, b) : (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+// Not floor(a / b), whose rounding would make 1 // 0.1 come out as 10.
+static T OF(floor_divide)(T a, T b) {
+    if (b == 0 || isinf(a) || isinf(b)) return a / b;
+    T rest = fmod(a, b), quotient = (a - rest) / b;
+    if (rest != 0 && (rest < 0) != (b < 0)) quotient -= 1;
+    T whole = floor(quotient);
+    return quotient == 0 ? copysign((T)0, a / b) : quotient - whole > 0.5f ? whole + 1 : whole;
+}
+
+static T OF(logaddexp)(T a, T b) {
+    return a == b ? a + M(LN2) : (a > b ? a : b) + log1p(exp(-fabs(a - b)));
+}
+
+static bool OF(sorts_before)(T a, T b) { return a < b || (b != b && a == a); }
+
+#else
+
+static bool OF(has_nan)(T a) { return a.x != a.x || a.y != a.y; }
+
+static T OF(sign)(T a) {
+    if (OF(has_nan)(a)) return (T)(NAN);
+    return a.x == 0 && a.y == 0 ? (T)(0) : a / C(cabs)(a);
+}
+
+// NumPy's order: no NaN, then a NaN in the imaginary part, in the real part, and in both.
+static bool OF(sorts_before)(T a, T b) {
+    int first = 2 * (a.x != a.x) + (a.y != a.y), second = 2 * (b.x != b.x) + (b.y != b.y);
+    return first != second ? first < second : a.x < b.x || (!(a.x > b.x) && a.y < b.y);
+}
+
+#endif
+
+#if !IS_INTEGER
+// Rounds twice, as NumPy's arange and linspace do.
+static T OF(ramp)(T position, T step, T start) {
+#pragma OPENCL FP_CONTRACT OFF
+#if IS_REAL
+    return position * step + start;
+#else
+    return position.x * step + start;
+#endif
+}
+#endif

@@ -1,0 +1,74 @@
+// A group scans one part of one line, a tile at a time. It loads and stores with neighbouring work
+// items on neighbouring elements. In between, each scans a run of RUN elements in local memory.
+// RUN is odd, so that the runs start in different banks. `carries` is as in scan_chunks.cl.
+#define TILE (GROUP * RUN)
+
+// Afterwards `sums` has, for each work item, the total of the values up to its own.
+static void clwrap_scan_group(Total value, local Total *sums) {
+    uint item = get_local_id(0);
+    sums[item] = value;
+    SYNC;
+    for (uint distance = 1; distance < GROUP; distance *= 2) {
+        if (item >= distance) value = clwrap_combine(sums[item - distance], value);
+        SYNC;
+        sums[item] = value;
+        SYNC;
+    }
+}
+
+KERNEL(PARAMETERS, index_t lines, index_t length, index_t chunk, index_t parts,
+       global uchar *carry_bytes, int totals_only) {
+    local Total tile[TILE], sums[GROUP];
+    global Total *carries = (global Total *)carry_bytes;
+    int item = get_local_id(0);
+    index_t group = get_group_id(0), line = group / parts, part = group - line * parts;
+    index_t count = min(chunk, length - part * chunk);
+    Place start;
+    LOCATE(start, line)
+    MOVE0(start, part * chunk)
+    Total carry = part > 0 && !totals_only ? carries[group - 1] : clwrap_identity();
+    // Where the order does not matter, a total needs no tiles.
+    bool is_unordered = COMMUTES && totals_only;
+
+    for (index_t first = 0; first < count; first += TILE) {
+        Total run[RUN];
+        UNROLLED for (int k = 0; k < RUN; k++) {
+            run[k] = clwrap_identity();
+            if (first + k * GROUP + item < count) MAP(run[k], start, first + k * GROUP + item)
+        }
+        if (is_unordered) {
+            UNROLLED for (int k = 1; k < RUN; k++) run[0] = clwrap_combine(run[0], run[k]);
+            carry = clwrap_combine(carry, run[0]);
+            continue;
+        }
+        UNROLLED for (int k = 0; k < RUN; k++) tile[k * GROUP + item] = run[k];
+        SYNC;
+        run[0] = tile[item * RUN];
+        UNROLLED for (int k = 1; k < RUN; k++)
+            run[k] = clwrap_combine(run[k - 1], tile[item * RUN + k]);
+        clwrap_scan_group(run[RUN - 1], sums);
+        Total before = item > 0 ? clwrap_combine(carry, sums[item - 1]) : carry;
+        carry = clwrap_combine(carry, sums[GROUP - 1]);
+        if (EXCLUSIVE) tile[item * RUN] = before;
+        UNROLLED for (int k = 0; k < RUN - EXCLUSIVE; k++)
+            tile[item * RUN + k + EXCLUSIVE] = clwrap_combine(before, run[k]);
+        SYNC;
+        UNROLLED for (int k = 0; k < RUN; k++) {
+            if (!totals_only && first + k * GROUP + item < count) {
+                Values values;
+                Place place = start;
+                MOVE0(place, first + k * GROUP + item)
+                READ(values, place)
+                clwrap_compute(&values);
+                clwrap_apply(&values, tile[k * GROUP + item]);
+                WRITE(values, place)
+            }
+        }
+        SYNC;
+    }
+    if (is_unordered) {
+        clwrap_scan_group(carry, sums);
+        carry = sums[GROUP - 1];
+    }
+    if (totals_only && item == 0) carries[group] = carry;
+}

@@ -1,0 +1,74 @@
+"""What the arrays' tests share. Each new kernel costs a build, so they use few dtypes."""
+
+import numpy as np
+import pytest
+from hypothesis import strategies as st
+
+import clwrap.array as xp
+from clwrap.array._core.stream import stream_of
+
+DTYPES = ["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
+DTYPES += ["float32", "float64", "complex64", "complex128"]
+
+
+def use_kernels_for(kind, queue):
+    stream_of(queue).is_cpu = kind == "cpu"
+
+
+def has_doubles():
+    return "float64" in xp.__array_namespace_info__().dtypes()
+
+
+def on_device(dtype):
+    """The dtype that the device gives where NumPy gives this one."""
+    narrower = {} if has_doubles() else {"float64": "float32", "complex128": "complex64"}
+    return np.dtype(narrower.get(np.dtype(dtype).name, dtype))
+
+
+def need(dtype):
+    if on_device(dtype) != dtype:
+        pytest.skip("the device lacks doubles")
+
+
+def numbers(shape, dtype="int32", seed=0, most=50):
+    """Whole numbers, so that floats' results are exact in any order."""
+    dtype, rng = np.dtype(dtype), np.random.default_rng(seed)
+    least, most = {"b": (0, 1), "u": (0, most)}.get(dtype.kind, (-most, most))
+    real, imag = rng.integers(least, most + 1, (2, *np.atleast_1d(shape).astype(int)))
+    return np.array(real + 1j * imag if dtype.kind == "c" else real, dtype)
+
+
+def pair(*args, **kwargs):
+    data = numbers(*args, **kwargs)
+    return data, xp.asarray(data)
+
+
+def check(got, expected, tolerance=0, message=""):
+    if isinstance(expected, tuple | list):
+        for each, wanted in zip(got, expected, strict=True):
+            check(each, wanted, tolerance, message)
+        return
+    expected = np.asarray(expected)
+    assert (got.shape, got.dtype) == (expected.shape, on_device(expected.dtype)), message
+    if tolerance and got.dtype.kind in "fc":
+        np.testing.assert_allclose(got.read(), expected, tolerance, tolerance, err_msg=message)
+    else:
+        np.testing.assert_array_equal(got.read(), expected.astype(got.dtype), err_msg=message)
+
+
+def shapes(min_dims=0, max_dims=4, least=0):
+    return st.lists(st.integers(least, 5), min_size=min_dims, max_size=max_dims).map(tuple)
+
+
+@st.composite
+def views(draw, shape, dtype="int32"):
+    """The same view of a NumPy array and of one on the device, with any steps and order of axes."""
+    order = draw(st.permutations(range(len(shape))))
+    steps = [draw(st.sampled_from([1, 1, -1, 2, -3])) for _ in shape]
+    skips = [draw(st.integers(0, 1)) for _ in shape]
+    whole = [shape[axis] * abs(steps[axis]) + skips[axis] for axis in order]
+    cut = (*(slice(skip, None) for skip in skips), ...)
+    stepped = (*(slice(None, None, step) for step in steps), ...)
+    back = tuple(np.argsort(order).tolist())
+    data, x = pair(whole, dtype, draw(st.integers(0, 9)))
+    return data.transpose(back)[cut][stepped], xp.permute_dims(x, back)[cut][stepped]
