@@ -86,3 +86,17 @@ def test_mistakes_name_their_cause():
     with pytest.raises(ValueError, match="shape"):
         blend(x, x, 1, out=x[:2])
     check(x, a)
+
+
+def test_an_update_in_place_needs_no_input():
+    a, x = pair(9, "float32")
+    xp.ElementwiseKernel("", "float a", "a = max(a, 0.0f)")(out=x)
+    check(x, np.maximum(a, 0))
+
+
+def test_a_scan_and_a_map_do_the_work_of_an_output_statement():
+    count = xp.ScanKernel("int x", "int", map="x != 0", combine="a + b", identity="0")
+    pack = xp.ElementwiseKernel("int x, int n", "int *kept", "if (x) kept[n - 1] = x;")
+    a, x = pair(99, most=2)
+    totals = count(x)
+    check(pack(x, totals, out=xp.empty(int(totals[-1]), dtype=x.dtype)), a[a != 0])

@@ -21,6 +21,7 @@ from clwrap._runtime import log
 
 _WHOLE_TEXT_NAMES = "<kernel>|<program source>|input\\.cl"
 """What compilers that ignore `#line` call the text that they were given."""
+_LINE_DIRECTIVE = re.compile(r'\s*#\s*line\s+(\d+)\s*(?:"(.*)")?')
 _COPY = "clwrap_source_"
 
 
@@ -77,8 +78,13 @@ class Listing:
         starts = [start for start, _ in self._pieces]
 
         def in_whole_text(place: re.Match[str]) -> str:
-            start, file = self._pieces[max(bisect_right(starts, int(place[2])) - 1, 0)]
-            return place[0] if place[1] in names else f"{file.name}:{int(place[2]) - start + 1}"
+            line = int(place[2])
+            start, file = self._pieces[max(bisect_right(starts, line) - 1, 0)]
+            name, number = file.name, 1
+            for text in self.text.split("\n")[start - 1 : line - 1]:
+                own = _LINE_DIRECTIVE.match(text)
+                name, number = (own[2] or name, int(own[1])) if own else (name, number + 1)
+            return place[0] if place[1] in names else f"{name}:{number}"
 
         def in_copy(place: re.Match[str]) -> str:
             return names[int(place[1])] + (f":{int(place[2]) - 1}" if place[2] else "")

@@ -118,13 +118,7 @@ class Stream:
     def kernel(self, name: str, source: str) -> Kernel:
         kernel = self._kernels.get((name, source))
         if kernel is None:
-            program = Program(
-                self.queue.context,
-                source,
-                options=self._options,
-                include_dirs=[__file__.split("array/")[0] + "_program/include"]
-                * ("complex.h" in source),
-            )
+            program = Program(self.queue.context, source, options=self._options)
             kernel = _remember(self._kernels, (name, source), program.kernels[name])
         return kernel
 

@@ -48,7 +48,7 @@ def _parts(terms: Iterable[Term]) -> tuple[dict[Expression, None], dict[int, Arg
 
 def fit_one_kernel(stream: Stream, ndim: int, terms: Iterable[Term], outputs: int = 1) -> bool:
     steps, leaves = _parts(terms)
-    scalars = sum(type(leaf) is Scalar for leaf in leaves.values())
+    scalars = [*map(type, leaves.values())].count(Scalar)
     arrays = len(leaves) - scalars + outputs
     axes = ndim + -ndim % 4 + 2  # as a `Walk` pads them, and a reduction's parts
     nbytes = (arrays + 2) * (16 + 8 * axes) + 16 * scalars + 64

@@ -178,10 +178,10 @@ def _term(operand: Argument) -> Term:
 def _terms(stream: Stream, ndim: int, operands: Sequence[Argument]) -> list[Term]:
     """The operands' expressions. If they are too much for one kernel, the longest run first."""
     while True:
-        terms = [_term(operand) for operand in operands]
-        lengths = [len(t.steps) + len(t.leaves) if type(t) is Expression else 0 for t in terms]
-        if not any(lengths) or fit_one_kernel(stream, ndim, terms):
+        terms = [*map(_term, operands)]
+        if Expression not in map(type, terms) or fit_one_kernel(stream, ndim, terms):
             return terms
+        lengths = [len(t.steps) + len(t.leaves) if type(t) is Expression else 0 for t in terms]
         compute([operands[lengths.index(max(lengths))]])
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clwrap.array._core.array import Array
+from clwrap.array._core.array import Array, array_at
 from clwrap.array._core.dtypes import BOOL, INT64, DType
 from clwrap.array._evaluation.assignment import assign, overwrite
 from clwrap.array._evaluation.function import is_number
@@ -25,6 +25,7 @@ from clwrap.array._functions.views import reshape
 from clwrap.array._generators.operation import Operation, Parameter, Scalar, check_same_stream
 
 _BASIC = (int, slice, type(None), type(...))
+_ENDLESS = 1 << 100  # a length at which no two slices that differ give the same indices
 
 
 class _Key(NamedTuple):
@@ -132,7 +133,25 @@ def _checked(x: Array, item: Any, axis: int) -> Array:
     return asarray(item, device=x.device)
 
 
+def _basic_view(x: Array, key: object) -> Array | None:
+    """The view for an index without arrays. Loops repeat theirs, so its layout is remembered."""
+    parts: list[object] = [x._layout]
+    for item in key if type(key) is tuple else (key,):
+        if type(item) not in _BASIC:
+            return None
+        parts.append(item.indices(_ENDLESS) if type(item) is slice else item)
+    stream, (memory, offset), known = x._layout.stream, x._values, tuple(parts)
+    if plan := stream.plans.get(known):
+        layout, shift = plan
+        return array_at(layout, x._block, (memory, offset + shift if layout.size else 0))
+    view = _parse(x, key).view
+    stream.remember(known, (view._layout, view._values[1] - offset))
+    return view
+
+
 def get_items(x: Array, key: object) -> Array:
+    if (view := _basic_view(x, key)) is not None:
+        return view
     parsed = _parse(x, key)
     if not parsed.arrays:
         return parsed.view
@@ -157,7 +176,8 @@ def set_items(x: Array, key: object, value: Any) -> None:
         if not isinstance(value, Array):
             value = asarray(value, dtype=x.dtype, device=x.device)
         check_keeps_imaginary_part(value.dtype, x.dtype)
-    parsed = _parse(x, key)
+    basic = _basic_view(x, key)
+    parsed = _parse(x, key) if basic is None else _Key(basic, {}, 0)
     view = parsed.view
     if not parsed.arrays:
         assign(view, _without_extra_axes(value, view.ndim))

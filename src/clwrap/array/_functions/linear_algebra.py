@@ -28,7 +28,8 @@ from clwrap.array._generators.source import SMALL
 
 __all__ = ["matmul", "tensordot", "vecdot"]
 
-_THINNEST = 5  # a product with a shorter side is faster as a reduction
+# A product is faster as a reduction if one side is shorter than the first, or all than the second.
+_THINNEST, _SMALLEST = 5, 13
 _MULTIPLY_ADD = {"b": "c || (a && b)", "f": "a * b + c", "c": "C(cmul)(a, b) + c"}
 
 
@@ -70,7 +71,8 @@ def matmul(x1: Array, x2: Array, /) -> Array:
     batch = common_shape([left.shape[:-2], right.shape[:-2]])
     rows, (depth, columns), batches = left.shape[-2], right.shape[-2:], math.prod(batch)
     shape = batch + (rows,) * (x1.ndim > 1) + (columns,) * (x2.ndim > 1)
-    if min(rows, depth, columns) < _THINNEST or batches * rows * depth * columns <= SMALL:
+    sides = (rows, depth, columns)
+    if min(sides) < _THINNEST or max(sides) < _SMALLEST or batches * math.prod(sides) <= SMALL:
         return reshape(
             _dot(expand_dims(left, -2), expand_dims(right.mT, -3), "matmul", dtype), shape
         )

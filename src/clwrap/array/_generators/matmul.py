@@ -76,7 +76,8 @@ def _plan(left: Layout, right: Layout, arithmetic: Arithmetic) -> tuple[Launch, 
         height, width, group = _PANEL_ROWS, min(_PANEL_BYTES // dtype.itemsize, 32), 1
         kernel = build("matmul_panels", group, HEIGHT=height, WIDTH=width)
     down, across = ceil_divide(rows, height), ceil_divide(columns, width)
-    wanted = max(2 * stream.compute_units // (batches * down * across), 1)
+    resident = max(2 * 128 // height, 2)  # groups that a compute unit can run at once
+    wanted = max(resident * stream.compute_units // (batches * down * across), 1)
     chunk = max(_STEPS * ceil_divide(depth, wanted * _STEPS), _SHORTEST_PART)
     if stream.queue.device._quirks.cuts_long_loops_short:
         chunk = _SHORTEST_PART

@@ -2,6 +2,16 @@
 // items on neighbouring elements. In between, each scans a run of RUN elements in local memory.
 // RUN is odd, so that the runs start in different banks. `carries` is as in scan_chunks.cl.
 #define TILE (GROUP * RUN)
+#define STEP(k) (first + (k) * GROUP + item)
+// Past the end, a work item loads its first element again. A branch would make each load wait.
+#define LOAD(values)                                       \
+    if (STEP(0) < count) {                                 \
+        UNROLLED for (int k = 0; k < RUN; k++) {           \
+            Place place = start;                           \
+            MOVE0(place, STEP(STEP(k) < count ? k : 0))    \
+            READ(values[k], place)                         \
+        }                                                  \
+    }
 
 // Afterwards `sums` has, for each work item, the total of the values up to its own.
 static void clwrap_scan_group(Total value, local Total *sums) {
@@ -31,10 +41,12 @@ KERNEL(PARAMETERS, index_t lines, index_t length, index_t chunk, index_t parts,
     bool is_unordered = COMMUTES && totals_only;
 
     for (index_t first = 0; first < count; first += TILE) {
+        Values inputs[RUN];
         Total run[RUN];
+        LOAD(inputs)
         UNROLLED for (int k = 0; k < RUN; k++) {
             run[k] = clwrap_identity();
-            if (first + k * GROUP + item < count) MAP(run[k], start, first + k * GROUP + item)
+            if (STEP(k) < count) clwrap_compute(&inputs[k]), run[k] = clwrap_map(&inputs[k]);
         }
         if (is_unordered) {
             UNROLLED for (int k = 1; k < RUN; k++) run[0] = clwrap_combine(run[0], run[k]);
@@ -53,15 +65,17 @@ KERNEL(PARAMETERS, index_t lines, index_t length, index_t chunk, index_t parts,
         UNROLLED for (int k = 0; k < RUN - EXCLUSIVE; k++)
             tile[item * RUN + k + EXCLUSIVE] = clwrap_combine(before, run[k]);
         SYNC;
-        UNROLLED for (int k = 0; k < RUN; k++) {
-            if (!totals_only && first + k * GROUP + item < count) {
-                Values values;
-                Place place = start;
-                MOVE0(place, first + k * GROUP + item)
-                READ(values, place)
-                clwrap_compute(&values);
-                clwrap_apply(&values, tile[k * GROUP + item]);
-                WRITE(values, place)
+        if (!totals_only) {
+            Values values[RUN];
+            LOAD(values)
+            UNROLLED for (int k = 0; k < RUN; k++) {
+                if (STEP(k) < count) {
+                    Place place = start;
+                    MOVE0(place, STEP(k))
+                    clwrap_compute(&values[k]);
+                    clwrap_apply(&values[k], tile[k * GROUP + item]);
+                    WRITE(values[k], place)
+                }
             }
         }
         SYNC;
