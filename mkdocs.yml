@@ -12,6 +12,7 @@ nav:
   - install.md
   - tutorial.md
   - Topics:
+      - arrays.md
       - devices.md
       - buffers.md
       - images.md

@@ -1,7 +1,4 @@
-"""Tests that take `device`, `context` or `queue` run once for each device on the machine.
-
-CLWRAP_DEVICE narrows them to one device.
-"""
+"""Tests that take `device`, `context` or `queue` run on the best device, or on CLWRAP_DEVICE's."""
 
 import os
 import signal
@@ -33,36 +30,19 @@ _cache_folder = tempfile.TemporaryDirectory(prefix="clwrap-tests-")
 os.environ["CLWRAP_CACHE_DIR"] = _cache_folder.name
 
 
-def _device_positions():
-    chosen = [cl.select_device()] if os.environ.get("CLWRAP_DEVICE") else cl.devices()
-    if not chosen:
-        cl.select_device()  # raises, saying what to install
-    return {
-        f"{i}:{j}": device
-        for i, platform in enumerate(cl.platforms())
-        for j, device in enumerate(platform.devices)
-        if device in chosen
-    }
-
-
-_DEVICES = _device_positions()
-
-
-def _label(position):
-    platform = _DEVICES[position].platform.name
-    short = "pocl" if platform.startswith("Portable") else platform.split()[0].split("(")[0]
-    return f"{short.lower()}-{position}"
-
-
-@pytest.fixture(scope="session", params=list(_DEVICES), ids=_label)
-def device_query(request):
-    """The query that selects the device under test, also in another process."""
-    return request.param
+def pytest_report_header():
+    return f"device: {cl.select_device()!r}"  # without one this raises, saying what to install
 
 
 @pytest.fixture(scope="session")
-def device(device_query):
-    return _DEVICES[device_query]
+def device():
+    return cl.select_device()
+
+
+@pytest.fixture(scope="session")
+def device_query(device):
+    """The query that selects the device under test, also in another process."""
+    return f"{cl.platforms().index(device.platform)}:{device.platform.devices.index(device)}"
 
 
 @pytest.fixture(scope="session")

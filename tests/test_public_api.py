@@ -114,9 +114,9 @@ def test_no_public_call_returns_any():
 
 def test_a_users_script_type_checks(tmp_path):
     pytest.importorskip("mypy")
-    script = Path(__file__).with_name("data") / "typed_script.py"
+    scripts = Path(__file__).with_name("data").glob("typed_*.py")
     options = ["--strict", "--config-file=", f"--cache-dir={tmp_path}"]
-    command = [sys.executable, "-m", "mypy", *options, script]
+    command = [sys.executable, "-m", "mypy", *options, *scripts]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=170)
     assert result.returncode == 0, result.stdout
 

@@ -156,3 +156,33 @@ def test_threads_share_arrays(run_python):
         with ThreadPoolExecutor(6) as threads:
             assert list(threads.map(both, range(300))) == [(4950 * n,) * 2 for n in range(300)]
     """)
+
+
+def test_a_signal_handlers_exception_leaves_arrays_usable(run_python, asynchronous):
+    run_python("""
+        import random, signal
+        import clwrap.array as xp
+
+        class Alarm(Exception):
+            pass
+
+        def ring(*_):
+            if is_armed:
+                raise Alarm
+
+        x = xp.arange(100)
+        work = lambda: int(xp.sum(x[::-1] * 3))
+        both = lambda: (work(), xp.fuse(work)())
+        both()
+        signal.signal(signal.SIGALRM, ring)
+        random.seed(0)
+        for _ in range(1500):
+            try:
+                is_armed = True
+                signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-6, 2e-4))
+                both()
+                is_armed = False
+            except Alarm:
+                is_armed = False
+            assert type(x * 3) is xp.Array and both() == (14850, 14850)
+    """)

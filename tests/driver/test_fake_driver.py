@@ -164,6 +164,16 @@ def test_a_lack_of_memory_is_retried_once_and_states_the_request(kind):
     assert sum(map(fake.calls, ["clCreateBuffer", "clSVMAlloc", "clCreatePipe"])) == 2
 
 
+@pytest.mark.parametrize("gpu", [False, True], ids=["cpu", "gpu"])
+@in_subprocess
+def test_the_arrays_pool_gives_memory_back_before_an_error(gpu):
+    fake, queue = FakeDriver(gpu=gpu), new_queue()
+    fake.limit_memory(device=3 * MIB)
+    cl.array.empty(2 * MIB, dtype=np.uint8, device=queue)
+    assert cl.Buffer(queue.context, 2 * MIB, np.uint8).nbytes == 2 * MIB
+    assert fake.calls("clCreateBuffer") == 1 + 2
+
+
 @in_subprocess
 def test_a_launch_is_retried_when_the_driver_allocates_late():
     fake, queue = FakeDriver(gpu=True), new_queue()

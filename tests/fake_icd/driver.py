@@ -50,6 +50,8 @@ def _device_info(version, gpu, extensions):
         "MAX_MEM_ALLOC_SIZE": 1 << 28,
         "MAX_CONSTANT_BUFFER_SIZE": 1 << 16,
         "LOCAL_MEM_SIZE": 1 << 15,
+        "MAX_PARAMETER_SIZE": 1024,
+        "SINGLE_FP_CONFIG": c.CL_FP_ROUND_TO_NEAREST | c.CL_FP_INF_NAN,
         "MEM_BASE_ADDR_ALIGN": 1024,
         "QUEUE_PROPERTIES": c.CL_QUEUE_PROFILING_ENABLE | c.CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
         "PARENT_DEVICE": 0,

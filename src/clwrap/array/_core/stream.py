@@ -67,7 +67,7 @@ class Stream:
         device = queue.device
         self.queue, self.state = queue, queue._state
         self.pool = Pool(queue)
-        self.has_doubles = bool(device.double_fp_config)
+        self.has_doubles = "cl_khr_fp64" in device.extensions
         self.is_cpu = device._is_cpu
         """Use the kernels in which a work item walks through memory, and no group cooperates."""
         largest = min(_GROUP, device.max_work_group_size, device.max_work_item_sizes[0])
