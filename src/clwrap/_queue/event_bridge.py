@@ -55,7 +55,7 @@ def follow_driver(context: Context, handle: Handle, outcome: HostOutcome) -> Non
     api = context._api
 
     def settle() -> None:
-        status = status_of(api, handle)
+        status = status_of(api, handle, unknown=c.CL_SUBMITTED)
         if status <= c.CL_COMPLETE:
             # Not on the poller's thread, since starting the commands behind it may block.
             housekeeping.run_soon(lambda: settle_as(outcome, status))

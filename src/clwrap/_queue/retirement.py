@@ -74,7 +74,7 @@ class RetirementList:
         if not values or queue is None:
             return None
         marker = mark(self._api, queue)
-        self._sealed.append(_Batch(marker, values))
+        self.keep_until_finished(values, marker)  # another thread may have emptied the list since
         for key in values:
             self.unsealed.pop(key, None)
         return marker

@@ -52,13 +52,13 @@ def check_may_wait() -> None:
         )
 
 
-def status_of(api: Api, event: Handle) -> int:
-    """A command's execution status. A query that fails counts as the command's failure."""
+def status_of(api: Api, event: Handle, unknown: int | None = None) -> int:
+    """A command's execution status. A query that fails gives `unknown`, or else its own error."""
     status = ffi.new("cl_int *")
     code = api.raw.clGetEventInfo(
         event.ptr, c.CL_EVENT_COMMAND_EXECUTION_STATUS, 4, status, ffi.NULL
     )
-    return int(code or status[0])
+    return int((unknown or code) if code else status[0])
 
 
 def mark(api: Api, queue: Handle) -> Handle:
