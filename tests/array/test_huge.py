@@ -16,6 +16,7 @@ def test_every_generator_reaches_the_last_element(device):
     x[-3] = 0
     x[xp.asarray([size - 2])] = 9
     check((x + x)[-4:], np.uint8([2, 0, 18, 2]))
+    check((x[::-1] // x[-2])[:2], np.uint8([0, 1]))  # a work item for each element
     assert int(xp.sum(x)) == size + 7
     assert int(xp.argmax(x)) == size - 2
     assert int(xp.cumulative_sum(x, dtype=xp.uint8)[-1]) == (size + 7) % 256

@@ -136,7 +136,7 @@ CREATED = [
     "asarray([[1, 2.5]])",
     "asarray(3)",
     "eye(3, 4, k=1, dtype='int32')",
-    "eye(2, k=-2**40, dtype='int32')",
+    "eye(2, k=-2**70, dtype='int32')",
     "full([2, 3], 2j)",
     "full_like(x, 9)",
     "linspace(-1, 2, 13)",

@@ -77,7 +77,7 @@ class Launcher:
         self._api = api = context._api
         self._enqueue = api.raw.clEnqueueNDRangeKernel
         first = self._new_kernel()
-        warn = Warner(f"kernel {name!r}")
+        warn = self.warn_about_size = Warner(f"kernel {name!r}")
         self._device_limits = {device._ptr: Limits(name, first, device, warn) for device in devices}
         if isinstance(parameters, int):
             self.converters = inferred_converters(name, context, first, parameters)

@@ -21,6 +21,9 @@ class Warner:
     def __init__(self, subject: str) -> None:
         self._subject, self._has_warned = subject, False
 
+    def silence(self) -> None:
+        self._has_warned = True
+
     def __call__(self, message: str) -> None:
         if not self._has_warned:
             warn_caller(f"{self._subject}: {message}")

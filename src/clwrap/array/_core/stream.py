@@ -119,7 +119,9 @@ class Stream:
         kernel = self._kernels.get((name, source))
         if kernel is None:
             program = Program(self.queue.context, source, options=self._options)
-            kernel = _remember(self._kernels, (name, source), program.kernels[name])
+            kernel = program.kernels[name]
+            kernel._start_launcher().warn_about_size.silence()  # none calls get_global_size
+            _remember(self._kernels, (name, source), kernel)
         return kernel
 
     def allows(self, kernel: Kernel, group: int) -> bool:

@@ -277,7 +277,8 @@ def _diagonals(stream: Stream, shape: tuple[int, ...], sign: str, k: int) -> Arr
     test = typed(
         {"==": "on", "<=": "below", ">=": "above"}[sign], f"a {sign} b", (INT64,) * 2, BOOL
     )
-    return test.defer(positions(stream, shape, (-1, 1)), operator.index(k))
+    k = min(max(operator.index(k), -shape[0]), shape[1])
+    return test.defer(positions(stream, shape, (-1, 1)), k)
 
 
 def eye(
