@@ -77,7 +77,7 @@ def _plan(
     is_narrow = is_along or outer[-1].length < 8
     is_shared = not stream.is_cpu and is_narrow and length >= _SHORTEST_SHARED_LINE
     if is_shared:
-        run = min(max(_RUN_BYTES // itemsize, 1), 3 if operation.is_heavy else 15) - 1 | 1
+        run = min(max(_RUN_BYTES // itemsize, 1), 3 if operation.is_heavy else 7) - 1 | 1
         fitting = floor_power_of_two((stream.local_bytes - 1024) // ((run + 1) * itemsize))
         defines = {"RUN": run, "COMMUTES": fold.commutes, "EXCLUSIVE": fold.exclusive}
         tile = run * walk.build("scan", min(stream.group, fitting), **defines)

@@ -52,7 +52,10 @@ KERNEL(MATMUL_PARAMETERS) {
     local Run lefts[STEPS][SIDE / RUN + 1], rights[STEPS][SIDE / RUN + 1];
     FIND_BLOCK(SIDE, SIDE)
     uint item = get_local_id(0);
-    int down = item / 16, across = item % 16;
+    // Each 32 work items, which a GPU runs together, zigzag over 4 x 8 places. They then read the
+    // fewest different runs from local memory.
+    int down = item / 64 * 4 + item / 16 % 2 * 2 + item % 2;
+    int across = item / 32 % 2 * 8 + item / 2 % 8;
     bool left_is_plain = rows >= SIDE && has_whole_runs(left, left_step, left_row, LEFT_ALONG);
     bool right_is_plain =
         columns >= SIDE && has_whole_runs(right, right_step, right_column, RIGHT_ALONG);
