@@ -1,5 +1,7 @@
 """Shared virtual memory."""
 
+import itertools
+
 import numpy as np
 import pytest
 from helpers import kernel, require
@@ -26,6 +28,28 @@ def test_kernels_take_it_at_any_offset(shared, queue, kernels):
         assert array.ctypes.data == shared.int_ptr
     with pytest.raises(TypeError, match="'data'"):
         kernels["add"](queue, 24, shared.view(np.float32), 10)
+
+
+@pytest.mark.parametrize("freed", [False, True])
+@pytest.mark.parametrize("gated", [False, True])
+def test_a_parameter_takes_it_and_buffers_in_turn(context, queue, freed, gated, monkeypatch):
+    require(context, "svm")
+    monkeypatch.setattr(context._quirks, "svm_argument_sticks", True)  # so that any driver tries it
+    source = "kernel void put(global int *a, int n, global int *b) { *a = n, *b = -n; }"
+    put, earlier = cl.Program(context, source).kernels["put"], []
+    for turn, kinds in enumerate(2 * list(itertools.product((cl.SVM, cl.Buffer), repeat=2)), 1):
+        a, b = (kind.from_array(context, np.zeros(1, np.int32)) for kind in kinds)
+        gate = cl.UserEvent(context)
+        done = put(queue, 1, a, turn, b, wait_for=gate if gated else ())
+        gate.complete()
+        done.wait()
+        assert (a.read(queue)[0], b.read(queue)[0]) == (turn, -turn)
+        if freed:
+            a.close(), b.close()
+            queue.finish()
+        else:
+            earlier.append(a)
+    assert [each.read(queue)[0] for each in earlier] == list(range(1, len(earlier) + 1))
 
 
 def test_it_has_a_buffers_commands(shared, context, queue):

@@ -49,6 +49,9 @@ class Quirks:
         self.ranges_are_32_bit = nvidia
         """NVIDIA 580: from an offset of 2^31, kernels get wrong ids. From a size of 2^31, the ids
         are right but get_global_size is wrong."""
+        self.svm_argument_sticks = nvidia
+        """NVIDIA 580: a buffer does not replace a kernel's SVM argument in full. Once that memory
+        is freed, launches fail with CL_INVALID_KERNEL_ARGS."""
         self.cuts_long_loops_short = driver == "rusticl" and is_cpu
         """rusticl 22.3 on llvmpipe: a work item's loops end silently after 65,535 rounds in all."""
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
-from clwrap._driver.api import Api, error_for
+from clwrap._device.context import Context
+from clwrap._driver.api import error_for
 from clwrap._driver.handle import Handle
 from clwrap._kernel.converters import Converter, Setting, size_of
 from clwrap._memory.kernel_argument import Argument
@@ -20,14 +21,26 @@ _UNSET = object()
 class Instance:
     """Sets only the arguments that differ from the last launch's."""
 
-    def __init__(self, api: Api, handle: Handle, converters: Sequence[Converter]) -> None:
-        self.ptr = handle.ptr
+    def __init__(
+        self,
+        context: Context,
+        handle: Handle,
+        new_kernel: Callable[[], Handle],
+        converters: Sequence[Converter],
+    ) -> None:
         self.event = ffi.new("uintptr_t *")
-        self._api, self._handle, self._converters = api, handle, converters
-        self._set_value = api.raw.clSetKernelArg
-        self._serials = [0] * len(converters)
-        self._numbers: list[object] = [_UNSET] * len(converters)
+        self._api, self._new_kernel, self._converters = context._api, new_kernel, converters
+        self._set_value = context._api.raw.clSetKernelArg
+        self._svm_sticks = context._quirks.svm_argument_sticks
+        self._start_with(handle)
+
+    def _start_with(self, handle: Handle) -> None:
+        self._handle, self.ptr = handle, handle.ptr
+        self._serials = [0] * len(self._converters)
+        self._numbers: list[object] = [_UNSET] * len(self._converters)
         self._indirect: tuple[int, ...] = ()
+        self._stuck: set[int] = set()  # the parameters that can take only SVM from now on
+        self._is_spoiled = False
 
     def take(self, arguments: Sequence[object], state: QueueState) -> object:
         """Check and set a call's arguments. Hold the result until the launch is enqueued."""
@@ -47,15 +60,23 @@ class Instance:
                 held.append(setting)
                 if setting.borrowed or setting.queue:
                     setting.admit_to(state, self._converters[index].label)
+        if self._is_spoiled:
+            self._start_with(self._new_kernel())
+            return self.take(arguments, state)
         return held
 
     def set_all(self, settings: Sequence[Setting]) -> None:
         for index, setting in enumerate(settings):
             if isinstance(setting, bytes) or setting.serial != self._serials[index]:
                 self._set(index, setting)
+        if self._is_spoiled:
+            self._start_with(self._new_kernel())
+            self.set_all(settings)
 
     def _set(self, index: int, setting: Setting) -> None:
         self._numbers[index] = _UNSET
+        if index in self._stuck and (isinstance(setting, bytes) or not setting.is_svm):
+            self._is_spoiled = True
         if isinstance(setting, bytes):
             self._serials[index] = 0
             code = self._set_value(self.ptr, index, len(setting), setting)
@@ -63,6 +84,8 @@ class Instance:
             self._serials[index] = setting.serial
             if setting.is_svm:
                 code = self._api.raw.clSetKernelArgSVMPointer(self.ptr, index, _pointer(setting))
+                if self._svm_sticks:
+                    self._stuck.add(index)
             else:
                 code = self._set_value(self.ptr, index, setting.size, setting.data or ffi.NULL)
         if code:

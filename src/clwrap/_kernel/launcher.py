@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
 from clwrap._device.device import Device
-from clwrap._driver.api import Function, checked
+from clwrap._driver.api import Api, Function, checked
 from clwrap._driver.handle import Handle, own
 from clwrap._kernel.converters import (
     ImageConverter,
@@ -72,10 +73,10 @@ class Launcher:
         parameters: tuple[Parameter, ...] | int,
         sources: Sequence[SourceText],
     ) -> None:
-        self._name, self._context, self._program = name, context, program
-        self._symbol = symbol
+        self._name, self._context = name, context
         self._api = api = context._api
         self._enqueue = api.raw.clEnqueueNDRangeKernel
+        self._new_kernel = partial(_create_kernel, api, program, symbol)
         first = self._new_kernel()
         warn = self.warn_about_size = Warner(f"kernel {name!r}")
         self._device_limits = {device._ptr: Limits(name, first, device, warn) for device in devices}
@@ -96,15 +97,11 @@ class Launcher:
         )
         self._has_more_checks = bool(self._locals or self._needs_two_objects)
         # A launch that raises does not put its instance back, since that may be half set.
-        self._spare = [Instance(api, first, self.converters)]
+        self._spare = [Instance(context, first, self._new_kernel, self.converters)]
         self._limits: dict[object, Limits] = {}  # by `device_key`, for the queues admitted so far
         self._ranges: dict[tuple[object, ...], Work | None] = {}
         self.indirect: tuple[Any, ...] = ()
         """The shared memory that the kernel reaches through pointers in memory."""
-
-    def _new_kernel(self) -> Handle:
-        ptr = self._api.clCreateKernel(self._program, self._symbol)
-        return own(self._api, "Kernel", ptr, self._program)
 
     def plan(self, positions: dict[str, int]) -> object:
         """What the C module needs to launch this kernel, or None if it must not.
@@ -257,7 +254,11 @@ class Launcher:
         try:
             return self._spare.pop()
         except IndexError:
-            return Instance(self._api, self._new_kernel(), self.converters)
+            return Instance(self._context, self._new_kernel(), self._new_kernel, self.converters)
+
+
+def _create_kernel(api: Api, program: Handle, symbol: bytes) -> Handle:
+    return own(api, "Kernel", api.clCreateKernel(program, symbol), program)
 
 
 def _suggesting_function(device: Device) -> Function:
