@@ -168,6 +168,23 @@ def test_sub_devices_share_a_context_and_a_buffer(run_python, device):
     """)
 
 
+def test_an_event_can_outlive_its_sub_device(device, run_python):
+    """PyOpenCL holds the event for as long as a driver's own thread sometimes does."""
+    require(device, "equal partitions")
+    pytest.importorskip("pyopencl")
+    script = """
+        import gc, time, pyopencl, clwrap as cl
+        with cl.Context(cl.select_device().partition(equally=1)[-1]) as context:
+            event = cl.Buffer(context, 1, "i4").fill(cl.CommandQueue(context), 7)
+            held = pyopencl.Event.from_int_ptr(event.int_ptr)
+        del context, event
+        gc.collect()
+        time.sleep(0.2)
+        del held
+    """
+    run_python(script, env={"MALLOC_PERTURB_": "165"})  # so that glibc spoils freed memory
+
+
 def test_context_destructor_callback(device):
     destroyed = threading.Event()
     with cl.Context(device) as context:

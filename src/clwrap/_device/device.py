@@ -125,7 +125,7 @@ class Device(DeviceInfo):
             if device._ptr == ptr:
                 return device
         retain_if(retain, api, "Device", ptr)
-        return cls._wrap(api, own(api, "Device", ptr))
+        return cls._wrap(api, _own_sub_device(api, ptr))
 
     @property
     def platform(self) -> Platform:
@@ -183,7 +183,7 @@ class Device(DeviceInfo):
         api, handle = self._api, self._open()
         properties = ffi.new("intptr_t[]", [way, *values, 0, 0])
         parts = enumerate_handles(api.clCreateSubDevices, handle, properties)
-        handles = [own(api, "Device", ptr, handle) for ptr in parts]
+        handles = [_own_sub_device(api, ptr, handle) for ptr in parts]
         return tuple(Device._wrap(api, part) for part in handles)
 
     def host_timer(self) -> int:
@@ -258,6 +258,12 @@ class Device(DeviceInfo):
 def _namesakes(platform_name: str, device_name: str) -> list[Device]:
     matching = [platform for platform in platforms() if platform.name == platform_name.strip()]
     return [each for platform in matching for each in platform.devices if each.name == device_name]
+
+
+def _own_sub_device(api: Api, ptr: int, parent: Handle | None = None) -> Handle:
+    if api.quirks.frees_sub_devices_in_use:
+        return Handle(ptr, None, parent)  # nothing tells when the driver is done with it
+    return own(api, "Device", ptr, parent)
 
 
 @cache

@@ -60,6 +60,9 @@ class Quirks:
         self.release_waits_for_kernels = not is_cpu
         """NVIDIA 580, and assumed of any GPU: freeing memory or a program blocks for as long as
         any kernel of the context runs."""
+        self.frees_sub_devices_in_use = pocl
+        """PoCL 3.1: a queue does not hold its sub-device, which its threads and its events read
+        even after a command has ended."""
         self.frees_samplers_in_use = pocl and major > 3
         """PoCL 7.1, but not 3.1: an enqueued kernel does not hold its samplers."""
 
