@@ -10,6 +10,7 @@ Users store these, so every version must stay readable. Version 1, with little-e
     binaries   one after another
 """
 
+import io
 import json
 import struct
 import zlib
@@ -45,10 +46,6 @@ def unpack(data: bytes) -> tuple[Header, list[bytes]]:
         )
     if zlib.crc32(memoryview(data)[_PREFIX.size :]) != checksum:
         raise ValueError("the program binary is damaged: its checksum does not match")
-    position = header_start + _HEADER_LENGTH.unpack_from(data, _PREFIX.size)[0]
-    header = json.loads(data[header_start:position])
-    binaries = []
-    for size in header.pop("sizes"):
-        binaries.append(data[position : position + size])
-        position += size
-    return header, binaries
+    rest = io.BytesIO(data[header_start:])
+    header = json.loads(rest.read(_HEADER_LENGTH.unpack_from(data, _PREFIX.size)[0]))
+    return header, [rest.read(size) for size in header.pop("sizes")]

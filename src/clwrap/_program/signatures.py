@@ -64,15 +64,13 @@ class Signatures:
 
     def resolve(self, name: str, executable: Handle | None) -> ResolvedType | None:
         """What a type's name stands for, or None if no source has it."""
-        if name not in self.types:
-            found = [x for part in self.parts if (x := self._ask(part, name))]
-            if not found:
-                return None
+        found = [] if name in self.types else [self._ask(part, name) for part in self.parts]
+        if known := [each for each in found if each]:
             # Linked sources may give one name different meanings.
-            meanings = {(each.dtype is None, each.dtype, each.size) for each in found}
+            meanings = {(each.dtype is None, each.dtype, each.size) for each in known}
             is_foreign = executable and self._is_used_without_source(name, executable)
-            self.types[name] = ResolvedType(name) if len(meanings) > 1 or is_foreign else found[0]
-        return self.types[name]
+            self.types[name] = ResolvedType(name) if len(meanings) > 1 or is_foreign else known[0]
+        return self.types.get(name)
 
     def all_sources(self) -> list[Source]:
         """The sources of the program, or none if a part of it has none."""
