@@ -124,8 +124,8 @@ class Simulation:
         with data.map(queue) as array:
             array += 1
         data.read_async(queue, self.out).wait()
-        self.spin(queue, 1).add_done_callback(lambda event: print("called", end=" "))
-        return self.out[0]
+        self.spin(queue, 1).add_done_callback(lambda event: print("called ", end=""))
+        return f"{self.out[0]} "  # one string, so that the callback cannot print into its middle
 
 simulation = Simulation()
 """
@@ -142,7 +142,7 @@ def test_an_exit_handler_can_use_the_device(run_python, first):
     program = script(WORK_AT_EXIT) + textwrap.dedent("""
         async def save():
             await simulation.spin(queue, 1)
-            print(simulation.work(), end=" ")
+            print(simulation.work(), end="")
         """)
     result = run_python(register + program if first else program + register)
     assert sorted(result.stdout.split()) == ["4", "called"] and not result.stderr
