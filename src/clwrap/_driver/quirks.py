@@ -94,6 +94,9 @@ class Quirks:
         long as the whole build."""
         self.first_launch_is_slow = pocl
         """PoCL 3.1 to 7.1: it generates and links a kernel's code only then, which takes 30 ms."""
+        self.bounds_checks_are_slow = pocl
+        """PoCL 3.1: a simple kernel takes twice as long if each work item tests its own index,
+        unless a test of the whole group comes first. That doubles the time on Intel's driver."""
         self.refuses_quoted_folders = pocl
         """PoCL 3.1: `-I "a b"` fails, so no option can name a folder with a space."""
         self.prefix_of_built_in_names = "_cl_" if pocl else ""

@@ -47,8 +47,13 @@ def plan_map(stream: Stream, operation: Operation, shape: Shape, keys: Sequence[
     unroll = 1
     if not stream.is_cpu and not operation.is_heavy and (is_flat or size > SMALL):
         unroll = _unroll_for(roles, forms, axes)
-    group = walk.build("map", stream.group, UNROLL=unroll)
+    group = walk.build("map", stream.group, UNROLL=unroll, TESTS_GROUPS=_tests_groups(stream))
     return walk.launch(ceil_divide(size, group * unroll), size)
+
+
+def _tests_groups(stream: Stream) -> bool:
+    """Whether a kernel asks first if its whole group is within bounds."""
+    return stream.queue.device._quirks.bounds_checks_are_slow
 
 
 def _unroll_for(roles: Sequence[str], forms: Sequence[Form], axes: Sequence[Axis]) -> int:
@@ -68,7 +73,7 @@ def _plan_rows(
     *outer, row = axes
     walk = Walk(stream, operation, forms, outer, [row], fixed=True)
     wanted = stream.group if row.length >= 2 * stream.group else min(stream.group, _SHORTEST_ROW)
-    group = walk.build("map_rows", wanted)
+    group = walk.build("map_rows", wanted, TESTS_GROUPS=_tests_groups(stream))
     return walk.launch(ceil_divide(row.length, group), row.length, rows=size_of(outer))
 
 

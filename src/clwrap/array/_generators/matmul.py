@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from clwrap.array._core.array import Array, new_array
-from clwrap.array._core.dtypes import c_name
+from clwrap.array._core.dtypes import DType, c_name, unsigned
 from clwrap.array._core.stream import Layout, ceil_divide
 from clwrap.array._generators.source import NARROW_LIMIT, Launch, kernel_text, with_defines
 
@@ -74,7 +74,8 @@ def _plan(left: Layout, right: Layout, arithmetic: Arithmetic) -> tuple[Launch, 
                 break
     if kernel is None:
         height, width, group = _PANEL_ROWS, min(_PANEL_BYTES // dtype.itemsize, 32), 1
-        kernel = build("matmul_panels", group, HEIGHT=height, WIDTH=width)
+        vectors = _vectors(dtype, width // 2)
+        kernel = build("matmul_panels", group, HEIGHT=height, WIDTH=width, **vectors)
     down, across = ceil_divide(rows, height), ceil_divide(columns, width)
     resident = max(2 * 128 // height, 2)  # groups that a compute unit can run at once
     wanted = max(resident * stream.compute_units // (batches * down * across), 1)
@@ -87,6 +88,14 @@ def _plan(left: Layout, right: Layout, arithmetic: Arithmetic) -> tuple[Launch, 
         stream, kernel.submit, parts * batches * down * across * group, group, arguments
     )
     return launch, stream.layout(dtype, (parts, batches, rows, columns))
+
+
+def _vectors(dtype: DType, lanes: int) -> dict[str, Any]:
+    """The types that matmul_panels.cl computes in."""
+    if dtype.kind in "bc":
+        return {"LANES": 1, "Vector": c_name(dtype)}
+    lane = c_name(dtype if dtype.kind == "f" else unsigned(dtype))
+    return {"LANES": lanes, "Lane": lane, "Vector": f"{lane}{lanes}"}
 
 
 def _sides(left: Layout, columns: int) -> list[int]:

@@ -2,7 +2,8 @@
 // compilers can turn into vector instructions.
 KERNEL(PARAMETERS, index_t columns) {
     index_t column = get_global_id(0);
-    if (column < columns) {
+    bool is_full = TESTS_GROUPS && (index_t)get_group_id(0) < columns / GROUP;
+    if (is_full || column < columns) {
         Values values;
         Place place;
         LOCATE(place, get_group_id(1))

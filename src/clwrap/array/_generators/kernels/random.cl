@@ -4,8 +4,8 @@ static uint4 clwrap_philox(ulong block, uint attempt, ulong seed) {
     uint4 x = (uint4)((uint)block, (uint)(block >> 32), attempt, 0);
     uint first = seed, second = seed >> 32;
     _Pragma("unroll") for (int round = 0; round < 10; round++) {
-        x = (uint4)(mul_hi(0xCD9E8D57u, x.z) ^ x.y ^ first, 0xCD9E8D57u * x.z,
-                    mul_hi(0xD2511F53u, x.x) ^ x.w ^ second, 0xD2511F53u * x.x);
+        ulong p = 0xCD9E8D57UL * x.z, q = 0xD2511F53UL * x.x;
+        x = (uint4)((uint)(p >> 32) ^ x.y ^ first, (uint)p, (uint)(q >> 32) ^ x.w ^ second, (uint)q);
         first += 0x9E3779B9u, second += 0xBB67AE85u;
     }
     return x;
