@@ -68,7 +68,10 @@ FEATURES = {
     "fine svm": _has_svm(cl.SVMCapabilities.FINE_GRAIN_BUFFER),
     "pipes": _since((2, 0), lambda device: device.max_pipe_args),
     "device queues": _since((2, 0), lambda device: device.max_on_device_queues),
-    "sub-groups": _since((2, 1), lambda device: device.max_num_sub_groups),
+    "sub-groups": lambda device: (
+        "cl_khr_subgroups" in device.extensions
+        or (device.numeric_version >= (2, 1) and device.max_num_sub_groups)
+    ),
     "timers": _since((2, 1), lambda device: device.platform.host_timer_resolution),
     "OpenCL 2.1": _since((2, 1)),
     "OpenCL 3.0": _since((3, 0)),

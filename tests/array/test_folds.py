@@ -125,7 +125,13 @@ def test_matmul_of_vectors_and_stacks(left, right):
 
 @pytest.mark.parametrize(
     ("dtype", "rows", "depth", "columns"),
-    [("float32", 131, 67, 259), ("float32", 532, 900, 260), ("complex128", 40, 37, 70)],
+    [
+        ("float32", 131, 67, 259),
+        ("float32", 532, 900, 260),
+        ("complex128", 40, 37, 70),
+        ("int8", 41, 137, 35),
+        ("int64", 41, 137, 35),
+    ],
 )
 def test_large_matmul(dtype, rows, depth, columns, either_style):
     need(dtype)

@@ -311,3 +311,25 @@ def test_the_best_device_is_the_gpu_with_the_most_power():
     fake = FakeDriver(gpu=True)
     fake.describe(fake.devices[1], {c.CL_DEVICE_MAX_COMPUTE_UNITS: 8})
     assert cl.select_device().name == "Fake 1"
+
+
+@in_subprocess
+def test_sub_groups_of_a_2_0_device_come_from_its_extension():
+    fake = FakeDriver((2, 0), gpu=True, extensions=["cl_khr_subgroups"])
+    assert add_kernel(cl.Context()).sub_group_info((16, 4)) == (32, 2, 8)
+    fake.describe(fake.devices[1], {c.CL_DEVICE_EXTENSIONS: ""})
+    with pytest.raises(cl.UnsupportedError, match="sub-groups"):
+        add_kernel(cl.Context(cl.devices()[1])).sub_group_info(64)
+
+
+@in_subprocess
+def test_arrays_on_a_1_2_device_without_doubles():
+    FakeDriver((1, 2), gpu=True)
+    import clwrap.array as xp
+
+    with cl.Context() as context, xp.default_device(cl.CommandQueue(context)):
+        x = xp.asarray([1.5, 2.5])
+        assert x.dtype == xp.float32 and x.tolist() == [1.5, 2.5]
+        assert "float64" not in xp.__array_namespace_info__().dtypes(device=x.device)
+        with pytest.raises(cl.UnsupportedError, match="float32"):
+            xp.asarray(np.zeros(2))

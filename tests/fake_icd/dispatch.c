@@ -124,6 +124,8 @@ static const struct {
     ENTRY(clSetUserEventStatus),
     ENTRY(clUnloadPlatformCompiler),
     ENTRY(clWaitForEvents),
+    {"clGetKernelSubGroupInfoKHR", offsetof(cl_icd_dispatch, clGetKernelSubGroupInfoKHR) / sizeof(void *),
+     clGetKernelSubGroupInfo},
     {"clGetKernelSuggestedLocalWorkSize", SLOTS - 1, suggest_local_size},
 };
 

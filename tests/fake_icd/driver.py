@@ -100,7 +100,7 @@ class FakeDriver:
     Args:
         version: Its OpenCL version. The slots of newer functions are NULL.
         gpu: Be a discrete GPU, without native kernels or fine-grained SVM, rather than a CPU.
-        extensions: The devices' extensions. Without GL sharing, its slots are NULL.
+        extensions: The devices' extensions. The slots of the others' functions are NULL.
     """
 
     started = None
@@ -118,9 +118,9 @@ class FakeDriver:
             self.describe(device, _device_info(version, gpu, extensions))
             self.describe(device, {c.CL_DEVICE_NAME: f"Fake {index}"})
         self.set_gl_devices(current=self.devices[:1], possible=self.devices)
-        shares = any(name.endswith("gl_sharing") for name in extensions)
+        offered = {name.replace("cl_APPLE_", "cl_khr_") for name in extensions}
         for name, (needs, _, _) in COMMANDS.items():
-            if needs > version if isinstance(needs, tuple) else not shares:
+            if needs > version if isinstance(needs, tuple) else needs not in offered:
                 self.withdraw(name)
 
     def describe(self, handle, answers):

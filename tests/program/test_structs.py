@@ -318,3 +318,16 @@ def test_random_structs_match_the_devices_layout(context, structs):
     source = cl.types.declaration(*structs) + f"kernel void k({parameters}) {{}}"
     with cl.Program(context, source) as program:
         assert [each.dtype for each in program.kernels["k"].parameters] == structs
+
+
+def test_types_are_measured_without_long_on_an_embedded_device(context):
+    source = """
+    #define __EMBEDDED_PROFILE__ 1
+    #undef cles_khr_int64
+    #undef __opencl_c_int64
+    #pragma GCC poison ulong long2
+    typedef struct { short tag; float mass; } Item;
+    kernel void touch(global Item *items) { items->tag = 1; }
+    """
+    (items,) = cl.Program(context, source).kernels["touch"].parameters
+    assert items.dtype == np.dtype([("tag", "i2"), ("mass", "f4")], align=True)

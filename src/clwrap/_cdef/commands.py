@@ -119,6 +119,7 @@ COMMANDS: dict[str, tuple[tuple[int, int] | str, str, int | None]] = {
     "clIcdGetPlatformIDsKHR": ("cl_khr_icd", "status", None),
     "clIcdGetFunctionAddressForPlatformKHR": ("cl_khr_icd", "none", None),
     "clIcdSetPlatformDispatchDataKHR": ("cl_khr_icd", "status", None),
+    "clGetKernelSubGroupInfoKHR": ("cl_khr_subgroups", "status", 136),
     "clGetGLContextInfoKHR": ("cl_khr_gl_sharing", "status", 74),
     "clCreateFromGLBuffer": ("cl_khr_gl_sharing", "errcode", 66),
     "clCreateFromGLTexture": ("cl_khr_gl_sharing", "errcode", 108),

@@ -290,22 +290,28 @@ class Kernel(Resource, _Launchable):
     def sub_group_info(self, local_size: Size, device: Device | None = None) -> SubGroupInfo:
         """How a device splits a work group of `local_size` into sub-groups."""
         device = self._context._device(device)
-        has_sub_groups = device.numeric_version >= (2, 1) and device.max_num_sub_groups > 0
-        device._require(has_sub_groups, "sub-groups")
-        group = ffi.new("size_t[]", as_range(f"kernel {self._name!r}", "local_size", local_size))
-        if 0 in list(group):
+        is_core = device.numeric_version >= (2, 1) and device.max_num_sub_groups > 0
+        device._require(is_core or "cl_khr_subgroups" in device.extensions, "sub-groups")
+        group = as_range(f"kernel {self._name!r}", "local_size", local_size)
+        if 0 in group:
             raise ValueError(f"local_size must be at least 1, got {local_size}")
+        api = self._api
+        get_info = api.clGetKernelSubGroupInfo if is_core else api.clGetKernelSubGroupInfoKHR
 
-        def about(parameter: int, *given: object) -> int:
-            answer = ffi.new("size_t *")
-            subject = (self._open(), device._open(), parameter, *given)
-            self._api.clGetKernelSubGroupInfo(*subject, ffi.sizeof("size_t"), answer, ffi.NULL)
+        def about(parameter: int, lengths: Sequence[int] = ()) -> int:
+            given = ffi.new("size_t[]", lengths) if lengths else ffi.NULL
+            size, answer = ffi.sizeof("size_t"), ffi.new("size_t *")
+            subject = (self._open(), device._open(), parameter, size * len(lengths), given)
+            get_info(*subject, size, answer, ffi.NULL)
             return int(answer[0])
 
+        count = c.CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE
+        if is_core:
+            most = about(c.CL_KERNEL_MAX_NUM_SUB_GROUPS)
+        else:  # the extension lacks that query
+            most = about(count, (self.work_group_info(device).work_group_size,))
         return SubGroupInfo(
-            about(c.CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, ffi.sizeof(group), group),
-            about(c.CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, ffi.sizeof(group), group),
-            about(c.CL_KERNEL_MAX_NUM_SUB_GROUPS, 0, ffi.NULL),
+            about(c.CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, group), about(count, group), most
         )
 
     def suggested_local_size(

@@ -202,7 +202,8 @@ class Launcher:
         function, settings = _suggesting_function(state.device), self.convert(arguments)
         instance, answer = self._borrow(), ffi.new("size_t[]", work.dimensions)
         instance.set_all(settings)
-        function(state.open(), instance.ptr, work.dimensions, work.offset, work.size, answer)
+        start = work.offset or ffi.new("size_t[]", work.dimensions)  # rusticl 25 refuses NULL
+        function(state.open(), instance.ptr, work.dimensions, start, work.size, answer)
         self._spare.append(instance)
         return tuple(answer)
 

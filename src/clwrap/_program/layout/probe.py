@@ -29,7 +29,16 @@ from clwrap._queue.release import own_deferred
 
 _BUILT_INS = dict(enumerate(["bool", "signed char", *types._BUILT_IN], 1))
 """The kernel reports one of these numbers, or 0 for any other type."""
-_EXTENSIONS = {"cl_khr_fp64": r"double\d*", "cl_khr_fp16": r"half\d+", "": r"(?!double|half\d).*"}
+_OPTIONAL = {
+    r"double\d*": ("cl_khr_fp64", "defined(cl_khr_fp64)"),
+    r"half\d+": ("cl_khr_fp16", "defined(cl_khr_fp16)"),
+    r"u?long\d*": (
+        "",
+        "!defined(__EMBEDDED_PROFILE__) || defined(cles_khr_int64) || defined(__opencl_c_int64)",
+    ),
+}
+"""The types that a device can lack: the extension to enable, and how to tell that it has them."""
+_TESTED = {word for _, condition in _OPTIONAL.values() for word in words(condition)}
 
 Declared = Mapping[str, list[tuple[str, Declarator]]]
 """The declarations of each name. Each comes with a marker: a macro that is defined if the compiler
@@ -43,7 +52,7 @@ def kernel_text(source: Source, body: str, definitions: str = "", parameters: st
 {definitions}
 __kernel void {driver.PROBE_KERNEL}(__global unsigned int *clwrap_out
 {parameters}\n) {{\n{body}\n}}"""
-    hidden = sorted((source.macros.keys() & words(text)) - {*_EXTENSIONS, "defined"})
+    hidden = sorted((source.macros.keys() & words(text)) - _TESTED)
     return "".join(f"#undef {name}\n" for name in hidden) + text
 
 
@@ -67,16 +76,19 @@ def launch(context: Context, program: Handle, values: list[int]) -> Any:
 
 
 def _identifying_macros() -> str:
-    lines = []
-    for extension, pattern in _EXTENSIONS.items():
-        named = [(number, name) for number, name in _BUILT_INS.items() if re.match(pattern, name)]
-        tests = " + ".join(f"__builtin_types_compatible_p(T, {name}) * {n}" for n, name in named)
-        if extension:
-            lines += [f"#ifndef {extension}", f"#define clwrap_{extension}(T) 0", "#else"]
-            lines += [f"#pragma OPENCL EXTENSION {extension} : enable"]
-            lines += [f"#define clwrap_{extension}(T) {tests}", "#endif"]
-    optional = "clwrap_cl_khr_fp64(T) + clwrap_cl_khr_fp16(T)"
-    return "\n".join([*lines, f"#define clwrap_identify(T) {tests} + {optional}"])
+    def tests(pattern: str) -> str:
+        named = [(n, name) for n, name in _BUILT_INS.items() if re.fullmatch(pattern, name)]
+        return " + ".join(f"__builtin_types_compatible_p(T, {name}) * {n}" for n, name in named)
+
+    lines, terms = [], [tests(f"(?!({'|'.join(_OPTIONAL)})$).*")]
+    for number, (pattern, (extension, condition)) in enumerate(_OPTIONAL.items()):
+        terms += [macro := f"clwrap_optional{number}(T)"]
+        lines += [
+            f"#if {condition}",
+            f"#pragma OPENCL EXTENSION {extension} : enable" * bool(extension),
+        ]
+        lines += [f"#define {macro} {tests(pattern)}", "#else", f"#define {macro} 0", "#endif"]
+    return "\n".join([*lines, f"#define clwrap_identify(T) {' + '.join(terms)}"])
 
 
 class Probe:
