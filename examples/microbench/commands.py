@@ -3,6 +3,7 @@
 Matplotlib takes a second to import, so the modules that draw are imported only when needed.
 """
 
+import io
 import json
 import sys
 from argparse import Namespace
@@ -32,6 +33,8 @@ _SOME_FAILED, _UNUSABLE, _INTERRUPTED = 1, 2, 130
 
 
 def main() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a locale need not have ± and µ
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = parse()
     data_on_stdout = STANDARD_OUTPUT in (arguments.json, arguments.csv, arguments.output)
     console = terminal.make_console(stderr=data_on_stdout)

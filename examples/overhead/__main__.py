@@ -50,7 +50,7 @@ def launches_without_speedups(arguments: argparse.Namespace) -> list[Row]:
 def figure(seconds: float, nbytes: int) -> str:
     if nbytes >= 1 << 20:
         return f"{nbytes / seconds / 1e9:.1f} GB/s"
-    return f"{seconds * 1e3:.1f} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.2f} µs"
+    return f"{seconds * 1e3:.1f} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.2f} us"
 
 
 def show(row: Row) -> None:

@@ -267,6 +267,21 @@ def test_doctor_notices_a_working_driver_that_the_loader_omits(tmp_path):
 
 
 @linux_only
+@pytest.mark.parametrize(
+    ("name", "variable", "value"),
+    [("pocl", "POCL_CACHE_DIR", "/dev/null/cache"), ("rusticl", "RUSTICL_ENABLE", None)],
+)
+def test_a_driver_without_devices_is_explained(tmp_path, name, variable, value):
+    registered = Path(f"/etc/OpenCL/vendors/{name}.icd")
+    if not registered.exists():
+        pytest.skip(f"{name} is not installed")
+    shutil.copy(registered, tmp_path)
+    assert variable in finding(doctor(tmp_path, status=None, **{variable: value}), f"{name}.icd")
+    alone = {"OCL_ICD_VENDORS": tmp_path, "CLWRAP_LIBRARY": None, variable: value}
+    assert variable in clwrap("check", "--device", name, status=1, **alone).stderr
+
+
+@linux_only
 def test_doctor_notices_that_there_is_no_loader(tmp_path):
     for name in ("libOpenCL.so.1", "libOpenCL.so"):
         (tmp_path / name).touch()  # found first, and cannot be opened

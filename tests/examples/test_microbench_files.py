@@ -10,7 +10,9 @@ import importlib
 import io
 import json
 import math
+import os
 import re
+import subprocess
 import sys
 from html.parser import HTMLParser
 from pathlib import Path
@@ -242,3 +244,10 @@ def test_iterations_are_scaled_to_the_target_and_never_past_it(module, nanosecon
     stopwatch = module("timing").Stopwatch(target_ms=20, samples=3, warm_up_ms=0)
     assert stopwatch.sample(trial) == pytest.approx([nanoseconds] * 3)
     assert asked[-1] == max(asked) == pytest.approx(iterations, abs=1)
+
+
+def test_an_ascii_locale_is_enough():
+    ascii_only = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0", "COLUMNS": "200"}
+    command = [sys.executable, EXAMPLES / "microbench", "compare", SAMPLE, SAMPLE]
+    printed = subprocess.check_output(command, env=os.environ | ascii_only, timeout=60)
+    assert b"global scalar at 256 MiB" in printed

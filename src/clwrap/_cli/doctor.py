@@ -14,11 +14,16 @@ import clwrap as cl
 from clwrap._cli import registry
 from clwrap._cli.survey import Survey, survey
 from clwrap._driver.loader import Attempt
+from clwrap._driver.quirks import Quirks
 from clwrap._runtime import process
 
 DEFAULT_TIMEOUT = 30.0
 
 _CPU_EXTRA = "pip install intel-opencl-rt intel-cmplr-lib-rt"
+_CHECK_ACCESS = (
+    "if you have such a device, check that its kernel driver is loaded and that you may open it "
+    "(groups render and video; in a container, pass the GPU in)"
+)
 
 
 class Finding(NamedTuple):
@@ -169,11 +174,11 @@ class _Drivers:
         if attempt.outcome == "unusable":
             return Finding("problem", f"{subject}, which does not work: {attempt.reason}", remove)
         if not alone.devices:
+            cures = (Quirks(name).cure_for_no_devices for name in alone.platforms)
             return Finding(
                 "note" if self._found.devices else "problem",
                 f"{subject}, which loads but finds no device",
-                "if you have such a device, check that its kernel driver is loaded and that you "
-                "may open it (groups render and video; in a container, pass the GPU in)",
+                next(filter(None, cures), _CHECK_ACCESS),
             )
         if self._found.attempts and not self._is_listed(alone):
             return Finding(

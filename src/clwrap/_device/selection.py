@@ -56,6 +56,11 @@ def select_device(query: DeviceType | str | None = None) -> Device:
     ]
     if not listing:
         raise loader.no_device_error()
+    listing += [
+        f"\n{cure}."
+        for platform in platforms()
+        if (cure := platform._api.quirks.cure_for_no_devices) and not _working_devices(platform)
+    ]
     raise NoDeviceError(f"no device matches {query!r}{origin}. There are:{''.join(listing)}")
 
 

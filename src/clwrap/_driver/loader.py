@@ -75,12 +75,19 @@ def attempts() -> list[Attempt]:
 
 def no_device_error() -> NoDeviceError:
     searched = "".join(f"  - {attempt}\n" for attempt in attempts())
-    return NoDeviceError(
-        f"no OpenCL device was found. Searched:\n{searched}"
-        "Install your GPU's driver, or a CPU driver: clwrap's `cpu` extra (Intel's runtime: "
-        "pip install intel-opencl-rt intel-cmplr-lib-rt) or PoCL (Debian: pocl-opencl-icd). "
-        "`clwrap doctor` checks the installation."
-    )
+    cures = "".join(f"{cure}.\n" for api in _apis if (cure := api.quirks.cure_for_no_devices))
+    if getattr(sys, "frozen", False):  # by PyInstaller or the like, where pip cannot help
+        advice = (
+            "This application has no driver of its own, since clwrap's `cpu` extra is not "
+            "bundled. Install your GPU's driver or a CPU's, or name one in CLWRAP_LIBRARY."
+        )
+    else:
+        advice = (
+            "Install your GPU's driver, or a CPU driver: clwrap's `cpu` extra (Intel's runtime: "
+            "pip install intel-opencl-rt intel-cmplr-lib-rt) or PoCL (Debian: pocl-opencl-icd). "
+            "`clwrap doctor` checks the installation."
+        )
+    return NoDeviceError(f"no OpenCL device was found. Searched:\n{searched}{cures}{advice}")
 
 
 def _has_more(known: int) -> bool:

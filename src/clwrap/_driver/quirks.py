@@ -13,6 +13,11 @@ _SHORT_NAMES = {
     "Intel(R) OpenCL": "Intel CPU",
     "NVIDIA CUDA": "NVIDIA",
 }
+_CURES_FOR_NO_DEVICES = {
+    "PoCL": "PoCL needs a cache folder that it can write to: name one in POCL_CACHE_DIR",
+    "rusticl": "rusticl lists only the drivers named in RUSTICL_ENABLE, such as radeonsi, iris "
+    "or llvmpipe",
+}
 
 
 def short_name(platform_name: str) -> str:
@@ -34,6 +39,8 @@ class Quirks:
 
         self.duplicates_the_cpu_extra = intel_cpu
         """Intel CPU, any: with the `cpu` extra too, its processor would be listed twice."""
+        self.cure_for_no_devices = _CURES_FOR_NO_DEVICES.get(driver, "")
+        """PoCL 3.1 and rusticl 22.3: for a reason of their own, they silently list no device."""
 
         # Commands
 
