@@ -257,7 +257,7 @@ abs = unary(
     "The magnitude.",
     real_part,
     bu="a",
-    i="a < 0 ? 0 - (U)a : a",
+    i="abs(a)",
     f="fabs(a)",
     c="C(cabs)(a)",
 )

@@ -18,7 +18,7 @@ static T OF(remainder)(T a, T b) {
 }
 
 static T OF(pow)(T a, T b) {
-    if (b < 0) return a == 1 || a == -1 ? (b & 1 ? a : 1) : 0;
+    if (b < 0) return a == 1 || a == (T)-1 ? (b & 1 ? a : 1) : 0;
     U result = 1;
     for (U base = a, bits = b; bits; bits >>= 1, base *= base)
         if (bits & 1) result *= base;
