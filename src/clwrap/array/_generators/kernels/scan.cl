@@ -61,9 +61,10 @@ KERNEL(PARAMETERS, index_t lines, index_t length, index_t chunk, index_t parts,
         clwrap_scan_group(run[RUN - 1], sums);
         Total before = item > 0 ? clwrap_combine(carry, sums[item - 1]) : carry;
         carry = clwrap_combine(carry, sums[GROUP - 1]);
-        if (EXCLUSIVE) tile[item * RUN] = before;
         UNROLLED for (int k = 0; k < RUN - EXCLUSIVE; k++)
             tile[item * RUN + k + EXCLUSIVE] = clwrap_combine(before, run[k]);
+        // Last, since PoCL 7.1 loads run[0] again from there.
+        if (EXCLUSIVE) tile[item * RUN] = before;
         SYNC;
         if (!totals_only) {
             Values values[RUN];
