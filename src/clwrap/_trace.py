@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import threading
 import time
 import warnings
 import weakref
@@ -19,6 +18,7 @@ from clwrap._queue.held import HostOutcome, Span
 from clwrap._queue.held import lock as held_lock
 from clwrap._queue.state import QueueState, live_queues, tracers
 from clwrap._queue.wait import block_on, check_may_wait, status_of, wait_for_event
+from clwrap._runtime.locks import RLock
 from clwrap._runtime.pickling import pickled_as_public
 from clwrap._runtime.process import Drivers
 from clwrap.errors import OpenCLError
@@ -141,7 +141,7 @@ class Trace:
         return self
 
     def _reset(self) -> None:
-        self._lock = threading.RLock()
+        self._lock = RLock()
         self._origin = time.perf_counter_ns()
         self._recording = True
         self._clocks: dict[int, _Clock] = {}

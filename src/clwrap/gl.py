@@ -10,7 +10,6 @@ import ctypes
 import operator
 import os
 import sys
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -38,6 +37,7 @@ from clwrap._queue.event import Event, WaitFor
 from clwrap._queue.queue import CommandQueue, open_state
 from clwrap._queue.state import QueueState, Step
 from clwrap._queue.wait import check_may_wait
+from clwrap._runtime.locks import RLock
 from clwrap._runtime.process import Drivers
 from clwrap._runtime.signals import uninterruptible
 from clwrap.enums import _OpenEnum
@@ -275,7 +275,7 @@ class GLImage(_Guarded, Image):
 
 _acquired: set[int] = set()
 """The handles of the objects that OpenCL has just now."""
-_acquired_lock = threading.RLock()
+_acquired_lock = RLock()
 
 
 class _Acquisition(Resource):

@@ -125,12 +125,17 @@ def test_arrays_move_between_queues_and_do_not_mix(context, device, queue):
         check(y.to_device(queue), a)
 
 
-def test_the_default_device_belongs_to_a_thread(queue):
-    found = []
-    thread = threading.Thread(target=lambda: found.append(xp.empty(0).device))
-    thread.start()
-    thread.join()
-    assert xp.empty(0).device == queue != found[0]
+def test_the_default_device_belongs_to_a_thread(context, queue):
+    entered, checked = threading.Event(), threading.Event()
+
+    def choose_another():
+        with xp.default_device(cl.CommandQueue(context)):
+            entered.set()
+            checked.wait(10)
+
+    threading.Thread(target=choose_another).start()
+    assert entered.wait(10) and xp.empty(0).device == queue
+    checked.set()
 
 
 def test_a_closed_context_raises(device):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar, cast
 
@@ -17,6 +16,7 @@ from clwrap._driver.handle import Handle, own
 from clwrap._driver.info import Info, number, sizes
 from clwrap._driver.resource import Resource, expect, foreign, retain_if
 from clwrap._runtime import log, process
+from clwrap._runtime.locks import RLock
 from clwrap.enums import DeviceType
 from clwrap.errors import NoDeviceError, UnsupportedError
 
@@ -65,7 +65,7 @@ class Context(Resource):
         # References of its own, so that the caller may close the sub-devices it passed.
         self._devices = tuple(Device.from_int_ptr(ptr) for ptr in device_ptrs)
         self._helpers: dict[object, object] = {}
-        self._helpers_lock = threading.RLock()
+        self._helpers_lock = RLock()
         self._tokens: dict[object, object] = {}
         self._recipes: dict[int, Any] = {}  # see _memory/recipes.py
         self._all_cpus = all(device._is_cpu for device in self._devices)

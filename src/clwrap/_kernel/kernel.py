@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 import weakref
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
@@ -27,6 +26,7 @@ from clwrap._queue.event import Event, WaitFor
 from clwrap._queue.queue import CommandQueue, open_state
 from clwrap._queue.release import own_deferred
 from clwrap._runtime import process
+from clwrap._runtime.locks import RLock
 from clwrap._runtime.pickling import pickled_as_public
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -93,7 +93,7 @@ class Kernel(Resource, _Launchable):
     _program: weakref.ref[Resource]  # weak, since the program caches its kernels
     _launcher: Launcher | None = None
     _plan: object
-    _starting: threading.RLock  # one launcher only: bound kernels and indirect SVM depend on it
+    _starting: RLock  # one launcher only: bound kernels and indirect SVM depend on it
 
     def __init__(self) -> None:
         raise TypeError("kernels are not constructed: get one from program.kernels[name]")
@@ -112,7 +112,7 @@ class Kernel(Resource, _Launchable):
         kernel._name, kernel._context, kernel._devices = name, context, devices
         kernel._parameters, kernel._program = parameters, weakref.ref(program)
         kernel._names = Names(name, parameters, context._api.quirks.prefix_of_built_in_names)
-        kernel._starting = threading.RLock()
+        kernel._starting = RLock()
         kernel._attach(context._api, handle, program)
         context._adopt(kernel)  # it may outlive its program
         return kernel

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import itertools
 import math
-import threading
 from typing import Protocol
 
 from clwrap._queue.event import Event
+from clwrap._runtime.locks import RLock
 
 Bounds = tuple[tuple[int, int], ...]
 """The start and the end of a region on each axis."""
@@ -33,7 +33,7 @@ MappedRegions = dict[tuple[bool, tuple[int, ...]], _Grid]
 It is a plain dict, so that it costs next to nothing for memory that is never mapped.
 """
 
-_lock = threading.RLock()
+_lock = RLock()
 
 
 def _place(region: Region) -> tuple[tuple[bool, tuple[int, ...]], _Cell]:

@@ -7,7 +7,6 @@ threads copy pieces to or from pinned chunks, while the calling thread moves tho
 from __future__ import annotations
 
 import os
-import threading
 from collections import deque
 from typing import NamedTuple
 
@@ -19,6 +18,7 @@ from clwrap._driver.handle import Handle
 from clwrap._memory.pinned import is_pinned, pinned_empty
 from clwrap._memory.values import Array
 from clwrap._runtime import log
+from clwrap._runtime.locks import RLock
 from clwrap._runtime.signals import is_postponing, uninterruptible
 from clwrap._runtime.threads import Latch, run_in_background
 from clwrap.errors import OpenCLError
@@ -51,7 +51,7 @@ class _Ring:
     """A context's pinned chunks, one for each thread. They are made as transfers need them."""
 
     def __init__(self, context: Context) -> None:
-        self.lock = threading.RLock()
+        self.lock = RLock()
         self._chunks: list[Array] = []
 
     def chunks(self, context: Context, count: int) -> list[Array]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
@@ -11,6 +10,7 @@ from clwrap._driver.resource import Resource
 from clwrap._kernel.kernel import Kernel
 from clwrap._program import driver
 from clwrap._program.signatures import Signatures
+from clwrap._runtime.locks import RLock
 
 if TYPE_CHECKING:
     from clwrap._program.source.source import Source
@@ -28,7 +28,7 @@ class KernelOwner(Resource):
         self._kernels: dict[str, Kernel] = {}
         self._source: Source | None = None
         self._names: dict[str, str] | None = None if executable else {}
-        self._lock = threading.RLock()
+        self._lock = RLock()
 
     if not TYPE_CHECKING:  # a type checker would take it to mean that any name exists
 

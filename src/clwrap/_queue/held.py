@@ -7,16 +7,16 @@ that only the host can settle stays here, and then either goes to the driver or 
 
 from __future__ import annotations
 
-import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 
 from clwrap._cdef import constants as c
 from clwrap._driver.handle import Handle
+from clwrap._runtime.locks import RLock
 from clwrap._runtime.threads import Job, Latch
 from clwrap.errors import OpenCLError
 
-lock = threading.RLock()
+lock = RLock()
 """Guards every outcome. No driver is called under it."""
 
 Span = tuple[Handle, Handle]

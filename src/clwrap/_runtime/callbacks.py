@@ -8,6 +8,7 @@ from collections import deque
 from functools import partial
 
 from clwrap._runtime import log
+from clwrap._runtime.locks import RLock
 from clwrap._runtime.signals import uninterruptible
 from clwrap._runtime.threads import Job, run_in_background
 
@@ -22,7 +23,7 @@ class Pool:
     def __init__(self, width: int, stall_seconds: float) -> None:
         self._width, self._stall_seconds = width, stall_seconds
         self._jobs: deque[Job] = deque()
-        self._lock = threading.RLock()
+        self._lock = RLock()
         self._places: list[object] = []
         self._is_supervised = False
         self._last_start = 0.0

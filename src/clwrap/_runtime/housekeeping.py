@@ -8,6 +8,7 @@ from __future__ import annotations
 import threading
 import time
 import weakref
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -34,6 +35,7 @@ class DropWatch(weakref.ref[object]):
 
 
 _inbox: SimpleQueue[Job | DropWatch] = SimpleQueue()
+_due: deque[Job] = deque()  # the inbox hands an item straight over, and so can look empty too soon
 _chores: set[Chore] = set()
 _working: set[int] = set()  # holds the thread's identifier, except while it sleeps
 
@@ -48,7 +50,13 @@ def when_dropped(value: object, job: Job) -> DropWatch:
 
 def run_soon(job: Job) -> None:
     service.start()
-    _inbox.put(job)
+    _due.append(job)
+    _inbox.put(_run_due)
+
+
+def _run_due() -> None:
+    while _due:
+        _attempt(_due.popleft())
 
 
 def repeat(chore: Chore) -> None:
@@ -59,12 +67,13 @@ def repeat(chore: Chore) -> None:
 
 def busy() -> bool:
     """Whether the thread has work, and the caller could wait for that."""
-    has_work = _working or _chores or not _inbox.empty()
+    has_work = _due or not _inbox.empty() or _working or _chores
     return bool(has_work) and service.is_running and threading.get_ident() not in _working
 
 
 def abandon() -> None:
     _chores.clear()
+    _due.clear()
     with suppress(Empty):
         while True:
             _inbox.get_nowait()

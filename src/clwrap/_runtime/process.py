@@ -6,17 +6,17 @@ import ctypes
 import importlib
 import os
 import sys
-import threading
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
+from clwrap._runtime.locks import RLock
 from clwrap._runtime.signals import preserving_handlers, uninterruptible
 from clwrap.errors import Error
 
 T = TypeVar("T")
 
-_starting = threading.RLock()
+_starting = RLock()
 
 
 def env_flag(name: str) -> bool:

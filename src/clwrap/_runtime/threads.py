@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -17,7 +18,8 @@ T = TypeVar("T")
 Job = Callable[[], object]
 
 _SIGNAL_CHECK_SECONDS = 0.025
-_IDLE_THREAD_SECONDS = 10.0
+# Without the GIL, what a thread has made is not freed while that thread sleeps.
+_IDLE_THREAD_SECONDS = 10.0 if getattr(sys, "_is_gil_enabled", lambda: True)() else 0.05
 
 
 class Latch:

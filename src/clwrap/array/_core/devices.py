@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -13,6 +12,7 @@ from clwrap._device.context import Context
 from clwrap._device.device import Device
 from clwrap._device.selection import select_device
 from clwrap._queue.queue import CommandQueue
+from clwrap._runtime.locks import RLock
 from clwrap.array._core.pool import empty_all_pools
 from clwrap.array._core.stream import Stream, stream_of
 from clwrap.enums import QueueProperties
@@ -22,7 +22,7 @@ DeviceLike: TypeAlias = CommandQueue | Device
 _chosen: ContextVar[CommandQueue | None] = ContextVar("default_device", default=None)
 _default_queues: dict[Device, CommandQueue] = {}
 _selected: dict[str | None, Device] = {}  # by the value of CLWRAP_DEVICE
-_lock = threading.RLock()
+_lock = RLock()
 
 
 def stream_for(device: DeviceLike | None) -> Stream:

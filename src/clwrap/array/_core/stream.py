@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -11,6 +10,7 @@ from clwrap._device.context import Context
 from clwrap._kernel.kernel import Kernel
 from clwrap._program.program import Program
 from clwrap._queue.queue import CommandQueue, open_state
+from clwrap._runtime.locks import RLock
 from clwrap.array._core import dtypes
 from clwrap.array._core.dtypes import DType, Element
 from clwrap.array._core.pool import Pool
@@ -26,7 +26,7 @@ MOST_AXES = 32  # what every version of NumPy can read back
 _MOST_REMEMBERED = 4096
 _GROUP = 256
 
-_creating = threading.RLock()
+_creating = RLock()
 
 
 class Layout:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import functools
 import itertools
-import threading
 import weakref
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import Any, ParamSpec, TypeVar
 
+from clwrap._runtime.locks import RLock
 from clwrap.array._core.array import Array, new_array
 from clwrap.array._core.dtypes import INT64, DType
 from clwrap.array._core.pool import Block, Place, is_shared
@@ -34,7 +34,7 @@ current_call: ContextVar[_Call | None] = ContextVar("fuse", default=None)
 # The pending arrays that the program can hold. Any thread's write must be able to find them.
 _registered: dict[int, tuple[weakref.ref[Array], _Call]] = {}
 _serials = itertools.count(1)
-_computing = threading.RLock()
+_computing = RLock()
 
 
 class Pending(Array):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import operator
-import threading
 from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -13,6 +12,7 @@ import numpy as np
 
 from clwrap._memory.layout import as_shape
 from clwrap._queue.queue import CommandQueue
+from clwrap._runtime.locks import RLock
 from clwrap.array._core.array import Array, ShapeLike, array_at, expect_array, new_array
 from clwrap.array._core.devices import DeviceLike, stream_for
 from clwrap.array._core.dtypes import FLOAT64, INT64, UINT64, DType, Record, c_name
@@ -70,7 +70,7 @@ class Generator:
         if not (isinstance(seed, int | np.integer) and 0 <= int(seed) < 2**64):
             seed = int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0])
         self._stream, self._seed = stream_for(device), Scalar(UINT64, seed)
-        self._next_block, self._lock = 0, threading.Lock()
+        self._next_block, self._lock = 0, RLock()
 
     @property
     def device(self) -> CommandQueue:
