@@ -1,7 +1,4 @@
-"""Programs.
-
-The modules that prepare and build sources are imported on first use, to keep `import clwrap` fast.
-"""
+"""Programs. What a cached build does not need is imported on first use, for a fast start."""
 
 from __future__ import annotations
 
@@ -22,10 +19,15 @@ from clwrap._driver.info import Info, ask, boolean, member, number, sizes, text
 from clwrap._driver.resource import expect, foreign, retain_if
 from clwrap._kernel.kernel import Kernel
 from clwrap._kernel.signature import built_in_type
-from clwrap._program import driver
+from clwrap._program import container, driver
+from clwrap._program.build import build
+from clwrap._program.compiler import build_object
 from clwrap._program.driver import PROBE_KERNEL
 from clwrap._program.kernels import KernelOwner, Kernels, listed
+from clwrap._program.layout.units import Unit
 from clwrap._program.signatures import Part, Signatures
+from clwrap._program.source.options import split_options, with_argument_info
+from clwrap._program.source.source import Path, Source, Structs, from_paths, from_strings
 from clwrap._queue.release import own_deferred
 from clwrap._runtime.threads import interruptibly
 from clwrap.enums import BinaryType
@@ -33,8 +35,6 @@ from clwrap.errors import Error, OpenCLError, UnsupportedError
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as Bytes
-
-    from clwrap._program.source.source import Path, Source, Structs
 
 _BUILD_INFO = range(c.CL_PROGRAM_BUILD_STATUS, c.CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE + 1)
 _CONTENT_INFO = (c.CL_PROGRAM_BINARY_SIZES, c.CL_PROGRAM_NUM_KERNELS, c.CL_PROGRAM_KERNEL_NAMES)
@@ -85,7 +85,6 @@ class Program(KernelOwner):
         include_dirs: Path | Iterable[Path] = (),
         types: Structs = (),
     ) -> None:
-        from clwrap._program.source.source import Source, from_strings
 
         open_context(context)
         files = from_strings(source)
@@ -103,8 +102,6 @@ class Program(KernelOwner):
         types: Structs = (),
     ) -> Self:
         """Build a file, or several as one. They may be in UTF-8, UTF-16, UTF-32 or Latin-1."""
-        from clwrap._program.source.source import Source, from_paths
-
         open_context(context)
         source = Source(context, from_paths(path), options, defines, include_dirs, types)
         return cls.__new__(cls)._build(context, source)
@@ -126,10 +123,6 @@ class Program(KernelOwner):
         Args:
             headers: The text for each name that the source includes. These come before files.
         """
-        from clwrap._program.compiler import build_object
-        from clwrap._program.layout.units import Unit
-        from clwrap._program.source.source import Source, from_strings
-
         open_context(context)
         files = from_strings(source)
         prepared = Source(context, files, options, defines, include_dirs, types, headers)
@@ -148,8 +141,6 @@ class Program(KernelOwner):
         library: bool = False,
     ) -> Self:
         """Link compiled objects and libraries into an executable, or into another library."""
-        from clwrap._program.source.options import split_options
-
         open_context(context)
         context._require(lambda device: device.linker_available, "linking programs")
         inputs = _linker_inputs(context, programs)
@@ -183,7 +174,6 @@ class Program(KernelOwner):
         """
         from clwrap._program.binaries import unwrap
         from clwrap._program.layout.layouts import decode_types
-        from clwrap._program.source.options import split_options, with_argument_info
 
         open_context(context)
         flags = split_options(options)
@@ -221,7 +211,6 @@ class Program(KernelOwner):
             options: Compiler options.
         """
         from clwrap._program.binaries import from_il
-        from clwrap._program.source.options import split_options, with_argument_info
 
         open_context(context)
         flags = with_argument_info(split_options(options))
@@ -271,8 +260,6 @@ class Program(KernelOwner):
         return program
 
     def _build(self, context: Context, source: Source) -> Self:
-        from clwrap._program.build import build
-        from clwrap._program.layout.units import Unit
 
         unit = Unit(context, source)
         handle, log, kernels = build(context, source, unit)
@@ -334,7 +321,6 @@ class Program(KernelOwner):
     @property
     def binaries(self) -> tuple[bytes, ...]:
         """The program for `from_binary`, one for each device, with signatures and a checksum."""
-        from clwrap._program import container
         from clwrap._program.layout.layouts import encode_types
 
         handle, signatures = self._open(), self._signatures
@@ -405,8 +391,6 @@ class Program(KernelOwner):
 
     def _without_probe(self) -> Handle:
         """The program for other tools to see: another build, if this one has the layout probe."""
-        from clwrap._program.build import build
-
         if not (self._source and self._is_executable) or PROBE_KERNEL in self.kernels:
             return self._open()
         with self._lock:
