@@ -45,9 +45,13 @@ def is_simulator(device):
     return device.platform.name == "Oclgrind"
 
 
-def skip_on_rusticl_22(subject, fault):
+def is_rusticl_22(subject):
     device = subject.devices[0] if isinstance(subject, cl.Context) else subject
-    if device.platform.name == "rusticl" and device.driver_version.startswith("22."):
+    return device.platform.name == "rusticl" and device.driver_version.startswith("22.")
+
+
+def skip_on_rusticl_22(subject, fault):
+    if is_rusticl_22(subject):
         pytest.skip(f"rusticl 22 {fault}")
 
 
@@ -109,20 +113,25 @@ kernels = cl.Program(context, {SOURCE!r}).kernels
 data = cl.Buffer.from_array(context, np.zeros(8, np.int32))
 scratch = cl.Buffer.from_array(context, np.ones(1, np.uint32))
 
+def spin(on, rounds):
+    if "llvmpipe" in on.device.name:  # it ends a work item's loop after 65,535 rounds
+        return kernels["spin"](on, rounds // 60_000 + 1, scratch, 60_000, local_size=1)
+    return kernels["spin"](on, 1, scratch, rounds)
+
 def busy(seconds, on=queue):
     global rate
     if "rate" not in globals():
-        kernels["spin"](queue, 1, scratch, 1).wait()
+        spin(queue, 1).wait()
         rounds, taken = 1000, 0
         while taken < 0.02:
             rounds *= 4
             start = time.perf_counter()
-            kernels["spin"](queue, 1, scratch, rounds).wait()
+            spin(queue, rounds).wait()
             taken = time.perf_counter() - start
         rate = rounds / taken
     launches = int(rate * seconds) // 2**31 + 1
     for _ in range(launches):
-        event = kernels["spin"](on, 1, scratch, int(rate * seconds) // launches)
+        event = spin(on, int(rate * seconds) // launches)
     on.flush()
     return event
 """

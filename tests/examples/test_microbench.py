@@ -27,6 +27,12 @@ BRIEFLY = ["--quick", "--samples", "2", "--target-ms", "1"]
 KIB, MIB = 1 << 10, 1 << 20
 
 
+@pytest.fixture(autouse=True)
+def long_loops(device):
+    if "llvmpipe" in device.name:
+        pytest.skip("llvmpipe ends a work item's loops after 65,535 rounds")
+
+
 @pytest.fixture
 def microbench(device_query, tmp_path):
     """Run a command in an empty folder. `prelude` is Python that runs first, in its process."""

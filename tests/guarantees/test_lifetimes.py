@@ -170,7 +170,7 @@ def test_what_a_pending_kernel_uses_survives_being_dropped(run_python):
             lambda: cl.Buffer.wrap(context, ones())[1024:],
             lambda: cl.Buffer.from_array(context, ones())[1024:],
         ]
-        if context.devices[0].numeric_version >= (2, 0):
+        if context.devices[0].numeric_version >= (2, 0) and context.devices[0].svm_capabilities:
             makers.append(lambda: cl.SVM.from_array(context, ones()))
         program = cl.Program(context, source)
         temporaries = [make() for make in makers]

@@ -3,12 +3,13 @@
 import sys
 
 import pytest
-from helpers import script
+from helpers import script, skip_on_rusticl_22
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and fork")
 
 
-def test_ctrl_c_interrupts_every_wait_and_leaves_things_usable(run_python, asynchronous):
+def test_ctrl_c_interrupts_every_wait_and_leaves_things_usable(run_python, device, asynchronous):
+    skip_on_rusticl_22(device, "blocks a query of a running kernel's status")
     # No wait here could end before the kernel does, and that outlasts them all.
     run_python(
         script("""

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from helpers import FEATURES, ints, kernel, require
+from helpers import FEATURES, ints, kernel, require, skip_on_rusticl_22
 
 import clwrap as cl
 
@@ -83,6 +83,7 @@ def test_other_kinds_are_refused(context, device):
 @pytest.mark.parametrize("kind", ["1d_buffer", "2d"])
 def test_mapping_either_maps_both(context, queue, kernels, kind):
     require(context, "images", TWO_D if kind == "2d" else None)
+    skip_on_rusticl_22(context, "cannot map an image that lies in a buffer")
     buffer = cl.Buffer.zeros(context, (64, 256, 4) if kind == "2d" else (64, 4), np.int32)
     image, twin = (cl.Image.from_buffer(buffer, kind=kind) for _ in range(2))
     source = f"kernel void look(global int *out, read_only image{kind}_t image) {{}}"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import re
-import threading
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
@@ -14,6 +13,7 @@ from clwrap._cdef.binding import ffi
 from clwrap._cdef.commands import COMMANDS
 from clwrap._driver.quirks import Quirks
 from clwrap._runtime import process
+from clwrap._runtime.locks import RLock
 from clwrap.errors import OpenCLError, OutOfMemoryError, UnsupportedError
 
 Function = Callable[..., Any]
@@ -137,14 +137,14 @@ class Api(_Functions):
         self._loader = loader
         self._addresses: dict[str, int] = {}
         self._has_table = loader is None
-        self._lock: threading.RLock | None = None
+        self._lock: RLock | None = None
         self.name = self._text(c.CL_PLATFORM_NAME)
         self.version = parse_version(self._text(c.CL_PLATFORM_VERSION))
         self._has_table |= "cl_khr_icd" in self._text(c.CL_PLATFORM_EXTENSIONS).split()
         self.quirks = Quirks(self.name)
         self.synchronous = self.quirks.runs_commands_in_the_caller
         if self.synchronous:
-            self._lock = threading.RLock()
+            self._lock = RLock()
         if self._has_table:
             self._supply_dispatch_data()
 
@@ -196,6 +196,8 @@ class Api(_Functions):
                 f"{name} needs OpenCL {needs[0]}.{needs[1]}, but platform {self.name!r} "
                 f"has OpenCL {self.version[0]}.{self.version[1]}"
             )
+        if name == "clFinish" and self.quirks.blocking_calls_return_early:
+            return self._finish_by_marker
         function, lock = self._find(name), self._lock
         if lock is None:
             return function
@@ -205,6 +207,15 @@ class Api(_Functions):
                 return function(*arguments)
 
         return serialized
+
+    def _finish_by_marker(self, queue: object) -> Any:
+        raw, marker = self.raw, ffi.new("uintptr_t *")
+        if code := raw.clEnqueueMarkerWithWaitList(queue, 0, ffi.NULL, marker):
+            return code
+        try:
+            return raw.clFlush(queue) or raw.clWaitForEvents(1, marker)
+        finally:
+            raw.clReleaseEvent(marker[0])
 
     def _find(self, name: str) -> Function:
         function: Function | None = symbol(self._loader, name)

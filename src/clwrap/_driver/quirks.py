@@ -48,6 +48,9 @@ class Quirks:
         """Oclgrind 21.10: a flush or a wait runs the commands, and only one thread may call it."""
         self.blocking_write_returns_early = intel_cpu
         """Intel CPU 2026: a queue that is made after a write of a few bytes can overtake it."""
+        self.blocking_calls_return_early = rusticl
+        """rusticl 22.3: clFinish and a blocking transfer do not wait for commands that another
+        thread has flushed."""
         self.native_kernels_mix_up_buffers = pocl
         """PoCL 3.1: it sorts the buffers by age, so each pointer goes to the wrong argument."""
         self.ordinary_memory_blocks_enqueue = not is_cpu
@@ -79,6 +82,11 @@ class Quirks:
         """NVIDIA 580: a fill's offsets are signed 32-bit numbers."""
         self.copies_one_layer_of_1d_arrays = nvidia
         """NVIDIA 580: a copy between a 1-D image array and a buffer stops after the first layer."""
+        self.unmap_needs_finished_map = rusticl
+        """rusticl 22.3: it refuses to enqueue an unmap before the map has run."""
+        self.transfers_miss_1d_images = rusticl and major < 23
+        """rusticl 22.3: a transfer or a map reaches the wrong pixels of a 1-D buffer image, as
+        does a map of part of a 1-D array."""
         self.lone_buffer_image_crashes = pocl and major <= 3
         """PoCL 3.1, but not 7.1: a launch crashes if its only memory object is an
         `image1d_buffer_t`."""

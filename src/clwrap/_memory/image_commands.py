@@ -26,6 +26,7 @@ from clwrap._memory.svm import SVM
 from clwrap._memory.values import Array, by_value
 from clwrap._queue.state import Step
 from clwrap.enums import ImageKind
+from clwrap.errors import UnsupportedError
 
 
 class ImageCommands(Memory):
@@ -63,6 +64,8 @@ class ImageCommands(Memory):
         return padded
 
     def _transfer_steps(self, host: Any, upload: bool, blocking: bool) -> Sequence[Step]:
+        if self._context._quirks.transfers_miss_1d_images and (buffer := self._as_buffer()):
+            return buffer._transfer_steps(host, upload, blocking)
         function = self._api.clEnqueueWriteImage if upload else self._api.clEnqueueReadImage
         arguments = (self._open(), blocking, *self._origin_and_region(), 0, 0, host)
         return [(function, arguments)] if self._nbytes else []
@@ -193,6 +196,10 @@ class ImageCommands(Memory):
         return steps + self._copy_steps_from(dense), keep
 
     def _map_plan(self, flags: int) -> MapPlan:
+        if self._context._quirks.transfers_miss_1d_images:
+            is_part = self._region != self._owner()._region
+            if self._lies_in_a_buffer() or (is_part and self._kind == ImageKind.IMAGE_1D_ARRAY):
+                raise UnsupportedError(f"this driver maps the wrong pixels of {self!r}: use read")
         api, handle = self._api, self._open()
         pointers: list[Any] = []
         pitches = ffi.new("size_t[2]")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 import weakref
 from collections.abc import Callable
 from functools import partial
@@ -22,9 +21,12 @@ from clwrap._queue.enqueue import enqueue
 from clwrap._queue.event import Event, WaitFor, as_events
 from clwrap._queue.queue import CommandQueue
 from clwrap._queue.state import Step
+from clwrap._queue.user_event import UserEvent
 from clwrap._runtime import housekeeping
+from clwrap._runtime.locks import RLock
 from clwrap._runtime.process import Drivers
 from clwrap._runtime.signals import uninterruptible
+from clwrap.enums import EventStatus
 from clwrap.errors import ClosedError
 
 # "w" keeps the old contents: with WRITE_INVALIDATE_REGION, what is left unwritten is undefined.
@@ -84,7 +86,7 @@ class MappedRegion(Resource):
         self._watches: list[housekeeping.DropWatch] = []
         self._queue, self._nbytes = queue, memory._nbytes
         self._siblings = memory._mapped if self._nbytes else {}  # an empty map bars nothing
-        self._lock = threading.RLock()
+        self._lock = RLock()
         self._unmapped: Event | None = None
         self.event = enqueue(queue._state, "map", self.plan.map_steps, after, nbytes=self._nbytes)
         queue._state.mappings[id(self)] = self
@@ -99,8 +101,9 @@ class MappedRegion(Resource):
         ]
 
     def is_abandoned(self) -> bool:
-        """Whether the program is done with the mapping, although it has not been unmapped yet."""
-        return any(watch() is None for watch in self._watches[1:])
+        """Whether the program is done with the mapping, even if it is not unmapped yet."""
+        # Last, since another thread's unmap closes the region before it clears the watches.
+        return any(watch() is None for watch in self._watches[1:]) or self.closed
 
     def _unmap_if_dropped(self) -> None:
         if all(watch() is None for watch in self._watches):
@@ -126,6 +129,8 @@ class MappedRegion(Resource):
                 # Out of order, nothing else keeps the unmap behind its map.
                 earlier = [] if state.in_order or self.event._error else [self.event]
                 waits = [event for event in earlier if not event.closed] + (wait_for or [])
+                if state.quirks.unmap_needs_finished_map:
+                    waits += _on_the_host(self.event)
                 self._unmapped = enqueue(
                     state, "unmap", steps, waits, nbytes=self._nbytes, scope="cleanup"
                 )
@@ -147,6 +152,15 @@ class MappedRegion(Resource):
 
     def _identity(self) -> object:
         return id(self)
+
+
+def _on_the_host(event: Event) -> list[Event]:
+    """A wait list that keeps a command from the driver until an event has ended, in any way."""
+    if event.closed or event.status <= EventStatus.COMPLETE:
+        return []
+    gate = UserEvent(event.context)
+    event.add_done_callback(lambda _: None if gate.closed else gate.complete())
+    return [gate]
 
 
 class _Exit(property):

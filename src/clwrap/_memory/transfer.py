@@ -48,7 +48,7 @@ def transfer(
             if host.nbytes <= _LONGEST_BLOCKING or _is_fast_for_its_size(state, host):
                 steps = memory._transfer_steps(ffi.from_buffer(host), upload, True)
                 state.drain()
-                if upload and _can_be_overtaken(state):
+                if _may_return_early(state, upload):
                     return _issue_and_wait(state, steps, host)
                 return run_blocking(fast_path.ptr, steps)
         if not _enqueue_may_block(state, host) and not should_stage(state.context, host):
@@ -80,19 +80,22 @@ def transfer_at_once(
         if host.flags.c_contiguous and (upload or host.flags.writeable):
             raise  # not the array's refusal, but a signal handler's exception
         return False
-    if upload and _can_be_overtaken(state):
+    if _may_return_early(state, upload):
         state.api.clFinish(fast_path.ptr)
     return True
 
 
-def _can_be_overtaken(state: QueueState) -> bool:
-    """Whether a later command might run before a blocking write that has returned.
+def _may_return_early(state: QueueState, upload: bool) -> bool:
+    """Whether a blocking transfer that has returned might not be done, in a way that could show.
 
-    OpenCL 1.2 lets a driver return as soon as it has a copy of the data. Only the order of one
-    in-order queue then keeps later commands behind the write.
+    OpenCL 1.2 lets a write return as soon as the driver has a copy of the data. Only the order of
+    one in-order queue then keeps later commands behind it.
     """
+    quirks = state.quirks
+    if not upload or quirks.blocking_calls_return_early:
+        return quirks.blocking_calls_return_early
     is_alone = len(state.competing_queues) == 1 and state.in_order and not state.shared
-    return not is_alone or state.quirks.blocking_write_returns_early
+    return not is_alone or quirks.blocking_write_returns_early
 
 
 def run_blocking(queue: Handle | int, steps: Sequence[Step]) -> None:
@@ -150,7 +153,7 @@ def start_transfer(
             first()
         if staged is not None:
             staged.run(queue)
-        elif upload and steps and _can_be_overtaken(state):
+        elif steps and _may_return_early(state, upload):
             _issue_and_wait(state, steps, host)
         else:
             run_blocking(queue, steps)
