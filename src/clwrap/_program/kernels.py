@@ -10,10 +10,8 @@ from clwrap._driver.resource import Resource
 from clwrap._kernel.kernel import Kernel
 from clwrap._program import driver
 from clwrap._program.signatures import Signatures
+from clwrap._program.source.source import Source
 from clwrap._runtime.locks import RLock
-
-if TYPE_CHECKING:
-    from clwrap._program.source.source import Source
 
 
 class KernelOwner(Resource):

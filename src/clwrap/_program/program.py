@@ -1,4 +1,4 @@
-"""Programs. What a cached build does not need is imported on first use, for a fast start."""
+"""Programs. The modules that build and store them are slow to import, so they load on first use."""
 
 from __future__ import annotations
 
@@ -19,12 +19,9 @@ from clwrap._driver.info import Info, ask, boolean, member, number, sizes, text
 from clwrap._driver.resource import expect, foreign, retain_if
 from clwrap._kernel.kernel import Kernel
 from clwrap._kernel.signature import built_in_type
-from clwrap._program import container, driver
-from clwrap._program.build import build
-from clwrap._program.compiler import build_object
+from clwrap._program import driver
 from clwrap._program.driver import PROBE_KERNEL
 from clwrap._program.kernels import KernelOwner, Kernels, listed
-from clwrap._program.layout.units import Unit
 from clwrap._program.signatures import Part, Signatures
 from clwrap._program.source.options import split_options, with_argument_info
 from clwrap._program.source.source import Path, Source, Structs, from_paths, from_strings
@@ -123,6 +120,9 @@ class Program(KernelOwner):
         Args:
             headers: The text for each name that the source includes. These come before files.
         """
+        from clwrap._program.compiler import build_object
+        from clwrap._program.layout.units import Unit
+
         open_context(context)
         files = from_strings(source)
         prepared = Source(context, files, options, defines, include_dirs, types, headers)
@@ -260,6 +260,8 @@ class Program(KernelOwner):
         return program
 
     def _build(self, context: Context, source: Source) -> Self:
+        from clwrap._program.build import build
+        from clwrap._program.layout.units import Unit
 
         unit = Unit(context, source)
         handle, log, kernels = build(context, source, unit)
@@ -321,6 +323,7 @@ class Program(KernelOwner):
     @property
     def binaries(self) -> tuple[bytes, ...]:
         """The program for `from_binary`, one for each device, with signatures and a checksum."""
+        from clwrap._program import container
         from clwrap._program.layout.layouts import encode_types
 
         handle, signatures = self._open(), self._signatures
@@ -391,6 +394,8 @@ class Program(KernelOwner):
 
     def _without_probe(self) -> Handle:
         """The program for other tools to see: another build, if this one has the layout probe."""
+        from clwrap._program.build import build
+
         if not (self._source and self._is_executable) or PROBE_KERNEL in self.kernels:
             return self._open()
         with self._lock:
