@@ -82,10 +82,12 @@ def check_wheel(wheel: Path, tracked: set[str]) -> None:
     compare(wheel, found, expected, f"{WHEEL_METADATA}|{C_MODULE}")
 
 
-def first_program() -> str:
+def readme_programs() -> str:
+    """A kernel's launch, then arrays, which need the package's kernel sources."""
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    block = re.search(r"^```python\n(.*?)^```", readme, re.MULTILINE | re.DOTALL)
-    return block[1] if block else (ROOT / "examples" / "saxpy.py").read_text(encoding="utf-8")
+    programs = "\n".join(re.findall(r"^```python\n(.*?)^```", readme, re.MULTILINE | re.DOTALL))
+    assert "cl.Program" in programs and "clwrap.array" in programs
+    return programs
 
 
 def install_and_run(folder: Path, requirement: str, compiler: bool) -> None:
@@ -100,7 +102,7 @@ def install_and_run(folder: Path, requirement: str, compiler: bool) -> None:
     c_module = run(python, "-c", DESCRIBE_INSTALLATION, cwd=folder).strip()
     if (c_module == "with") != compiler:
         sys.exit(f"from the {folder.name}, clwrap was installed {c_module} its C module")
-    (folder / "first.py").write_text(first_program(), encoding="utf-8")
+    (folder / "first.py").write_text(readme_programs(), encoding="utf-8")
     output = run(python, "first.py", cwd=folder, CLWRAP_CACHE_DIR=str(folder / "cache"))
     run(scripts / "clwrap", "info", cwd=folder)
     print(f"from the {folder.name}, {c_module} the C module: {output.strip()}", flush=True)

@@ -15,3 +15,4 @@ def either_style(request, queue):
     """Runs a test again with the kernels that GPUs get, so that CI covers those too."""
     if request.param == "gpu":
         array_helpers.use_kernels_for("gpu", queue)
+    return request.param

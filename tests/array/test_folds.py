@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from array_helpers import check, need, numbers, pair, shapes, views
+from helpers import skip_on_rusticl_22
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -133,8 +134,10 @@ def test_matmul_of_vectors_and_stacks(left, right):
         ("int64", 41, 137, 35),
     ],
 )
-def test_large_matmul(dtype, rows, depth, columns, either_style):
+def test_large_matmul(dtype, rows, depth, columns, either_style, device):
     need(dtype)
+    if (dtype, either_style) == ("int8", "gpu"):
+        skip_on_rusticl_22(device, "crashes on the GPUs' kernel for bytes")
     (a, x), (b, y) = pair((rows, depth), dtype), pair((columns, depth), dtype, seed=1)
     check(x @ y.T, a @ b.T)
 

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+from clwrap import _LAYERS, _SUBMODULES
+
 _PACKAGE = Path(__file__).parents[1]
 
-hiddenimports = [f"clwrap.{path.stem}" for path in _PACKAGE.glob("[!_]*.py")]
-hiddenimports += [f"clwrap.{path.parent.name}" for path in _PACKAGE.glob("*/__init__.py")]
+hiddenimports = [f"clwrap.{name}" for name in (*_LAYERS, *_SUBMODULES, "_speedups")]
 datas = [
     (str(path), str(path.parent.relative_to(_PACKAGE.parent)))
     for pattern in ("*.cl", "*.h")
