@@ -154,8 +154,9 @@ class Api(_Functions):
         A newer loader, such as PyOpenCL's, calls through the second word of each handle, which
         objects copy from their platform when they are made. Left at 0, it crashes.
         """
-        table, data = ffi.cast("uintptr_t *", self.platform)[0:2]
-        if ffi.cast("uintptr_t *", table)[0] == _ICD2_TAG and not data:
+        words = ffi.cast("uintptr_t *", self.platform)  # other drivers' handles may have only one
+        table = words[0]
+        if ffi.cast("uintptr_t *", table)[0] == _ICD2_TAG and not words[1]:
             name = b"clIcdSetPlatformDispatchDataKHR"
             if address := self.raw.clGetExtensionFunctionAddressForPlatform(self.platform, name):
                 ffi.cast("cl_int __stdcall(*)(uintptr_t, uintptr_t)", address)(self.platform, table)
