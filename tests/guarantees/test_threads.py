@@ -65,6 +65,24 @@ for round in range(24):
     )
 
 
+def test_a_launch_that_a_close_overtakes_ends_before_its_memory_can_go(run_python):
+    run_python(
+        script("""
+        source = "kernel void count(global volatile int *x, int n) { while (n--) x[0] += 1; }"
+        count = cl.Program(context, source).kernels["count"]
+        host = np.zeros(1024, np.int32)
+
+        class ClosesTheQueue:
+            def __index__(self):
+                queue.close()  # as another thread might, at just this moment
+                return 60_000
+
+        event = count(queue, 1, cl.Buffer.wrap(context, host), ClosesTheQueue())
+        assert queue.closed and event.status == cl.EventStatus.COMPLETE
+        """)
+    )
+
+
 def test_first_use_may_come_from_many_threads(run_python):
     run_python(
         "import sys, numpy as np, clwrap as cl"

@@ -401,6 +401,19 @@ static void *take_last_event(PyObject *tail) {
     return event;
 }
 
+/* Only a queue that has lost its fast path can have been closed during the launch. */
+static int finish_if_too_late(const Call *call) {
+    PyObject *path = GET(call->state, fast_path);
+    int is_open = path != Py_None;
+    Py_XDECREF(path);
+    if (is_open)
+        return 0;
+    PyObject *queue = PyTuple_GET_ITEM(call->path, PATH_PTR);
+    PyObject *none = PyObject_CallMethod(call->state, "finish_if_too_late", "O", queue);
+    Py_XDECREF(none);
+    return none == NULL ? -1 : 0;
+}
+
 /* Returns 1 if the launch is done with, and then `*result` is set, or NULL with an exception. */
 static int launch(Plan *plan, Call *call, int wants_event, PyObject **result) {
     PyObject *path = call->path, *tail = PyTuple_GET_ITEM(path, PATH_TAIL);
@@ -426,6 +439,8 @@ static int launch(Plan *plan, Call *call, int wants_event, PyObject **result) {
     else if (!wants_event)
         *result = Py_NewRef(Py_None);
     Py_XDECREF(handle);
+    if (*result != NULL && finish_if_too_late(call) < 0)
+        Py_CLEAR(*result);
     return 1;
 }
 

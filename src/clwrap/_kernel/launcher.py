@@ -179,6 +179,8 @@ class Launcher:
                 last = Handle(event_out[0], state.release_event) if wants_event else None
                 state.tail.extend(last if state.in_order else None)
                 self._spare.append(instance)
+                if state.fast_path is None:
+                    state.finish_if_too_late(fast_path.ptr)
                 return None if last is None else new_event(state.context, state, last)
 
         # The general way, which also retries and explains what the driver has refused above.

@@ -108,7 +108,7 @@ class QueueState:
         """The transfers that the host is carrying out just now."""
         self.logged = log.debugging()
         self.release_event = releaser(self.api, "Event")
-        self._is_marked_final = False
+        self._is_ending = self._is_marked_final = False
         self._drop_watch: object = housekeeping.when_dropped(queue, self.retire)
         self._list()
         self.refresh()
@@ -168,7 +168,17 @@ class QueueState:
             last = Handle(event[0], self.release_event)
             first, after = first or last, [last]
         self.tail.extend(last if self.in_order else None)
+        self.finish_if_too_late(queue.ptr)
         return first or last, last
+
+    def finish_if_too_late(self, queue: int) -> None:
+        """Call this after an enqueue, while the command's memory is still held.
+
+        If another thread has closed the queue meanwhile, the command may have missed its last
+        wait. Nothing would keep the memory for it then.
+        """
+        if self._is_ending:
+            self.api.raw.clFinish(queue)
 
     @uninterruptible
     def hold(
@@ -299,6 +309,7 @@ class QueueState:
         """Take no more commands, and release the queue once it has finished. This does not wait."""
         with held_lock:
             self.closed, self.fast_path, self._drop_watch = True, None, None
+            self._is_ending = not self.order.held
         if self.order.held or self.tail.busy or self.retirement:
             housekeeping.repeat(self._release_if_finished)
         else:
@@ -309,7 +320,7 @@ class QueueState:
         if self.handle is None or self.order.held:
             return False
         if not self._is_marked_final:
-            self._is_marked_final = True
+            self._is_ending = self._is_marked_final = True
             self.retirement.keep_until_finished(None)  # so the list is empty only after the end
         if self.retirement:
             return True
