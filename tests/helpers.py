@@ -1,6 +1,7 @@
 """What several test modules share."""
 
 import gc
+import sys
 import textwrap
 import time
 
@@ -8,6 +9,8 @@ import numpy as np
 import pytest
 
 import clwrap as cl
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX")
 
 SOURCE = """
 kernel void add(global int *data, int amount) { data[get_global_id(0)] += amount; }

@@ -7,6 +7,7 @@ import threading
 import numpy as np
 import pytest
 from array_helpers import check, has_doubles, pair
+from helpers import posix_only
 
 import clwrap as cl
 import clwrap.array as xp
@@ -163,6 +164,7 @@ def test_threads_share_arrays(run_python):
     """)
 
 
+@posix_only
 def test_a_signal_handlers_exception_leaves_arrays_usable(run_python, asynchronous):
     run_python("""
         import random, signal

@@ -1,11 +1,7 @@
 """A signal handler's exception, at every point and at random times. Objects must stay usable."""
 
-import sys
-
 import pytest
-from helpers import script
-
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+from helpers import posix_only, script
 
 # Python handles signals on entering a function and after calling one, which a profiler sees.
 SWEEP = """
@@ -205,10 +201,12 @@ for step in range(COUNT):
 """
 
 
+@posix_only
 def test_a_handlers_exception_may_come_at_any_time(run_python, asynchronous):
     run_python(script("COUNT = 3000") + RANDOM_INTERRUPTS, timeout=150)
 
 
+@posix_only
 def test_a_handler_installed_from_c_stays_in_place(run_python):
     result = run_python(
         script("""

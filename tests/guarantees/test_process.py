@@ -1,11 +1,7 @@
 """Ctrl-C, signals and fork. Each runs in a process of its own."""
 
-import sys
-
 import pytest
-from helpers import script, skip_on_rusticl_22
-
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and fork")
+from helpers import posix_only, script, skip_on_rusticl_22
 
 
 def test_ctrl_c_interrupts_every_wait_and_leaves_things_usable(run_python, device, asynchronous):
@@ -34,9 +30,11 @@ def test_ctrl_c_interrupts_every_wait_and_leaves_things_usable(run_python, devic
             lambda: large.map(queue),
             gate.wait,
         ]
+        # On Windows, os.kill ends the process.
+        send = signal.raise_signal if os.name == "nt" else lambda n: os.kill(os.getpid(), n)
         for wait in waits:
             try:
-                threading.Timer(0.03, os.kill, (os.getpid(), signal.SIGINT)).start()
+                threading.Timer(0.03, send, (signal.SIGINT,)).start()
                 wait()
             except KeyboardInterrupt:
                 assert running.status > 0, waits.index(wait)
@@ -49,6 +47,7 @@ def test_ctrl_c_interrupts_every_wait_and_leaves_things_usable(run_python, devic
     )
 
 
+@posix_only
 def test_the_programs_signal_handlers_keep_working(run_python):
     result = run_python("""
         import os, signal, time
@@ -70,6 +69,7 @@ def test_the_programs_signal_handlers_keep_working(run_python):
 
 
 @pytest.mark.parametrize("replaces", ["signal.SIG_DFL", "print"])
+@posix_only
 def test_a_handler_that_is_set_while_a_driver_starts_stays(run_python, replaces):
     # Handlers are set one after another for as long as the start takes, so some land within it.
     run_python(f"""
@@ -92,6 +92,7 @@ def test_a_handler_that_is_set_while_a_driver_starts_stays(run_python, replaces)
     """)
 
 
+@posix_only
 def test_a_forked_child_raises_and_the_parent_carries_on(run_python):
     run_python(
         script("""
@@ -123,6 +124,7 @@ def test_a_forked_child_raises_and_the_parent_carries_on(run_python):
     )
 
 
+@posix_only
 def test_a_fork_before_first_use_works(run_python):
     run_python("""
         import os, sys, clwrap as cl

@@ -2,19 +2,16 @@
 
 import logging
 import os
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import skip_on_rusticl_22
+from helpers import posix_only, skip_on_rusticl_22
 
 import clwrap as cl
 from clwrap._program import cache, container
 
 SOURCE = "kernel void answer(global int *out) { *out = 42; }"
-
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions")
 
 
 @pytest.fixture(autouse=True)

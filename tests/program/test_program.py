@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import skip_on_rusticl_22
+from helpers import posix_only, skip_on_rusticl_22
 
 import clwrap as cl
 
@@ -231,7 +231,7 @@ def test_destructor_callback_is_called_or_unsupported(run_python):
     """)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@posix_only
 def test_a_build_can_be_interrupted_and_leaves_signal_handlers_alone(run_python):
     run_python("""
         import os, signal, threading, uuid

@@ -209,7 +209,7 @@ def test_file_names_the_users_file(context, queue, tmp_path):
     out = np.zeros(1000, np.uint8)
     program = cl.Program(context, '#include "größe.h"', include_dirs=header.parent)
     program.kernels["k"].run(queue, 1, out)
-    assert out.tobytes().rstrip(b"\0").decode() == str(header)
+    assert out.tobytes().rstrip(b"\0").decode() == header.as_posix()
 
 
 def test_copies_of_headers_last_for_one_build(context, tmp_path, monkeypatch):

@@ -23,6 +23,8 @@ _WHOLE_TEXT_NAMES = "<kernel>|<program source>|input\\.cl"
 """What compilers that ignore `#line` call the text that they were given."""
 _LINE_DIRECTIVE = re.compile(r'\s*#\s*line\s+(\d+)\s*(?:"(.*)")?')
 _COPY = "clwrap_source_"
+# Intel's compiler for Windows doubles the backslashes of a `#line`, so paths there get slashes.
+_ESCAPES = str.maketrans({c: f"\\{c}" for c in '\\"?'} | {"\n": "\\n", "\r": "\\r", os.sep: "/"})
 
 
 class Listing:
@@ -75,11 +77,10 @@ class Listing:
     def retell(self, log: str) -> str:
         """A compiler's log, with the user's own files and lines in place of ours."""
         names = [file.name for file in self.source.includes.files]
-        starts = [start for start, _ in self._pieces]
 
         def in_whole_text(place: re.Match[str]) -> str:
             line = int(place[2])
-            start, file = self._pieces[max(bisect_right(starts, line) - 1, 0)]
+            start, file = self._pieces[bisect_right(self._pieces, line, 1, key=lambda p: p[0]) - 1]
             name, number = file.name, 1
             for text in self.text.split("\n")[start - 1 : line - 1]:
                 own = _LINE_DIRECTIVE.match(text)
@@ -89,6 +90,8 @@ class Listing:
         def in_copy(place: re.Match[str]) -> str:
             return names[int(place[1])] + (f":{int(place[2]) - 1}" if place[2] else "")
 
+        for file in (*self.source.pieces, *self.source.includes.files):
+            log = log.replace(file.name.replace(os.sep, "/"), file.name)
         log = re.sub(rf"(?<![\w/\\])({_WHOLE_TEXT_NAMES}):(\d+)", in_whole_text, log)
         folder = rf"(?:{re.escape(self._folder)}|[^\s\"'<]*?)[\d/_]*"
         return re.sub(rf"{folder}{_COPY}(\d+)(?::(\d+))?", in_copy, log) if self._copied else log
@@ -103,8 +106,7 @@ class Listing:
 
 
 def _heading(file: SourceFile) -> str:
-    name = re.sub(r'[\\"?]', r"\\\g<0>", file.name).replace("\n", "\\n").replace("\r", "\\r")
-    return f'#line 1 "{name}"\n'
+    return f'#line 1 "{file.name.translate(_ESCAPES)}"\n'
 
 
 @contextmanager
