@@ -48,14 +48,15 @@ def is_simulator(device):
     return device.platform.name == "Oclgrind"
 
 
-def is_rusticl_22(subject):
+def is_rusticl(subject, major=None):
     device = subject.devices[0] if isinstance(subject, cl.Context) else subject
-    return device.platform.name == "rusticl" and device.driver_version.startswith("22.")
+    is_version = major is None or device.driver_version.startswith(f"{major}.")
+    return device.platform.name == "rusticl" and is_version
 
 
-def skip_on_rusticl_22(subject, fault):
-    if is_rusticl_22(subject):
-        pytest.skip(f"rusticl 22 {fault}")
+def skip_on_rusticl(subject, fault, major=None):
+    if is_rusticl(subject, major):
+        pytest.skip(f"rusticl {fault}")
 
 
 def _has_svm(kind):

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import is_rusticl_22
+from helpers import is_rusticl
 
 import clwrap as cl
 
@@ -164,7 +164,7 @@ def test_the_context_may_close_inside_the_block(device, path):
 
 def test_devices_share_one_timeline(path):
     # The timestamps of rusticl 22 are constants.
-    contexts = [cl.Context(device) for device in cl.devices() if not is_rusticl_22(device)]
+    contexts = [cl.Context(device) for device in cl.devices() if not is_rusticl(device, 22)]
     started = time.perf_counter()
     with cl.trace(path):
         queues = [cl.CommandQueue(context) for context in contexts]

@@ -77,7 +77,8 @@ def _shut_down(is_idle: bool) -> None:
     destructors.abandon_callbacks()
     keeps_memory = shutdown.abandon_all()
     housekeeping.abandon()
-    if keeps_memory or dispatcher.threads or host_tasks.threads:
+    # The poller is still busy only if a driver has blocked its query.
+    if keeps_memory or poller.busy() or dispatcher.threads or host_tasks.threads:
         stranded.free_globals(dispatcher.threads | host_tasks.threads)
 
 

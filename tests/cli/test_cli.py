@@ -11,7 +11,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from helpers import skip_on_rusticl_22
+from helpers import skip_on_rusticl
 
 import clwrap as cl
 from clwrap._driver.loader import find_cpu_extra
@@ -380,7 +380,7 @@ def test_build_prints_signatures_and_warnings(tmp_path, device, device_query):
     assert "kernel void nothing()" in result.stdout
     assert "scale(real a, global const float *x, local int *scratch)" in result.stdout
     assert "exactly 4 x 1 x 1" in result.stdout
-    skip_on_rusticl_22(device, "keeps no log of a build that succeeds")
+    skip_on_rusticl(device, "keeps no log of a build that succeeds")
     assert re.search(r"my kernels.cl:2:\d+: warning: .*mind the gap", result.stderr)
 
 

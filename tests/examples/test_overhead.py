@@ -4,14 +4,14 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import skip_on_rusticl_22
+from helpers import skip_on_rusticl
 
 OVERHEAD = Path(__file__).parents[2] / "examples" / "overhead"
 
 
 @pytest.mark.examples
 def test_every_part_runs_and_checks_its_data(device, device_query, asynchronous, tmp_path):
-    skip_on_rusticl_22(device, "blocks a query of a running kernel's status")
+    skip_on_rusticl(device, "blocks a query of a running kernel's status")
     pytest.importorskip("pyopencl")
     pytest.importorskip("matplotlib")
     results, chart = tmp_path / "results.json", tmp_path / "chart.png"

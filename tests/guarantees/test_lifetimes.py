@@ -6,7 +6,7 @@ import weakref
 
 import numpy as np
 import pytest
-from helpers import SOURCE, eventually, ints, require, script
+from helpers import SOURCE, eventually, ints, require, script, skip_on_rusticl
 
 import clwrap as cl
 
@@ -212,7 +212,8 @@ def test_finalizers_do_not_wait_for_a_running_kernel(run_python, asynchronous):
     )
 
 
-def test_an_escaped_view_of_a_mapping_stays_addressable(run_python):
+def test_an_escaped_view_of_a_mapping_stays_addressable(run_python, device):
+    skip_on_rusticl(device, "frees a mapping's pages at the unmap", major=25)
     run_python(
         script("""
         with cl.Buffer.from_array(context, np.ones(10 << 20, np.int32)) as buffer:

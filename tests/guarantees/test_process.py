@@ -1,11 +1,11 @@
 """Ctrl-C, signals and fork. Each runs in a process of its own."""
 
 import pytest
-from helpers import posix_only, script, skip_on_rusticl_22
+from helpers import posix_only, script, skip_on_rusticl
 
 
 def test_ctrl_c_interrupts_every_wait_and_leaves_things_usable(run_python, device, asynchronous):
-    skip_on_rusticl_22(device, "blocks a query of a running kernel's status")
+    skip_on_rusticl(device, "blocks a query of a running kernel's status")
     # No wait here could end before the kernel does, and that outlasts them all.
     run_python(
         script("""

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from helpers import FEATURES, ints, kernel, require, skip_on_rusticl_22
+from helpers import FEATURES, ints, is_rusticl, kernel, require, skip_on_rusticl
 
 import clwrap as cl
 
@@ -27,6 +27,10 @@ def pitch(device):
 def test_two_dimensions(context, queue, pitch, channels, rows, width):
     values = np.random.default_rng(0).random((16, pitch, *channels), np.float32)
     buffer, where = cl.Buffer.from_array(context, values), (rows, slice(width))
+    if rows.start and is_rusticl(context):
+        with pytest.raises(cl.UnsupportedError, match="start within a buffer"):
+            cl.Image.from_buffer(buffer[where], kind="2d")
+        return
     image = cl.Image.from_buffer(buffer[where], kind="2d")
     pixels, plain = values[where], cl.Image(context, image.shape, image.format)
     assert (image.kind, image.shape) == (cl.ImageKind.IMAGE_2D, pixels.shape)
@@ -83,7 +87,7 @@ def test_other_kinds_are_refused(context, device):
 @pytest.mark.parametrize("kind", ["1d_buffer", "2d"])
 def test_mapping_either_maps_both(context, queue, kernels, kind):
     require(context, "images", TWO_D if kind == "2d" else None)
-    skip_on_rusticl_22(context, "cannot map an image that lies in a buffer")
+    skip_on_rusticl(context, "cannot map an image that lies in a buffer", major=22)
     buffer = cl.Buffer.zeros(context, (64, 256, 4) if kind == "2d" else (64, 4), np.int32)
     image, twin = (cl.Image.from_buffer(buffer, kind=kind) for _ in range(2))
     source = f"kernel void look(global int *out, read_only image{kind}_t image) {{}}"

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import is_rusticl_22, kernel, require
+from helpers import is_rusticl, kernel, require
 from numpy.testing import assert_allclose, assert_array_equal
 
 import clwrap as cl
@@ -57,7 +57,7 @@ def test_regions_match_numpy(context, queue, kind, channels):
         model[index] += 100
         region.write(queue, model[index])
         assert_array_equal(image.read(queue), model)
-        if kind in ("1d_buffer", "1d_array") and is_rusticl_22(context):
+        if kind in ("1d_buffer", "1d_array") and is_rusticl(context, 22):
             with pytest.raises(cl.UnsupportedError, match="wrong pixels"):
                 region.map(queue)
             continue

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import posix_only, skip_on_rusticl_22
+from helpers import posix_only, skip_on_rusticl
 
 import clwrap as cl
 from clwrap._program import cache, container
@@ -56,7 +56,7 @@ def answer(program, queue):
 
 
 def test_a_hit_is_like_a_fresh_build(build, warm, queue, caplog):
-    skip_on_rusticl_22(queue.device, "keeps no log of a build that succeeds")
+    skip_on_rusticl(queue.device, "keeps no log of a build that succeeds")
     source = """#warning careful
     typedef struct { char a; float3 b; } S;
     kernel void answer(global int *out) { *out = sizeof(S); }

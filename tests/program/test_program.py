@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import posix_only, skip_on_rusticl_22
+from helpers import posix_only, skip_on_rusticl
 
 import clwrap as cl
 
@@ -183,13 +183,13 @@ def test_an_error_shows_the_users_line(context):
 
 
 def test_an_unknown_option_is_named(context):
-    skip_on_rusticl_22(context, "does not say what is wrong with an option")
+    skip_on_rusticl(context, "does not say what is wrong with an option")
     with pytest.raises(cl.BuildError, match="-no-such-option"):
         cl.Program(context, SOURCE, options="-no-such-option")
 
 
 def test_a_warning_points_at_the_caller(context):
-    skip_on_rusticl_22(context, "keeps no log of a build that succeeds")
+    skip_on_rusticl(context, "keeps no log of a build that succeeds")
     with pytest.warns(cl.BuildWarning) as caught:
         # A new kernel, since NVIDIA's own cache forgets warnings.
         source = f"\n#warning mind the gap\nkernel void k{uuid.uuid4().hex}(int x) {{}}"

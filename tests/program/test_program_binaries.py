@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import skip_on_rusticl_22
+from helpers import skip_on_rusticl
 
 import clwrap as cl
 from clwrap._program import container
@@ -154,11 +154,12 @@ def test_spirv_mistakes(spirv, context):
         cl.Program.from_il(context, spirv, constants={7: 11})
     with pytest.raises(TypeError, match="not 8 bytes wide"):
         cl.Program.from_il(context, spirv, constants={7: np.int64(11)})
-    with pytest.raises(ValueError, match="no specialization constant 9"):
-        cl.Program.from_il(context, spirv, constants={9: True})
     for length in (20, len(spirv) - 4, len(spirv) - 1):
         with pytest.raises(ValueError, match="cut short"):
             cl.Program.from_il(context, spirv[:length])
+    skip_on_rusticl(context, "reports a missing constant as one of the wrong size", major=25)
+    with pytest.raises(ValueError, match="no specialization constant 9"):
+        cl.Program.from_il(context, spirv, constants={9: True})
 
 
 HEADERS = {
@@ -180,7 +181,7 @@ def objects(context):
 
 
 def test_compile_and_link(objects, context, queue):
-    skip_on_rusticl_22(context, "cannot link objects that it gave different SPIR-V versions")
+    skip_on_rusticl(context, "cannot link objects that it gave different SPIR-V versions")
     main, helper = objects
     assert helper.binary_type is cl.BinaryType.COMPILED_OBJECT
     library = cl.Program.link(context, [helper], library=True)
@@ -193,7 +194,7 @@ def test_compile_and_link(objects, context, queue):
 
 
 def test_a_compiled_object_survives_a_binary(objects, context):
-    skip_on_rusticl_22(context, "cannot link objects that it gave different SPIR-V versions")
+    skip_on_rusticl(context, "cannot link objects that it gave different SPIR-V versions")
     main, helper = objects
     loaded = cl.Program.from_binary(context, helper.binaries)
     assert list(cl.Program.link(context, [main, loaded]).kernels) == ["add"]
@@ -209,7 +210,7 @@ def test_link_mistakes(objects, program, context):
         cl.Program.link(context, [])
     if context.devices[0].platform.name == "Oclgrind":
         pytest.skip("Oclgrind ends the process when a function is defined twice")
-    skip_on_rusticl_22(context, "hangs when an object is given twice")
+    skip_on_rusticl(context, "hangs when an object is given twice")
     with pytest.raises(cl.BuildError, match="do not link"):
         cl.Program.link(context, [main, helper, helper])
 

@@ -87,6 +87,8 @@ class Quirks:
         self.transfers_miss_1d_images = rusticl and major < 23
         """rusticl 22.3: a transfer or a map reaches the wrong pixels of a 1-D buffer image, as
         does a map of part of a 1-D array."""
+        self.images_ignore_slice_offsets = rusticl
+        """rusticl 25.0: to a kernel, an image over a sub-buffer starts where the parent does."""
         self.lone_buffer_image_crashes = pocl and major <= 3
         """PoCL 3.1, but not 7.1: a launch crashes if its only memory object is an
         `image1d_buffer_t`."""
@@ -112,6 +114,9 @@ class Quirks:
         self.bounds_checks_are_slow = pocl
         """PoCL 3.1: a simple kernel takes twice as long if each work item tests its own index,
         unless a test of the whole group comes first. That doubles the time on Intel's driver."""
+        self.miscompiles_arrays_of_structs = rusticl and major > 22
+        """rusticl 25.0, but not 22.3: an unrolled fold of a private array of small structs gives
+        wrong results."""
         self.refuses_quoted_folders = pocl
         """PoCL 3.1: `-I "a b"` fails, so no option can name a folder with a space."""
         self.prefix_of_built_in_names = "_cl_" if pocl else ""

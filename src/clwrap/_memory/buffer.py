@@ -273,8 +273,9 @@ class Buffer(LinearMemory, MemoryObject):
         offset, alignment = self._layout.offset, self._context._slice_alignment
         if offset % alignment:
             raise ValueError(
-                f"{self!r} cannot be a kernel's argument: a slice must start at a multiple of "
-                f"{alignment} bytes (mem_base_addr_align). Pass the whole buffer and an offset"
+                f"{self!r} cannot be given to a kernel or an image: a slice must start at a "
+                f"multiple of {alignment} bytes (mem_base_addr_align). "
+                "Pass the whole buffer and an offset"
             )
         region = ffi.new(_REGION, (offset, self._nbytes))
         ptr = self._api.clCreateSubBuffer(whole, 0, c.CL_BUFFER_CREATE_TYPE_REGION, region)

@@ -67,7 +67,6 @@ def macros_for(dtype: DType) -> dict[str, object]:
         # Signed overflow is undefined in C, and so is that of a ushort, which computes as an int.
         "U": "ulong" if dtype.itemsize > 4 else "uint",
         "BITS": 8 * dtype.itemsize,
-        "IS_SIGNED": dtype.kind == "i",
         "IS_INTEGER": dtype.kind in "biu",
         "IS_REAL": dtype.kind == "f",
         "C(name)": "name##f" if is_single else "name",  # of <clwrap/complex.h>

@@ -3,18 +3,20 @@
 
 #if IS_INTEGER
 
-// Dividing by 0 traps on a CPU, and so does the lowest number over -1.
-#define IS_UNSAFE(b) (b == 0 || (IS_SIGNED && b == (T)-1))
+// Dividing by 0 traps on a CPU, and so does the lowest number over -1. Magnitudes avoid that case.
+static U OF(magnitude)(T a) { return a < 0 ? 0 - (U)a : (U)a; }
 
 static T OF(floor_divide)(T a, T b) {
-    T divisor = IS_UNSAFE(b) ? 1 : b;
-    T quotient = a / divisor - (a % divisor != 0 && (a < 0) != (b < 0));
-    return b == 0 ? 0 : IS_UNSAFE(b) ? (T)(0 - (U)a) : quotient;
+    U dividend = OF(magnitude)(a), divisor = b == 0 ? 1 : OF(magnitude)(b);
+    U quotient = dividend / divisor;
+    if ((a < 0) != (b < 0)) quotient = 0 - quotient - (dividend % divisor != 0);
+    return b == 0 ? 0 : (T)quotient;
 }
 
 static T OF(remainder)(T a, T b) {
-    T rest = a % (IS_UNSAFE(b) ? 1 : b);
-    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+    U divisor = b == 0 ? 1 : OF(magnitude)(b), rest = OF(magnitude)(a) % divisor;
+    if (rest != 0 && (a < 0) != (b < 0)) rest = divisor - rest;
+    return (T)(b < 0 ? 0 - rest : rest);
 }
 
 static T OF(pow)(T a, T b) {
