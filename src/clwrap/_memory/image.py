@@ -155,12 +155,12 @@ class Image(ImageCommands, MemoryObject):
             raise ValueError(
                 f"{buffer!r} has mode {buffer.mode!r}, so its image cannot have {mode!r}"
             )
+        is_2d = kind == ImageKind.IMAGE_2D
+        memory, pitch = whole_rows(buffer, format._pixel_size) if is_2d else (buffer, 0)
         context._require(
             lambda device: not (buffer._offset and device._quirks.images_ignore_slice_offsets),
             "images that start within a buffer. Use copy_to and an Image",
         )
-        is_2d = kind == ImageKind.IMAGE_2D
-        memory, pitch = whole_rows(buffer, format._pixel_size) if is_2d else (buffer, 0)
         memory._kind()
         memory._check_aligned(format._pixel_size)
         handle = create_image(

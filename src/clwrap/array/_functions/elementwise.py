@@ -247,7 +247,7 @@ square = unary("square", "`x * x`.", iu="(U)a * (U)a", f="a * a", c="C(cmul)(a, 
 reciprocal = unary(
     "reciprocal",
     "`1 / x`, in the dtype of x.",
-    i="a == 1 || a == -1 ? a : 0",
+    i="(a == 1) - (a == -1)",  # with `||`, rusticl 25 crashes on bytes
     u="a == 1",
     f="1 / a",
     c="C(cdiv)((T)(1, 0), a)",

@@ -201,7 +201,7 @@ class _Planner:
     def _on_gpu(self) -> Launch:
         stream, length, lines = self._stream, self._axis.length, self._lines
         unroll = 2 if self._operation.is_heavy or self._total.itemsize > 16 else 8
-        if stream.queue.device._quirks.miscompiles_arrays_of_structs:
+        if self._total.kind == "V" and stream.queue.device._quirks.miscompiles_arrays_of_structs:
             unroll = 1
         group = min(
             stream.group, floor_power_of_two(stream.local_bytes // 2 // self._total.itemsize)
