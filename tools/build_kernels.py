@@ -1,0 +1,115 @@
+"""Build every kernel that the project ships, and check that each parameter's type is known.
+
+No result is read, so this suits a driver that has a compiler and no hardware behind it.
+CLWRAP_DEVICE and CLWRAP_LIBRARY choose the device.
+"""
+
+import importlib
+import inspect
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import clwrap as cl
+import clwrap.array as xp
+from clwrap.array._core.stream import stream_of
+from clwrap.array._generators import source
+
+EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
+ARRAY_KERNELS = Path(source.__file__).with_name("kernels")
+
+DEFINES: dict[str, dict[str, object]] = {
+    "bandwidth": {"VECTOR": "uint4", "ROWS": 8},
+    "compute": {"SCALAR": "float", "VECTOR": "float4", "CHAINS": 4, "STEPS_PER_ROUND": 8},
+    "miner": {"WORKSIZE": 64, "MAX_FOUND": 16},
+    "nqueens": {"N": 8},
+}
+STRUCTS = {
+    "nqueens": ("nqueens", "Task"),
+    "render": ("renderer", "Triangle Material Light Camera Node Lattice"),
+}
+
+ON_ONE_ARRAY = """x + x.T; x[::2, ::3] + 1; xp.sum(x); xp.sum(x, axis=0); xp.var(x); xp.argmax(x);
+    xp.cumulative_sum(x[0]); xp.cumulative_sum(x, axis=0); xp.sort(x[:, :9]); xp.sort(x);
+    xp.argsort(xp.reshape(x, (-1,))); x @ x; x @ x[0];
+    xp.searchsorted(x[0], x[1]); xp.tril(x); xp.concat([x, x])"""
+
+
+def example_programs(context: cl.Context) -> Iterator[cl.Program]:
+    sys.path += [str(EXAMPLES), str(EXAMPLES / "raytracer")]
+    files = {path: path.read_text(encoding="utf-8") for path in sorted(EXAMPLES.rglob("*.cl"))}
+    for path in files:
+        if not any(f'#include "{path.name}"' in text for text in files.values()):
+            module, names = STRUCTS.get(path.stem, ("", ""))
+            types = [getattr(importlib.import_module(module), name) for name in names.split()]
+            yield cl.Program.from_file(context, path, defines=DEFINES.get(path.stem), types=types)
+    for module in ("heat", "saxpy"):
+        yield cl.Program(context, importlib.import_module(module).SOURCE)
+
+
+def elementwise_functions() -> Iterator[tuple[Callable[..., Any], int]]:
+    """Each function that takes nothing but operands, and how many."""
+    for module in (xp, xp.special):
+        for name in module.__all__:
+            if inspect.isfunction(function := getattr(module, name)):
+                parameters = inspect.signature(function).parameters.values()
+                if parameters and all(each.kind is each.POSITIONAL_ONLY for each in parameters):
+                    yield function, len(parameters)
+
+
+def use_arrays(queue: cl.CommandQueue, for_cpu: bool) -> None:
+    """Arrays have one set of kernels for CPUs, and one for all other devices."""
+    stream_of(queue).is_cpu = for_cpu
+    for dtype in (np.int8, np.uint64, np.float32, np.complex64):
+        x = xp.asarray(np.ones((512, 512), dtype), device=queue)
+        for code in ON_ONE_ARRAY.split(";"):
+            with suppress(TypeError):  # not for this dtype
+                eval(code.strip(), {"xp": xp, "x": x})
+    rng = xp.random.default_rng(0, device=queue)
+    rng.random(8), rng.standard_normal(8), rng.integers(0, 9, 8)
+
+
+def use_elementwise_functions(queue: cl.CommandQueue) -> None:
+    for dtype in (np.int32, np.float32, np.complex64):
+        x = xp.asarray(np.ones(4, dtype), device=queue)
+        for function, count in elementwise_functions():
+            if not function.__name__.startswith(("unique", "nonzero")):  # they read a count
+                with suppress(TypeError, ValueError, cl.UnsupportedError):  # not for these operands
+                    function(*[x] * count)
+
+
+def main() -> None:
+    warnings.simplefilter("error", cl.BuildWarning)
+    context = cl.Context()
+    kernels = [each for program in example_programs(context) for each in program.kernels.values()]
+    queues = cl.CommandQueue(context), cl.CommandQueue(context)
+    use_arrays(queues[0], for_cpu=False)
+    use_arrays(queues[1], for_cpu=True)
+    use_elementwise_functions(queues[0])
+    generated = stream_of(queues[0])._kernels
+    kernels += generated.values()
+
+    problems = [
+        f"no operation has built {path.name}"
+        for path in sorted(ARRAY_KERNELS.glob("*.cl"))
+        if not any(path.read_text(encoding="utf-8") in text for _, text in generated)
+    ]
+    problems += [f"{each.name} has no signature" for each in kernels if each.parameters is None]
+    problems += [
+        f"{kernel.name}: the type of `{each}` is unknown"
+        for kernel in kernels
+        for each in kernel.parameters or ()
+        if each.dtype is None and not each.type_name.startswith(("image", "sampler", "void"))
+    ]
+    if problems:
+        sys.exit("\n".join(problems))
+    print(f"{len(kernels)} kernels build on {context.devices[0].name}, with known signatures")
+
+
+if __name__ == "__main__":
+    main()
