@@ -133,7 +133,10 @@ def struct(name: str, /, **fields: DTypeLike) -> np.dtype[np.void]:
         offset = _round_up(end, element_alignment)
         offsets.append(offset)
         formats.append(_field_dtype(element, shape))
-        members.append(f"    {element_name} {field}{''.join(f'[{n}]' for n in shape)};\n")
+        declarator = field + "".join(f"[{n}]" for n in shape)
+        if element_alignment > 16 and not element.names:  # ARM's compilers stop at 16 by themselves
+            declarator += f" __attribute__((aligned({element_alignment})))"
+        members.append(f"    {element_name} {declarator};\n")
         end = offset + np.dtype((element, shape)).itemsize
         alignment = max(alignment, element_alignment)
 

@@ -4,17 +4,15 @@
 #if IS_INTEGER
 
 // Dividing by 0 traps on a CPU, and so does the lowest number over -1. Magnitudes avoid that case.
-static U OF(magnitude)(T a) { return a < 0 ? 0 - (U)a : (U)a; }
-
 static T OF(floor_divide)(T a, T b) {
-    U dividend = OF(magnitude)(a), divisor = b == 0 ? 1 : OF(magnitude)(b);
+    U dividend = abs(a), divisor = b == 0 ? 1 : abs(b);
     U quotient = dividend / divisor;
     if ((a < 0) != (b < 0)) quotient = 0 - quotient - (dividend % divisor != 0);
     return b == 0 ? 0 : (T)quotient;
 }
 
 static T OF(remainder)(T a, T b) {
-    U divisor = b == 0 ? 1 : OF(magnitude)(b), rest = OF(magnitude)(a) % divisor;
+    U divisor = b == 0 ? 1 : abs(b), rest = abs(a) % divisor;
     if (rest != 0 && (a < 0) != (b < 0)) rest = divisor - rest;
     return (T)(b < 0 ? 0 - rest : rest);
 }
