@@ -10,6 +10,7 @@ import gc
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -24,6 +25,7 @@ ALLOWED_BLOCKS = 500
 
 def usage() -> tuple[float, int]:
     """Resident MiB, and Python's allocated blocks."""
+    time.sleep(0.1)  # jobs that wait for a background thread are not growth
     gc.collect()
     trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
     if trim is not None:
