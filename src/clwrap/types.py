@@ -161,9 +161,14 @@ def _declarations(structs: Iterable[np.dtype[Any]]) -> dict[str, str]:
         if declarations is None:
             raise TypeError(f"expected a struct made with cl.struct, got {dtype!r}")
         for name, text in declarations.items():
-            if merged.setdefault(name, text) != text:
+            if _members(merged.setdefault(name, text)) != _members(text):
                 raise ValueError(f"two different structs are named {name}")
     return merged
+
+
+def _members(declaration: str) -> str:
+    """Without the alignments, which the types imply and the first release's pickles lack."""
+    return re.sub(r" __attribute__\(\(aligned\(\d+\)\)\)", "", declaration)
 
 
 def _parse_field(label: str, description: Any) -> tuple[np.dtype[Any], tuple[int, ...]]:

@@ -74,6 +74,13 @@ def test_what_cannot_be_a_2d_image(context, device, pitch):
             cl.Image.from_buffer(cl.Buffer.wrap(context, memory), kind="2d")
 
 
+def test_a_1d_image_is_refused_where_it_would_ignore_its_offset(context):
+    if not is_rusticl(context):
+        pytest.skip("only rusticl ignores the offset")
+    with pytest.raises(cl.UnsupportedError, match="start within a buffer"):
+        cl.Image.from_buffer(cl.Buffer(context, 1024, "f4")[256:])
+
+
 def test_other_kinds_are_refused(context, device):
     require(device, "images")
     buffer = cl.Buffer(context, (64, 64, 4), "f4")

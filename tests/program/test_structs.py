@@ -320,6 +320,15 @@ def test_random_structs_match_the_devices_layout(context, structs):
         assert [each.dtype for each in program.kernels["k"].parameters] == structs
 
 
+def test_a_wide_struct_of_the_first_release_is_still_the_same_struct():
+    fresh = cl.struct("Wide", x="float8")
+    declarations = {"Wide": "typedef struct Wide {\n    float8 x;\n} Wide;\n"}
+    stored = np.dtype(fresh.descr, metadata={**fresh.metadata, "declarations": declarations})
+    assert cl.types.declaration(fresh, stored) == cl.types.declaration(fresh)
+    with pytest.raises(ValueError, match="two different structs"):
+        cl.types.declaration(stored, cl.struct("Wide", x="int8"))
+
+
 def test_types_are_measured_without_long_on_an_embedded_device(context):
     source = """
     #define __EMBEDDED_PROFILE__ 1
