@@ -342,3 +342,33 @@ def test_benchmark(context, queue, kernels, monkeypatch, cost, calls):
 def test_benchmark_takes_a_function(queue):
     with pytest.raises(TypeError, match="lambda"):
         cl.benchmark(queue, queue.marker())
+
+
+def test_benchmark_refuses_commands_that_it_would_not_wait_for(context, queue, kernels):
+    other, counter = cl.CommandQueue(context), cl.Buffer.zeros(context, 1, np.int32)
+    kernels["bump"](other, 1, counter)  # the next launch could take the fast path
+    with pytest.raises(ValueError, match=r"another queue.*x\.device"):
+        cl.benchmark(queue, lambda: kernels["bump"].submit(other, 1, counter))
+    assert counter.read(other) == 2
+    x = cl.array.ones(4, dtype=np.float32, device=other)
+    with pytest.raises(ValueError, match="another queue"):
+        cl.benchmark(queue, lambda: x + x)
+    assert cl.benchmark(x.device, lambda: x + x).median > 0
+    assert cl.benchmark(queue, lambda: queue.marker(wait_for=other.marker())).median > 0
+
+
+def test_benchmark_ignores_the_commands_of_other_threads(context, queue):
+    queues = []
+
+    def use_another_queue():
+        queues.append(cl.CommandQueue(context))
+        queues[-1].marker().wait()
+
+    def on_the_host():
+        if not queues:
+            thread = threading.Thread(target=use_another_queue)
+            thread.start()
+            thread.join()
+
+    assert cl.benchmark(queue, on_the_host).median > 0
+    assert cl.QueueProperties.PROFILING not in queues[0].properties

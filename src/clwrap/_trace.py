@@ -16,7 +16,7 @@ from clwrap._driver.api import error_for
 from clwrap._queue.event import profile_of
 from clwrap._queue.held import HostOutcome, Span
 from clwrap._queue.held import lock as held_lock
-from clwrap._queue.state import QueueState, live_queues, tracers
+from clwrap._queue.state import QueueState, live_queues, refresh_queues, tracers, traces
 from clwrap._queue.wait import block_on, check_may_wait, status_of, wait_for_event
 from clwrap._runtime.locks import RLock
 from clwrap._runtime.pickling import pickled_as_public
@@ -253,25 +253,22 @@ def trace(path: str | os.PathLike[str] | None = None) -> Iterator[Trace]:
             file = stack.enter_context(open(os.fspath(path), "w", encoding="utf-8"))
         recorded, owner_pid, succeeded = Trace._new(), os.getpid(), False
         tracers.append(recorded._add)
+        traces.append(recorded)
         try:
-            _refresh_queues()
+            refresh_queues()
             yield recorded
             succeeded = True
         finally:
             tracers.remove(recorded._add)
+            traces.remove(recorded)
             if os.getpid() == owner_pid:  # a forked child leaves the file to its parent
-                _refresh_queues()
+                refresh_queues()
                 try:
                     recorded._stop(wait=succeeded)
                 finally:
                     if file is not None:
                         _write_timeline(file, recorded._records, recorded._origin)
     recorded._warn_of_unprofiled_queues()
-
-
-def _refresh_queues() -> None:
-    for state in live_queues.copy():
-        state.refresh()
 
 
 def _await_commands(pending: list[_Pending]) -> None:

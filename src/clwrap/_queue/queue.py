@@ -15,7 +15,7 @@ from clwrap._driver.resource import Resource, foreign, retain_if
 from clwrap._queue.enqueue import enqueue
 from clwrap._queue.event import Event, WaitFor
 from clwrap._queue.poller import poller
-from clwrap._queue.state import QueueState, tracers
+from clwrap._queue.state import QueueState, traces
 from clwrap._runtime import process
 from clwrap._runtime.callbacks import dispatcher
 from clwrap._runtime.process import Drivers
@@ -57,7 +57,7 @@ class CommandQueue(Resource):
         owner = open_context(context)
         device = context._device(device)
         offered, properties = device.queue_properties, QueueProperties(0)
-        if profiling or (tracers and QueueProperties.PROFILING in offered):
+        if profiling or (traces and QueueProperties.PROFILING in offered):
             device._require(QueueProperties.PROFILING in offered, "profiling")
             properties |= QueueProperties.PROFILING
         if out_of_order:

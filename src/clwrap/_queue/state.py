@@ -42,7 +42,12 @@ live_queues: dict[QueueState, None] = {}
 crowded: set[QueueState] = set()
 """The queues on which dropped objects are piling up, for the next allocation to sweep."""
 tracers: list[Callable[[QueueState, HostOutcome, str, int], None]] = []
-"""Each is told of every command: its queue, its outcome, its name and the bytes it moves."""
+"""Each is told of every command: its queue, its outcome, its name and the bytes it moves.
+
+It is called on the thread that enqueues. After a change to this list, call `refresh_queues`.
+"""
+traces: list[object] = []
+"""The traces that are recording. While there is one, new queues get profiling."""
 
 _by_context: dict[int, dict[QueueState, None]] = {}
 _on_cpus: dict[QueueState, None] = {}
@@ -352,6 +357,11 @@ class QueueState:
 
 def queues_of(context_ptr: int) -> list[QueueState]:
     return [*_by_context.get(context_ptr, ())]
+
+
+def refresh_queues() -> None:
+    for state in live_queues.copy():
+        state.refresh()
 
 
 def forget_queues() -> None:

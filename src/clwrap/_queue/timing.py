@@ -1,10 +1,12 @@
 """Timing a function that enqueues commands."""
 
+import threading
 import time
 from collections.abc import Callable
 from typing import NamedTuple
 
 from clwrap._queue.queue import CommandQueue, open_state
+from clwrap._queue.state import QueueState, refresh_queues, tracers
 from clwrap._runtime.pickling import pickled_as_public
 
 _SHORTEST_BATCH_NS = 10_000_000  # beside this, the wait at a batch's end counts for little
@@ -29,6 +31,9 @@ def benchmark(queue: CommandQueue, function: Callable[[], object]) -> Timing:
 
     After a warm-up, it is called in batches, each of which ends with `queue.finish()`. That takes
     about a quarter of a second, or at least five calls. The queue needs no profiling.
+
+    Raises:
+        ValueError: The function puts its commands on another queue, and none on this one.
     """
     open_state(queue)
     if not callable(function):
@@ -43,7 +48,7 @@ def benchmark(queue: CommandQueue, function: Callable[[], object]) -> Timing:
         queue.finish()
         return time.perf_counter_ns() - start
 
-    batch(1)  # a first launch compiles and allocates
+    _warm_up(queue, function)
     calls = 1
     while batch(calls) < _SHORTEST_BATCH_NS:
         calls *= 2
@@ -52,3 +57,29 @@ def benchmark(queue: CommandQueue, function: Callable[[], object]) -> Timing:
         times += [batch(calls), batch(calls)]  # an odd count has a middle
     times.sort()
     return Timing(times[len(times) // 2] / calls, times[0] / calls, times[-1] / calls)
+
+
+def _warm_up(queue: CommandQueue, function: Callable[[], object]) -> None:
+    """Make the first call, which compiles and allocates, and check where its commands go."""
+    ptr, caller = queue._open().ptr, threading.get_ident()
+    places: set[str] = set()
+
+    def note(state: QueueState, *_: object) -> None:
+        if (handle := state.handle) is not None and handle.ptr == ptr:
+            places.add("here")
+        elif threading.get_ident() == caller:  # other threads may have work of their own
+            places.add("elsewhere")
+
+    tracers.append(note)
+    try:
+        refresh_queues()
+        function()
+    finally:
+        tracers.remove(note)
+        refresh_queues()
+    queue.finish()
+    if places == {"elsewhere"}:
+        raise ValueError(
+            f"the function put its commands on another queue than {queue!r}, so they would not be "
+            "timed. Pass the queue that it uses: for a clwrap.array array x, that is x.device"
+        )
