@@ -115,3 +115,15 @@ def test_run_reads_any_format_that_can_be_read(context, queue):
     out = np.zeros(1, np.int32)
     kernel(context, source).run(queue, 1, np.array([[1, -2]], np.int16), out)
     assert out == -2
+
+
+@pytest.mark.parametrize("mode", ["r", "w"])
+def test_a_foreign_sub_buffer_has_its_own_mode(context, mode):
+    pytest.importorskip("pyopencl")
+    parent = cl.Buffer(context, 2**14, np.uint8)
+    theirs = cl.interop.to_pyopencl(parent).base_data
+    part = theirs.get_sub_region(4096, 8192, FLAGS[mode])
+    wrapped = cl.Buffer.from_int_ptr(part.int_ptr, context)
+    view = wrapped[4096:]
+    assert wrapped.mode == view.mode == cl.Buffer.from_int_ptr(view.int_ptr, context).mode == mode
+    assert parent.mode == "rw"

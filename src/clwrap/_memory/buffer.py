@@ -28,7 +28,7 @@ from clwrap._memory.linear import (
     initial_array,
 )
 from clwrap._memory.mapping import MapPlan, unmap_step
-from clwrap._memory.modes import Mode
+from clwrap._memory.modes import Mode, flags_for
 from clwrap._memory.recipes import Recipe, recipe_for
 from clwrap._memory.staging import StagedTransfer, should_stage
 from clwrap._memory.transfer import run_blocking, transfer_at_once
@@ -245,6 +245,8 @@ class Buffer(LinearMemory, MemoryObject):
             buffer._host_address = memory.ask(c.CL_MEM_HOST_PTR)
             return buffer
         parent = cls.from_int_ptr(parent_ptr, memory.context)
+        if parent._mode == "rw":  # a sub-buffer may allow less, and views have their owner's mode
+            parent._mode = memory.mode
         view = parent._with_layout(layout._replace(offset=memory.ask(c.CL_MEM_OFFSET)), element)
         view._sub_buffer = memory.take(retain, parent._open())
         return view
@@ -278,7 +280,8 @@ class Buffer(LinearMemory, MemoryObject):
                 "Pass the whole buffer and an offset"
             )
         region = ffi.new(_REGION, (offset, self._nbytes))
-        ptr = self._api.clCreateSubBuffer(whole, 0, c.CL_BUFFER_CREATE_TYPE_REGION, region)
+        flags = 0 if base._mode == "rw" else flags_for(base._mode)
+        ptr = self._api.clCreateSubBuffer(whole, flags, c.CL_BUFFER_CREATE_TYPE_REGION, region)
         # Its release frees no memory, so it never blocks.
         handle = self._sub_buffer = own(self._api, "MemObject", ptr, whole)
         return handle
