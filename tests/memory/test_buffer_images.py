@@ -120,3 +120,18 @@ def test_mapping_either_maps_both(context, queue, kernels, kind):
     with buffer.map(queue, "r"):
         look(image)
         image.read(queue)
+
+
+@pytest.mark.parametrize("part", [slice(1024), slice(1024, 2048)])
+def test_an_image_over_a_slice_works_or_is_unsupported(context, queue, part):
+    require(context, "images")
+    values = np.arange(4096, dtype=np.float32)
+    buffer = cl.Buffer.from_array(context, values)
+    try:
+        image = cl.Image.from_buffer(buffer[part])
+    except cl.UnsupportedError as error:
+        refusal = str(error)
+    else:
+        assert np.array_equal(image.read(queue), values[part])
+        return
+    assert "Use copy_to and an Image" in refusal

@@ -33,7 +33,7 @@ from clwrap._memory.linear import initial_array
 from clwrap._memory.modes import Mode
 from clwrap._memory.values import Array
 from clwrap.enums import ChannelOrder, ChannelType, ImageKind
-from clwrap.errors import UnsupportedError
+from clwrap.errors import OpenCLError, UnsupportedError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -163,9 +163,18 @@ class Image(ImageCommands, MemoryObject):
         )
         memory._kind()
         memory._check_aligned(format._pixel_size)
-        handle = create_image(
-            context, kind, pixels[::-1], format, mode, buffer=memory._own_handle(), row_pitch=pitch
-        )
+        under = memory._own_handle()
+        try:
+            handle = create_image(
+                context, kind, pixels[::-1], format, mode, buffer=under, row_pitch=pitch
+            )
+        except OpenCLError as error:
+            if error.code != c.CL_INVALID_MEM_OBJECT or under is buffer._open():
+                raise
+            raise UnsupportedError(
+                f"{context._api.name} does not support images over part of a buffer, such as "
+                f"{buffer!r}. Use copy_to and an Image"
+            ) from error
         image = cls.__new__(cls)
         image._backing, image._mode = Backing(buffer._open(), buffer._layout), mode
         image._describe_pixels(kind, format, pixels, channel_axis)
