@@ -33,7 +33,7 @@ from clwrap._memory.layout import ShapeLike
 from clwrap._memory.mapped_regions import conflicting
 from clwrap._memory.modes import Mode, flags_for
 from clwrap._queue.enqueue import enqueue
-from clwrap._queue.event import Event, WaitFor
+from clwrap._queue.event import Event, WaitFor, has_events
 from clwrap._queue.queue import CommandQueue, open_state
 from clwrap._queue.state import QueueState, Step
 from clwrap._queue.wait import check_may_wait
@@ -290,7 +290,7 @@ class _Acquisition(Resource):
         state = self._state
         self._claim()
         # A driver waits for OpenGL only if it is called on the GL thread, and old ones do not.
-        starts_here = state.fast_path is not None and not wait_for
+        starts_here = state.fast_path is not None and not has_events(wait_for)
         waits_itself = starts_here and "cl_khr_gl_event" in state.device.extensions
         if not waits_itself and (current := _current_gl()) is not None:
             current.finish()

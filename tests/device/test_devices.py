@@ -155,6 +155,7 @@ def test_sub_devices_share_a_context_and_a_buffer(run_python, device):
     run_python(f"""
         import numpy as np, clwrap as cl
         device = cl.select_device()
+        assert len(device.partition(counts=np.array([1, 1]))) == 2
         parts = device.partition(counts=[1, 1])
         assert [part.max_compute_units for part in parts] == [1, 1]
         assert parts[0].parent_device == device and device.parent_device is None

@@ -313,3 +313,17 @@ def test_an_unset_user_event_has_reached_submitted(gate):
     statuses = queues.SimpleQueue()
     gate.add_status_callback(cl.EventStatus.SUBMITTED, lambda event: statuses.put(event.status))
     assert statuses.get(timeout=PATIENCE) == cl.EventStatus.SUBMITTED
+
+
+@pytest.mark.parametrize("count", [0, 1, 2])
+def test_a_wait_list_may_be_an_array(context, queue, kernels, gate, count):
+    buffer, values = ints(context), np.arange(16, dtype=np.int32)[::2]
+    events = np.array([queue.marker() for _ in range(count)], object)
+    buffer.write(queue, values, wait_for=events)
+    buffer.write_async(queue, values, wait_for=events)
+    kernels["add"](queue, 8, buffer, 1, wait_for=events)
+    assert np.array_equal(buffer.read(queue, wait_for=events), values + 1)
+    held = kernels["add"](queue, 8, buffer, 1, wait_for=np.array([*events, gate], object))
+    assert held.status == cl.EventStatus.QUEUED
+    gate.complete()
+    held.wait()

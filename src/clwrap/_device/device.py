@@ -164,14 +164,14 @@ class Device(DeviceInfo):
             counts: One sub-device for each of these numbers of compute units.
             affinity: One sub-device for each cache or NUMA node of this kind.
         """
-        if [equally, counts, affinity].count(None) != 2:
+        if sum(way is not None for way in (equally, counts, affinity)) != 1:
             raise TypeError("partition takes exactly one of equally=, counts= and affinity=")
         if affinity is not None:
             way, values = PartitionType.BY_AFFINITY_DOMAIN, [int(affinity)]
         elif counts is not None:
             way, values = PartitionType.BY_COUNTS, [operator.index(count) for count in counts]
-        else:
-            way, values = PartitionType.EQUALLY, [operator.index(equally or 0)]
+        elif equally is not None:
+            way, values = PartitionType.EQUALLY, [operator.index(equally)]
         self._require(way in self.partition_properties, f"partitioning {way.name}")
         if affinity is not None:
             self._require(affinity in self.partition_affinity_domain, f"partitioning {affinity!r}")

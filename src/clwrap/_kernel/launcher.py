@@ -28,7 +28,7 @@ from clwrap._kernel.signature import Parameter
 from clwrap._kernel.work_size import Limits, Size, Work
 from clwrap._memory.kernel_argument import Argument, Bindable, Prepared
 from clwrap._queue.enqueue import enqueue
-from clwrap._queue.event import Event, WaitFor, new_event
+from clwrap._queue.event import Event, WaitFor, has_events, new_event
 from clwrap._queue.queue import CommandQueue, open_state
 from clwrap._queue.state import QueueState
 from clwrap._queue.tail import Tail
@@ -37,6 +37,7 @@ from clwrap._runtime.warn import Warner
 from clwrap.errors import OpenCLError
 
 _speedups = process.speedups
+_NO_EVENTS = ()  # the default wait list, which needs no call to recognize
 _NULL = ffi.NULL
 _MOST_REMEMBERED_RANGES = 256
 
@@ -166,7 +167,9 @@ class Launcher:
             work = limits.work(size, local_size, offset)
 
         # The short way, for a launch that needs nothing but its arguments and one driver call.
-        is_plain = not (wait_for or self._has_more_checks or self.indirect)
+        is_plain = (wait_for is _NO_EVENTS or not has_events(wait_for)) and not (
+            self._has_more_checks or self.indirect
+        )
         if is_plain and fast_path is not None and work and len(arguments) == len(self.converters):
             instance = self._borrow()
             # Holding the arguments' handles keeps a close() on another thread from freeing them.

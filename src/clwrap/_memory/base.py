@@ -29,7 +29,7 @@ from clwrap._memory.staging import StagedTransfer
 from clwrap._memory.transfer import start_transfer, transfer
 from clwrap._memory.values import Array, DType, by_value
 from clwrap._queue.enqueue import enqueue
-from clwrap._queue.event import Event, WaitFor
+from clwrap._queue.event import Event, WaitFor, has_events
 from clwrap._queue.queue import CommandQueue, open_state
 from clwrap._queue.state import QueueState, Step
 from clwrap._queue.wait import check_may_wait
@@ -108,7 +108,7 @@ class Memory(Bindable):
         """Copy to the host, and wait. Returns `out`, or else a new array."""
         if out is None:
             out = np.empty(self._shape, self._dtype)
-        if not wait_for and self._transfer_at_once(queue, out, False):
+        if not has_events(wait_for) and self._transfer_at_once(queue, out, False):
             return out
         state = self._state_for(queue, False)
         array = destination_array(out, self._shape, self._dtype, self)
@@ -133,7 +133,7 @@ class Memory(Bindable):
 
     def write(self, queue: CommandQueue, array: ArrayLike, *, wait_for: WaitFor = ()) -> None:
         """Copy from the host, and wait. An array needs this dtype; lists are converted."""
-        if not wait_for and self._transfer_at_once(queue, array, True):
+        if not has_events(wait_for) and self._transfer_at_once(queue, array, True):
             return
         state = self._state_for(queue, True)
         source = source_array(array, self._shape, self._dtype, self)
@@ -154,7 +154,7 @@ class Memory(Bindable):
         if self._is_direct(source) and not has_odd_bools(source):
             return start_transfer(self, state, source, True, wait_for)
         # Another library's commands on this queue could overtake what the host carries out.
-        if _nothing_comes_first(state, wait_for) or (state.shared and not wait_for):
+        if _nothing_comes_first(state, wait_for) or (state.shared and not has_events(wait_for)):
             return start_transfer(self, state, self._packed(source), True, wait_for)
         return self._pack_in_turn(state, source, wait_for)
 
@@ -340,4 +340,4 @@ class Memory(Bindable):
 
 
 def _nothing_comes_first(state: QueueState, wait_for: WaitFor) -> bool:
-    return not wait_for and not state.held() and state.is_idle()
+    return not has_events(wait_for) and not state.held() and state.is_idle()

@@ -403,6 +403,11 @@ def new_event(context: Context, state: QueueState | None, outcome: Handle | Host
     return event
 
 
+def has_events(wait_for: WaitFor) -> bool:
+    """False if a wait list is surely empty. An array has no truth value, so its size is asked."""
+    return bool(getattr(wait_for, "size", wait_for))
+
+
 def as_events(events: WaitFor, context: Context | None) -> list[Event]:
     if events is None:
         return []
