@@ -49,6 +49,21 @@ def test_run_does_not_guess_the_type_of_a_list(context, queue):
     assert result == 6
 
 
+def test_run_takes_a_list_for_vectors_as_it_takes_an_array(context, queue):
+    source = "kernel void second(global const T *a, global T *b) { *b = a[1]; }"
+    pairs, triples = (kernel(context, source.replace("T", name)) for name in ("float2", "float3"))
+    for values in ([1, 2, 3, 4], (1.0, 2.0, 3.0, 4.0), [[1, 2], [3, 4]], [1 + 2j, 3 + 4j]):
+        result = np.zeros(2, np.float32)
+        pairs.run(queue, 1, values, result)
+        assert result.tolist() == [3, 4]
+    result = np.zeros(4, np.float32)
+    triples.run(queue, 1, [[1, 2, 3], [4, 5, 6]], result)
+    assert result[:3].tolist() == [4, 5, 6]
+    for second, values in [(pairs, [1] * 5), (pairs, [[1] * 3] * 2), (triples, [1] * 12)]:
+        with pytest.raises(ValueError, match=r"'a'.*shape"):
+            second.run(queue, 1, values, result)
+
+
 def test_run_refuses_overlapping_results_after_a_repeated_array(context, queue):
     mark = kernel(
         context,

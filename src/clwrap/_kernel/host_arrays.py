@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from clwrap import types
 from clwrap._kernel.converters import IMAGE_KINDS, Converter, ImageConverter, PointerConverter
 from clwrap._memory.base import Memory
 from clwrap._memory.buffer import Buffer
@@ -14,7 +15,7 @@ from clwrap._memory.host import as_array, destination_array, shared_array
 from clwrap._memory.image import Image
 from clwrap._memory.kernel_argument import Bindable
 from clwrap._memory.modes import Mode
-from clwrap._memory.values import Array
+from clwrap._memory.values import Array, DType
 from clwrap._queue.queue import CommandQueue
 
 
@@ -35,7 +36,7 @@ class HostArrays:
         if isinstance(value, list | tuple) and not converter.written:
             if converter.dtype is None:
                 raise TypeError("the type of its elements is unknown, so it takes a NumPy array")
-            return Buffer.from_array(converter.context, value, converter.dtype)
+            return Buffer.from_array(converter.context, value, _dtype_for(value, converter.dtype))
         array = self._written_array(converter, value) if converter.written else as_array(value)
         memory: Memory
         if isinstance(converter, PointerConverter):
@@ -72,6 +73,20 @@ class HostArrays:
         for converter, array, memory in self._uploads:
             if converter.written:
                 memory.read(queue, array)
+
+
+def _dtype_for(values: Sequence[Any], pointee: DType) -> DType:
+    """The dtype to upload a list as. Like an array, it may give vectors as a run of numbers."""
+    lane = pointee.base
+    # A flat list for 3-vectors would not say whether it includes their padding.
+    if pointee.ndim != 1 or lane.kind == "V" or types._lanes(pointee) == 3:
+        return pointee
+    given = np.asarray(values)
+    if given.dtype.kind == "c" and lane in (np.float32, np.float64):
+        lane = np.result_type(lane, np.complex64)
+    elif given.ndim != 1:
+        return pointee
+    return pointee if given.size * lane.itemsize % pointee.itemsize else lane
 
 
 def _is_host_data(value: object) -> bool:
