@@ -369,6 +369,9 @@ def test_reshape(context, queue, kernels, kind):
     assert np.array_equal(memory.read(queue), values + 1)
     assert memory[:0].reshape((-1, 3)).shape == (0, 3)
     assert memory[0, :1].reshape(()).shape == ()
+    assert memory.reshape(2, -1, 3).shape == (2, 4, 3)
+    with pytest.raises(TypeError, match="a shape is an integer or a tuple of integers"):
+        memory.reshape((2, 4), 3)
     for shape in (23, (5, -1), (-1, -1), (-4, -6), (0, -1), (-1, -2, -3)):
         with pytest.raises(ValueError, match="24 elements cannot have shape"):
             memory.reshape(shape)

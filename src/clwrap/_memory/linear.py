@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from enum import IntEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex
 
 import numpy as np
 
@@ -65,11 +65,15 @@ class LinearMemory(Memory):
         layout = self._layout.reinterpreted(element.base.itemsize, element.shape)
         return self._with_layout(layout, element.base)
 
-    def reshape(self, shape: ShapeLike) -> Self:
-        """A view of contiguous memory in another shape. As in NumPy, one length may be -1."""
+    def reshape(self, shape: ShapeLike, *lengths: SupportsIndex) -> Self:
+        """A view of contiguous memory in another shape: `reshape(4, 3)` or `reshape((4, 3))`.
+
+        As in NumPy, one length may be -1.
+        """
         if not self._contiguous:
             raise ValueError(f"{self!r} is not contiguous: copy_to a new one, and reshape that")
-        layout = Layout.dense(shape_of_size(shape, self.size), self._dtype.itemsize, self._offset)
+        new_shape = shape_of_size((shape, *lengths) if lengths else shape, self.size)
+        layout = Layout.dense(new_shape, self._dtype.itemsize, self._offset)
         return self._with_layout(layout, self._dtype)
 
     def _bytes(self, start: int, end: int) -> Self:
