@@ -252,3 +252,11 @@ def test_without_a_signature_a_number_never_reaches_an_image(context, queue):
         unsigned["width"].bind(np.int64(1), result)
     unsigned["sum"](queue, 1, np.int64(1), np.array([2, 3], np.int32), result)
     assert result.read(queue) == 4
+
+
+def test_a_device_array_gets_advice_of_its_own(context, queue, kernels):
+    x = cl.array.zeros(4, dtype=np.float32, device=queue)
+    with pytest.raises(TypeError, match=r"int32, got <Array.*x\.astype"):
+        kernels["add"](queue, 4, x, 1)
+    with pytest.raises(TypeError, match=r"pass x\.buffer"):
+        cl.Buffer(context, 4, np.float32).copy_to(queue, x)

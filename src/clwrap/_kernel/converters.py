@@ -239,7 +239,9 @@ class OpaqueConverter(Converter):
 
 
 class _PointingConverter(Converter):
-    def _check_pointee(self, value: LinearMemory | LocalMemory | Pipe, given: DType) -> None:
+    def _check_pointee(
+        self, value: LinearMemory | LocalMemory | Pipe, given: DType, is_array: bool = False
+    ) -> None:
         wanted = self.dtype
         size = None if self.parameter is None else self.parameter._size
         if wanted is None or (wanted.base.kind == "V" and wanted.base.names is None):
@@ -251,7 +253,9 @@ class _PointingConverter(Converter):
         elif not _holds(given, wanted):
             name = types._metadata(wanted.base).get("name") or describe(wanted.base)
             advice = ""
-            if isinstance(value, LinearMemory):
+            if is_array:
+                advice = ". Convert the array with x.astype(dtype)"
+            elif isinstance(value, LinearMemory):
                 advice = (
                     ". Convert the data with astype before the upload, or reinterpret the bytes "
                     "with buffer.view(dtype)"
@@ -283,14 +287,14 @@ class PointerConverter(_PointingConverter):
     def _convert(self, value: Any) -> Setting:
         if value is None:
             return _NULL_POINTER
-        if isinstance(value, QueueMemory):
+        if is_array := isinstance(value, QueueMemory):
             value = value._as_memory()
         if not isinstance(value, LinearMemory):
             advice = "Upload it with Buffer.from_array, or call kernel.run"
             self._refuse(value, advice if isinstance(value, np.ndarray | list) else "")
         argument = self._argument_of(value)
         if argument.kind not in self.accepted:
-            self._check_pointee(value, value.dtype)
+            self._check_pointee(value, value.dtype, is_array)
             self._check_triples(value)
             self._check_placement(value)
         return argument

@@ -20,7 +20,7 @@ from clwrap._memory.host import (
     is_aligned,
     source_array,
 )
-from clwrap._memory.kernel_argument import Argument, Bindable, handle_argument
+from clwrap._memory.kernel_argument import Argument, Bindable, QueueMemory, handle_argument
 from clwrap._memory.layout import Index, Shape
 from clwrap._memory.mapped_regions import Bounds, MappedRegions, conflicting
 from clwrap._memory.mapping import MAP_FLAGS, Mapping, MapPlan
@@ -162,9 +162,11 @@ class Memory(Bindable):
         """Copy on the device, to a buffer, an image or SVM of the same shape and dtype."""
         state = self._state_for(queue, False)
         if not isinstance(other, Memory):
+            advice = "To copy to the host, use read"
+            if isinstance(other, QueueMemory):
+                advice = "For a clwrap.array array x, pass x.buffer"
             raise TypeError(
-                f"copy_to takes a Buffer, an Image or SVM, got {type(other).__name__}. "
-                "To copy to the host, use read"
+                f"copy_to takes a Buffer, an Image or SVM, got {type(other).__name__}. {advice}"
             )
         other._state_for(queue, True)
         if other._dtype != self._dtype:
