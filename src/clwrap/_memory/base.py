@@ -295,9 +295,6 @@ class Memory(Bindable):
     def _device_shape(self) -> Shape:
         return self._shape
 
-    def _pad(self, array: Array) -> Array:
-        return array
-
     def _fill_value(self, value: object) -> Array:
         if self._dtype.names is not None and isinstance(value, int) and value == 0:
             return np.zeros((), self._dtype)
@@ -312,6 +309,9 @@ class Memory(Bindable):
 
     def _migrate_step(self, flags: int) -> Step:
         return self._api.clEnqueueMigrateMemObjects, (1, [self._open()], flags)
+
+    def _pad(self, array: Array) -> Array:
+        raise NotImplementedError
 
     def _new_argument(self) -> Argument:
         raise NotImplementedError

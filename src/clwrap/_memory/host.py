@@ -143,12 +143,10 @@ class Block:
             "typestr": "|u1",
         }
 
-    def array(
-        self, shape: Shape, dtype: DType, strides: Shape | None = None, offset: int = 0
-    ) -> Array:
+    def array(self, shape: Shape, dtype: DType, strides: Shape | None = None) -> Array:
         if 0 in shape:
             return np.empty(shape, dtype)
-        return np.ndarray(shape, dtype, np.asarray(self), offset, strides)
+        return np.ndarray(shape, dtype, np.asarray(self), strides=strides)
 
 
 def owner_of(array: Array) -> object:

@@ -81,7 +81,7 @@ class MappedRegion(Resource):
         handle = memory._open()
         self.bounds, self.writes = memory._bounds(), mode != "r"
         self.plan = memory._map_plan(MAP_FLAGS[mode])
-        self.arrays: list[weakref.ref[Array]] = []
+        self.array: Callable[[], Array | None] = lambda: None  # a weak reference, once it is made
         self.ties: weakref.WeakSet[_Tie] = weakref.WeakSet()
         self._watches: list[housekeeping.DropWatch] = []
         self._queue, self._nbytes = queue, memory._nbytes
@@ -138,9 +138,8 @@ class MappedRegion(Resource):
                 mapped_regions.remove(self._siblings, self)
                 state.mappings.pop(id(self), None)
                 self._watches = []
-                for reference in self.arrays:
-                    if (array := reference()) is not None:
-                        array.flags.writeable = False
+                if (array := self.array()) is not None:
+                    array.flags.writeable = False
                 for tie in self.ties:
                     tie.mapping = None
                 state.flush()
@@ -205,14 +204,14 @@ class Mapping:
         region.wait()
         if region.is_abandoned():  # `__exit__` was only looked at, as by a debugger
             self._prepare_exit()
-        array = region.arrays[-1]() if region.arrays else None
+        array = region.array()
         if array is None:
             # The array holds this object, so the memory stays mapped for as long as it is used.
             tie = _Tie(self)
             region.ties.add(tie)
             array = region.plan.view(tie)
             array.flags.writeable = region.writes
-            region.arrays[:] = [weakref.ref(array)]
+            region.array = weakref.ref(array)
         return array
 
     @property
