@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import time
-import warnings
 import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -21,6 +20,7 @@ from clwrap._queue.wait import block_on, check_may_wait, status_of, wait_for_eve
 from clwrap._runtime.locks import RLock
 from clwrap._runtime.pickling import pickled_as_public
 from clwrap._runtime.process import Drivers
+from clwrap._runtime.warn import warn_caller
 from clwrap.errors import OpenCLError
 
 __all__ = ["Trace", "TracedCommand", "trace"]
@@ -225,12 +225,11 @@ class Trace:
     def _warn_of_unprofiled_queues(self) -> None:
         for track in self._tracks:
             if not track.profiling:
-                warnings.warn(
+                warn_caller(
                     f"the trace counts the commands of {track.label} on {track.clock.label}, but "
                     "has no times for them, because the queue has no profiling. Create it inside "
                     "the `with cl.trace()` block, or with profiling=True",
                     RuntimeWarning,
-                    stacklevel=4,  # past `trace` and contextlib
                 )
 
 

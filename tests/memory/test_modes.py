@@ -40,10 +40,12 @@ def test_a_buffer_has_its_mode(context, queue, kernels, mode):
             assert (buffer.read(queue) == 1).all()
 
 
-def test_a_wrong_mode(context):
+def test_a_wrong_mode(context, queue):
     for mode in ("wr", "", None, ["r"]):
         with pytest.raises(ValueError, match="mode must be 'r', 'w' or 'rw'"):
             cl.Buffer(context, 4, "f4", mode=mode)
+        with pytest.raises(ValueError, match="mode must be 'r', 'w' or 'rw'"):
+            cl.Buffer(context, 4, "f4").map(queue, mode)
     require(context, "images")
     with pytest.raises(ValueError, match="mode must be"):
         cl.Image.from_array(context, np.ones((2, 2), "f4"), mode="read")

@@ -129,6 +129,12 @@ class Context(Resource):
         for device in self._devices:
             device._require(supports(device), feature)
 
+    def _devices_of_program(self, ptr: int) -> tuple[Device, ...]:
+        """Those of the devices that another library's program is for."""
+        named = sizes(query(self._api.clGetProgramInfo, ptr, c.CL_PROGRAM_DEVICES))
+        devices = tuple(device for device in self._devices if device._ptr in named)
+        return devices or self._devices  # a driver may name the parents of sub-devices
+
     def _check_owns(self, other: Context, subject: object) -> None:
         if other._ptr != self._ptr:
             raise ValueError(f"{subject!r} belongs to another context")

@@ -36,6 +36,7 @@ from clwrap._memory.values import (
     by_value,
     complex_of,
     describe,
+    is_real,
     layout_mismatch,
     same_layout,
     vector_of,
@@ -172,10 +173,10 @@ class FloatConverter(ScalarConverter):
     def _convert(self, value: Any) -> Setting:
         value = _only_element(value)
         if isinstance(value, np.ndarray | np.generic):
-            is_real = value.ndim == 0 and value.dtype.kind in "biuf"
+            is_number = value.ndim == 0 and value.dtype.kind in "biuf"
         else:
-            is_real = hasattr(value, "__float__") and not isinstance(value, complex)
-        if not is_real:
+            is_number = is_real(value)
+        if not is_number:
             self._refuse(value)
         try:
             number = float(value)

@@ -131,13 +131,11 @@ class Kernel(Resource, _Launchable):
         name = text(about(c.CL_KERNEL_FUNCTION_NAME))
         name = name.removeprefix(api.quirks.prefix_of_built_in_names)
         program_ptr = number(about(c.CL_KERNEL_PROGRAM))
-        built_for = sizes(query(api.clGetProgramInfo, program_ptr, c.CL_PROGRAM_DEVICES))
+        devices = context._devices_of_program(program_ptr)
         api.clRetainProgram(program_ptr)
         program = own_deferred(context, "Program", program_ptr)
         retain_if(retain, api, "Kernel", ptr)
         handle = own(api, "Kernel", ptr, program)
-        devices = tuple(device for device in context.devices if device._ptr in built_for)
-        devices = devices or context.devices  # a driver may name the parents of sub-devices
         return cls._new(context, context, devices, name, handle, read_parameters(api, handle))
 
     @property

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, SupportsIndex, overload
 
 from clwrap._cdef import constants as c
@@ -14,6 +14,7 @@ from clwrap._device.device import Device
 from clwrap._driver.api import query
 from clwrap._driver.handle import Handle
 from clwrap._driver.info import number, sizes
+from clwrap._memory.layout import is_several
 from clwrap._runtime.warn import Warner
 from clwrap.types import _round_up
 
@@ -41,7 +42,7 @@ def round_up(size: Size, local_size: Size) -> int | tuple[int, ...]:
     if 0 in group:
         raise ValueError(f"round_up: local_size {group} must be at least 1")
     rounded = tuple(map(_round_up, lengths, group))
-    return rounded if _is_several(size) else rounded[0]
+    return rounded if is_several(size) else rounded[0]
 
 
 class Work(NamedTuple):
@@ -171,7 +172,7 @@ class Limits:
 
 
 def as_range(label: str, role: str, value: Any) -> tuple[int, ...]:
-    several = _is_several(value)
+    several = is_several(value)
     try:
         if several and not isinstance(value, tuple | list) and not hasattr(value, "tolist"):
             raise TypeError
@@ -185,10 +186,6 @@ def as_range(label: str, role: str, value: Any) -> tuple[int, ...]:
     if min(lengths) < 0:
         raise ValueError(f"{label}: {role} cannot be negative, got {lengths}")
     return lengths
-
-
-def _is_several(value: object) -> bool:
-    return isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
 
 
 def _alike(label: str, lengths: tuple[int, ...], role: str, value: Size) -> tuple[int, ...]:

@@ -23,8 +23,8 @@ from clwrap._memory.host import (
 from clwrap._memory.kernel_argument import Argument, Bindable, QueueMemory, handle_argument
 from clwrap._memory.layout import Index, Shape
 from clwrap._memory.mapped_regions import Bounds, MappedRegions, conflicting
-from clwrap._memory.mapping import MAP_FLAGS, Mapping, MapPlan
-from clwrap._memory.modes import Mode
+from clwrap._memory.mapping import Mapping, MapPlan
+from clwrap._memory.modes import Mode, check_mode
 from clwrap._memory.staging import StagedTransfer
 from clwrap._memory.transfer import start_transfer, transfer
 from clwrap._memory.values import Array, DType, by_value
@@ -205,8 +205,7 @@ class Memory(Bindable):
         self, queue: CommandQueue, mode: Mode = "rw", *, wait_for: WaitFor = ()
     ) -> Mapping:
         """Start mapping. The result's `event` tells when its `array` is ready."""
-        if mode not in MAP_FLAGS:
-            raise ValueError(f"mode must be 'r', 'w' or 'rw', got {mode!r}")
+        check_mode(mode)
         self._state_for(queue, mode != "r", to_map=True)
         return Mapping._of(self, queue, mode, wait_for)
 

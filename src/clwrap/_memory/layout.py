@@ -46,10 +46,14 @@ def shape_of_size(shape: Any, size: int) -> Shape:
     return as_shape(lengths)
 
 
+def is_several(value: object) -> bool:
+    """Whether a value is a sequence, and not one number. A 0-d array only claims to be iterable."""
+    return isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
+
+
 def _integers(shape: Any) -> Shape:
     try:
-        several = isinstance(shape, Iterable) and getattr(shape, "ndim", 1) > 0
-        return tuple(map(operator.index, shape if several else [shape]))
+        return tuple(map(operator.index, shape if is_several(shape) else [shape]))
     except TypeError:
         raise TypeError(f"a shape is an integer or a tuple of integers, got {shape!r}") from None
 

@@ -13,9 +13,13 @@ _FLAGS: dict[Mode, int] = {
 }
 
 
-def flags_for(mode: Mode) -> int:
+def check_mode(mode: Mode) -> None:
     if not isinstance(mode, str) or mode not in _FLAGS:
         raise ValueError(f"mode must be 'r', 'w' or 'rw', got {mode!r}")
+
+
+def flags_for(mode: Mode) -> int:
+    check_mode(mode)
     return _FLAGS[mode]
 
 

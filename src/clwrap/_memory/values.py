@@ -28,7 +28,7 @@ def by_value(value: Any, dtype: DType) -> Array:
         return with_plain_bools(given.astype(dtype, copy=False))
     if dtype.kind in "iub":
         return _integers(value, given, dtype)
-    if given.dtype.kind == "O" and dtype.kind == "f" and all(map(_is_real, given.flat)):
+    if given.dtype.kind == "O" and dtype.kind == "f" and all(map(is_real, given.flat)):
         given = given.astype(np.float64)
     if given.dtype.kind not in _KINDS_ACCEPTED.get(dtype.kind, dtype.kind):
         raise TypeError(f"{_brief(value)} cannot be stored as {dtype}")
@@ -66,7 +66,7 @@ def truncated(array: Array, dtype: DType) -> Array:
     return array.astype(dtype)
 
 
-def _is_real(value: object) -> bool:
+def is_real(value: object) -> bool:
     return hasattr(value, "__float__") and not isinstance(value, complex | np.complexfloating)
 
 

@@ -13,6 +13,7 @@ from clwrap._driver.api import Api, enumerate_handles, error_for, query
 from clwrap._driver.handle import Handle, own
 from clwrap._driver.info import number, sizes, text, words
 from clwrap._kernel.signature import Declaration, read_declarations
+from clwrap._program.source.options import ARGUMENT_INFO
 from clwrap._queue.release import own_deferred
 from clwrap._runtime.threads import interruptibly
 from clwrap.enums import BinaryType
@@ -73,7 +74,7 @@ def from_built_ins(context: Context, names: Sequence[str]) -> Handle:
     )
     program = own_deferred(context, "Program", ptr)
     if context._quirks.built_in_kernels_need_building:
-        interruptibly(lambda: build(context, program, "-cl-kernel-arg-info"))
+        interruptibly(lambda: build(context, program, ARGUMENT_INFO))
     return program
 
 
@@ -94,7 +95,7 @@ def compile_object(context: Context, program: Handle, options: str, listing: Lis
 
 def link(context: Context, inputs: list[Handle], options: str) -> Handle:
     if context._quirks.link_drops_argument_info:
-        options += " -cl-kernel-arg-info"
+        options += f" {ARGUMENT_INFO}"
     code = ffi.new("cl_int *")
     devices = [device._open() for device in context.devices]
     # Unchecked, because a failed link may still return a program: it holds the log.

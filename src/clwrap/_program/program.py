@@ -15,7 +15,7 @@ from clwrap._device.device import Device
 from clwrap._driver.api import query
 from clwrap._driver.destructors import add_destructor_callback
 from clwrap._driver.handle import Handle
-from clwrap._driver.info import Info, ask, boolean, member, number, sizes, text
+from clwrap._driver.info import Info, ask, boolean, member, number, text
 from clwrap._driver.resource import expect, foreign, retain_if
 from clwrap._kernel.kernel import Kernel
 from clwrap._kernel.signature import built_in_type
@@ -249,9 +249,7 @@ class Program(KernelOwner):
         api, ptr = foreign(ptr)
         context_ptr = number(query(api.clGetProgramInfo, ptr, c.CL_PROGRAM_CONTEXT))
         context = Context._of_foreign(context_ptr, context)
-        device_ptrs = sizes(query(api.clGetProgramInfo, ptr, c.CL_PROGRAM_DEVICES))
-        devices = tuple(each for each in context.devices if each._ptr in device_ptrs)
-        devices = devices or context.devices  # a driver may name the parents of sub-devices
+        devices = context._devices_of_program(ptr)
         executable = driver.is_executable(api, Handle(ptr, None), devices[0])
         retain_if(retain, api, "Program", ptr)
         handle = own_deferred(context, "Program", ptr)
