@@ -77,4 +77,8 @@ class BuildWarning(UserWarning):
 
 
 class UsageWarning(UserWarning):
-    """A call is legal, but almost surely a mistake. It comes once for a kernel's parameter."""
+    """A call is legal, but almost surely a mistake.
+
+    A launch issues it once for each of a kernel's parameters, and once for its size. Other calls,
+    such as `Image.from_buffer` on misaligned memory, issue it every time.
+    """

@@ -44,7 +44,7 @@ def keep_until_destroyed(register: Function, handle: Handle, value: object) -> N
 def _register(register: Function, handle: Handle, table: dict[int, Any], value: object) -> None:
     token = next(_tokens)
     register(handle, _on_destroyed, ffi.cast("void *", token))
-    table[token] = value  # in time, since `handle` keeps the object from being destroyed
+    table[token] = value  # the callback cannot come first, since `handle` keeps the object alive
 
 
 def any_pending() -> bool:

@@ -132,7 +132,7 @@ class Buffer(LinearMemory, MemoryObject):
             with allocating(context, layout.nbytes):
                 try:
                     run_blocking(queue, steps)
-                finally:
+                finally:  # these steps do not block, and may be reading `_host_memory`
                     context._api.clFinish(queue)
         buffer._allow_c_module()
         return buffer

@@ -64,10 +64,11 @@ class _Mappable(Protocol):
 
 
 class _Tie:
-    """An array's hold on its mapping, which unmapping cuts.
+    """A mapped array's reference to its `Mapping`, which unmapping clears.
 
-    The collector cannot see through arrays, so a cycle through one never goes. The traceback of a
-    failed unmap would make one.
+    The garbage collector does not follow a NumPy array's references, so it never frees a cycle
+    through one. A direct reference could close such a cycle: the mapping keeps the error of a
+    failed unmap, whose traceback keeps the frame that holds the array.
     """
 
     def __init__(self, mapping: Mapping) -> None:
@@ -102,7 +103,9 @@ class MappedRegion(Resource):
 
     def is_abandoned(self) -> bool:
         """Whether the program is done with the mapping, even if it is not unmapped yet."""
-        # Last, since another thread's unmap closes the region before it clears the watches.
+        # The second watch is on the exit function, which a `with` block drops as it ends.
+        # `closed` is read last: another thread's unmap sets it and then clears the watches, so in
+        # the other order both tests could miss that unmap.
         return any(watch() is None for watch in self._watches[1:]) or self.closed
 
     def _unmap_if_dropped(self) -> None:

@@ -24,7 +24,7 @@ class Recipe(NamedTuple):
     dtype: DType
     itemsize: int
     kinds: tuple[object, ...]
-    """For each `Grouping`: of memory that does not fit in constant memory, and that does."""
+    """Each `pointer_kind`, at index `2 * grouping + fits_constant`."""
     most_bytes: int
     most_constant_bytes: int
     slice_alignment: int

@@ -23,7 +23,7 @@ def build(context: Context, source: Source, unit: Unit | None) -> Built:
 
     Given the source's unit, the program may have the layout probe as one more kernel.
     """
-    if context._quirks.reports_quote_the_whole_text:  # so it must be there, and be the user's
+    if context._quirks.reports_quote_the_whole_text:  # a binary has none, and the probe alters it
         return interruptibly(partial(build_executable, context, source))
     kind = "program" if unit else "program alone"
     key = cache.key_for(context, kind, source.contents) if source.cacheable else None

@@ -164,7 +164,8 @@ class Event(Resource):
             TimeoutError: It is still pending after `timeout` seconds.
         """
         state, handle = self._state, self._handle
-        # The command may not start before the flush, so the common case gets there in few steps.
+        # A driver may not start the command until the queue is flushed, so any Python before that
+        # delays it. In the common case, one call of the C module flushes and polls.
         if state and state.quick_wait and handle and timeout is None and not native_threads:
             fast_path, is_plain = state.fast_path, self._host_outcome is None and not self._ended
             if fast_path and is_plain and state.quick_wait(fast_path.ptr, handle.ptr) == 0:

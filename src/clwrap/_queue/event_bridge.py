@@ -59,7 +59,7 @@ def follow_driver(context: Context, handle: Handle, outcome: HostOutcome) -> Non
         if status <= c.CL_COMPLETE:
             # Not on the poller's thread, since starting the commands behind it may block.
             housekeeping.run_soon(lambda: settle_as(outcome, status))
-        elif not outcome.settled:  # a query that failed has woken us
+        elif not outcome.settled:  # the poller also calls this if its query fails: watch again
             follow_driver(context, handle, outcome)
 
     poller.watch(api, handle, c.CL_COMPLETE, settle, or_when=outcome.announced)

@@ -64,7 +64,8 @@ class RetirementList:
         try:
             return call()
         except BaseException:
-            self.unsealed[key] = value  # no signal is handled before this, as one is on a call
+            # A plain store comes first: a signal's handler could raise on entry to the method.
+            self.unsealed[key] = value
             self.keep_until_finished(value)
             raise
 

@@ -321,12 +321,16 @@ class QueueState:
             self._release()
 
     def _release_if_finished(self) -> bool:
-        """A chore. While commands are held it rests, and the last of them starts it again."""
+        """Release the closed queue if its commands have ended. Returns whether to call this again.
+
+        It gives up while the host holds commands: `_on_settled` schedules it after the last one.
+        """
         if self.handle is None or self.order.held:
             return False
         if not self._is_marked_final:
             self._is_ending = self._is_marked_final = True
-            self.retirement.keep_until_finished(None)  # so the list is empty only after the end
+            # This entry keeps the retirement list from being empty until every command has ended.
+            self.retirement.keep_until_finished(None)
         if self.retirement:
             return True
         self._release()

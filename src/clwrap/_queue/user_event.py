@@ -91,7 +91,10 @@ class UserEvent(Event):
             super()._when(outcome, status, action)
 
     def _reference(self) -> Callable[[], Self]:
-        """Weakly, or the event could not be dropped. A callback then gets a copy of it."""
+        """A weak reference, so that dropping an unset event makes it fail despite its callbacks.
+
+        After that drop, a callback is given a copy of the event with the same outcome.
+        """
         original, copy = weakref.ref(self), object.__new__(type(self))
         copy._context, copy._state, copy._handle = self._context, None, self._handle
         copy._host_outcome, copy._exposed = self._host_outcome, Latch()

@@ -35,7 +35,9 @@ class DropWatch(weakref.ref[object]):
 
 
 _inbox: SimpleQueue[Job | DropWatch] = SimpleQueue()
-_due: deque[Job] = deque()  # the inbox hands an item straight over, and so can look empty too soon
+# Jobs wait here, so that `busy` sees them until they start. The inbox cannot show that: it is empty
+# as soon as it has handed an item to the thread, which is not yet in `_working` then.
+_due: deque[Job] = deque()
 _chores: set[Chore] = set()
 _working: set[int] = set()  # holds the thread's identifier, except while it sleeps
 

@@ -34,11 +34,12 @@ class PlainDeclarations:
         for macro, text in source.macros.items():
             for word in words(text):
                 self._users.setdefault(word, []).append(macro)
-        # A macro of mere words may stand for a type, but it cannot add a field.
+        # A macro with punctuation could add a field. One of words alone can only name a type.
         unsafe = self._with_users(k for k, v in source.macros.items() if re.search(r"[^\w\s]", v))
         for file in source.includes.files:
             for start, stop in declarations.statements(file.masked):
-                text = re.sub(r"\[[^][#]+\]", "[1]", file.masked[start:stop])  # lengths are asked
+                # Array lengths may use any macro, since the probe gets them from the compiler.
+                text = re.sub(r"\[[^][#]+\]", "[1]", file.masked[start:stop])
                 if "#" not in text and unsafe.isdisjoint(words(text)):
                     self._add(declarations.read(text), file, stop)
 

@@ -66,7 +66,7 @@ class Preprocessed:
             return {}
         if self._words and spelling not in declared and name.split()[0] in TAG_KEYWORDS:
             return {name: ResolvedType(name)}  # never defined
-        # Only the whole can be measured. The name is a macro's only if the code has no such word.
+        # Measure the type without its fields. If the code has the word, no macro may replace it.
         alias = (f"#undef {word}\n" if is_in_code else "") + f"typedef {spelling} clwrap_type;\n"
         whole = {"clwrap_type": [("", Declarator(spelling, []))]}
         probe = Probe(self._context, whole, whole)

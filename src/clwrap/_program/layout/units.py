@@ -71,7 +71,7 @@ class Unit:
         return self._known.get(name)
 
     def _learn(self, name: str, linked_with: Sequence[Handle]) -> None:
-        """Try the ways to a type, the cheapest first. One that takes a build serves all types."""
+        """Resolve a type by the cheapest probe that works. Keep the other types that it finds."""
         if self.built_in_probe is not None:
             self._run_plain(*self.built_in_probe)
             self.built_in_probe = None

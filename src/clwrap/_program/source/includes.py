@@ -121,7 +121,7 @@ class Includes:
         for beside, name in product(besides, sorted(names)):
             if file := self._search(f'"{name}"', beside):
                 self.computed.setdefault(beside, {})[name] = self._add(file)
-            # Every file can find these, so one folder's own files stay out unless they are meant.
+            # All files share the `<name>` entries, so search `beside` only if the text has one.
             is_meant = f"<{name}>" in text and name not in self.missing
             if file := self._search(f"<{name}>", beside if is_meant else ""):
                 self.computed[None].setdefault(name, self._add(file))

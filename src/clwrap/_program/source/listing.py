@@ -50,7 +50,7 @@ class Listing:
         self._pieces: list[tuple[int, SourceFile]] = []
         parts, line = [], 1
         for file in source.pieces:
-            # Only a copy has stubs beside it, and only there does `#pragma once` count.
+            # Include a copy, not the text, if it may need stubs beside it or has `#pragma once`.
             is_copied = (includes.computed and file in includes.files) or file.is_once_only
             body = f'#include "{self._path_of(file)}"' if is_copied else self._text_of(file)
             heading = "" if quirks.reports_quote_the_whole_text else _heading(file)

@@ -15,7 +15,7 @@ ARGUMENT_INFO = "-cl-kernel-arg-info"
 _LARGEST_LONG = 2**63 - 1
 _OPTION = r"-(?:[DIU]|W\w|(?:w|g|O\d)(?!\S)|-?[a-z]{2,}[-=][a-z])"
 _IN_A_VALUE = r""""[^"]*"|'[^']*'|\([^()]*\)|\s[-+*/%?:<>=&|^]+\s+(?!\s|-D\s*\w+=)"""
-"""What follows an operator, as in `2 * -DELTA`, or stands in quotes or brackets, is no option."""
+"""Where an item is never split: in quotes or brackets, or after an operator (`2 * -DELTA`)."""
 
 
 class Options:
