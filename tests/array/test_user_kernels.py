@@ -100,3 +100,73 @@ def test_a_scan_and_a_map_do_the_work_of_an_output_statement():
     a, x = pair(99, most=2)
     totals = count(x)
     check(pack(x, totals, out=xp.empty(int(totals[-1]), dtype=x.dtype)), a[a != 0])
+
+
+def test_out_takes_part_in_the_common_type():
+    add = xp.ElementwiseKernel("T step", "T total", "if (step) total += step;")
+    check(add(1, out=xp.asarray([0.5, 1.5], dtype=xp.float32)), np.float32([1.5, 2.5]))
+    steps = xp.asarray([0, 1], dtype=xp.int32)
+    check(add(steps, out=xp.asarray([2**40, 5])), np.int64([2**40, 6]))
+
+
+def test_an_output_too_narrow_for_out_is_refused():
+    out = xp.asarray([2**40])
+    with pytest.raises(TypeError, match="int32, which cannot hold the int64"):
+        xp.ElementwiseKernel("", "int y", "y += 1;")(out=out)
+    assert out.tolist() == [2**40]
+
+
+def test_complex_numbers_must_be_declared():
+    a, z = pair(5, "complex64")
+    product = xp.ReductionKernel("T x", "T", map="x", combine="a * b", identity="1")
+    for call in (lambda: blend(z, z, 0.5), lambda: blend(xp.real(z), 1j, 0.5), lambda: product(z)):
+        with pytest.raises(TypeError, match="Declare complex64"):
+            call()
+    for name in ("complex64", "float2"):
+        square = xp.ElementwiseKernel(f"{name} z", f"{name} w", "w = cmulf(z, z);")
+        check(square(z), a * a)
+    total = xp.ReductionKernel("float2 z", "complex64", map="z", combine="a + b", identity="0")
+    check(total(z), a.sum())
+
+
+def test_vectors_go_through_pointers():
+    a, x = pair((6, 2), "float32")
+    with pytest.raises(TypeError, match="vloadn"):
+        xp.ElementwiseKernel("float2 p", "float r", "r = dot(p, p);")(x)
+    squares = xp.ElementwiseKernel("float *p", "float r", "r = dot(vload2(i, p), vload2(i, p));")
+    check(squares(x, size=len(x)), (a * a).sum(1))
+
+
+@pytest.mark.parametrize("code", ["x & 256", "x / 1024.0f"])
+def test_a_bool_is_true_for_whatever_is_not_zero(code, either_style):
+    x = xp.asarray([0, 256] * 3000, dtype=xp.int32)
+    truths = np.array([False, True] * 3000)
+    check(xp.ElementwiseKernel("int x", "bool y", f"y = {code};")(x), truths)
+    texts = {"map": code, "combine": "a + b", "identity": "false"}
+    check(xp.ReductionKernel("int x", "bool", **texts)(x), truths.any())
+    check(xp.ScanKernel("int x", "bool", **texts)(x), np.logical_or.accumulate(truths))
+
+
+@pytest.mark.parametrize("leave", ["return;", "continue;", "for (;;) return;"])
+def test_leaving_early_keeps_what_was_assigned(leave):
+    code = f"if (x == 3) {leave} y = 7; if (x == 2) {leave} y = 1;"
+    kernel, x = xp.ElementwiseKernel("long x", "long y", code), xp.arange(4)
+    assert kernel(x).tolist() == [1, 1, 7, 0]
+    assert kernel(x, out=xp.full(4, -1)).tolist() == [1, 1, 7, -1]
+
+
+def test_a_write_to_an_input_does_not_build():
+    with pytest.raises(cl.BuildError, match=r"code[:(]1\b"):
+        xp.ElementwiseKernel("int x", "int y", "x += 1; y = x;")(pair(3)[1])
+
+
+def test_declarations_that_cannot_be_read():
+    texts = {"map": "x", "combine": "a + b", "identity": "0"}
+    with pytest.raises(TypeError, match="inputs must be text"):
+        xp.ElementwiseKernel(xp.zeros(1).device.context, "float *x", "x[i] = 0")
+    with pytest.raises(TypeError, match="accumulator must be text"):
+        xp.ReductionKernel("float x", np.float32, **texts)
+    with pytest.raises(ValueError, match="uchar"):
+        xp.ReductionKernel("uint8 x", "uint8", **texts)
+    with pytest.raises(TypeError, match="gives T a type"):
+        xp.ElementwiseKernel("", "T y", "y = i;")(size=3)

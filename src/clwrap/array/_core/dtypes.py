@@ -33,7 +33,7 @@ _C_NAMES: dict[DType, str] = {
     }.items()
 }
 ALL = tuple(_C_NAMES)
-BOOL, INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64 = ALL[:9]
+BOOL, INT8, _, INT32, INT64, UINT8, _, UINT32, UINT64 = ALL[:9]
 FLOAT32, FLOAT64, COMPLEX64, COMPLEX128 = ALL[9:]
 
 NARROWED = {FLOAT64: FLOAT32, COMPLEX128: COMPLEX64}
@@ -79,6 +79,11 @@ def as_dtype(value: DTypeLike) -> DType:
 
 def c_name(element: Element) -> str:
     return element.name if isinstance(element, Record) else _C_NAMES[element]
+
+
+def variable_type(element: Element) -> str:
+    """A bool is a byte in memory, but as a variable it must take 256 or 0.5 for true."""
+    return "bool" if element.kind == "b" else c_name(element)
 
 
 def rank(dtype: DType) -> int:

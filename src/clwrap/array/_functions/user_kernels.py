@@ -9,16 +9,30 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clwrap._memory.layout import as_shape
-from clwrap.array._core import dtypes
 from clwrap.array._core.array import Array, Axes, Operand, ShapeLike, expect_array, new_array
 from clwrap.array._core.devices import stream_for
-from clwrap.array._core.dtypes import INT64, DType, Element, Record, c_name, promote, rank
+from clwrap.array._core.dtypes import (
+    INT64,
+    DType,
+    Element,
+    Record,
+    c_name,
+    promote,
+    rank,
+    variable_type,
+)
 from clwrap.array._core.shapes import axis_index, common_shape
 from clwrap.array._core.stream import Shape, Stream
 from clwrap.array._evaluation.assignment import assign, check_same_kind, overwrite
 from clwrap.array._evaluation.folds import reduce, scan
 from clwrap.array._evaluation.formula import COMPLEX_HEADER
 from clwrap.array._evaluation.function import Type, common_type, contiguous, type_of
+from clwrap.array._functions.declarations import (
+    VECTOR_ADVICE,
+    Declared,
+    parse_accumulator,
+    parse_parameters,
+)
 from clwrap.array._functions.views import broadcast_to, flat
 from clwrap.array._generators.operation import (
     Argument,
@@ -32,34 +46,10 @@ from clwrap.array._generators.operation import (
 
 __all__ = ["ElementwiseKernel", "ReductionKernel", "ScanKernel"]
 
-_TYPES: dict[str, DType | None] = {
-    "T": None,
-    **{c_name(dtype): dtype for dtype in dtypes.ALL},
-    **{f"unsigned {c_name(dtype)[1:]}": dtype for dtype in dtypes.ALL if dtype.kind == "u"},
-    **{dtype.name: dtype for dtype in dtypes.ALL},
-}
-_DECLARATION = re.compile(r"(?:(?:const|(?:__)?global) )*(\w[\w ]*?) ?(\*| ) ?([A-Za-z_]\w*)")
-_VECTOR = re.compile(r"(u?(?:char|short|int|long)|float|double)(2|3|4|8|16)")
-
-
-class _Declared(NamedTuple):
-    name: str
-    dtype: DType | None
-    """None for T."""
-    is_whole: bool
-
-
-def _parse(declarations: str) -> list[_Declared]:
-    parsed = []
-    for text in filter(None, (" ".join(each.split()) for each in declarations.split(","))):
-        match = _DECLARATION.fullmatch(text)
-        if match is None or match[1] not in _TYPES:
-            raise ValueError(
-                f'cannot read the parameter "{text}". Write a type and a name, such as "T x", '
-                f'"float x" or "int *table". The types are {", ".join(_TYPES)}'
-            )
-        parsed.append(_Declared(match[3], _TYPES[match[1]], match[2] == "*"))
-    return parsed
+_BY_LANE = (
+    "T cannot be complex, since OpenCL C's operators would work on each part alone. "
+    "Declare complex64 or complex128, and use the functions of <clwrap/complex.h>"
+)
 
 
 def _located(text: str, label: str) -> str:
@@ -79,7 +69,9 @@ class _UserKernel:
     def __init__(
         self, inputs: str, outputs: str, texts: Sequence[str], preamble: str, name: str
     ) -> None:
-        self._inputs, self._outputs = _parse(inputs), _parse(outputs)
+        self._inputs = parse_parameters(inputs, "inputs")
+        self._outputs = parse_parameters(outputs, "outputs")
+        self._has_generic = any(each.dtype is None for each in (*self._inputs, *self._outputs))
         self._name, self._preamble = name, preamble
         names = [each.name for each in (*self._inputs, *self._outputs)]
         if len(set(names)) < len(names):
@@ -109,8 +101,13 @@ class _UserKernel:
             raise ValueError(f"no argument of {self!r} gives it a shape: pass size=")
         shape = common_shape(shapes) if size is None else as_shape(size)
         generic = [t for each, t in zip(self._inputs, types, strict=True) if each.dtype is None]
-        generic = generic or [x.dtype for each, x in arrays if each.dtype is None] or types
-        common = common_type(stream, generic)
+        # The code can read `out` too, so T must hold its elements.
+        generic += [x.dtype for each, x in given[len(values) :] if each.dtype is None]
+        common = common_type(stream, generic or types)
+        if self._has_generic and not (generic or types):
+            raise TypeError(f"no argument of {self!r} gives T a type: declare one such as float")
+        if self._has_generic and common.kind == "c":
+            raise TypeError(_BY_LANE)
         operands = [
             self._operand(each, stream.dtype(each.dtype, common), value, own)
             for each, value, own in zip(self._inputs, values, types, strict=True)
@@ -119,11 +116,13 @@ class _UserKernel:
             operands.append(Positions(stream.layout(INT64, shape)))
         return _Call(stream, shape, common, operands)
 
-    def _operand(self, declared: _Declared, dtype: DType, value: Any, own: Type) -> Argument:
+    def _operand(self, declared: Declared, dtype: DType, value: Any, own: Type) -> Argument:
         subject = f"argument {declared.name} of {self._name}"
         if declared.is_whole:
             self._check_whole(expect_array(value, subject), dtype, subject)
             return contiguous(value)
+        if declared.is_vector and isinstance(value, Array) and value.dtype.kind != "c":
+            raise TypeError(f"{subject} takes complex numbers, got {own}. {VECTOR_ADVICE}")
         if not isinstance(own, type):
             check_same_kind(own, dtype, subject)
         elif rank(promote([], [own])) > rank(dtype):
@@ -141,7 +140,7 @@ class _UserKernel:
         if key not in self._operations:
             inputs = [
                 Parameter(name, common if dtype is None else dtype, "whole" if is_whole else "in")
-                for name, dtype, is_whole in self._inputs
+                for name, dtype, is_whole, _ in self._inputs
             ]
             parameters = (*inputs, *[Parameter("i", INT64)] * self._has_index, *outputs)
             self._operations[key] = Operation(
@@ -150,7 +149,7 @@ class _UserKernel:
                 code,
                 fold,
                 (COMPLEX_HEADER,) * any(each.type.kind == "c" for each in parameters),
-                f"typedef {c_name(common)} T;\n{_located(self._preamble, 'preamble')}",
+                f"typedef {variable_type(common)} T;\n{_located(self._preamble, 'preamble')}",
             )
         return self._operations[key]
 
@@ -162,7 +161,7 @@ class ElementwiseKernel(_UserKernel):
         inputs: Declarations, such as `"T x, float y, int *table"`. `T` is the common type of the
             inputs that have it. A parameter with `*` is a whole array, which the code indexes.
         outputs: The same for the results. Only these can be written.
-        code: Statements that set the outputs. `i` is the element's flat index.
+        code: Statements that set the outputs. `i` is the element's flat index, as a `long`.
         preamble: Definitions that the code needs.
         name: What a trace shows.
     """
@@ -175,7 +174,9 @@ class ElementwiseKernel(_UserKernel):
         super().__init__(inputs, outputs, [code, preamble], preamble, name)
         if not self._outputs:
             raise ValueError("an ElementwiseKernel needs at least one output")
-        self._code = _located(f"{code}\n;", "code")
+        # The outputs are stored after the code, so a `return` in it must not leave the function.
+        body = _located(f"{code}\n;", "code")
+        self._code = f"#define return goto clwrap_end\n{body}#undef return\nclwrap_end:;"
 
     def __call__(
         self,
@@ -198,13 +199,18 @@ class ElementwiseKernel(_UserKernel):
             raise TypeError(f"{self!r} needs out= with an array for each of: {names}")
         stream, shape, common, operands = self._prepare(inputs, results, size)
         parameters = []
-        for index, (name, declared, is_whole) in enumerate(self._outputs):
+        for index, (name, declared, is_whole, _) in enumerate(self._outputs):
             dtype = stream.dtype(declared, common)
             role: Role = "whole out" if is_whole else "inout" if given else "out"
             if not given:
                 results.append(new_array(stream.layout(dtype, shape)))
             elif not is_whole:
                 _check_out(results[index], shape, dtype)
+                if not np.can_cast(results[index].dtype, dtype):  # the code can read it too
+                    raise TypeError(
+                        f"output {name} of {self._name} is {dtype}, which cannot hold the "
+                        f"{results[index].dtype} elements of out. Declare it as that type, or as T"
+                    )
             else:
                 self._check_whole(results[index], dtype, f"output {name} of {self._name}")
                 if not results[index]._layout.is_contiguous:
@@ -224,22 +230,16 @@ class _FoldKernel(_UserKernel):
     def __init__(
         self, inputs: str, accumulator: str, texts: dict[str, str], preamble: str, name: str
     ) -> None:
-        super().__init__(inputs, "", [texts["map"], preamble], preamble, name)
+        super().__init__(inputs, "", [str(texts["map"]), preamble], preamble, name)
         self._texts = [_located(str(text), label) for label, text in texts.items()]
-        self._accumulator = " ".join(accumulator.split())
-        vector = _VECTOR.fullmatch(self._accumulator)
-        if vector is None and self._accumulator not in _TYPES:
-            raise ValueError(
-                f"an accumulator is a vector or one of {', '.join(_TYPES)}, got {accumulator!r}"
-            )
-        # To OpenCL, NumPy's "int8" is a vector. Here it is too.
-        self._dtype = _TYPES[vector[1] if vector else self._accumulator]
-        self._lanes = int(vector[2]) if vector else 0
+        self._dtype, self._lanes = parse_accumulator(accumulator)
+        self._has_generic |= self._dtype is None
 
     def _folding(self, call: _Call, *, commutes: bool, exclusive: bool = False) -> Operation:
         total: Element = call.stream.dtype(self._dtype, call.common)
         if self._lanes:  # three lanes take the room of four
-            total = Record(self._accumulator, total.itemsize * (self._lanes + self._lanes % 2))
+            nbytes = total.itemsize * (self._lanes + self._lanes % 2)
+            total = Record(f"{c_name(total)}{self._lanes}", nbytes)
         map, combine, identity = self._texts
         fold = Fold(total, map, combine, identity, commutes, exclusive)
         result = Parameter("clwrap_result", total, "out")
@@ -340,7 +340,7 @@ class ScanKernel(_FoldKernel):
                 for each, x in zip(self._inputs, inputs, strict=True)
             ]
             call = self._prepare(values, (), call.stream.layout(INT64, call.shape).size)
-        axis = axis_index(axis or 0, len(call.shape))
+        axis = axis_index(0 if axis is None else axis, len(call.shape))
         operation = self._folding(call, commutes=False, exclusive=bool(exclusive))
         totals = new_array(call.stream.layout(operation.parameters[-1].type, call.shape))
         scan(call.stream, operation, call.shape, [*call.operands, totals], axis)

@@ -20,10 +20,10 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from clwrap.array._core.dtypes import INT64, Element, Record, c_name, cast, real_part
+from clwrap.array._core.dtypes import INT64, Element, Record, c_name, cast, real_part, variable_type
 from clwrap.array._core.stream import Layout, Stream
 from clwrap.array._generators.axes import Axis, size_of, still
-from clwrap.array._generators.operation import Argument, Operation, Parameter, Ramp
+from clwrap.array._generators.operation import WRITTEN, Argument, Operation, Parameter, Ramp
 
 SMALL = 1 << 14
 """Up to this many elements, one kernel for every layout is better than a build for each."""
@@ -183,7 +183,7 @@ def _source(
 ) -> str:
     elements = [each.type for each in (*operation.parameters, operation.fold) if each is not None]
     records = dict.fromkeys(each.declaration for each in elements if isinstance(each, Record))
-    fields = " ".join(f"{_declared(each)}_;" for each in operation.parameters)
+    fields = " ".join(f"{_declared(each, c_name(each.type))}_;" for each in operation.parameters)
     places = " ".join(f"{pattern.index_type} at{i};" for i in range(len(pattern.forms)))
     functions = _functions(operation)
     macros = {
@@ -213,28 +213,29 @@ def _source(
     )
 
 
-def _declared(parameter: Parameter) -> str:
+def _declared(parameter: Parameter, value_type: str) -> str:
     name = c_name(parameter.type)
     pointers = {"whole": f"global const {name} *", "whole out": f"global {name} *"}
-    return pointers.get(parameter.role, f"{name} ") + parameter.name
+    return f"{pointers.get(parameter.role, value_type)} {parameter.name}"
 
 
 def _functions(operation: Operation) -> dict[str, str]:
     """The operation's own code, in functions that have each parameter as a local variable."""
-    read = " ".join(
-        f"{_declared(each)} = clwrap_v->{each.name}_;"
-        for each in operation.parameters
-        if each.role != "out"
-    )
+    variables = []
+    for each in operation.parameters:
+        # A write to an input would be lost, so it is a build error.
+        qualifier = "" if each.role in WRITTEN else "const "
+        start = "0" if each.role == "out" else f"clwrap_v->{each.name}_"
+        variables.append(f"{_declared(each, qualifier + variable_type(each.type))} = {start};")
+    read = " ".join(variables)
     outputs = [each for each in operation.parameters if each.role in ("out", "inout")]
-    unset = " ".join(f"{_declared(each)};" for each in outputs if each.role == "out")
     results = " ".join(f"clwrap_v->{each.name}_ = {each.name};" for each in outputs)
     # The loop lets the code leave early, with `continue`.
-    apply = f"{read} {unset} do {{\n{operation.code}\n}} while (0); {results}"
+    apply = f"{read} do {{\n{operation.code}\n}} while (0); {results}"
     fold = operation.fold
     if fold is None:
         return {"static void clwrap_apply(clwrap_Values *clwrap_v)": apply}
-    total = c_name(fold.type)
+    total = variable_type(fold.type)
     return {
         f"static {total} clwrap_identity(void)": f"return (\n{fold.identity}\n);",
         f"static {total} clwrap_map(clwrap_Values *clwrap_v)": f"{read} return (\n{fold.map}\n);",
@@ -305,8 +306,7 @@ def _access_macros(operation: Operation, pattern: _Pattern) -> dict[str, str]:
                 value = cast(value, element, wanted)
                 reads.append(f"{{ {stored} loaded = {source}; {field} = {value}; }}")
             if role != "in":
-                value = f"({field} != 0)" if wanted.kind == "b" else field
-                writes.append(f"{pointer}[p.at{i}] = {cast(value, wanted, element)};")
+                writes.append(f"{pointer}[p.at{i}] = {cast(field, wanted, element)};")
     return {
         "UNIFORMS(v)": f"{{ {' '.join(uniforms)} }}",
         "READ(v, p)": f"{{ UNIFORMS(v) {' '.join(reads)} }}",
