@@ -30,6 +30,7 @@ from clwrap.enums import EventStatus
 from clwrap.errors import ClosedError
 
 # "w" keeps the old contents: with WRITE_INVALIDATE_REGION, what is left unwritten is undefined.
+_CLOSED = "the mapping has been closed: map the memory again"
 MAP_FLAGS = {"r": c.CL_MAP_READ, "w": c.CL_MAP_WRITE, "rw": c.CL_MAP_READ | c.CL_MAP_WRITE}
 
 
@@ -82,8 +83,8 @@ class MappedRegion(Resource):
         handle = memory._open()
         self.bounds, self.writes = memory._bounds(), mode != "r"
         self.plan = memory._map_plan(MAP_FLAGS[mode])
-        self.array: Callable[[], Array | None] = lambda: None  # a weak reference, once it is made
-        self.ties: weakref.WeakSet[_Tie] = weakref.WeakSet()
+        self._array: Callable[[], Array | None] = lambda: None  # a weak reference, once it is made
+        self._ties: weakref.WeakSet[_Tie] = weakref.WeakSet()
         self._watches: list[housekeeping.DropWatch] = []
         self._queue, self._nbytes = queue, memory._nbytes
         self._siblings = memory._mapped if self._nbytes else {}  # an empty map bars nothing
@@ -124,6 +125,21 @@ class MappedRegion(Resource):
                 self.unmap()
             raise
 
+    def array_for(self, mapping: Mapping) -> Array:
+        # Under the lock there is only one array, so `unmap` cannot miss one and leave it writable.
+        with self._lock:
+            if self.closed:
+                raise ClosedError(_CLOSED)
+            array = self._array()
+            if array is None:
+                # The array holds the mapping, so the memory stays mapped for as long as it is used.
+                tie = _Tie(mapping)
+                self._ties.add(tie)
+                array = self.plan.view(tie)
+                array.flags.writeable = self.writes
+                self._array = weakref.ref(array)
+            return array
+
     @uninterruptible
     def unmap(self, wait_for: list[Event] | None = None) -> Event:
         with self._lock:
@@ -141,9 +157,9 @@ class MappedRegion(Resource):
                 mapped_regions.remove(self._siblings, self)
                 state.mappings.pop(id(self), None)
                 self._watches = []
-                if (array := self.array()) is not None:
+                if (array := self._array()) is not None:
                     array.flags.writeable = False
-                for tie in self.ties:
+                for tie in self._ties:
                     tie.mapping = None
                 state.flush()
             return self._unmapped
@@ -203,19 +219,11 @@ class Mapping:
         """The mapped memory. This waits for the map command."""
         region = self._region
         if region.closed:
-            raise ClosedError("the mapping has been closed: map the memory again")
+            raise ClosedError(_CLOSED)
         region.wait()
         if region.is_abandoned():  # `__exit__` was only looked at, as by a debugger
             self._prepare_exit()
-        array = region.array()
-        if array is None:
-            # The array holds this object, so the memory stays mapped for as long as it is used.
-            tie = _Tie(self)
-            region.ties.add(tie)
-            array = region.plan.view(tie)
-            array.flags.writeable = region.writes
-            region.array = weakref.ref(array)
-        return array
+        return region.array_for(self)
 
     @property
     def closed(self) -> bool:
