@@ -11,6 +11,7 @@ from helpers import eventually
 from numpy.testing import assert_array_equal
 
 import clwrap as cl
+import clwrap.array as xp
 from clwrap.interop import from_pyopencl, to_pyopencl
 
 pytestmark = pytest.mark.filterwarnings("ignore:Non-empty compiler output")
@@ -443,3 +444,15 @@ def test_clblast_multiplies_our_buffers(run_python):
     example = Path(__file__).parent.parent / "examples" / "clblast_gemm.py"
     script = f"import runpy; runpy.run_path({str(example)!r}, run_name='__main__')"
     assert "(131, 128) @ (128, 133) by CLBlast" in run_python(script, timeout=170).stdout
+
+
+def test_arrays_cross_as_buffers(pyopencl, their_queue):
+    theirs = pyopencl.array.to_device(their_queue, np.arange(4, dtype=np.int32))
+    with pytest.raises(TypeError, match="from_pyopencl"):
+        xp.asarray(theirs)
+    x = xp.asarray(from_pyopencl(theirs), device=from_pyopencl(their_queue))
+    x += 1
+    assert theirs.get().tolist() == [1, 2, 3, 4]
+    with pytest.raises(TypeError, match=r"x\.buffer"):
+        to_pyopencl(x)
+    assert to_pyopencl((2 * x).buffer, x.device).get().tolist() == [2, 4, 6, 8]

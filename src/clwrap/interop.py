@@ -12,6 +12,7 @@ from clwrap._device.context import Context
 from clwrap._device.device import Device, Platform
 from clwrap._driver.resource import expect
 from clwrap._memory.buffer import Buffer
+from clwrap._memory.kernel_argument import QueueMemory
 from clwrap._memory.linear import dense_layout
 from clwrap._queue.event import Event, wait
 from clwrap._queue.queue import CommandQueue
@@ -52,6 +53,8 @@ def to_pyopencl(value: object, /, queue: CommandQueue | None = None) -> object:
 
     if isinstance(value, Buffer):
         return _to_array(value, queue)
+    if isinstance(value, QueueMemory):
+        raise TypeError("convert an array's memory: to_pyopencl(x.buffer, x.device)")
     if queue is not None:
         raise TypeError(f"only a Buffer is converted with a queue, got {type(value).__name__}")
     if isinstance(value, Platform):

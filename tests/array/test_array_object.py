@@ -1,6 +1,7 @@
 """The array's dealings with the host, with devices and with mistakes."""
 
 import copy
+import inspect
 import pickle
 import threading
 
@@ -70,9 +71,41 @@ def test_dlpack_gives_a_host_copy_when_asked():
         np.from_dlpack(x)
 
 
+@pytest.mark.skipif(np.__version__ < "2.1", reason="needs NumPy's device= for DLPack")
+def test_from_dlpack_asks_another_device_for_a_host_copy():
+    a, x = pair((2, 3))
+
+    class Foreign:
+        __dlpack__, __dlpack_device__ = x.__dlpack__, x.__dlpack_device__
+
+    check(xp.from_dlpack(Foreign()), a)
+
+
+def test_shapes_and_shifts_can_be_arrays():
+    a, x = pair(6)
+    check(xp.reshape(x, np.array([2, -1])), a.reshape(2, 3))
+    check(xp.roll(x, xp.asarray(2)), np.roll(a, 2))
+    assert (np.shape(x), np.ndim(x)) == ((6,), 1)
+
+
+@pytest.mark.parametrize("module", [xp, xp.special])
+def test_functions_pickle(module):
+    for function in filter(inspect.isfunction, map(vars(module).get, module.__all__)):
+        assert pickle.loads(pickle.dumps(function)) is function
+
+
 MISTAKES = {
     "np.asarray(x)": (TypeError, "read"),
     "np.ones((2, 3)) + x": (TypeError, "read"),
+    "np.sum(x)": (TypeError, "read"),
+    "np.max(x, axis=0)": (TypeError, "read"),
+    "np.concatenate([x, x])": (TypeError, "read"),
+    "np.zeros(2, like=x)": (TypeError, "read"),
+    "xp.full_like(x, xp.asarray(1j))": (TypeError, "imaginary"),
+    "xp.random.default_rng().normal(1j)": (TypeError, "real"),
+    "xp.diff(x, prepend=[0])": (TypeError, "diff takes arrays"),
+    "xp.isin(x, [1])": (TypeError, "isin takes arrays"),
+    "xp.concat([x], axis=0.0)": (TypeError, "integer"),
     "x + [1, 2, 3]": (TypeError, "asarray"),
     "pickle.dumps(x)": (TypeError, "read"),
     "x + x.T": (ValueError, r"\(2, 3\).*\(3, 2\)"),

@@ -153,6 +153,15 @@ def test_where_and_clip():
     check(xp.clip(x, -3, x[:1]), np.clip(a, -3, a[:1]))
 
 
+def test_bounds_beyond_the_dtype_do_not_wrap():
+    x = xp.asarray([1, 200], dtype=xp.uint8)
+    check(xp.clip(x, np.int64(300)), np.int64([300, 300]))
+    check(xp.clip(x, -5, 300), np.uint8([1, 200]))
+    check(x < 10**400, [True, True])
+    assert [int(xp.searchsorted(x, value)) for value in (-1, 300)] == [0, 2]
+    assert xp.clip(x) is not x
+
+
 def test_special_functions():
     special = pytest.importorskip("scipy.special")
     lines = [0, 0.5, 3, 40, np.inf], [0, 0.25, 1, 2.5, 45], [-30, 0, 0.01, 0.4, 0.5, 0.9, 1, np.nan]

@@ -115,3 +115,15 @@ def test_any_write_comes_after_the_pending_reads(queue, kernels, writer):
         return y
 
     check((function(), x), (a * 2 - 1, a * 0))
+
+
+def test_a_context_can_close_inside_a_fused_function(device):
+    @xp.fuse
+    def work():
+        with cl.Context(device) as context:
+            return xp.ones(2, device=cl.CommandQueue(context)) + 1
+
+    closed = work()
+    assert "closed" in repr(closed)
+    with pytest.raises(cl.ClosedError):
+        closed.read()

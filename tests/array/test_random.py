@@ -98,3 +98,17 @@ def test_permutations_are_equally_likely():
 def test_impossible_parameters_raise(call):
     with pytest.raises(ValueError, match=r"low|bounds|scale"):
         eval(f"xp.random.default_rng(0).{call}", {"xp": xp})
+
+
+def test_uniform_and_normal_take_a_dtype():
+    draws = [xp.random.default_rng(np.random.SeedSequence(2)) for _ in range(2)]
+    check(draws[0].uniform(0, 2, 9, dtype=xp.float32), 2 * draws[1].random(9, xp.float32).read())
+    expected = 2 * draws[1].standard_normal(9, xp.float32).read()
+    check(draws[0].normal(0, 2, 9, dtype=xp.float32), expected)
+
+
+def test_a_generator_stays_on_its_queue(queue, device):
+    rng = xp.random.default_rng(1)
+    assert xp.random.default_rng(rng, queue) is rng
+    with pytest.raises(ValueError, match="another queue"):
+        xp.random.default_rng(rng, device)

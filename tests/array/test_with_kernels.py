@@ -113,3 +113,17 @@ def test_any_kernel_can_include_the_complex_header(context, queue, dtype, vector
     x = xp.asarray(a)
     kernel(context, source)(queue, x.size, x)
     check(x, np.exp(a) / a.conj() * abs(a), 1e-5)
+
+
+def test_an_array_over_a_read_only_buffer_is_read_only(context):
+    a = np.arange(4, dtype=np.int32)
+    x = xp.asarray(cl.Buffer.from_array(context, a, mode="r"))
+    for key in (0, x > 1, [1, 2]):
+        with pytest.raises(ValueError, match='mode="r"'):
+            x[key] = 5
+    check(x + 1, a + 1)
+
+
+def test_a_buffer_of_another_context_needs_a_device(device):
+    with cl.Context(device) as context, pytest.raises(ValueError, match="pass device="):
+        xp.asarray(cl.Buffer(context, 4, np.int32))

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, TypeAlias
 
 import numpy as np
 
-# The methods are shorthands for the namespace's functions, which stand on this class. So they
-# find those in the package, at the time of the call.
+# The methods call the package's functions, whose modules import this one. To avoid that cycle,
+# they look the functions up at the time of the call.
 import clwrap.array as xp
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.kernel_argument import QueueMemory
@@ -33,6 +33,7 @@ Operator: TypeAlias = "Callable[[Array, Operand], Array]"
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 _DLPACK_OPENCL = 4
+_REDUCTIONS = ("sum", "mean", "min", "max", "amin", "amax", "any", "all")
 # Host data gets an error that says what to do, where anything else gets Python's own.
 _OPERANDS = (QueueMemory, int, float, complex, np.generic, np.ndarray, list, tuple)
 
@@ -282,6 +283,12 @@ class Array(QueueMemory):
 
     def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
         raise TypeError(f"{self._label()} is in device memory: x.read() copies it to NumPy")
+
+    def __array_function__(self, function: Any, types: object, args: Any, kwargs: Any) -> Any:
+        # NumPy would call the method of the same name, and fail obscurely on its own arguments.
+        if function.__name__ in _REDUCTIONS or not hasattr(function, "__wrapped__"):
+            self.__array__()
+        return function.__wrapped__(*args, **kwargs)
 
     def __copy__(self) -> Array:
         return self.copy()

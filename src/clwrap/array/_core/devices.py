@@ -46,7 +46,7 @@ def _default_queue(device: Device) -> CommandQueue:
     with _lock:
         queue = _default_queues.get(device)
         if queue is None or queue.closed:
-            # A trace can time only a profiling queue, and the program has no say in this one.
+            # A trace can time only a profiling queue, and the user has no say in this one.
             profiling = QueueProperties.PROFILING in device.queue_properties
             queue = _default_queues[device] = CommandQueue(Context(device), profiling=profiling)
         return queue

@@ -36,9 +36,10 @@ _pools: weakref.WeakSet[Pool] = weakref.WeakSet()
 
 
 class Pool:
-    """Keeps twice as much spare as arrays have ever used at once, or 256 MiB if that is more.
+    """Before it asks the driver for more memory, it trims its spare blocks to a limit.
 
-    It never keeps more than a quarter of the device's memory. Only an allocation trims it.
+    That is twice the most that arrays have used at once, or 256 MiB if that is more, and at most a
+    quarter of the device's memory.
     """
 
     _CLOSING_RANK: ClassVar[int] = 2
@@ -49,8 +50,8 @@ class Pool:
         self._largest = queue.context._max_allocation
         self._serials = itertools.count(1)
         self._places: dict[int, Place] = {}
-        # By size class, with those that last needed more memory at the end. No lock guards this:
-        # a block belongs to whoever has popped its number.
+        # The spare blocks' numbers, by size class. A class that grows moves to the end, so it is
+        # trimmed last. No lock guards this: a block belongs to whoever has popped its number.
         self._free: defaultdict[int, list[int]] = defaultdict(list)
         self._held = self._peak = 0
         queue._adopt(self)
@@ -118,7 +119,7 @@ def unpooled_block(*, shared: bool) -> Block:
 
 
 def is_shared(block: Block) -> bool:
-    """Whether the program has the memory as a `Buffer`, and so may change it unseen."""
+    """Whether the user has the memory as a `Buffer`, and so may change it unseen."""
     return block.owner is _SHARED
 
 

@@ -87,7 +87,7 @@ class Stream:
         self._options = "-w" + " -cl-fp32-correctly-rounded-divide-sqrt" * is_exact
 
     def layout(self, dtype: Element, shape: Shape, strides: Shape | None = None) -> Layout:
-        """By default a contiguous one. No array of a `Record` ever reaches the program."""
+        """By default a contiguous one. No array of a `Record` ever reaches the user."""
         key = (dtype, shape, strides)
         layout = self._layouts.get(key)
         if layout is None:
@@ -102,7 +102,7 @@ class Stream:
         return _remember(self.plans, key, plan)
 
     def dtype(self, given: DTypeLike | None, default: DType = dtypes.FLOAT64) -> DType:
-        """Check a dtype that the program has asked for. Python's types mean the device's own."""
+        """Check a dtype that the user has asked for. Python's types mean the device's own."""
         if given is None or given is float or given is complex:
             return self.narrowed(default if given is None else dtypes.as_dtype(given))
         dtype = dtypes.as_dtype(given)
@@ -120,7 +120,8 @@ class Stream:
         if kernel is None:
             program = Program(self.queue.context, source, options=self._options)
             kernel = program.kernels[name]
-            kernel._start_launcher().warn_about_size.silence()  # none calls get_global_size
+            # The warning about huge launches concerns get_global_size, which no template calls.
+            kernel._start_launcher().warn_about_size.silence()
             _remember(self._kernels, (name, source), kernel)
         return kernel
 

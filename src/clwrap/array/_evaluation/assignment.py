@@ -9,6 +9,7 @@ import numpy as np
 
 from clwrap.array._core.array import Array, Operand
 from clwrap.array._core.dtypes import DType
+from clwrap.array._core.pool import is_shared
 from clwrap.array._core.shapes import broadcast_strides
 from clwrap.array._core.stream import Shape
 from clwrap.array._evaluation.formula import identity
@@ -59,7 +60,7 @@ def check_same_kind(given: DType, wanted: DType, subject: str = "the result") ->
 
 
 def overwrite(operation: Operation, shape: Shape, operands: Sequence[Argument]) -> None:
-    """Run a map whose outputs the program may hold, and its inputs overlap."""
+    """Run a map into arrays that the user may hold, and that may overlap its inputs."""
     roles = zip(operation.parameters, operands, strict=False)
     stream = next(x for parameter, x in roles if parameter.role in WRITTEN)._layout.stream
     run_map(*inline(stream, operation, shape, separated(operation, operands)))
@@ -91,11 +92,16 @@ def prepare_write(target: Array) -> None:
         for length, stride in zip(layout.shape, layout.strides, strict=True)
     ):
         raise ValueError("a broadcast view is read-only, since its elements share memory: copy it")
+    if is_shared(target._block) and target._values[0].mode == "r":
+        raise ValueError(f'{target._label()} is read-only, since its Buffer has mode="r": copy it')
     settle_readers(target)
 
 
 def _would_lose(source: Array, target: Array, in_step: bool) -> bool:
-    """Whether a write could come before a read. In step, each is read where it is written."""
+    """Whether writing `target` could change an element of `source` before it is read.
+
+    `in_step` means that a work item reads only the position that it then writes.
+    """
     if source._values[0]._ptr != target._values[0]._ptr:
         return False
     if in_step and _start(source) == _start(target) and source.itemsize == target.itemsize:

@@ -50,7 +50,9 @@ def fit_one_kernel(stream: Stream, ndim: int, terms: Iterable[Term], outputs: in
     steps, leaves = _parts(terms)
     scalars = [*map(type, leaves.values())].count(Scalar)
     arrays = len(leaves) - scalars + outputs
-    axes = ndim + -ndim % 4 + 2  # as a `Walk` pads them, and a reduction's parts
+    axes = ndim + -ndim % 4 + 2  # `Walk` pads them to a multiple of 4, and a reduction adds 2
+    # The size of the arguments: a pointer, an offset and strides for each array, with two arrays'
+    # worth for the lengths, then the scalars and the template's own.
     nbytes = (arrays + 2) * (16 + 8 * axes) + 16 * scalars + 64
     return len(steps) < _MOST_STEPS and arrays <= _MOST_ARRAYS and nbytes <= stream.parameter_bytes
 

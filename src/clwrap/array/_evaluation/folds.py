@@ -36,6 +36,6 @@ def reduce(
 def scan(
     stream: Stream, operation: Operation, shape: Shape, operands: Sequence[Argument], axis: int
 ) -> None:
-    """The outputs must be arrays that the program does not hold yet."""
+    """The outputs must be arrays that the user does not hold yet."""
     _, operation, _, operands = inline(stream, operation, shape, operands)
     run_scan(stream, operation, shape, axis, operands)

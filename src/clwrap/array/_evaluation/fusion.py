@@ -31,7 +31,7 @@ class _Call:
 
 current_call: ContextVar[_Call | None] = ContextVar("fuse", default=None)
 
-# The pending arrays that the program can hold. Any thread's write must be able to find them.
+# The pending arrays that the user can hold. Any thread's write must be able to find them.
 _registered: dict[int, tuple[weakref.ref[Array], _Call]] = {}
 _serials = itertools.count(1)
 _computing = RLock()
@@ -73,7 +73,7 @@ def fuse(function: Callable[P, R]) -> Callable[P, R]:
         finally:
             call.is_open = False
             current_call.set(None)
-            compute([array for array, owner in _still_pending() if owner is call])
+            compute([x for x, owner in _still_pending() if owner is call and not x.device.closed])
 
     return fused
 
@@ -87,7 +87,7 @@ def defer(formula: Formula, layout: Layout, operands: Sequence[Argument]) -> Arr
 
 
 def release(array: Array) -> Array:
-    """Make a deferred array safe for the program to hold."""
+    """Make a deferred array safe for the user to hold."""
     call = current_call.get()
     # A write through a Buffer cannot be seen coming, so what reads such memory cannot wait.
     if call is None or not call.is_open or any(is_shared(each._block) for each in sources(array)):

@@ -13,7 +13,7 @@ from clwrap.array._evaluation.function import contiguous
 from clwrap.array._evaluation.sharing import elements_of
 
 _SMALLEST_UNCOPIED = 1 << 16
-_DLPACK_CPU = (1, 0)
+DLPACK_CPU = (1, 0)
 
 
 def upload(stream: Stream, data: NDArray[Any]) -> Array:
@@ -57,18 +57,20 @@ def export(
     device: tuple[int, int] | None,
     copy: bool | None,
 ) -> object:
-    if device is None or tuple(device) != _DLPACK_CPU or copy is False or stream is not None:
+    if device is None or tuple(device) != DLPACK_CPU or copy is False or stream is not None:
         raise BufferError(
             "an array can be exported only as a copy on the CPU: "
             'use np.from_dlpack(x, device="cpu"), or x.read()'
         )
     data = read(x)
-    is_versioned = max_version is not None and np.lib.NumpyVersion(np.__version__) >= "2.1.0"
-    return data.__dlpack__(max_version=max_version) if is_versioned else data.__dlpack__()
+    if max_version is None or np.lib.NumpyVersion(np.__version__) < "2.1.0":
+        return data.__dlpack__()
+    # NumPy marks the result as a copy only if it makes one itself.
+    return data.__dlpack__(max_version=max_version, copy=copy)
 
 
 def show(x: Array, *, in_full: bool) -> str:
-    if x._values[0].closed or x.device.closed:
+    if x.device.closed or x._values[0].closed:
         return f"{x._label()[:-1]}, closed>"
     options = np.get_printoptions()
     is_cut, edge = x.size > options["threshold"], options["edgeitems"]

@@ -66,7 +66,8 @@ def memory_of(x: Array) -> LinearMemory:
         if start % alignment:
             raise ValueError(
                 f"{x._label()} starts at byte {start} of its memory, and a kernel's argument must "
-                f"start at a multiple of {alignment}. Pass x.copy(), or all of it and an offset"
+                f"start at a multiple of {alignment}. Pass the whole array and an offset, or "
+                "x.copy() if the kernel only reads it"
             )
         view = elements_of(x, _ArrayBuffer)
         view._queue_state = stream.state  # type: ignore[attr-defined]
@@ -85,7 +86,10 @@ def argument_of(x: Array) -> Argument | None:
 
 def _check_contiguous(x: Array, consequence: str) -> None:
     if not x._layout.is_contiguous:
-        raise ValueError(f"{x._label()} is not contiguous, so it {consequence}. Use x.copy()")
+        raise ValueError(
+            f"{x._label()} is not contiguous, so it {consequence}. "
+            "Use y = x.copy(), and x[...] = y afterwards if y is written"
+        )
 
 
 def array_over(stream: Stream, buffer: Buffer) -> Array:

@@ -27,7 +27,7 @@ from clwrap.array._core.stream import Stream
 from clwrap.array._evaluation.assignment import assign
 from clwrap.array._evaluation.function import conversion, is_number, typed
 from clwrap.array._evaluation.fusion import fuse, positions
-from clwrap.array._evaluation.host import upload
+from clwrap.array._evaluation.host import DLPACK_CPU, upload
 from clwrap.array._evaluation.sharing import array_over
 from clwrap.array._functions.data_types import astype, check_keeps_imaginary_part, result_type
 from clwrap.array._functions.elementwise import floor, where
@@ -71,7 +71,10 @@ def asarray(
     `Buffer` shares its memory, unless `copy`, `dtype` or `device` need a copy.
     """
     if isinstance(obj, Buffer):
-        obj = array_over(stream_for(device), obj)
+        stream = stream_for(device)
+        if device is None and obj.context != stream.queue.context:
+            raise ValueError(f"pass device=, with a queue of the context of {obj!r}")
+        obj = array_over(stream, obj)
     if isinstance(obj, Array):
         x = astype(obj, obj.dtype if dtype is None else dtype, copy=bool(copy), device=device)
         if copy is False and x is not obj:
@@ -81,6 +84,8 @@ def asarray(
         raise ValueError(f"copy is False, but a {type(obj).__name__} must be copied to the device")
     if isinstance(obj, list | tuple | range) or python_type_of(obj):
         return _from_python(obj, dtype, device)
+    if type(obj).__module__ == "pyopencl.array":
+        raise TypeError("convert a PyOpenCL array with clwrap.interop.from_pyopencl first")
     stream, data = stream_for(device), as_array(obj)
     if dtype is not None:
         dtype = stream.dtype(dtype)
@@ -123,8 +128,11 @@ def _from_rows(values: Any, dtype: DTypeLike | None, device: DeviceLike) -> Arra
 
 
 def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
-    """A copy of another library's array in host memory. One of clwrap's is shared."""
-    return asarray(x if isinstance(x, Array) else np.from_dlpack(x), device=device, copy=copy)
+    """A copy of another library's array, by way of the host. One of clwrap's is shared."""
+    if not isinstance(x, Array):
+        is_remote = hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] != DLPACK_CPU[0]
+        x = np.from_dlpack(x, device="cpu") if is_remote else np.from_dlpack(x)
+    return asarray(x, device=device, copy=copy)
 
 
 def empty(
@@ -187,7 +195,9 @@ def full_like(
 ) -> Array:
     """As `full`, with the shape of x, and by default its dtype and its device."""
     like = empty_like(x, dtype=dtype, device=device)
-    assign(like, fill_value if is_number(fill_value) else asarray(fill_value, device=like.device))
+    if not is_number(fill_value):
+        fill_value = asarray(fill_value, dtype=like.dtype, device=like.device)
+    assign(like, fill_value)
     return like
 
 

@@ -23,13 +23,12 @@ from clwrap.array._core.dtypes import (
     UINT64,
     DType,
     promote,
-    rank,
     real_part,
 )
 from clwrap.array._core.stream import Stream
 from clwrap.array._evaluation.assignment import IN_PLACE
 from clwrap.array._evaluation.formula import Formula, formula
-from clwrap.array._evaluation.function import Function, Type, common_type, conversion, typed
+from clwrap.array._evaluation.function import Function, Type, common_type, typed
 from clwrap.array._evaluation.fusion import fuse
 
 # fmt: off
@@ -217,7 +216,7 @@ def _comparison(name: str, sign: str, for_complex: str = "") -> Binary:
 
 
 def _infinity(number: int) -> np.float32:
-    return np.float32(math.copysign(math.inf, number))
+    return np.float32(math.inf if number > 0 else -math.inf)
 
 
 def _extreme(name: str, doc: str, sign: str) -> Binary:
@@ -356,7 +355,7 @@ def pow(x1: Operand, x2: Operand, /) -> Array:
 
 @fuse
 def clip(x: Array, /, min: Operand | None = None, max: Operand | None = None) -> Array:
-    """Limit the elements to a range. They keep their dtype, unless a bound is of a higher kind."""
+    """Limit the elements to a range. The bounds take part in promotion, as in NumPy."""
     dtype = expect_array(x, "clip").dtype
     bounds: list[Any] = [min, max]
     if dtype.kind in "iu":  # a bound that is beyond every element changes none
@@ -367,7 +366,7 @@ def clip(x: Array, /, min: Operand | None = None, max: Operand | None = None) ->
     for limit, bound in zip((maximum, minimum), bounds, strict=True):
         if bound is not None:
             x = limit(x, bound)
-    return conversion(dtype if rank(x.dtype) == rank(dtype) else x.dtype).run(x)
+    return x.copy() if min is None and max is None else x
 
 
 def _choice(stream: Stream, types: list[Type]) -> Formula:

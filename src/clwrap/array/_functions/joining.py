@@ -12,7 +12,7 @@ from clwrap.array._core.array import Array, Axes, Operand, ShapeLike, expect_arr
 from clwrap.array._core.dtypes import BOOL, INT64
 from clwrap.array._core.shapes import axis_index, replaced
 from clwrap.array._evaluation.assignment import assign
-from clwrap.array._evaluation.function import common_type
+from clwrap.array._evaluation.function import common_type, is_number
 from clwrap.array._evaluation.fusion import positions
 from clwrap.array._functions import statistics
 from clwrap.array._functions.creation import asarray, full
@@ -35,7 +35,7 @@ def concat(arrays: Sequence[Array], /, *, axis: int | None = 0) -> Array:
     """Join arrays along an axis that they have. With None, they are flattened first."""
     arrays = [flat(x) if axis is None else x for x in _expect_arrays(arrays, "concat")]
     stream, shape = arrays[0]._layout.stream, arrays[0].shape
-    axis = axis_index(axis or 0, len(shape))
+    axis = axis_index(0 if axis is None else axis, len(shape))
     for x in arrays:
         if x.ndim != len(shape) or replaced(x.shape, axis) != replaced(shape, axis):
             raise ValueError(f"shapes {shape} and {x.shape} may differ only on axis {axis}")
@@ -61,7 +61,8 @@ def roll(x: Array, /, shift: int | tuple[int, ...], *, axis: Axes = None) -> Arr
     result = expect_array(x, "roll")
     if axis is None:
         return reshape(roll(flat(x), shift, axis=0), x.shape)
-    for distance, each in zip(*np.broadcast_arrays(np.ravel(shift), np.ravel(axis)), strict=True):
+    shifts = np.ravel(shift.read() if isinstance(shift, Array) else shift)
+    for distance, each in zip(*np.broadcast_arrays(shifts, np.ravel(axis)), strict=True):
         index = axis_index(each, x.ndim)
         length = x.shape[index]
         cut = length and -operator.index(distance) % length
@@ -92,7 +93,7 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Arr
     An array of counts makes this wait for the queue.
     """
     x = flat(expect_array(x, "repeat")) if axis is None else expect_array(x, "repeat")
-    axis = axis_index(axis or 0, x.ndim)
+    axis = axis_index(0 if axis is None else axis, x.ndim)
     if isinstance(repeats, int | np.integer):
         if repeats < 0:
             raise ValueError(f"repeats cannot be negative, got {repeats}")
@@ -122,7 +123,8 @@ def diff(
     if operator.index(n) < 0:
         raise ValueError(f"n cannot be negative, got {n}")
     if n and (prepend is not None or append is not None):
-        pieces = [each for each in (prepend, x, append) if each is not None]
+        given = [each for each in (prepend, x, append) if each is not None]
+        pieces = [each if is_number(each) else expect_array(each, "diff") for each in given]
         edge, dtype = replaced(x.shape, axis, 1), result_type(*pieces)
         x = concat(
             [

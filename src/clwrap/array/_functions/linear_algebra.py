@@ -28,7 +28,7 @@ from clwrap.array._generators.source import SMALL
 
 __all__ = ["matmul", "tensordot", "vecdot"]
 
-# A product is faster as a reduction if one side is shorter than the first, or all than the second.
+# A product is faster as a reduction if any side is under _THINNEST, or all are under _SMALLEST.
 _THINNEST, _SMALLEST = 5, 13
 _MULTIPLY_ADD = {"b": "c || (a && b)", "f": "a * b + c", "c": "C(cmul)(a, b) + c"}
 

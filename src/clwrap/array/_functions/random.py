@@ -24,6 +24,7 @@ from clwrap.array._evaluation.function import is_number, typed
 from clwrap.array._evaluation.fusion import inline
 from clwrap.array._functions import statistics
 from clwrap.array._functions.creation import asarray
+from clwrap.array._functions.data_types import result_type
 from clwrap.array._functions.selection import Selection
 from clwrap.array._functions.sorting import argsort
 from clwrap.array._generators.map import run_map
@@ -32,6 +33,8 @@ from clwrap.array._generators.source import kernel_text, with_defines
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
+
+    Seed = int | Sequence[int] | np.random.SeedSequence | None
 
 _BLOCK_BYTES = 16
 _STATE = (Parameter("block", UINT64), Parameter("seed", UINT64))
@@ -59,16 +62,17 @@ def _drawing_integers(dtype: DType) -> Operation:
 class Generator:
     """A sequence of random numbers on one queue. Make one with `default_rng`.
 
-    The methods have NumPy's signatures, but always return arrays.
+    The methods have NumPy's signatures, but always return arrays. `uniform` and `normal` add
+    `dtype`.
     """
 
     __module__ = "clwrap.array.random"
 
-    def __init__(
-        self, seed: int | Sequence[int] | None = None, device: DeviceLike | None = None
-    ) -> None:
+    def __init__(self, seed: Seed = None, device: DeviceLike | None = None) -> None:
         if not (isinstance(seed, int | np.integer) and 0 <= int(seed) < 2**64):
-            seed = int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0])
+            if not isinstance(seed, np.random.SeedSequence):
+                seed = np.random.SeedSequence(seed)
+            seed = int(seed.generate_state(1, np.uint64)[0])
         self._stream, self._seed = stream_for(device), Scalar(UINT64, seed)
         self._next_block, self._lock = 0, RLock()
 
@@ -136,6 +140,8 @@ class Generator:
             np.asarray(each).item() if is_number(each) else asarray(each, device=self.device)
             for each in given
         ]
+        if result_type(*values).kind == "c":
+            raise TypeError("the parameters of a distribution must be real")
         layouts = [each._layout for each in values if isinstance(each, Array)]
         shape = common_shape([each.shape for each in layouts]) if size is None else as_shape(size)
         for layout in layouts:
@@ -151,23 +157,27 @@ class Generator:
         low: Array | ArrayLike = 0.0,
         high: Array | ArrayLike = 1.0,
         size: ShapeLike | None = None,
+        *,
+        dtype: DTypeLike | None = None,
     ) -> Array:
         """Floats from `low` up to `high`."""
         shape, (start, end) = self._parameters(size, low, high)
         width = end * 1.0 - start
         _require((width >= 0) & (width < math.inf), "high - low must be finite, and not negative")
-        return self._stretched(self.random(shape), width, start)
+        return self._stretched(self.random(shape, dtype), width, start)
 
     def normal(
         self,
         loc: Array | ArrayLike = 0.0,
         scale: Array | ArrayLike = 1.0,
         size: ShapeLike | None = None,
+        *,
+        dtype: DTypeLike | None = None,
     ) -> Array:
         """Normally distributed floats, with mean `loc` and standard deviation `scale`."""
         shape, (mean, deviation) = self._parameters(size, loc, scale)
-        _require(deviation >= 0, "scale must not be negative")
-        return self._stretched(self.standard_normal(shape), deviation, mean)
+        _require(deviation >= 0, "scale must be 0 or more")
+        return self._stretched(self.standard_normal(shape, dtype), deviation, mean)
 
     def integers(
         self,
@@ -209,8 +219,10 @@ def _require(condition: Array | bool, message: str) -> None:
         raise ValueError(message)
 
 
-def default_rng(
-    seed: int | Sequence[int] | Generator | None = None, device: DeviceLike | None = None
-) -> Generator:
+def default_rng(seed: Seed | Generator = None, device: DeviceLike | None = None) -> Generator:
     """A generator. A seed gives the same bits on every device, and None takes a fresh one."""
-    return seed if isinstance(seed, Generator) else Generator(seed, device)
+    if not isinstance(seed, Generator):
+        return Generator(seed, device)
+    if device is not None and stream_for(device) is not seed._stream:
+        raise ValueError(f"{seed!r} cannot move to another queue: pass a seed with device=")
+    return seed

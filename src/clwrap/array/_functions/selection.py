@@ -142,7 +142,7 @@ def _scattering(dtype: DType, *, contested: bool) -> Operation:
 def take(x: Array, indices: Array, /, *, axis: int | None = None) -> Array:
     """The elements at some indices of an axis, or by default of the flattened array."""
     x = flat(expect_array(x, "take")) if axis is None else expect_array(x, "take")
-    axis = axis_index(axis or 0, x.ndim)
+    axis = axis_index(0 if axis is None else axis, x.ndim)
     check_indices(expect_array(indices, "take"), axis, x.shape[axis])
     return Selection(x, {axis: indices}, axis).get()
 

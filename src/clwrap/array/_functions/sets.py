@@ -7,6 +7,7 @@ from typing import NamedTuple
 from clwrap.array._core.array import Array, Operand, expect_array
 from clwrap.array._core.dtypes import BOOL, INT64, UINT64
 from clwrap.array._evaluation.assignment import assign
+from clwrap.array._evaluation.function import type_of
 from clwrap.array._evaluation.fusion import fuse, positions
 from clwrap.array._functions import statistics
 from clwrap.array._functions.creation import empty_like, full_like, ones_like
@@ -82,6 +83,8 @@ def unique_all(x: Array, /) -> UniqueAll:
 @fuse
 def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> Array:
     """Whether each element of x1 is in x2, or with `invert` whether it is not."""
+    for each in (x1, x2):
+        type_of(each, "isin")  # raises under this function's name
     if not isinstance(x2, Array):
         found = equal(x1, x2)
     elif not isinstance(x1, Array):

@@ -6,6 +6,8 @@ import math
 from functools import cache
 from typing import Literal
 
+import numpy as np
+
 from clwrap.array._core.array import Array, Operand, expect_array, new_array
 from clwrap.array._core.dtypes import BOOL, INT64, UINT8, DType
 from clwrap.array._core.shapes import axis_index
@@ -22,35 +24,35 @@ from clwrap.array._generators.sort import run_sort
 __all__ = ["argsort", "searchsorted", "sort"]
 
 
-def _sort(x: Array, axis: int, descending: bool, ordered: bool) -> Array:
+def _sort(x: Array, axis: int, descending: bool, as_indices: bool) -> Array:
     lines = moveaxis(x, axis_index(axis, x.ndim), -1)
     rows = reshape(contiguous(lines), (math.prod(lines.shape[:-1]), lines.shape[-1]))
     if x.dtype.kind != "c":
-        result = run_sort(rows, descending=descending, ordered=ordered)
+        result = run_sort(rows, descending=descending, as_indices=as_indices)
     else:
         order = _complex_order(rows, descending)
-        result = order if ordered else along_axis(rows, order, 1)
+        result = order if as_indices else along_axis(rows, order, 1)
     return contiguous(moveaxis(reshape(result, lines.shape), -1, axis))
 
 
 def _complex_order(rows: Array, descending: bool) -> Array:
     """A stable sort for each key, from the least important to the most."""
     nans = typed("nan_parts", "2 * (a.x != a.x) + (a.y != a.y)", (rows.dtype,), UINT8)
-    order = run_sort(contiguous(imag(rows)), descending=descending, ordered=True)
+    order = run_sort(contiguous(imag(rows)), descending=descending, as_indices=True)
     for keys in (real(rows), nans.defer(rows)):
-        refined = run_sort(along_axis(keys, order, 1), descending=descending, ordered=True)
+        refined = run_sort(along_axis(keys, order, 1), descending=descending, as_indices=True)
         order = along_axis(order, refined, 1)
     return order
 
 
 def sort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
     """A copy that is sorted along an axis. NaN is the greatest. The sort is always stable."""
-    return _sort(expect_array(x, "sort"), axis, descending, ordered=False)
+    return _sort(expect_array(x, "sort"), axis, descending, as_indices=False)
 
 
 def argsort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
     """The indices that sort x along an axis. Those of equal elements keep their order."""
-    return _sort(expect_array(x, "argsort"), axis, descending, ordered=True)
+    return _sort(expect_array(x, "argsort"), axis, descending, as_indices=True)
 
 
 @cache
@@ -90,6 +92,10 @@ def searchsorted(
         if expect_array(sorter, "searchsorted").shape != x1.shape:
             raise ValueError(f"sorter must have shape {x1.shape}, got {sorter.shape}")
         x1 = take(x1, sorter)
+    if type(x2) is int and x1.dtype.kind in "iu":
+        limits = np.iinfo(x1.dtype)
+        if not limits.min <= x2 <= limits.max:  # it lies beyond every element
+            x2, side = (limits.min, "left") if x2 < 0 else (limits.max, "right")
     stream = x1._layout.stream
     dtype = common_type(stream, [x1.dtype, type_of(x2, "searchsorted")])
     values, shape = (x2, x2.shape) if isinstance(x2, Array) else (Scalar(dtype, x2), ())

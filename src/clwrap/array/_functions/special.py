@@ -31,10 +31,12 @@ logit = unary(
     "logit", "The inverse of `expit`.", f="a < 0.25f ? log(a / (1 - a)) : 2 * atanh(2 * a - 1)"
 )
 ndtr = unary("ndtr", "The normal distribution function.", f="erfc(-a * M(SQRT1_2)) / 2")
+for _function in (entr, erf, erfc, expit, gammaln, logit, ndtr):
+    _function.__module__ = __name__  # where pickle looks for it
 
 
 def _in_doubles(name: str, code: str) -> Function:
-    """A function that loses a digit for each of its parameters' digits, so needs spare ones."""
+    """A function that computes in doubles, since large parameters cost it precision."""
 
     def choose(stream: Stream, types: list[Type]) -> Formula:
         result = common_type(stream, [FLOAT32, *types])

@@ -254,7 +254,7 @@ def _accumulate(
     if axis is None and x.ndim > 1:
         raise ValueError(f"{name} needs an axis for an array of shape {x.shape}")
     x = x if x.ndim else flat(x)
-    axis = axis_index(axis or 0, x.ndim)
+    axis = axis_index(0 if axis is None else axis, x.ndim)
     length = x.shape[axis] + bool(initial)
     result = totals = new_array(stream.layout(dtype, replaced(x.shape, axis, length)))
     if initial:

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import math
-import operator
 from collections.abc import Iterable, Sequence
-from typing import Any
 
-from clwrap._memory.layout import as_shape
+from clwrap._memory.layout import as_shape, shape_of_size
 from clwrap.array._core.array import Array, Axes, ShapeLike, expect_array
 from clwrap.array._core.shapes import (
     axis_index,
@@ -37,23 +34,13 @@ __all__ = [
 
 def reshape(x: Array, /, shape: ShapeLike, *, copy: bool | None = None) -> Array:
     """The same elements in another shape, as a view if the strides allow. A length can be -1."""
-    shape = _completed(shape, expect_array(x, "reshape"))
+    shape = shape_of_size(shape, expect_array(x, "reshape").size)
     strides = None if copy else _strides_for(x._layout, shape)
     if strides is not None:
         return x._view(shape, strides)
     if copy is False:
         raise ValueError(f"{x._label()} is not contiguous, so shape {shape} needs a copy")
     return conversion(x.dtype).run(x)._view(shape, dense_strides(shape))
-
-
-def _completed(shape: Any, x: Array) -> Shape:
-    given = tuple(map(operator.index, shape if isinstance(shape, tuple | list) else [shape]))
-    lengths, known = given, math.prod(length for length in given if length != -1)
-    if given.count(-1) == 1 and known > 0:
-        lengths = replaced(given, given.index(-1), x.size // known)
-    if min(lengths, default=0) < 0 or math.prod(lengths) != x.size:
-        raise ValueError(f"cannot reshape {x.shape}, which has {x.size} elements, to {given}")
-    return lengths
 
 
 def _strides_for(layout: Layout, shape: Shape) -> Shape | None:

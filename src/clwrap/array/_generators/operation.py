@@ -104,8 +104,9 @@ def layout_in(key: Layout | Ramp | DType) -> Layout | None:
 def check_same_stream(stream: Stream, other: Stream) -> None:
     if other is not stream:
         raise ValueError(
-            f"the arrays are on two queues, {stream.queue!r} and {other.queue!r}. "
-            "Move one with x.to_device(y.device)"
+            f"the arrays are on two queues, of {stream.queue.device.name!r} and "
+            f"{other.queue.device.name!r}. Make both with the same device=, since the default is "
+            "a queue of its own, or move one with x.to_device(y.device)"
         )
 
 

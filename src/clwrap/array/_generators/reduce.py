@@ -231,7 +231,7 @@ class _Planner:
 
 
 def _stored(axes: list[Axis], step: int) -> list[Axis]:
-    """Give axes the strides of one more operand, which is dense but for its innermost `step`."""
+    """Add the strides of one more operand: a dense array whose elements are `step` apart."""
     result: list[Axis] = []
     for axis in reversed(axes):
         result.insert(0, Axis(axis.length, (*axis.strides, step)))

@@ -86,7 +86,7 @@ def _plan(
         parts = ceil_divide(length, chunk)
         groups, strides = lines * parts, (parts, 1)
     else:
-        if stream.is_cpu:  # a part across memory must stay in the cache for the next line's sake
+        if stream.is_cpu:  # short strided chunks leave the next line's data in the cache
             chunk = _CPU_CHUNK if is_narrow or lines * length <= SMALL else _SHORTEST_CHUNK
         else:
             wanted = ceil_divide(_ITEMS_PER_UNIT * stream.compute_units, lines)

@@ -29,18 +29,20 @@ _PARTS_PER_UNIT = 32
 _CPU_CHUNK = 1 << 15  # within the quirk `cuts_long_loops_short`
 
 
-def run_sort(x: Array, *, descending: bool, ordered: bool) -> Array:
-    """Sort the rows of a contiguous matrix of real numbers. If `ordered`, give the indices."""
+def run_sort(x: Array, *, descending: bool, as_indices: bool) -> Array:
+    """Sort the rows of a contiguous matrix of real numbers. If `as_indices`, give the indices."""
     stream, (lines, length) = x._layout.stream, x.shape
     if not x.size:
-        return new_array(stream.layout(INT64 if ordered else x.dtype, x.shape))
+        return new_array(stream.layout(INT64 if as_indices else x.dtype, x.shape))
     flip = (1 << 8 * x.itemsize) - 1 if descending else 0
     tile = min(_LONGEST_NETWORK, floor_power_of_two(stream.local_bytes // 2 // (x.itemsize + 2)))
     if length > (_LONGEST_CPU_NETWORK if stream.is_cpu else tile):
-        return _radix_sort(x, flip, ordered)
-    result = new_array(stream.layout(INT64 if ordered else x.dtype, x.shape))
+        return _radix_sort(x, flip, as_indices)
+    result = new_array(stream.layout(INT64 if as_indices else x.dtype, x.shape))
     wanted = 1 if stream.is_cpu else stream.group
-    kernel, group = _build(stream, "sort_network", x.dtype, wanted, ORDERED=ordered, TILE=tile)
+    kernel, group = _build(
+        stream, "sort_network", x.dtype, wanted, AS_INDICES=as_indices, TILE=tile
+    )
     width = ceil_power_of_two(length)
     arguments = (*x._values, result._values[0], flip, lines, length, width.bit_length() - 1)
     groups = ceil_divide(lines, tile // width)
@@ -48,12 +50,12 @@ def run_sort(x: Array, *, descending: bool, ordered: bool) -> Array:
     return result
 
 
-def _radix_sort(x: Array, flip: int, ordered: bool) -> Array:
+def _radix_sort(x: Array, flip: int, as_indices: bool) -> Array:
     stream, (lines, length) = x._layout.stream, x.shape
     counter = UINT32 if length < 2**32 else UINT64
-    defines = {"Count": c_name(counter), "ORDERED": ordered}
+    defines = {"Count": c_name(counter), "AS_INDICES": as_indices}
     room = (stream.local_bytes - _COUNTER_BYTES) // _DIGITS
-    items = min(floor_power_of_two(room // (max(x.itemsize, 4) + 2 * ordered)), _MOST_ITEMS)
+    items = min(floor_power_of_two(room // (max(x.itemsize, 4) + 2 * as_indices)), _MOST_ITEMS)
     group = 1
     if not stream.is_cpu and stream.group == _DIGITS and items >= 8:
         move, group = _build(stream, "sort_tiles", x.dtype, _DIGITS, ITEMS=items, **defines)
@@ -74,7 +76,7 @@ def _radix_sort(x: Array, flip: int, ordered: bool) -> Array:
         )
         run_scan(stream, _placing(counter), places.shape, 1, [places])
         moved = new_array(stream.layout(x.dtype, x.shape))
-        new_order = new_array(stream.layout(INT64, x.shape)) if ordered else None
+        new_order = new_array(stream.layout(INT64, x.shape)) if as_indices else None
         memories = [None if each is None else each._values[0] for each in (moved, order, new_order)]
         move.submit(stream.queue, lines * parts * group, *shared, *memories, local_size=group)
         x, order = moved, new_order

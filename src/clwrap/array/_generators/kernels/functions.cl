@@ -18,7 +18,7 @@ static T OF(remainder)(T a, T b) {
 }
 
 static T OF(pow)(T a, T b) {
-    // 0 unless a is 1 or -1. As a choice, this crashes rusticl 25 on bytes.
+    // 0 unless a is 1 or -1. Written with `?:`, this crashes rusticl 25 on bytes.
     if (b < 0) return (a == 1) + (a == (T)-1) * (1 - 2 * (b & 1));
     U result = 1;
     for (U base = a, bits = b; bits; bits >>= 1, base *= base)

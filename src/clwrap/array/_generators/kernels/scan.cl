@@ -63,7 +63,7 @@ KERNEL(PARAMETERS, index_t lines, index_t length, index_t chunk, index_t parts,
         carry = clwrap_combine(carry, sums[GROUP - 1]);
         UNROLLED for (int k = 0; k < RUN - EXCLUSIVE; k++)
             tile[item * RUN + k + EXCLUSIVE] = clwrap_combine(before, run[k]);
-        // Last, since PoCL 7.1 loads run[0] again from there.
+        // Stored last, since PoCL 7.1 reloads run[0] from this slot of `tile`.
         if (EXCLUSIVE) tile[item * RUN] = before;
         SYNC;
         if (!totals_only) {

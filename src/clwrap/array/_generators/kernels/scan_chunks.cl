@@ -1,5 +1,6 @@
 // A work item scans one part of one line, element by element. This suits CPUs, and on a GPU lines
-// that lie across memory. `carries` has the total of all parts up to each, or else gets each part's.
+// that lie across memory. With `totals_only`, it writes its part's total to `carries`. Without,
+// it reads the total of the earlier parts from there.
 KERNEL(PARAMETERS, index_t lines, index_t length, index_t chunk, index_t parts,
        global uchar *carry_bytes, int totals_only) {
     index_t item = (index_t)get_group_id(0) * GROUP + (index_t)get_local_id(0);

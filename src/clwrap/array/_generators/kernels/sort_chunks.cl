@@ -9,6 +9,6 @@ KERNEL(RADIX_PARAMETERS, global uchar *moved, global const uchar *order, global 
         // Another thread may have changed the elements since they were counted.
         place = min(place, line_start + length - 1);
         ((global Bits *)moved)[place] = bits;
-        if (ORDERED) ((global long *)new_order)[place] = ORIGIN(i);
+        if (AS_INDICES) ((global long *)new_order)[place] = ORIGIN(i);
     }
 }

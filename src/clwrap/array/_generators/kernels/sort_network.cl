@@ -32,7 +32,7 @@ KERNEL(global const uchar *memory, long offset, global uchar *result, Bits flip,
         int column = slot & (width - 1), start = (slot >> width_bits) * length;
         if (column >= length) continue;
         long place = first * length + start + column;
-        if (ORDERED) ((global long *)result)[place] = columns[slot];
+        if (AS_INDICES) ((global long *)result)[place] = columns[slot];
         else ((global Bits *)result)[place] = elements[start + columns[slot]];
     }
 }

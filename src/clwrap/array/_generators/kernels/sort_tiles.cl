@@ -35,7 +35,7 @@ KERNEL(RADIX_PARAMETERS, global uchar *moved, global const uchar *order, global 
     } shared;
     local uint seen[TEAMS][DIGITS], sums[DIGITS + 16];
     local Count shifts[DIGITS];  // from a position in the sorted tile to a place in the line
-    local ushort origins[ORDERED ? TILE : 1];
+    local ushort origins[AS_INDICES ? TILE : 1];
     FIND_PART
     int item = get_local_id(0), team = item / 32, member = item % 32;
     uint own_bit = 1u << member;
@@ -78,7 +78,7 @@ KERNEL(RADIX_PARAMETERS, global uchar *moved, global const uchar *order, global 
         UNROLLED for (int round = 0; round < ITEMS; round++) {
             uint sorted = seen[team][ranks[round] & 255] + (ranks[round] >> 8);
             shared.tile[sorted] = bits[round];
-            if (ORDERED) origins[sorted] = POSITION(round);
+            if (AS_INDICES) origins[sorted] = POSITION(round);
         }
         SYNC;
         UNROLLED for (int k = 0; k < ITEMS; k++) {
@@ -88,7 +88,7 @@ KERNEL(RADIX_PARAMETERS, global uchar *moved, global const uchar *order, global 
                 // Another thread may have changed the elements since they were counted.
                 Count place = min((Count)(shifts[DIGIT(element)] + sorted), (Count)(length - 1));
                 ((global Bits *)moved + line_start)[place] = element;
-                if (ORDERED)
+                if (AS_INDICES)
                     ((global long *)new_order + line_start)[place] = ORIGIN(first + origins[sorted]);
             }
         }
