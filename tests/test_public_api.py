@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import clwrap as cl
+import clwrap.array as xp
 from clwrap import gl, interop
 
 RECORD = Path(__file__).with_name("public_api.json")
@@ -45,7 +46,8 @@ def current_api():
     vectors = [name for name, value in vars(cl.types).items() if isinstance(value, np.dtype)]
     api = {f"types.{name}": "attribute" for name in vectors}
     api["types.declaration"] = describe(cl.types.declaration)
-    for prefix, module in (("", cl), ("gl.", gl), ("interop.", interop)):
+    for module in (cl, gl, interop, xp, xp.random, xp.special):
+        prefix = f"{module.__name__}.".removeprefix("clwrap.")
         for name in module.__all__:
             value = getattr(module, name)
             api[prefix + name] = describe(value)
@@ -56,6 +58,13 @@ def current_api():
                 api |= {f"{prefix}{name} is a {base}": "class" for base in public}
                 fields = getattr(value, "_fields", ())
                 api |= {f"{prefix}{name}.{field}": index for index, field in enumerate(fields)}
+    # Every special method of an array counts, and so do the objects that only calls can reach.
+    special = {k: v for k, v in vars(xp.Array).items() if k.startswith("__") and callable(v)}
+    api |= {f"array.Array.{key}": describe(value) for key, value in special.items()}
+    for function in (xp.finfo, xp.iinfo, xp.unique_all, xp.unique_counts, xp.unique_inverse):
+        result = function.__globals__[function.__annotations__["return"]]
+        fields = members(result).keys() - SPECIAL_METHODS
+        api |= {f"array.{function.__name__}().{key}": "attribute" for key in fields}
     return dict(sorted(api.items()))
 
 
