@@ -43,6 +43,13 @@ def test_reductions_with_ties_and_nan(name):
     check(getattr(xp, name)(xp.asarray(a), axis=1), getattr(np, name)(a, axis=1), 1e-6)
 
 
+@pytest.mark.parametrize("name", ["max", "argmax", "mean", "std", "any", "count_nonzero"])
+def test_reductions_that_take_several_passes(name, either_style):
+    a, x = pair(1_000_003, "float32")
+    expected = getattr(np, name)(a)
+    check(getattr(xp, name)(x), np.asarray(expected), 1e-5)
+
+
 def test_reductions_of_truth():
     a, x = pair((6, 3), "bool")
     for name in ("any", "all", "count_nonzero"):

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -61,6 +62,8 @@ def test_a_hit_is_like_a_fresh_build(build, warm, queue, caplog):
     typedef struct { char a; float3 b; } S;
     kernel void answer(global int *out) { *out = sizeof(S); }
     kernel void other(global const S *s) {}"""
+    # NVIDIA keeps a cache of its own from run to run, whose hits have no log.
+    source += f"\nkernel void k{uuid.uuid4().hex}(void) {{}}"
     with pytest.warns(cl.BuildWarning, match="<source>:1:2: warning: careful"):
         fresh = warm(source)
     parameters = fresh.kernels["other"].parameters

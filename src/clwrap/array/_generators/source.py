@@ -225,7 +225,8 @@ def _functions(operation: Operation) -> dict[str, str]:
     for each in operation.parameters:
         # A write to an input would be lost, so it is a build error.
         qualifier = "" if each.role in WRITTEN else "const "
-        start = "0" if each.role == "out" else f"clwrap_v->{each.name}_"
+        zero = "{0}" if isinstance(each.type, Record) and each.type.declaration else "0"
+        start = zero if each.role == "out" else f"clwrap_v->{each.name}_"
         variables.append(f"{_declared(each, qualifier + variable_type(each.type))} = {start};")
     read = " ".join(variables)
     outputs = [each for each in operation.parameters if each.role in ("out", "inout")]
