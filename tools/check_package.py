@@ -83,7 +83,7 @@ def check_wheel(wheel: Path, tracked: set[str]) -> None:
 
 
 def readme_programs() -> str:
-    """A kernel's launch, then arrays, which need the package's kernel sources."""
+    """A kernel's launch and arrays, which need the package's kernel sources."""
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     programs = "\n".join(re.findall(r"^```python\n(.*?)^```", readme, re.MULTILINE | re.DOTALL))
     assert "cl.Program" in programs and "clwrap.array" in programs
