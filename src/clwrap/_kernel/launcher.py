@@ -37,7 +37,7 @@ from clwrap._runtime.warn import Warner
 from clwrap.errors import OpenCLError
 
 _speedups = process.speedups
-_NO_EVENTS = ()  # the default wait list, which needs no call to recognize
+_NO_EVENTS = ()  # the default wait list, which needs no call to recognise
 _NULL = ffi.NULL
 _MOST_REMEMBERED_RANGES = 256
 

@@ -29,8 +29,8 @@ from clwrap._runtime.signals import uninterruptible
 from clwrap.enums import EventStatus
 from clwrap.errors import ClosedError
 
-# "w" keeps the old contents: with WRITE_INVALIDATE_REGION, what is left unwritten is undefined.
 _CLOSED = "the mapping has been closed: map the memory again"
+# "w" keeps the old contents: with WRITE_INVALIDATE_REGION, what is left unwritten is undefined.
 MAP_FLAGS = {"r": c.CL_MAP_READ, "w": c.CL_MAP_WRITE, "rw": c.CL_MAP_READ | c.CL_MAP_WRITE}
 
 
