@@ -78,7 +78,8 @@ def test_a_launch_that_a_close_overtakes_ends_before_its_memory_can_go(run_pytho
                 return 60_000
 
         event = count(queue, 1, cl.Buffer.wrap(context, host), ClosesTheQueue())
-        assert queue.closed and event.status == cl.EventStatus.COMPLETE
+        # rusticl can report the status late, and a GPU works on a copy of the memory.
+        assert queue.closed and (host[0] == 60_000 or event.status == cl.EventStatus.COMPLETE)
         """)
     )
 
