@@ -29,7 +29,8 @@ def heading(libraries: list[Library], last: str = "") -> None:
 def show(label: str, times: Times, libraries: list[Library], last: str = "") -> None:
     cells = [f"{1e3 * times[each.name]:.4g}" if each.name in times else "" for each in libraries]
     row = "".join(f"{cell:>10}" for cell in cells)
-    print(f"{label:56}{row}{ratio(times):8.2f}  {last}", flush=True)
+    against = f"{ratio(times):.2f}" if len(times) > 1 else ""
+    print(f"{label:56}{row}{against:>8}  {last}", flush=True)
 
 
 def main_table(libraries: list[Library], side: int, rounds: int) -> dict[str, Times]:
