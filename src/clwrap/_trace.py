@@ -20,6 +20,7 @@ from clwrap._queue.wait import block_on, check_may_wait, status_of, wait_for_eve
 from clwrap._runtime.locks import RLock
 from clwrap._runtime.pickling import pickled_as_public
 from clwrap._runtime.process import Drivers
+from clwrap._runtime.threads import pause
 from clwrap._runtime.warn import warn_caller
 from clwrap.errors import OpenCLError
 
@@ -280,7 +281,7 @@ def _await_commands(pending: list[_Pending]) -> None:
             held = [command for command in held if not command.settled]
             if not any(command.has_started for command in held):
                 break
-        time.sleep(_HOST_POLL_SECONDS)
+        pause(_HOST_POLL_SECONDS)
     for command in reversed(pending):  # after the newest, the others rarely need a wait
         if command.outcome.span is not None:
             wait_for_event(command.state.api, command.outcome.span[1], command.state.spin, None)

@@ -136,6 +136,22 @@ def test_a_finalizer_can_use_the_device_at_exit(run_python):
     assert sorted(result.stdout.split()) == ["4", "called"] and not result.stderr
 
 
+def test_a_finalizer_can_wait_for_longer_than_a_wait_polls(run_python, asynchronous):
+    result = run_python(
+        script("""
+        busy(0.01).wait()
+
+        class Last:
+            def __del__(self, queue=queue, spin=kernels["spin"].bind(scratch, int(rate / 20))):
+                spin(queue, 1).wait()
+                print("waited")
+
+        last = Last()
+        """)
+    )
+    assert (result.stdout.strip(), result.stderr) == ("waited", "")
+
+
 @pytest.mark.parametrize("first", [True, False], ids=["older than clwrap", "newer"])
 def test_an_exit_handler_can_use_the_device(run_python, first):
     register = "import atexit; atexit.register(lambda: asyncio.run(save()))\n"

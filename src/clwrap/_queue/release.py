@@ -14,6 +14,7 @@ from clwrap._driver import api
 from clwrap._driver.handle import Handle, releaser
 from clwrap._queue.state import crowded, queues_of
 from clwrap._runtime import housekeeping
+from clwrap._runtime.threads import pause
 
 Retire = Callable[[Handle], object]
 
@@ -76,7 +77,7 @@ def sweep_crowded() -> None:
 def _await_releases() -> None:
     deadline = time.monotonic() + _RECLAIM_SECONDS
     while housekeeping.busy() and time.monotonic() < deadline:
-        time.sleep(0.001)
+        pause(0.001)
 
 
 api.reclaim_hooks.append(_await_releases)

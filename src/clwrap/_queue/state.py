@@ -30,6 +30,7 @@ from clwrap._queue.wait import (
 from clwrap._runtime import housekeeping, log
 from clwrap._runtime.process import Drivers, skip_driver_teardown
 from clwrap._runtime.signals import uninterruptible
+from clwrap._runtime.threads import pause
 from clwrap.errors import ClosedError, Error
 
 Step = tuple[Function, tuple[Any, ...]]
@@ -235,12 +236,12 @@ class QueueState:
         while running := self.transfers.copy():
             for transfer in running:
                 transfer.announced.wait()
-            time.sleep(0.0001)
+            pause(0.0001)
 
     def await_callbacks(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         while self.callbacks and time.monotonic() < deadline:
-            time.sleep(0.0002)
+            pause(0.0002)
 
     def finish(self) -> None:
         """Wait for every command so far, on the host and in the driver."""

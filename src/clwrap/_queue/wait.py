@@ -20,7 +20,7 @@ from clwrap._driver.handle import Handle, own
 from clwrap._runtime import process
 from clwrap._runtime.process import Drivers
 from clwrap._runtime.signals import uninterruptible
-from clwrap._runtime.threads import Latch, run_in_background
+from clwrap._runtime.threads import Latch, pause, run_in_background
 from clwrap.errors import Error
 
 _MOST_SLEEPERS = 16  # a wait that times out leaves its thread blocked until the command ends
@@ -130,7 +130,7 @@ def _sleep(api: Api, event: Handle, deadline: float | None) -> bool:
     while status_of(api, event) > c.CL_COMPLETE:
         if deadline is not None and time.monotonic() >= deadline:
             return False
-        time.sleep(0.001)
+        pause(0.001)
     return True
 
 

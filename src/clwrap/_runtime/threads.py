@@ -57,6 +57,16 @@ class Latch:
             pass
 
 
+def pause(seconds: float) -> None:
+    """`time.sleep`, which on Windows fails in the finalizers that run as Python exits."""
+    if Drivers.running:
+        time.sleep(seconds)
+    else:
+        held = _thread.allocate_lock()
+        held.acquire()
+        held.acquire(timeout=seconds)
+
+
 class _Worker:
     """A daemon thread that stays around for a while, in case there is another job."""
 
