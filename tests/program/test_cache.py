@@ -1,5 +1,6 @@
 """The build cache."""
 
+import gc
 import logging
 import os
 import uuid
@@ -67,6 +68,7 @@ def test_a_hit_is_like_a_fresh_build(build, warm, queue, caplog):
     with pytest.warns(cl.BuildWarning, match="<source>:1:2: warning: careful"):
         fresh = warm(source)
     parameters = fresh.kernels["other"].parameters
+    gc.collect()  # or other tests' buffers could be released below, and be taken for the probe's
     with pytest.warns(cl.BuildWarning, match="<source>:1:2: warning: careful"):
         cached, hit = build(source)
     assert hit
