@@ -26,6 +26,7 @@ from clwrap.array._functions.elementwise import *  # noqa: F403
 from clwrap.array._functions.inspection import __array_namespace_info__ as __array_namespace_info__
 from clwrap.array._functions.joining import *  # noqa: F403
 from clwrap.array._functions.linear_algebra import *  # noqa: F403
+from clwrap.array._functions.ranges import *  # noqa: F403
 from clwrap.array._functions.selection import *  # noqa: F403
 from clwrap.array._functions.sets import *  # noqa: F403
 from clwrap.array._functions.sorting import *  # noqa: F403
