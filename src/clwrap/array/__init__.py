@@ -21,16 +21,19 @@ from clwrap.array._evaluation import sharing as _sharing
 from clwrap.array._evaluation.fusion import fuse as fuse
 from clwrap.array._functions import indexing as _indexing
 from clwrap.array._functions.creation import *  # noqa: F403
+from clwrap.array._functions.cumulative import *  # noqa: F403
 from clwrap.array._functions.data_types import *  # noqa: F403
 from clwrap.array._functions.elementwise import *  # noqa: F403
+from clwrap.array._functions.extremes import *  # noqa: F403
 from clwrap.array._functions.inspection import __array_namespace_info__ as __array_namespace_info__
 from clwrap.array._functions.joining import *  # noqa: F403
 from clwrap.array._functions.linear_algebra import *  # noqa: F403
+from clwrap.array._functions.moments import *  # noqa: F403
 from clwrap.array._functions.ranges import *  # noqa: F403
+from clwrap.array._functions.reductions import *  # noqa: F403
 from clwrap.array._functions.selection import *  # noqa: F403
 from clwrap.array._functions.sets import *  # noqa: F403
 from clwrap.array._functions.sorting import *  # noqa: F403
-from clwrap.array._functions.statistics import *  # noqa: F403
 from clwrap.array._functions.user_kernels import *  # noqa: F403
 from clwrap.array._functions.views import *  # noqa: F403
 

@@ -14,7 +14,7 @@ from clwrap.array._core.shapes import axis_index, replaced
 from clwrap.array._evaluation.assignment import assign
 from clwrap.array._evaluation.function import common_type, is_number
 from clwrap.array._evaluation.fusion import positions
-from clwrap.array._functions import statistics
+from clwrap.array._functions import cumulative, reductions
 from clwrap.array._functions.creation import asarray, full
 from clwrap.array._functions.data_types import result_type
 from clwrap.array._functions.selection import Selection
@@ -102,9 +102,9 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Arr
     if counts.dtype.kind not in "biu":
         raise TypeError(f"repeats must be integers, got {counts.dtype}")
     counts = broadcast_to(counts, x.shape[axis]).astype(INT64)
-    if statistics.any(counts < 0):
-        raise ValueError(f"repeats cannot be negative, got {int(statistics.min(counts))}")
-    ends = statistics.cumulative_sum(counts)
+    if reductions.any(counts < 0):
+        raise ValueError(f"repeats cannot be negative, got {int(reductions.min(counts))}")
+    ends = cumulative.cumulative_sum(counts)
     places = positions(x._layout.stream, as_shape(int(ends[-1]) if ends.size else 0))
     return Selection(x, {axis: searchsorted(ends, places, side="right")}, axis).get()
 

@@ -22,7 +22,7 @@ from clwrap.array._evaluation.assignment import assign
 from clwrap.array._evaluation.formula import macros_for
 from clwrap.array._evaluation.function import is_number, typed
 from clwrap.array._evaluation.fusion import inline
-from clwrap.array._functions import statistics
+from clwrap.array._functions import reductions
 from clwrap.array._functions.creation import asarray
 from clwrap.array._functions.data_types import result_type
 from clwrap.array._functions.selection import Selection
@@ -215,7 +215,7 @@ class Generator:
 
 
 def _require(condition: Array | bool, message: str) -> None:
-    if not (statistics.all(condition) if isinstance(condition, Array) else condition):
+    if not (reductions.all(condition) if isinstance(condition, Array) else condition):
         raise ValueError(message)
 
 

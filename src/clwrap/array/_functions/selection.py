@@ -14,7 +14,7 @@ from clwrap.array._evaluation.assignment import overwrite
 from clwrap.array._evaluation.folds import scan
 from clwrap.array._evaluation.function import typed
 from clwrap.array._evaluation.fusion import inline, positions
-from clwrap.array._functions import statistics
+from clwrap.array._functions import reductions
 from clwrap.array._functions.elementwise import floor_divide, remainder
 from clwrap.array._functions.views import flat, reshape
 from clwrap.array._generators.map import run_map
@@ -40,9 +40,9 @@ def check_indices(indices: Array, axis: int, length: int) -> None:
     """This waits for the queue."""
     if indices.dtype.kind not in "iu":
         raise IndexError(f"indices must be integers, got {indices.dtype}")
-    if indices.size and statistics.any(_IS_OUTSIDE[indices.dtype.kind].defer(indices, length)):
-        high = int(statistics.max(indices))
-        raise out_of_range(high if high >= length else int(statistics.min(indices)), axis, length)
+    if indices.size and reductions.any(_IS_OUTSIDE[indices.dtype.kind].defer(indices, length)):
+        high = int(reductions.max(indices))
+        raise out_of_range(high if high >= length else int(reductions.min(indices)), axis, length)
 
 
 class Selection:
@@ -168,7 +168,7 @@ def along_axis(x: Array, indices: Array, axis: int) -> Array:
 
 @cache
 def _compressing(dtype: DType, counter: DType) -> Operation:
-    fold, library = statistics.fold_of("add", counter, "keep")
+    fold, library = reductions.fold_of("add", counter, "keep")
     inputs = (Parameter("keep", BOOL), Parameter("x", dtype), Parameter("count", counter))
     # The mask may have changed since it was counted, in another thread.
     code = "if (keep && clwrap_total < count) out[clwrap_total] = x;"
@@ -178,8 +178,8 @@ def _compressing(dtype: DType, counter: DType) -> Operation:
 
 def compress(mask: Array, *arrays: Array) -> list[Array]:
     """From arrays of the mask's shape, the elements where it is true. This waits for the queue."""
-    stream, counter = mask._layout.stream, statistics.index_type(mask.size)
-    count, mask = int(statistics.count_nonzero(mask)), flat(mask)
+    stream, counter = mask._layout.stream, reductions.index_type(mask.size)
+    count, mask = int(reductions.count_nonzero(mask)), flat(mask)
     results = [new_array(stream.layout(x.dtype, (count,))) for x in arrays]
     for x, result in zip(arrays, results, strict=True):
         operands = (mask, flat(x), Scalar(counter, count), result)

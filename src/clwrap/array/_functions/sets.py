@@ -9,7 +9,7 @@ from clwrap.array._core.dtypes import BOOL, INT64, UINT64
 from clwrap.array._evaluation.assignment import assign
 from clwrap.array._evaluation.function import type_of
 from clwrap.array._evaluation.fusion import fuse, positions
-from clwrap.array._functions import statistics
+from clwrap.array._functions import cumulative, reductions
 from clwrap.array._functions.creation import empty_like, full_like, ones_like
 from clwrap.array._functions.elementwise import equal, logical_not
 from clwrap.array._functions.joining import diff
@@ -76,7 +76,7 @@ def unique_all(x: Array, /) -> UniqueAll:
     marks, places = _is_first(ordered), positions(x._layout.stream, (x.size,))
     values, indices, starts = compress(marks, ordered, order, places)
     inverse = empty_like(order, dtype=INT64)
-    Selection(inverse, {0: order}, 0).set(statistics.cumulative_sum(marks) - 1, distinct=True)
+    Selection(inverse, {0: order}, 0).set(cumulative.cumulative_sum(marks) - 1, distinct=True)
     return UniqueAll(values, indices, reshape(inverse, x.shape), diff(starts, append=x.size))
 
 
@@ -88,7 +88,7 @@ def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> Array:
     if not isinstance(x2, Array):
         found = equal(x1, x2)
     elif not isinstance(x1, Array):
-        found = statistics.any(equal(x1, x2))
+        found = reductions.any(equal(x1, x2))
     elif not x2.size:
         found = full_like(x1, False, dtype=BOOL)
     else:
