@@ -77,8 +77,4 @@ class BuildWarning(UserWarning):
 
 
 class UsageWarning(UserWarning):
-    """A call is legal, but almost surely a mistake.
-
-    A launch issues it once for each of a kernel's parameters, and once for its size. Other calls,
-    such as `Image.from_buffer` on misaligned memory, issue it every time.
-    """
+    """A call goes ahead, but does less than was asked, as when a trace can have no times."""

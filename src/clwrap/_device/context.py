@@ -68,7 +68,6 @@ class Context(Resource):
         self._helpers_lock = RLock()
         self._tokens: dict[object, object] = {}
         self._recipes: dict[int, Any] = {}  # see _memory/recipes.py
-        self._all_cpus = all(device._is_cpu for device in self._devices)
         # The devices share a driver, so their quirks differ only between CPUs and GPUs. These are a
         # GPU's if there is one. For a quirk of CPUs alone (cuts_long_loops_short), ask the device.
         self._quirks = min(self._devices, key=lambda device: device._is_cpu)._quirks

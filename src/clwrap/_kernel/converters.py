@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import operator
 import struct
-from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -13,7 +12,8 @@ import numpy as np
 from clwrap import types
 from clwrap._device.context import Context
 from clwrap._driver.resource import Resource
-from clwrap._kernel.image_calls import ImageCalls, SourceText
+from clwrap._kernel.calls import Calls
+from clwrap._kernel.image_calls import check_image_calls
 from clwrap._kernel.local_memory import LocalMemory
 from clwrap._kernel.signature import Parameter
 from clwrap._memory.bools import with_plain_bools
@@ -41,7 +41,6 @@ from clwrap._memory.values import (
     same_layout,
     vector_of,
 )
-from clwrap._runtime.warn import Warner
 from clwrap.enums import AddressSpace, ImageKind
 from clwrap.errors import ClosedError, UnsupportedError
 
@@ -96,7 +95,6 @@ class Converter:
         self.label, self.context, self.parameter = label, context, parameter
         self.dtype = None if parameter is None else parameter.dtype
         self.written = parameter is None or not parameter.const
-        self.warn = Warner(label)
         self.own_kind = object()
         self.accepted: set[object] = {self.own_kind}
         """The kinds of object that have passed the checks."""
@@ -273,10 +271,10 @@ class _PointingConverter(Converter):
                 "Give a 3-vector from cl.types as the dtype: Buffer.from_array then pads (N, 3)"
             )
         if grouping == Grouping.THREES:
-            self.warn(
+            raise TypeError(
                 f"takes four lanes at a time, but the rows of {value!r} have three. Pad them to "
                 "four, as Buffer.from_array does given a 3-vector from cl.types as the dtype. If "
-                "the kernel is meant to read across the rows, pass reshape(-1)"
+                "the kernel is meant to read across the rows, flatten them, as reshape(-1) does"
             )
 
 
@@ -309,7 +307,7 @@ class PointerConverter(_PointingConverter):
                 "(max_constant_buffer_size). Make the parameter global const"
             )
         if self.dtype is not None:
-            value._check_aligned(_alignment(self.dtype), self.warn)
+            value._check_aligned(_alignment(self.dtype))
 
 
 class LocalConverter(_PointingConverter):
@@ -340,7 +338,7 @@ class PipeConverter(_PointingConverter):
 
 class ImageConverter(Converter):
     takes = "an Image"
-    calls = ImageCalls("", ())
+    calls = Calls("", ())
 
     def _convert(self, value: Any) -> Setting:
         if not isinstance(value, Image):
@@ -352,9 +350,8 @@ class ImageConverter(Converter):
         if needed not in value.mode:
             raise TypeError(f"takes an image of mode {needed!r}, but {value!r} has {value.mode!r}")
         argument = self._argument_of(value)
-        is_new = argument.kind not in self.accepted
-        if is_new and self.parameter and (why := self.calls.mismatch(self.parameter, value.format)):
-            self.warn(why)
+        if argument.kind not in self.accepted and self.parameter:
+            check_image_calls(self.calls, self.parameter, value.format)
         return argument
 
 
@@ -395,7 +392,7 @@ CONVERTERS: dict[str, type[Converter]] = {
 
 
 def converter_for(
-    kernel_name: str, context: Context, parameter: Parameter, sources: Sequence[SourceText]
+    kernel_name: str, context: Context, parameter: Parameter, calls: Calls
 ) -> Converter:
     label = f"kernel {kernel_name!r}, parameter {parameter.name!r} ({parameter})"
     dtype = parameter.dtype
@@ -410,7 +407,7 @@ def converter_for(
             return VectorConverter(label, context, parameter)
     converter = CONVERTERS[parameter._kind](label, context, parameter)
     if isinstance(converter, ImageConverter):
-        converter.calls = ImageCalls(kernel_name, sources)
+        converter.calls = calls
     return converter
 
 

@@ -14,9 +14,9 @@ from clwrap._driver.api import query
 from clwrap._driver.handle import Handle, own
 from clwrap._driver.info import Info, ask, number, sizes, text
 from clwrap._driver.resource import Resource, expect, foreign, retain_if
+from clwrap._kernel.calls import SourceText
 from clwrap._kernel.converters import Frozen
 from clwrap._kernel.host_arrays import HostArrays
-from clwrap._kernel.image_calls import SourceText
 from clwrap._kernel.launcher import Launcher
 from clwrap._kernel.names import Names
 from clwrap._kernel.signature import Parameter, read_parameters, unknown_parameter

@@ -13,6 +13,7 @@ from clwrap._device.context import Context
 from clwrap._device.device import Device
 from clwrap._driver.api import Api, Function, checked
 from clwrap._driver.handle import Handle, own
+from clwrap._kernel.calls import Calls, SourceText
 from clwrap._kernel.converters import (
     ImageConverter,
     LocalConverter,
@@ -21,7 +22,6 @@ from clwrap._kernel.converters import (
     converter_for,
     size_of,
 )
-from clwrap._kernel.image_calls import SourceText
 from clwrap._kernel.inference import inferred_converters
 from clwrap._kernel.instance import Instance
 from clwrap._kernel.signature import Parameter
@@ -33,7 +33,6 @@ from clwrap._queue.queue import CommandQueue, open_state
 from clwrap._queue.state import QueueState
 from clwrap._queue.tail import Tail
 from clwrap._runtime import process
-from clwrap._runtime.warn import Warner
 from clwrap.errors import OpenCLError
 
 _speedups = process.speedups
@@ -79,13 +78,13 @@ class Launcher:
         self._enqueue = api.raw.clEnqueueNDRangeKernel
         self._new_kernel = partial(_create_kernel, api, program, symbol)
         first = self._new_kernel()
-        warn = self.warn_about_size = Warner(f"kernel {name!r}")
-        self._device_limits = {device._ptr: Limits(name, first, device, warn) for device in devices}
+        calls = Calls(name, sources)
+        self._device_limits = {each._ptr: Limits(name, first, each, calls) for each in devices}
         if isinstance(parameters, int):
             self.converters = inferred_converters(name, context, first, parameters)
             self._declared = f"{parameters} argument(s)"
         else:
-            self.converters = [converter_for(name, context, each, sources) for each in parameters]
+            self.converters = [converter_for(name, context, each, calls) for each in parameters]
             self._declared = f"{len(parameters)} argument(s) ({', '.join(map(str, parameters))})"
         self._locals = [
             i

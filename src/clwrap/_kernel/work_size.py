@@ -14,14 +14,15 @@ from clwrap._device.device import Device
 from clwrap._driver.api import query
 from clwrap._driver.handle import Handle
 from clwrap._driver.info import number, sizes
+from clwrap._kernel.calls import Calls
 from clwrap._memory.layout import is_several
-from clwrap._runtime.warn import Warner
 from clwrap.types import _round_up
 
 Size = SupportsIndex | Sequence[SupportsIndex]
 """A launch's size or offset: an integer, or up to three in (x, y, z) order."""
 
 _LARGEST_INT = 2**31 - 1
+_USERS_OF_THE_GLOBAL_SIZE = ("get_global_size", "get_global_linear_id")
 
 
 @overload
@@ -57,13 +58,13 @@ class Work(NamedTuple):
 class Limits:
     """What one device allows one kernel."""
 
-    def __init__(self, name: str, kernel: Handle, device: Device, warn: Warner) -> None:
+    def __init__(self, name: str, kernel: Handle, device: Device, calls: Calls) -> None:
         def ask(parameter: int) -> bytes:
             return query(device._api.clGetKernelWorkGroupInfo, kernel, device._open(), parameter)
 
         self._label, self._device = f"kernel {name!r}", device
         self.largest_index = min(2**device.address_bits - 1, sys.maxsize)
-        self._warn, self._is_32_bit = warn, device._quirks.ranges_are_32_bit
+        self._calls, self._is_32_bit = calls, device._quirks.ranges_are_32_bit
         self.largest_plain_index = _LARGEST_INT if self._is_32_bit else self.largest_index
         """A range that stays within this needs no closer look."""
         self.group = device.max_work_group_size
@@ -123,11 +124,16 @@ class Limits:
                 f"{self._label}: offset {starts} is past {_LARGEST_INT}, the largest for which "
                 f"{self._device!r} gives the right ids. Pass it as a ulong argument instead"
             )
-        if max(lengths) > _LARGEST_INT:
-            self._warn(
-                f"size {lengths} is past {_LARGEST_INT}, the largest for which {self._device!r} "
-                "gets get_global_size right. If the kernel needs it, pass it as a ulong argument"
-            )
+        if max(lengths) <= _LARGEST_INT:
+            return
+        for function in _USERS_OF_THE_GLOBAL_SIZE:
+            if self._calls.may_call(function):
+                raise OverflowError(
+                    f"{self._label}: size {lengths} is past {_LARGEST_INT}, the largest for which "
+                    f"{self._device!r} gets {function} right, and the kernel may call that. Launch "
+                    "it in smaller parts, or build it from a source that takes the size as a "
+                    "ulong argument instead"
+                )
 
     def _required(self, lengths: tuple[int, ...], group: tuple[int, ...] | None) -> tuple[int, ...]:
         required = self.required_group[: len(lengths)]

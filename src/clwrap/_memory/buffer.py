@@ -295,9 +295,6 @@ class Buffer(LinearMemory, MemoryObject):
             return WIDEST_TYPE
         return min(address & -address, WIDEST_TYPE)
 
-    def _is_used_in_place(self) -> bool:
-        return self._context._all_cpus  # another device may have a copy of wrapped memory
-
     def _transfer_steps(self, host: Any, upload: bool, blocking: bool) -> Sequence[Step]:
         api, handle, layout = self._api, self._open(), self._layout
         if not self._nbytes:

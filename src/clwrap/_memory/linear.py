@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from enum import IntEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, SupportsIndex
@@ -20,7 +19,6 @@ from clwrap._memory.layout import Index, Layout, Shape, ShapeLike, as_shape, sha
 from clwrap._memory.mapped_regions import Bounds
 from clwrap._memory.values import Array, DType, by_value, describe, truncated
 from clwrap._queue.state import Step
-from clwrap._runtime.warn import warn_caller
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -106,19 +104,12 @@ class LinearMemory(Memory):
         """The alignment of the first element, as far as it is known."""
         return WIDEST_TYPE
 
-    def _check_aligned(self, alignment: int, warn: Callable[[str], None] = warn_caller) -> None:
+    def _check_aligned(self, alignment: int) -> None:
         if self._alignment() < min(alignment, WIDEST_TYPE):
-            message = (
+            raise ValueError(
                 f"the address must be a multiple of {alignment}, but {self!r} is aligned to "
                 f"{self._alignment()}. Use Buffer.from_array, or wrap pinned_empty"
             )
-            if self._is_used_in_place():
-                raise ValueError(message)
-            warn(message)
-
-    def _is_used_in_place(self) -> bool:
-        """Whether kernels surely work at the memory's own address, where a load could fault."""
-        return True
 
     def _fill_steps(self, pattern: Array) -> tuple[list[Step], object]:
         data = pattern.tobytes()

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import product
 
-from clwrap._program.source.text import Edit, SourceFile, macros_in, reachable, words
+from clwrap._program.source.text import Edit, SourceFile, is_made_of, macros_in, reachable, words
 
 _OWN_HEADERS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "include")
 _NAME = r'"[^"]+"|<[^<>]+>'
@@ -147,7 +147,7 @@ def _text_for_names(files: list[SourceFile]) -> str:
     while new:
         used |= reachable(new, lambda word: words(macros.get(word, "")))
         pieces = {*used, *"0123456789"}
-        new = {name for name in macros.keys() - used if _is_made_of(name, pieces)}  # with `##`
+        new = {name for name in macros.keys() - used if is_made_of(name, pieces)}  # with `##`
     return "\n".join([*lines, *(macros.get(word, "") for word in used)])
 
 
@@ -157,14 +157,6 @@ def _spellable(folder: str, start: str, pieces: set[str], seen: set[str]) -> Ite
     if path not in seen:
         with suppress(OSError):
             for name in os.listdir(path):
-                if all(_is_made_of(word, pieces) for word in words(name)):
+                if all(is_made_of(word, pieces) for word in words(name)):
                     yield start + name
                     yield from _spellable(folder, f"{start}{name}/", pieces, seen | {path})
-
-
-def _is_made_of(word: str, pieces: set[str]) -> bool:
-    cuts = [0]
-    for stop in range(1, len(word) + 1):
-        if any(word[start:stop] in pieces for start in cuts):
-            cuts.append(stop)
-    return cuts[-1] == len(word)

@@ -6,6 +6,7 @@ import copy
 import io
 import os
 import re
+import string
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
@@ -16,12 +17,13 @@ from clwrap import types as cl_types
 from clwrap._device.context import Context
 from clwrap._program.source.includes import Includes
 from clwrap._program.source.options import Options, define_all, with_argument_info
-from clwrap._program.source.text import Edit, SourceFile, macros_in, words
+from clwrap._program.source.text import SPLICE, Edit, SourceFile, is_made_of, macros_in, words
 
 Path = str | os.PathLike[str]
 Structs = np.dtype[Any] | Iterable[np.dtype[Any]]
 
 _VARYING_MACROS = ("__DATE__", "__TIME__", "__TIMESTAMP__")
+_PASTING = ("##", "%:%:", "??=??=")
 _NOT_COLLECTIONS = (str, bytes, bytearray, io.IOBase)  # an open file would iterate over its lines
 
 
@@ -65,11 +67,13 @@ class Source:
         self.given = "\n".join(file.text for file in files)
         is_altered = structs and macros_in(prelude[:1]).keys() & words(declared)
         self.structs = {} if is_altered else _by_name(structs)
-        self.cacheable = not (
+        self._has_unread_files = bool(
             self.includes.missing
             or self.includes.computed
             or any(flag.startswith(("-i", "--include", "@")) for flag in parsed.flags)
-            or any(macro in file.text for file in self.includes.files for macro in _VARYING_MACROS)
+        )
+        self.cacheable = not self._has_unread_files and not any(
+            macro in file.text for file in self.includes.files for macro in _VARYING_MACROS
         )
 
     def edited(self, edits: dict[SourceFile, list[Edit]], head: str = "", tail: str = "") -> Source:
@@ -90,7 +94,8 @@ class Source:
 
     @property
     def code(self) -> str:
-        return "\n".join(file.masked for file in self.includes.files)
+        """All the files' text, without comments, and with continued lines joined."""
+        return "\n".join(file.masked for file in self.includes.files).replace(SPLICE, "")
 
     def mentions(self, word: str) -> bool:
         files = (file for file in self.includes.files if word in file.text)
@@ -98,7 +103,18 @@ class Source:
 
     def may_have(self, word: str) -> bool:
         """False only if the compiler cannot have seen this word, not even by pasting."""
-        return self.mentions(word) or not self.cacheable or "##" in "".join(self.macros.values())
+        return word in self._words or self.may_hide(word)
+
+    def may_hide(self, word: str) -> bool:
+        """Whether the compiler may see a word where the text does not show it."""
+        if self._has_unread_files:
+            return True
+        pastes = any(operator in text for text in self.macros.values() for operator in _PASTING)
+        return pastes and is_made_of(word, {*self._words, *string.digits} - {word})
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return set(words(self.code))
 
     @cached_property
     def macros(self) -> dict[str, str]:

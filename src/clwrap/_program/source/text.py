@@ -103,6 +103,15 @@ def words(text: str) -> list[str]:
     return re.findall(r"\w+", text)
 
 
+def is_made_of(word: str, pieces: set[str]) -> bool:
+    """Whether `##` could paste a word together from some of these pieces."""
+    cuts = [0]
+    for stop in range(1, len(word) + 1):
+        if any(word[start:stop] in pieces for start in cuts):
+            cuts.append(stop)
+    return cuts[-1] == len(word)
+
+
 def macros_in(files: Iterable[SourceFile]) -> dict[str, str]:
     """Each name that any `#define` or `#undef` has, with what follows it in all of them."""
     texts: dict[str, list[str]] = {}

@@ -120,8 +120,6 @@ class Stream:
         if kernel is None:
             program = Program(self.queue.context, source, options=self._options)
             kernel = program.kernels[name]
-            # The warning about huge launches concerns get_global_size, which no template calls.
-            kernel._start_launcher().warn_about_size.silence()
             _remember(self._kernels, (name, source), kernel)
         return kernel
 
