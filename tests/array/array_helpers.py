@@ -43,17 +43,45 @@ def pair(*args, **kwargs):
     return data, xp.asarray(data)
 
 
-def check(got, expected, tolerance=0, message=""):
+def ulps_between(got, exact):
+    """Each error, in steps between floats of got's dtype, at a complex number's larger part.
+
+    `exact` may be more precise. A NaN, an infinity or a zero's sign that differs is an infinite
+    error.
+    """
+    info = np.finfo(got.dtype)
+    with np.errstate(all="ignore"):
+        got, exact = (np.stack([x.real, x.imag]).astype(np.longdouble) for x in (got, exact))
+        rounded = exact.astype(info.dtype)
+        size = np.where(np.isfinite(rounded), abs(exact), 0).max(axis=0)
+        step = np.ldexp(np.longdouble(info.eps), np.frexp(np.maximum(size, info.tiny))[1] - 1)
+        errors = abs(got - exact) / step
+    errors[np.isnan(errors)] = np.inf
+    errors[(got == rounded) | (np.isnan(got) & np.isnan(exact))] = 0
+    errors[(got == 0) & (exact == 0) & (np.signbit(got) != np.signbit(exact))] = np.inf
+    return errors.max(axis=0)
+
+
+def check(got, expected, ulps=0, message=""):
+    """The same shape, dtype and values, and signs of zero. Floats may be off by `ulps`."""
     if isinstance(expected, tuple | list):
         for each, wanted in zip(got, expected, strict=True):
-            check(each, wanted, tolerance, message)
+            check(each, wanted, ulps, message)
         return
     expected = np.asarray(expected)
     assert (got.shape, got.dtype) == (expected.shape, on_device(expected.dtype)), message
-    if tolerance and got.dtype.kind in "fc":
-        np.testing.assert_allclose(got.read(), expected, tolerance, tolerance, err_msg=message)
-    else:
-        np.testing.assert_array_equal(got.read(), expected.astype(got.dtype), err_msg=message)
+    values = got.read()
+    if got.dtype.kind not in "fc":
+        np.testing.assert_array_equal(values, expected, err_msg=message)
+        return
+    errors = ulps_between(values.ravel(), expected.ravel())
+    if errors.max(initial=0) > ulps:
+        worst = errors.argmax()
+        raise AssertionError(
+            f"{message}: {(errors > ulps).sum()} of {errors.size} are off by over {ulps} ULPs. "
+            f"Element {worst} is {values.flat[worst]!r}, not {expected.flat[worst]!r}: "
+            f"{errors[worst]:.3g} ULPs"
+        )
 
 
 def shapes(min_dims=0, max_dims=4, least=0):

@@ -69,11 +69,8 @@ def test_every_function_on_hard_values(dtype):
     def apply_all():
         return {n: getattr(xp, n)(*[uploaded[id(x)] for x in operands[n]]) for n in expected}
 
-    tolerance = 50 * np.finfo(dtype).eps if dtype.kind in "fc" else 0
     for name, result in apply_all().items():
-        if name == "nextafter":  # a device may flush a denormal
-            check(result, expected[name], 1e-30, name)
-        check(result, expected[name], tolerance, name)
+        check(result, expected[name], 32, name)
 
 
 def test_result_types_are_numpys():
@@ -172,4 +169,4 @@ def test_special_functions():
         return [getattr(module, n)(*operands.get(n, [x])) for n in xp.special.__all__]
 
     results = xp.fuse(apply_all)(xp.special, *map(xp.asarray, hosts))
-    check(results, apply_all(special, *hosts), 1e-12 if has_doubles() else 1e-4)
+    check(results, apply_all(special, *hosts), 4096)

@@ -40,14 +40,14 @@ def test_long_lines(shape, axis, either_style):
 def test_reductions_with_ties_and_nan(name):
     a = numbers((4, 9), "float32", most=2)
     a[2, 3] = a[2, 6] = np.nan
-    check(getattr(xp, name)(xp.asarray(a), axis=1), getattr(np, name)(a, axis=1), 1e-6)
+    check(getattr(xp, name)(xp.asarray(a), axis=1), getattr(np, name)(a, axis=1), ulps=8)
 
 
 @pytest.mark.parametrize("name", ["max", "argmax", "mean", "std", "any", "count_nonzero"])
 def test_reductions_that_take_several_passes(name, either_style):
     a, x = pair(1_000_003, "float32")
     expected = getattr(np, name)(a)
-    check(getattr(xp, name)(x), np.asarray(expected), 1e-5)
+    check(getattr(xp, name)(x), np.asarray(expected), ulps=64)
 
 
 def test_reductions_of_truth():

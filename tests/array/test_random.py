@@ -69,9 +69,9 @@ def test_floats_have_their_distribution_and_neighbours_are_independent(dtype):
 
 def test_parameters_shift_and_stretch():
     draws = [xp.random.default_rng(2) for _ in range(4)]
-    check(draws[0].uniform(-1, 3, 9), draws[1].random(9).read() * 4 - 1, 1e-6)
+    check(draws[0].uniform(-1, 3, 9), draws[1].random(9).read() * 4 - 1)
     expected = draws[2].standard_normal((4, 2)).read() * 3 + [0, 100]
-    check(draws[3].normal([0, 100], 3, (4, 2)), expected, 1e-5)
+    check(draws[3].normal([0, 100], 3, (4, 2)), expected, ulps=4)
 
 
 def test_integers_are_unbiased():

@@ -112,7 +112,7 @@ def test_any_kernel_can_include_the_complex_header(context, queue, dtype, vector
     a = np.array([1 + 2j, -0.5j, 3], dtype)
     x = xp.asarray(a)
     kernel(context, source)(queue, x.size, x)
-    check(x, np.exp(a) / a.conj() * abs(a), 1e-5)
+    check(x, np.exp(a) / a.conj() * abs(a), ulps=16)
 
 
 def test_an_array_over_a_read_only_buffer_is_read_only(context):
