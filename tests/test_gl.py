@@ -142,6 +142,27 @@ def test_a_kernel_works_on_a_gl_buffer(out_of_order):
         same(shared.numbers, [frame] * 32 + [frame + 1] * 32)
 
 
+@in_subprocess
+def test_arrays_and_images_over_a_gl_buffer_need_it_acquired():
+    import clwrap.array as xp
+
+    shared = Shared()
+    queue, add = shared.queue, add_kernel(shared.context)
+    x, image = (
+        xp.asarray(shared.buffer, device=queue),
+        cl.Image.from_buffer(shared.buffer.view("f4")),
+    )
+    uses = (x.read, lambda: add(queue, 1, x, 1), lambda: x.buffer.read(queue))
+    uses += (lambda: image.read(queue), lambda: image[:2].read(queue))
+    for _ in range(2):
+        for use in uses:
+            with pytest.raises(ValueError, match=r"gl\.acquire"):
+                use()
+        with shared.acquire():
+            for use in uses[:3]:
+                use()
+
+
 @pytest.mark.parametrize(
     ("target", "kind", "shape"),
     [

@@ -12,7 +12,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -27,8 +27,8 @@ from clwrap._driver.info import number, signed, sizes
 from clwrap._driver.resource import Resource
 from clwrap._memory.base import Memory
 from clwrap._memory.buffer import Buffer
+from clwrap._memory.guard import Guard
 from clwrap._memory.image import Image
-from clwrap._memory.kernel_argument import Argument
 from clwrap._memory.layout import ShapeLike
 from clwrap._memory.mapped_regions import conflicting
 from clwrap._memory.modes import Mode, flags_for
@@ -57,6 +57,8 @@ __all__ = [
     "renderbuffer",
     "texture",
 ]
+
+Shared = TypeVar("Shared", bound=Memory)
 
 _EXTENSION = "cl_khr_gl_sharing"
 _FEATURE = f"sharing with OpenGL ({_EXTENSION})"
@@ -161,7 +163,7 @@ def buffer(
     """
     _check_sharing(context)
     handle = _share(context, context._api.clCreateFromGLBuffer, "buffer", name, mode)
-    return GLBuffer.from_int_ptr(handle.ptr, context, shape, dtype)
+    return _guarded(Buffer.from_int_ptr(handle.ptr, context, shape, dtype))
 
 
 def texture(
@@ -189,14 +191,14 @@ def texture(
         raise ValueError(f"level must be a mipmap level, from 0 up, got {level}")
     create, kind = context._api.clCreateFromGLTexture, f"{target.name} (level {level})"
     handle = _share(context, create, kind, name, mode, target, level)
-    return GLImage.from_int_ptr(handle.ptr, context)
+    return _guarded(Image.from_int_ptr(handle.ptr, context))
 
 
 def renderbuffer(context: Context, name: int, *, mode: Mode = "rw") -> Image:
     """A GL renderbuffer as a 2-D `Image`, for use inside `acquire`. See `texture`."""
     _check_sharing(context)
     handle = _share(context, context._api.clCreateFromGLRenderbuffer, "renderbuffer", name, mode)
-    return GLImage.from_int_ptr(handle.ptr, context)
+    return _guarded(Image.from_int_ptr(handle.ptr, context))
 
 
 def object_info(memory: Buffer | Image) -> ObjectInfo:
@@ -237,40 +239,23 @@ def acquire(
             acquisition._close(wait=False)
 
 
-class _Guarded(Memory):
+class _WhileAcquired(Guard):
     """Refuses commands while OpenGL has the object, when their result would be undefined."""
 
-    def _check_acquired(self) -> None:
-        if self._open().ptr not in _acquired:
+    def __init__(self, ptr: int) -> None:
+        self._ptr = ptr
+
+    def admit(self, state: QueueState, subject: object) -> None:
+        if self._ptr not in _acquired:
             raise ValueError(
-                f"{self!r} is OpenGL's: use it inside `with gl.acquire(queue, ...)`, naming it"
+                f"{subject}: the memory is OpenGL's. Use it inside `with gl.acquire(queue, ...)`, "
+                "naming the object that was shared"
             )
 
-    def _state_for(self, queue: CommandQueue, written: bool, to_map: bool = False) -> QueueState:
-        state = super()._state_for(queue, written, to_map)
-        self._check_acquired()
-        return state
 
-    def _as_argument(self, written: bool) -> Argument:
-        self._check_acquired()
-        return super()._as_argument(written)
-
-    def _forget_arguments(self) -> None:
-        """Make the next launch with this memory, or a view of it, check that it is acquired."""
-        for each in (self, *self._living_children()):
-            if isinstance(each, Memory):
-                each._argument = None
-
-    def _transfer_at_once(self, queue: CommandQueue, host: object, upload: bool) -> bool:
-        return self._ptr in _acquired and super()._transfer_at_once(queue, host, upload)
-
-
-class GLBuffer(_Guarded, Buffer):
-    """A buffer whose memory is a GL object's."""
-
-
-class GLImage(_Guarded, Image):
-    """An image whose memory is a GL object's."""
+def _guarded(memory: Shared) -> Shared:
+    memory._guard = _WhileAcquired(memory._ptr)
+    return memory
 
 
 _acquired: set[int] = set()
@@ -327,8 +312,6 @@ class _Acquisition(Resource):
         steps: list[Step] = [] if state.in_order else [(state.api.clEnqueueBarrierWithWaitList, ())]
         try:
             for memory in self._objects:
-                if isinstance(memory, _Guarded):
-                    memory._forget_arguments()
                 earlier += [region.unmap() for region in conflicting(memory._mapped, True, None)]
             if not state.in_order:
                 earlier.append(enqueue(state, "marker", (), (), scope="marker"))

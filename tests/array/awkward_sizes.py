@@ -6,10 +6,10 @@ import numpy as np
 from array_helpers import check, pair, use_kernels_for
 
 import clwrap.array as xp
-from clwrap.array._core.pool import Pool
+from clwrap.array._core.pool import MemoryPool
 
 # A block is then no longer than its array, so that the simulator sees any overrun.
-Pool.size_class = lambda self, nbytes: max(nbytes, 1)
+MemoryPool.size_class = lambda self, nbytes: max(nbytes, 1)
 use_kernels_for(sys.argv[1], xp.empty(0).device)
 
 for shape in [(1, 1), (3, 257), (131, 127), (16_411, 1), (3, 5471)]:

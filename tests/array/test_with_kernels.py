@@ -86,7 +86,7 @@ def test_the_pool_stays_bounded_when_sizes_vary(queue, allocations):
         for eighths in range(8):
             xp.empty((8 * megabytes + eighths) << 17, dtype=xp.uint8)
     assert sum(allocations) > 400 << 20
-    assert stream_of(queue).pool._held < 300 << 20
+    assert stream_of(queue).pool.nbytes < 300 << 20
 
 
 def test_operations_have_readable_names_in_a_trace(device, tmp_path):

@@ -239,7 +239,7 @@ static PyObject *argument_for(PyObject *self, PyObject *recipe, PyObject *handle
     PyTuple_SET_ITEM(argument, ARGUMENT_HANDLE, Py_NewRef(handle));
     PyTuple_SET_ITEM(argument, ARGUMENT_BORROWED, Py_NewRef(Py_None));
     PyTuple_SET_ITEM(argument, ARGUMENT_MAPPED, GET(self, mapped));
-    PyTuple_SET_ITEM(argument, ARGUMENT_QUEUE, Py_NewRef(Py_None));
+    PyTuple_SET_ITEM(argument, ARGUMENT_GUARD, Py_NewRef(Py_None));
     if (PyErr_Occurred())
         Py_CLEAR(argument);
     return argument;

@@ -75,6 +75,8 @@ static void pass_to_retire(Handle *self) {
 }
 
 static void handle_dealloc(Handle *self) {
+    if (self->retire == Py_None) /* as Python has set it */
+        Py_CLEAR(self->retire);
     if (stopped) {
         if (self->retire != NULL)
             self->owner = NULL; /* it may be host memory that a command still uses */

@@ -299,8 +299,8 @@ static int read_object(const Plan *plan, Call *call, Py_ssize_t index, PyObject 
         PyTuple_GET_ITEM(argument, ARGUMENT_IS_SVM) != Py_False ||
         PyDict_GET_SIZE(PyTuple_GET_ITEM(argument, ARGUMENT_MAPPED)) != 0)
         return 0;
-    PyObject *queue = PyTuple_GET_ITEM(argument, ARGUMENT_QUEUE);
-    if (queue != Py_None && queue != call->state)
+    PyObject *guard = PyTuple_GET_ITEM(argument, ARGUMENT_GUARD);
+    if (guard != Py_None && guard != call->state)
         return 0;
     PyObject *borrowed = PyTuple_GET_ITEM(argument, ARGUMENT_BORROWED);
     if (borrowed != Py_None && PySet_Add(PyTuple_GET_ITEM(call->path, PATH_BORROWED), borrowed) < 0)

@@ -18,7 +18,7 @@ typedef int32_t(CL_CALL *Flush)(void *);
 
 /* Positions in the named tuple Argument, of _memory/kernel_argument.py. */
 enum { ARGUMENT_KIND, ARGUMENT_SERIAL, ARGUMENT_SIZE, ARGUMENT_DATA, ARGUMENT_IS_SVM,
-       ARGUMENT_HANDLE, ARGUMENT_BORROWED, ARGUMENT_MAPPED, ARGUMENT_QUEUE, ARGUMENT_FIELDS };
+       ARGUMENT_HANDLE, ARGUMENT_BORROWED, ARGUMENT_MAPPED, ARGUMENT_GUARD, ARGUMENT_FIELDS };
 
 /* The `__slots__` of Python objects, through a file's own `slots` table of member descriptors.
  * GET gives a new reference, or NULL for a slot that is not set. */

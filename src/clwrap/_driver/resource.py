@@ -58,6 +58,12 @@ class WeakKey(weakref.ref[Any]):
     __eq__ = object.__eq__
 
 
+def living(table: dict[WeakKey, None]) -> list[Any]:
+    """The values that are left. In a `WeakSet`, their ends would run Python and lose Ctrl-C."""
+    values = [reference() for reference in table.copy()]
+    return [value for value in values if value is not None]
+
+
 class Resource:
     """An OpenCL object. `with` closes it at the end of the block; garbage collection does too."""
 
@@ -87,8 +93,7 @@ class Resource:
             self._raise_closed()
 
     def _living_children(self) -> list[_Child]:
-        children = [reference() for reference in self._children.copy()]
-        return [child for child in children if child is not None]
+        return living(self._children)
 
     def _open(self) -> Handle:
         """The handle, to be held for as long as the driver is being called with it."""

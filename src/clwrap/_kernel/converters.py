@@ -18,7 +18,7 @@ from clwrap._kernel.local_memory import LocalMemory
 from clwrap._kernel.signature import Parameter
 from clwrap._memory.bools import with_plain_bools
 from clwrap._memory.device_queue import DeviceQueue
-from clwrap._memory.host import as_array
+from clwrap._memory.host_data import as_array
 from clwrap._memory.image import Image
 from clwrap._memory.kernel_argument import (
     POINTER_SIZE,
@@ -199,7 +199,7 @@ class VectorConverter(Converter):
             value = [value]
         if not isinstance(value, tuple | list | range | np.ndarray | np.void):
             self._refuse(value)
-        given, shapes = np.asarray(value), [(self._lanes,), (1, self._lanes)]
+        given, shapes = as_array(value), [(self._lanes,), (1, self._lanes)]
         if given.dtype.kind == "c":
             value = np.stack([given.real, given.imag], -1).reshape(*given.shape[:-1], -1)
         elif (vector := vector_of(given.dtype)) is not None:
@@ -287,7 +287,7 @@ class PointerConverter(_PointingConverter):
         if value is None:
             return _NULL_POINTER
         if is_array := isinstance(value, QueueMemory):
-            value = value._as_memory()
+            value = value._as_memory(self.written)
         if not isinstance(value, LinearMemory):
             advice = "Upload it with Buffer.from_array, or call kernel.run"
             self._refuse(value, advice if isinstance(value, np.ndarray | list) else "")

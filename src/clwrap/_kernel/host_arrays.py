@@ -11,7 +11,8 @@ from clwrap import types
 from clwrap._kernel.converters import IMAGE_KINDS, Converter, ImageConverter, PointerConverter
 from clwrap._memory.base import Memory
 from clwrap._memory.buffer import Buffer
-from clwrap._memory.host import as_array, destination_array, shared_array
+from clwrap._memory.host import destination_array, shared_array
+from clwrap._memory.host_data import as_array
 from clwrap._memory.image import Image
 from clwrap._memory.kernel_argument import Bindable
 from clwrap._memory.modes import Mode

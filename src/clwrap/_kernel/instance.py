@@ -58,7 +58,7 @@ class Instance:
                 self._set(index, setting)
             if type(setting) is Argument:
                 held.append(setting)
-                if setting.borrowed or setting.queue:
+                if setting.borrowed or setting.guard:
                     setting.admit_to(state, self._converters[index].label)
         if self._is_spoiled:
             self._start_with(self._new_kernel())

@@ -26,7 +26,8 @@ from clwrap._kernel.inference import inferred_converters
 from clwrap._kernel.instance import Instance
 from clwrap._kernel.signature import Parameter
 from clwrap._kernel.work_size import Limits, Size, Work
-from clwrap._memory.kernel_argument import Argument, Bindable, Prepared
+from clwrap._memory.base import Memory
+from clwrap._memory.kernel_argument import Argument, Bindable, Prepared, QueueMemory
 from clwrap._queue.enqueue import enqueue
 from clwrap._queue.event import Event, WaitFor, has_events, new_event
 from clwrap._queue.queue import CommandQueue, open_state
@@ -175,7 +176,8 @@ class Launcher:
             _kept_alive = instance.take(arguments, state)
             event_out = instance.event if wants_event else _NULL
             dimensions, start, lengths, group = work
-            if not self._enqueue(
+            # A guard may just have put a barrier first, which the host could be holding.
+            if state.fast_path is not None and not self._enqueue(
                 fast_path.ptr, instance.ptr, dimensions, start, lengths, group, 0, _NULL, event_out
             ):
                 last = Handle(event_out[0], state.release_event) if wants_event else None
@@ -195,6 +197,10 @@ class Launcher:
             self._check_two_objects(settings)
         steps = [] if work is None else [(self._step(limits, work, settings), ())]
         event = enqueue(state, self._name, steps, wait_for)
+        for converter, argument in zip(self.converters, arguments, strict=True):
+            is_written = isinstance(converter, PointerConverter) and converter.written
+            if is_written and isinstance(argument, Memory | QueueMemory):
+                argument._written_by(event)
         return event if wants_event else None
 
     def suggest(

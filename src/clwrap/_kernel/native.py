@@ -51,13 +51,17 @@ class NativeKernel:
     def __call__(self, queue: CommandQueue, *args: object, wait_for: WaitFor = ()) -> Event:
         """Enqueue `function(*args)`."""
         state = open_state(queue)
-        args = tuple(each._as_memory() if isinstance(each, QueueMemory) else each for each in args)
+        arrays = [each for each in args if isinstance(each, QueueMemory)]
+        args = tuple(x._as_memory(True) if isinstance(x, QueueMemory) else x for x in args)
         for each in args:
             if isinstance(each, Memory):
                 each._state_for(queue, True)
         call = _Call(self._function, args)
         runner = _InDriver(state, call) if _driver_can_run(state, call) else _Mapped(state, call)
-        return enqueue_host_task(state, self._name, runner.run, wait_for)
+        event = enqueue_host_task(state, self._name, runner.run, wait_for)
+        for array in arrays:
+            array._written_by(event)
+        return event
 
     def __repr__(self) -> str:
         return f"<NativeKernel {self._name}>"

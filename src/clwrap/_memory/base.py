@@ -12,6 +12,7 @@ from clwrap._cdef import constants as c
 from clwrap._device.context import Context
 from clwrap._driver.handle import Handle
 from clwrap._memory.bools import has_odd_bools
+from clwrap._memory.guard import Guard
 from clwrap._memory.host import (
     PADDING_ADVICE,
     check_dtype,
@@ -39,6 +40,9 @@ if TYPE_CHECKING:
 
 Out = TypeVar("Out")
 
+SHAPE_QUERIES = (np.shape, np.ndim, np.size, np.iscomplexobj, np.isrealobj, np.result_type)
+"""NumPy's functions that need no element, and so can answer for device memory."""
+
 
 class Memory(Bindable):
     """Device memory with a shape and a dtype. Indexing gives a view, as in NumPy."""
@@ -51,6 +55,7 @@ class Memory(Bindable):
     _base: Self | None  # for a view, the object that owns the memory
     _mapped: MappedRegions  # shared by an object and its views
     _borrowed: object = None  # for `QueueState.borrowed`, if the memory is another's
+    _guard: Guard | None = None  # shared by an object and its views
     _mode: Mode = "rw"  # a view's is its owner's
     _padded = False  # the device stores more than `shape` shows
     _host_alignment = 1  # what a driver may assume of host memory, beyond its dtype's alignment
@@ -62,7 +67,7 @@ class Memory(Bindable):
         self._nbytes = math.prod(shape) * dtype.itemsize
         self._mapped = {} if base is None else base._mapped
         if base is not None:
-            self._borrowed = base._borrowed
+            self._borrowed, self._guard = base._borrowed, base._guard
         self._attach(context._api, handle, context if base is None else base)
 
     def _owner(self) -> Self:
@@ -234,6 +239,11 @@ class Memory(Bindable):
     def __array__(self, dtype: object = None, copy: object = None) -> Array:
         raise TypeError(f"{self!r} is in device memory: use its read(queue) or map(queue) method")
 
+    def __array_function__(self, function: Any, types: object, args: Any, kwargs: Any) -> Any:
+        if function in SHAPE_QUERIES:
+            return function.__wrapped__(*args, **kwargs)
+        return self.__array__()  # NumPy's own code might catch the refusal, and answer False
+
     def _state_for(self, queue: CommandQueue, written: bool, to_map: bool = False) -> QueueState:
         """Check that this memory can be used on a queue now."""
         state = open_state(queue)
@@ -245,6 +255,8 @@ class Memory(Bindable):
             self._check_unmapped(written, to_map)
         if self._borrowed:
             state.borrowed.add(self._borrowed)
+        if self._guard is not None:
+            self._guard.admit(state, self)
         return state
 
     def _check_unmapped(self, written: bool, to_map: bool = False) -> None:
@@ -258,13 +270,19 @@ class Memory(Bindable):
 
     def _as_argument(self, written: bool) -> Argument:
         argument = self._argument or self._new_argument()
-        self._remember(argument)
+        if self._guard is None or self._guard.is_lifted:
+            self._remember(argument)
+        else:
+            argument = argument._replace(guard=self._guard)
         if self._mapped:
             self._check_unmapped(written)
         return argument
 
     def _argument_for(self, kind: object, handle: Handle, svm: int | None = None) -> Argument:
         return handle_argument(kind, handle, svm, self._borrowed, self._mapped)
+
+    def _written_by(self, event: Event) -> None:
+        """A command is to write the memory. If the host holds it, it may still be skipped."""
 
     def _is_direct(self, array: Array) -> bool:
         """Whether the driver can read or write an array's own memory."""

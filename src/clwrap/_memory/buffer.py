@@ -259,8 +259,10 @@ class Buffer(LinearMemory, MemoryObject):
         return self._own_handle().ptr
 
     def _lend(self) -> None:
-        """Let wrapped memory outlive this object, for as long as the driver has the buffer."""
+        """Another library gets the handle. Wrapped memory must then outlive this object."""
         owner, register = self._owner(), self._api.clSetMemObjectDestructorCallback
+        if self._guard is not None:
+            self._guard.lend()
         if owner._wrapped is not None:
             keep_until_destroyed(register, self._open(), owner._wrapped)
             owner._wrapped = None
@@ -319,6 +321,8 @@ class Buffer(LinearMemory, MemoryObject):
             return False
         if self._mapped or state.context is not self._context or not host.flags.aligned:
             return False
+        if self._guard is not None:
+            self._guard.admit(state, self)
         if upload and self._dtype.kind in "bV" and has_odd_bools(host):
             return False
         if self._borrowed:

@@ -1,4 +1,4 @@
-"""Host data: taking in whatever is array-like, checking destinations, and viewing raw memory."""
+"""The host's side of a transfer: checking sources and destinations, and viewing raw memory."""
 
 from __future__ import annotations
 
@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from clwrap._memory.bools import with_plain_bools
+from clwrap._memory.host_data import PYTHON_VALUES, as_array
 from clwrap._memory.layout import Shape
 from clwrap._memory.values import Array, DType, by_value, describe, layout_mismatch, same_layout
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
-_DLPACK_CPU = 1
 PADDING_ADVICE = ". For 3-vectors without their padding, use memory[..., :3]"
-PYTHON_VALUES = (list, tuple, range, dict, int, float, complex)
 
 
 def device_dtype(dtype: DTypeLike) -> DType:
@@ -31,21 +30,6 @@ def device_dtype(dtype: DTypeLike) -> DType:
     native = checked.base.isnative and checked.base.names is None
     swapped = checked if native else checked.newbyteorder("=")
     return checked if swapped == checked else swapped
-
-
-def as_array(data: Any) -> Array:
-    """The data as an array, without a copy where it has memory to share."""
-    if type(data) is np.ndarray:
-        return data
-    if isinstance(data, np.ma.MaskedArray if hasattr(data, "mask") else ()):
-        raise TypeError("a masked array's mask would be lost: pass array.filled(value)")
-    if isinstance(data, bytes):
-        return np.frombuffer(data, np.uint8)
-    if hasattr(data, "__dlpack__") and not hasattr(data, "__array__"):
-        if data.__dlpack_device__()[0] != _DLPACK_CPU:
-            raise TypeError(f"the {type(data).__name__} is not in host memory")
-        return np.from_dlpack(data)
-    return np.asarray(data)
 
 
 def is_aligned(array: Array, alignment: int) -> bool:

@@ -180,6 +180,7 @@ class Image(ImageCommands, MemoryObject):
         image._describe_pixels(kind, format, pixels, channel_axis)
         image._start_image(context, handle)
         image._borrowed, image._mapped = buffer._borrowed, buffer._mapped
+        image._guard = buffer._guard
         return image
 
     @classmethod

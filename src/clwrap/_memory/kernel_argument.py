@@ -11,6 +11,8 @@ from clwrap._device.context import Context
 from clwrap._driver.api import Api
 from clwrap._driver.handle import Handle
 from clwrap._driver.resource import Resource
+from clwrap._memory.guard import Guard
+from clwrap._queue.event import Event
 from clwrap._queue.state import QueueState
 
 POINTER_SIZE: int = ffi.sizeof("void *")
@@ -39,12 +41,14 @@ class Argument(NamedTuple):
     """For `QueueState.borrowed`, if the memory is another's. Else None."""
     mapped: dict[Any, Any]
     """The memory's open mappings. While it has any, each launch must check them."""
-    queue: object = None
-    """The state of the only queue that may use the memory, if it is an array's."""
+    guard: Guard | QueueState | None = None
+    """What must admit each launch. A queue's state admits only itself, which C can check."""
 
     def admit_to(self, state: QueueState, label: str) -> None:
         """Check that a queue may use the object, and note that it does."""
-        if self.queue is not None and self.queue is not state:
+        if isinstance(self.guard, Guard):
+            self.guard.admit(state, label)
+        elif self.guard is not None and self.guard is not state:
             raise ValueError(f"{label}: {OTHER_QUEUE}")
         if self.borrowed:
             state.borrowed.add(self.borrowed)
@@ -79,8 +83,12 @@ class QueueMemory(Prepared):
 
     __slots__ = ()
 
-    def _as_memory(self) -> Any:
+    def _as_memory(self, written: bool) -> Any:
         """A `Buffer` of the elements, whose argument is tied to the array's queue."""
+        raise NotImplementedError
+
+    def _written_by(self, event: Event) -> None:
+        """A command is to write the memory. If the host holds it, it may still be skipped."""
         raise NotImplementedError
 
 

@@ -14,10 +14,11 @@ from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
 from clwrap._driver.handle import Handle
 from clwrap._memory.base import Memory
-from clwrap._memory.host import PYTHON_VALUES, Block, as_array, device_dtype, for_driver
+from clwrap._memory.host import Block, device_dtype, for_driver
+from clwrap._memory.host_data import PYTHON_VALUES, as_array
 from clwrap._memory.layout import Index, Layout, Shape, ShapeLike, as_shape, shape_of_size
 from clwrap._memory.mapped_regions import Bounds
-from clwrap._memory.values import Array, DType, by_value, describe, truncated
+from clwrap._memory.values import Array, DType, by_value, cast, describe
 from clwrap._queue.state import Step
 
 if TYPE_CHECKING:
@@ -192,7 +193,7 @@ def initial_array(data: Any, dtype: DTypeLike | None) -> Array:
     if isinstance(data, PYTHON_VALUES):
         array = by_value(data, element.base)
     else:
-        array = _cast(as_array(data), element.base)
+        array = _cast(data, element.base)
     lanes: Shape = array.shape[max(array.ndim - element.ndim, 0) :]
     if types._lanes(element) == 3 and lanes == (3,):
         return np.pad(np.ascontiguousarray(array), [(0, 0)] * (array.ndim - 1) + [(0, 1)])
@@ -201,16 +202,11 @@ def initial_array(data: Any, dtype: DTypeLike | None) -> Array:
     return for_driver(array)
 
 
-def _cast(array: Array, dtype: DType) -> Array:
+def _cast(data: Any, dtype: DType) -> Array:
+    array = as_array(data)
     device_dtype(array.dtype)
     if dtype.names is None and array.dtype.names is None:
-        if array.dtype.kind == "c" and dtype.kind != "c":
-            raise TypeError(f"casting {array.dtype} to {dtype} would lose the imaginary parts")
-        if array.dtype.kind in "iu" and dtype.kind in "iu":
-            return by_value(array, dtype)  # astype would wrap around
-        if array.dtype.kind == "f" and dtype.kind in "iu":
-            return truncated(array, dtype)
-        return array.astype(dtype, copy=False)
+        return cast(data, dtype, wraps=False)
     if array.dtype == dtype or set(array.dtype.names or ()) != set(dtype.names or ()):
         return by_value(array, dtype)
     records = np.zeros(array.shape, dtype)  # NumPy would match the fields by position

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import operator
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -10,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from clwrap._memory.bools import with_plain_bools
+from clwrap._memory.host_data import PYTHON_VALUES, as_array, check_complete
+from clwrap._memory.host_data import Array as Array
 
-Array = np.ndarray[tuple[Any, ...], np.dtype[Any]]
 DType = np.dtype[Any]
 
 _KINDS_ACCEPTED = {"b": "b", "i": "biu", "u": "biu", "f": "biuf", "c": "biufc"}
@@ -21,7 +23,7 @@ def by_value(value: Any, dtype: DType) -> Array:
     """An array of `dtype`. Nothing wraps around, overflows or loses its fraction on the way."""
     if dtype.names is not None:
         return _records(value, dtype)
-    given = np.asarray(value)
+    given = np.asarray(value) if isinstance(value, bytes) else as_array(value)
     if (vector := vector_of(given.dtype)) is not None:
         given = value = given.view(vector)
     if given.dtype == dtype or not given.size:
@@ -57,13 +59,28 @@ def complex_of(struct: DType) -> DType | None:
     return np.dtype(f"c{struct.itemsize}") if is_pair else None
 
 
-def truncated(array: Array, dtype: DType) -> Array:
-    """Floats as integers, without their fractions. `astype` would make up what does not fit."""
-    for extreme in (array.min(), array.max()) if array.size else ():
-        if np.isnan(extreme):
-            raise ValueError(f"{dtype} cannot hold NaN: replace it first, as np.nan_to_num does")
-        _check_range(float(extreme) if np.isinf(extreme) else int(extreme), dtype)
-    return array.astype(dtype)
+def cast(data: Any, dtype: DType, *, wraps: bool) -> Array:
+    """Host data as numbers of a dtype. Fractions are cut off, but no value is made up.
+
+    An integer that does not fit is refused, unless it has a NumPy type and `wraps` is set.
+    """
+    array = as_array(data)
+    if array.dtype == dtype:
+        return array
+    if array.dtype.kind == "c" and dtype.kind not in "bc":
+        raise TypeError(
+            f"{dtype} would lose the imaginary parts of {array.dtype}: take the real parts first"
+        )
+    check_complete(data, array, dtype)
+    is_python = isinstance(data, PYTHON_VALUES) and not isinstance(data, np.generic)
+    if dtype.kind in "iu" and array.size:
+        if is_python and array.dtype.kind == "f":  # floats would round the integers among them
+            array = np.asarray(data, object)
+        if array.dtype.kind in "fO" or (array.dtype.kind in "iu" and (is_python or not wraps)):
+            for extreme in (array.min(), array.max()):
+                _check_range(extreme if extreme in (math.inf, -math.inf) else int(extreme), dtype)
+    with np.errstate(over="ignore"):
+        return array.astype(dtype)
 
 
 def is_real(value: object) -> bool:

@@ -43,6 +43,13 @@ def _c_string(string: str) -> Any:
     return ffi.new("char[]", string.encode(errors="replace"))
 
 
+def _c_options(context: Context, options: str) -> Any:
+    words = options.split(" ")
+    if "-w" in words and context._quirks.silenced_warnings_stay_off:
+        options = " ".join(word for word in words if word not in ("-w", "-Werror"))
+    return _c_string(options)
+
+
 def from_text(context: Context, source: str) -> Handle:
     api, string = context._api, _c_string(source)
     ptr = api.clCreateProgramWithSource(context._open(), 1, [string], ffi.NULL)
@@ -80,7 +87,7 @@ def from_built_ins(context: Context, names: Sequence[str]) -> Handle:
 
 def build(context: Context, program: Handle, options: str, listing: Listing | None = None) -> None:
     function = context._api.raw.clBuildProgram
-    code = function(program, 0, ffi.NULL, _c_string(options), ffi.NULL, ffi.NULL)
+    code = function(program, 0, ffi.NULL, _c_options(context, options), ffi.NULL, ffi.NULL)
     _check(context, program, code, "clBuildProgram", options, listing)
 
 
@@ -89,7 +96,9 @@ def compile_object(context: Context, program: Handle, options: str, listing: Lis
     names = [_c_string(name) for name in listing.headers]
     embedded = (len(names), programs or ffi.NULL, names or ffi.NULL)
     function = context._api.raw.clCompileProgram
-    code = function(program, 0, ffi.NULL, _c_string(options), *embedded, ffi.NULL, ffi.NULL)
+    code = function(
+        program, 0, ffi.NULL, _c_options(context, options), *embedded, ffi.NULL, ffi.NULL
+    )
     _check(context, program, code, "clCompileProgram", options, listing)
 
 
@@ -99,7 +108,7 @@ def link(context: Context, inputs: list[Handle], options: str) -> Handle:
     code = ffi.new("cl_int *")
     devices = [device._open() for device in context.devices]
     # Unchecked, because a failed link may still return a program: it holds the log.
-    given = (len(devices), devices, _c_string(options), len(inputs), inputs)
+    given = (len(devices), devices, _c_options(context, options), len(inputs), inputs)
     ptr = context._api.raw.clLinkProgram(context._open(), *given, ffi.NULL, ffi.NULL, code)
     program = own_deferred(context, "Program", ptr) if ptr else None
     _check(context, program, code[0], "clLinkProgram", options)

@@ -281,7 +281,7 @@ class Program(KernelOwner):
         if source is not None:
             self._source, self._flags = source, source.options
         self._log = driver.read_log(self._api, self._open(), self._devices) if log is None else log
-        if "warning" in self._log.lower():
+        if "warning" in self._log.lower() and "-w" not in self._flags.split():
             from clwrap._program.diagnostics import warn
 
             warn(self._log, () if source is None else source.includes.files)

@@ -37,6 +37,7 @@ class HostOutcome:
         """The first failure in the chain that led to `error`."""
         self._followers: list[tuple[HeldCommand, bool]] = []
         self._listeners: list[Job] = []
+        self._on_failure: list[Job] = []
 
     def settle(self, span: Span | None = None, error: BaseException | None = None) -> bool:
         """Decide the outcome, and start what waited for it. Returns False if it is too late.
@@ -59,6 +60,14 @@ class HostOutcome:
                 return
         job()
 
+    def if_failed(self, job: Job) -> None:
+        """Run `job` on a failure, before anyone can see that. It runs under the lock."""
+        with lock:
+            if not self.settled:
+                self._on_failure.append(job)
+            elif self.error is not None:
+                job()
+
     def _on_settled(self) -> None:
         """Called under the lock."""
 
@@ -66,6 +75,7 @@ class HostOutcome:
         with lock:
             self.announced.set()
             listeners, self._listeners = self._listeners, []
+        self._on_failure.clear()  # not under the lock: this may release driver objects
         for job in listeners:
             job()
 
@@ -159,6 +169,9 @@ class _Changes:
             outcome.span, outcome.error = span, error
             if outcome.cause is None:
                 outcome.cause = error
+            if error is not None:
+                for job in outcome._on_failure:
+                    job()
             outcome.settled = True
             outcome._on_settled()
             self._settled.append(outcome)

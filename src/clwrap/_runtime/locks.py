@@ -1,7 +1,8 @@
-"""A lock that no signal handler's exception can leave held."""
+"""Locks that neither a signal handler's exception nor the exit can leave held."""
 
 import _thread
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING or sys.version_info < (3, 14):
@@ -21,4 +22,9 @@ else:
                 raise
 
 
-__all__ = ["RLock"]
+def unless_finalizing(lock: RLock) -> AbstractContextManager[object]:
+    """The lock, or none once Python has frozen its daemon threads, one of which may hold it."""
+    return nullcontext() if sys.is_finalizing() else lock
+
+
+__all__ = ["RLock", "unless_finalizing"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable, Iterator
 from types import ModuleType
@@ -12,14 +13,18 @@ import numpy as np
 # The methods call the package's functions, whose modules import this one. To avoid that cycle,
 # they look the functions up at the time of the call.
 import clwrap.array as xp
+from clwrap._memory.base import SHAPE_QUERIES
 from clwrap._memory.buffer import Buffer
+from clwrap._memory.host_data import is_host_data
 from clwrap._memory.kernel_argument import QueueMemory
 from clwrap._memory.linear import LinearMemory
+from clwrap._queue.event import Event
 from clwrap._queue.queue import CommandQueue
 from clwrap.array._core.devices import DeviceLike
 from clwrap.array._core.dtypes import DType, Number
-from clwrap.array._core.pool import Block, Place
-from clwrap.array._core.stream import Layout, Shape
+from clwrap.array._core.pool import Block
+from clwrap.array._core.storage import Storage
+from clwrap.array._core.stream import Access, Layout, Shape
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -28,30 +33,40 @@ if TYPE_CHECKING:
 
 Axes: TypeAlias = int | tuple[int, ...] | list[int] | None
 ShapeLike: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | list[int]
+Place: TypeAlias = tuple[Storage, int]
+"""Some storage, and the offset of an array's first element in it. Kernels take the two."""
 Operand: TypeAlias = "Array | Number"
 Operator: TypeAlias = "Callable[[Array, Operand], Array]"
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 _DLPACK_OPENCL = 4
-_REDUCTIONS = ("sum", "mean", "min", "max", "amin", "amax", "any", "all")
-# Host data gets an error that says what to do, where anything else gets Python's own.
-_OPERANDS = (QueueMemory, int, float, complex, np.generic, np.ndarray, list, tuple)
+_OPERANDS = (QueueMemory, int, float, complex, np.generic)
+
+
+def _is_operand(other: object) -> bool:
+    """Host data counts, for an error that says what to do. Python's own answer could be False."""
+    return isinstance(other, _OPERANDS) or is_host_data(other)
 
 
 def _operators(name: str) -> tuple[Operator, Operator, Operator]:
     """The plain, the reflected and the in-place operator for a function."""
 
     def plain(self: Array, other: Operand, /) -> Any:
-        return getattr(xp, name)(self, other) if isinstance(other, _OPERANDS) else NotImplemented
+        return getattr(xp, name)(self, other) if takes(self, other) else NotImplemented
 
     def reflected(self: Array, other: Operand, /) -> Any:
-        return getattr(xp, name)(other, self) if isinstance(other, _OPERANDS) else NotImplemented
+        return getattr(xp, name)(other, self) if takes(self, other) else NotImplemented
 
     def in_place(self: Array, other: Operand, /) -> Any:
-        if not isinstance(other, _OPERANDS):
-            return NotImplemented
+        if self._layout.is_scalar or not takes(self, other):
+            return NotImplemented  # Python then binds the plain operator's result
         xp._update(self, getattr(xp, name), other)
         return self
+
+    def takes(self: Array, other: object) -> bool:
+        if name == "multiply" and self._layout.is_scalar and isinstance(other, list | tuple):
+            return False  # Python repeats the sequence
+        return _is_operand(other)
 
     return plain, reflected, in_place
 
@@ -112,11 +127,13 @@ class Array(QueueMemory):
     @property
     def nbytes(self) -> int:
         """The size of the elements in bytes."""
-        return self._layout.size * self._layout.dtype.itemsize
+        return self._layout.nbytes
 
     @property
     def T(self) -> Array:
         """A view with the axes in reverse order."""
+        if self._layout.is_scalar:
+            return self
         return self._view(self.shape[::-1], self._layout.strides[::-1])
 
     @property
@@ -147,7 +164,7 @@ class Array(QueueMemory):
         """A copy on another queue, or this array if it is on that queue."""
         if stream is not None:
             raise ValueError("stream must be None: the device is a queue already")
-        return xp.asarray(self, device=device)
+        return xp.astype(self, self.dtype, copy=False, device=device)
 
     def astype(self, dtype: DTypeLike, /, *, copy: bool = True) -> Array:
         """As `xp.astype`."""
@@ -224,6 +241,16 @@ class Array(QueueMemory):
     __eq__ = _operators("equal")[0]  # type: ignore[assignment]
     __ne__ = _operators("not_equal")[0]  # type: ignore[assignment]
 
+    def __divmod__(self, other: Operand, /) -> Any:
+        if not _is_operand(other):
+            return NotImplemented
+        return xp.floor_divide(self, other), xp.remainder(self, other)
+
+    def __rdivmod__(self, other: Operand, /) -> Any:
+        if not _is_operand(other):
+            return NotImplemented
+        return xp.floor_divide(other, self), xp.remainder(other, self)
+
     def __neg__(self, /) -> Array:
         return xp.negative(self)
 
@@ -257,6 +284,28 @@ class Array(QueueMemory):
             raise TypeError(f"only an integer array can be an index, got {self.dtype}")
         return operator.index(self._number())
 
+    def __round__(self, ndigits: int | None = None, /) -> Any:
+        if ndigits is None:
+            return round(self._number())
+        rounded = np.round(self.dtype.type(self._number()), ndigits)
+        return xp.asarray(rounded, device=self.device)[()]
+
+    def __trunc__(self, /) -> int:
+        return int(self._number())
+
+    def __floor__(self, /) -> int:
+        number: float = self._number()
+        return math.floor(number)
+
+    def __ceil__(self, /) -> int:
+        number: float = self._number()
+        return math.ceil(number)
+
+    def __hash__(self, /) -> int:
+        if not self._layout.is_scalar:
+            raise TypeError(f"{self._label()} is unhashable, since it can change")
+        return hash(self.item())
+
     def _number(self) -> Any:
         if self.shape:
             raise TypeError(f"only a 0-d array is a number, got shape {self.shape}")
@@ -285,10 +334,9 @@ class Array(QueueMemory):
         raise TypeError(f"{self._label()} is in device memory: x.read() copies it to NumPy")
 
     def __array_function__(self, function: Any, types: object, args: Any, kwargs: Any) -> Any:
-        # NumPy would call the method of the same name, and fail obscurely on its own arguments.
-        if function.__name__ in _REDUCTIONS or not hasattr(function, "__wrapped__"):
-            self.__array__()
-        return function.__wrapped__(*args, **kwargs)
+        if function in SHAPE_QUERIES:
+            return function.__wrapped__(*args, **kwargs)
+        self.__array__()  # NumPy's own code might catch the refusal, and answer False
 
     def __copy__(self) -> Array:
         return self.copy()
@@ -311,29 +359,36 @@ class Array(QueueMemory):
     def _label(self) -> str:
         return f"<Array {self.shape} of {self.dtype}>"
 
-    def _view(self, shape: Shape, strides: Shape, shift: int = 0) -> Array:
+    def _view(
+        self, shape: Shape, strides: Shape, shift: int = 0, access: Access | None = None
+    ) -> Array:
         """Another array over this one's memory, starting `shift` elements further on."""
         layout, (memory, offset) = self._layout, self._values
-        new_layout = layout.stream.layout(layout.dtype, shape, strides)
+        access = access or _access_of_views(layout)
+        new_layout = layout.stream.layout(layout.dtype, shape, strides, access)
         return array_at(new_layout, self._block, (memory, offset + shift if new_layout.size else 0))
 
     def _lanes(self, dtype: DType, count: int) -> Array:
         """A view of the first numbers inside each element, on a new last axis."""
-        layout, (memory, offset), width = (
-            self._layout,
-            self._values,
-            self.itemsize // dtype.itemsize,
-        )
-        strides = (*(stride * width for stride in layout.strides), 1)
-        new_layout = layout.stream.layout(dtype, (*layout.shape, count), strides)
+        layout, (memory, offset) = self._layout, self._values
+        width = self.itemsize // dtype.itemsize
+        shape, strides = (*layout.shape, count), (*(step * width for step in layout.strides), 1)
+        new_layout = layout.stream.layout(dtype, shape, strides, _access_of_views(layout))
         return array_at(new_layout, self._block, (memory, offset * width))
 
     @property
     def _argument(self) -> Argument | None:  # type: ignore[override]
         return xp._argument_of(self)
 
-    def _as_memory(self) -> LinearMemory:
-        return xp._memory_of(self)
+    def _as_memory(self, written: bool) -> LinearMemory:
+        return xp._memory_of(self, written)
+
+    def _written_by(self, event: Event) -> None:
+        self._values[0]._written_by(event)
+
+
+def _access_of_views(layout: Layout) -> Access:
+    return "array" if layout.access == "array" else "read-only"
 
 
 def array_at(layout: Layout, block: Block, place: Place) -> Array:
@@ -346,7 +401,8 @@ def new_array(layout: Layout) -> Array:
     """An array with a contiguous layout, in memory from the pool."""
     array = object.__new__(Array)
     array._layout = layout
-    array._block, array._values = layout.stream.pool.take(layout.size_class)
+    array._block = block = layout.stream.pool.take(layout.size_class, layout.nbytes)
+    array._values = (block.owner, 0)  # type: ignore[assignment]
     return array
 
 
@@ -354,5 +410,6 @@ def expect_array(value: object, function: str) -> Array:
     if isinstance(value, Array):
         return value
     advice = ". Upload it with xp.asarray, or download the others with x.read()"
-    is_host_data = isinstance(value, np.ndarray | list | tuple)
-    raise TypeError(f"{function} takes arrays, got {type(value).__name__}{advice * is_host_data}")
+    if not is_host_data(value) or isinstance(value, _OPERANDS):
+        advice = ""
+    raise TypeError(f"{function} takes arrays, got {type(value).__name__}{advice}")

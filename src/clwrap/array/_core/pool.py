@@ -5,37 +5,40 @@ The queue runs in order, so a block can serve a new array while commands still u
 
 from __future__ import annotations
 
-import itertools
+import math
 import weakref
 from collections import defaultdict
-from typing import ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 import numpy as np
 
 from clwrap._driver import api
 from clwrap._driver.handle import Handle
-from clwrap._memory.buffer import Buffer
-from clwrap._memory.linear import LinearMemory
+from clwrap._driver.resource import WeakKey
 from clwrap._queue.queue import CommandQueue, open_state
+from clwrap.array._core.storage import Storage
 
 Block = Handle
-"""A claim on memory, which an array shares with its views.
+"""A claim on some `Storage`, which is its `owner`. An array shares it with its views.
 
-When the last of them goes, the handle puts its serial number back on a free list. With the C
-module that runs no Python, so Ctrl-C cannot get lost in it.
+When the last of them goes, `retire` puts an heir on a free list. Only the block holds its storage,
+so one that an interrupt makes miss the list goes back to the driver: none is lost or used twice.
 """
-Place = tuple[LinearMemory, int]
-"""Bytes, and the offset of an array's first element in them. Kernels take the two as they are."""
+
+LARGE_BYTES = 64 << 10
+
+before_growing: list[Callable[[], object]] = []
+"""Called before a pool asks the driver for `LARGE_BYTES` or more. They may free some blocks."""
 
 _SMALLEST_CLASS = 256
 _CLASS_BITS = 3  # eight sizes for each doubling, so at most an eighth of a block is wasted
 _LEAST_SPARE_BYTES = 256 << 20
-_SHARED = object()
 
-_pools: weakref.WeakSet[Pool] = weakref.WeakSet()
+_pools: weakref.WeakSet[MemoryPool] = weakref.WeakSet()
 
 
-class Pool:
+class MemoryPool:
     """Before it asks the driver for more memory, it trims its spare blocks to a limit.
 
     That is twice the most that arrays have used at once, or 256 MiB if that is more, and at most a
@@ -48,79 +51,78 @@ class Pool:
         self._queue = queue
         self._most_spare = queue.device.global_mem_size // 4
         self._largest = queue.context._max_allocation
-        self._serials = itertools.count(1)
-        self._places: dict[int, Place] = {}
-        # The spare blocks' numbers, by size class. A class that grows moves to the end, so it is
-        # trimmed last. No lock guards this: a block belongs to whoever has popped its number.
-        self._free: defaultdict[int, list[int]] = defaultdict(list)
-        self._held = self._peak = 0
+        # Both are by size class. A class that grows moves to the end of `_free`, so it is trimmed
+        # last. No lock guards them: a block belongs to whoever has popped it.
+        self._free: defaultdict[int, list[Block]] = defaultdict(list)
+        self._made: dict[int, dict[WeakKey, None]] = {}
+        self._peak = 0
         queue._adopt(self)
         _pools.add(self)
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that the pool has got from the driver, in use or spare."""
+        return _total(self._made)
 
     def size_class(self, nbytes: int) -> int:
         step = 1 << max(nbytes.bit_length() - 1 - _CLASS_BITS, 0)
         rounded = max(nbytes + -nbytes % step, _SMALLEST_CLASS)
         return max(min(rounded, self._largest), nbytes)
 
-    def take(self, size_class: int) -> tuple[Block, Place]:
+    def take(self, size_class: int, nbytes: int) -> Block:
         free = self._free[size_class]
-        while True:
-            try:
-                serial = free.pop()
-            except IndexError:
-                serial = self._allocate(size_class)
-            if place := self._places.get(serial):  # else it has left the pool
-                return Handle(serial, free.append), place
+        try:
+            block = free.pop()
+        except IndexError:
+            block = self._grow(size_class)
+        storage: Any = block.owner
+        storage.notes, storage.used = None, nbytes
+        block.retire = free.append
+        return block
 
-    def _allocate(self, size_class: int) -> int:
+    def _grow(self, size_class: int) -> Block:
         open_state(self._queue)
-        spare = sum(size * len(free) for size, free in self._free.copy().items())
-        self._peak = max(self._peak, self._held - spare + size_class)
+        if size_class >= LARGE_BYTES:
+            for hook in before_growing:
+                hook()
+            try:
+                return self._free[size_class].pop()
+            except IndexError:
+                pass
+        spare = _total(self._free)
+        self._peak = max(self._peak, self.nbytes - spare + size_class)
         allowed = min(max(2 * self._peak, _LEAST_SPARE_BYTES), self._most_spare)
-        if spare > allowed:
-            self._release(spare - allowed)
-        buffer = Buffer(self._queue.context, size_class, np.uint8)
-        serial = next(self._serials)
-        self._places[serial] = (buffer, 0)
-        self._held += size_class
+        self._release(spare - allowed)
+        storage = Storage(self._queue.context, size_class, np.uint8)
+        made = self._made.setdefault(size_class, {})
+        made[WeakKey(storage, made.pop)] = None
         self._free[size_class] = self._free.pop(size_class, [])
-        return serial
+        return Handle(0, None, storage)
 
     def _release(self, nbytes: float) -> None:
-        for size, free in self._free.copy().items():
+        for size, free in self._free.copy().items() if nbytes > 0 else ():
             while nbytes > 0:
                 try:
-                    self._forget(free.pop())
+                    free.pop()
                 except IndexError:
                     break
                 nbytes -= size
 
-    def _forget(self, serial: int) -> None:
-        if place := self._places.pop(serial, None):
-            self._held -= place[0]._nbytes
-
-    def share(self, block: Block) -> None:
-        """A `Buffer` of this block has been handed out, so the block must never be reused."""
-        block.owner = _SHARED
-        self._forget(block.ptr)
-
     def empty(self) -> None:
-        self._release(float("inf"))
+        self._release(math.inf)
         self._peak = 0
 
     def _close(self, wait: bool) -> None:
-        self._places.clear()
+        self.empty()
         self._free.clear()
 
 
-def unpooled_block(*, shared: bool) -> Block:
-    """A block for memory that no pool has made."""
-    return Handle(0, None, _SHARED if shared else None)
+def _total(by_size: dict[int, Any]) -> int:
+    return sum(size * len(members) for size, members in by_size.copy().items())
 
 
-def is_shared(block: Block) -> bool:
-    """Whether the user has the memory as a `Buffer`, and so may change it unseen."""
-    return block.owner is _SHARED
+def unpooled_block(storage: Storage) -> Block:
+    return Handle(0, None, storage)
 
 
 def empty_all_pools() -> None:

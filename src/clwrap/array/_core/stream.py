@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from clwrap._device.context import Context
 from clwrap._kernel.kernel import Kernel
 from clwrap._program.program import Program
+from clwrap._queue.event import Event
 from clwrap._queue.queue import CommandQueue, open_state
 from clwrap._runtime.locks import RLock
 from clwrap.array._core import dtypes
 from clwrap.array._core.dtypes import DType, Element
-from clwrap.array._core.pool import Pool
+from clwrap.array._core.pool import MemoryPool
 from clwrap.enums import FloatConfig
 
 if TYPE_CHECKING:
@@ -21,6 +23,9 @@ if TYPE_CHECKING:
 
 Shape = tuple[int, ...]
 T = TypeVar("T")
+
+Access = Literal["array", "read-only", "scalar", "element"]
+"""What writing does. The last two are values, as NumPy's scalars are: `+=` makes a new one."""
 
 MOST_AXES = 32  # what every version of NumPy can read back
 _MOST_REMEMBERED = 4096
@@ -35,14 +40,21 @@ class Layout:
     A stream hands out one object for equal layouts, so it is a cheap key for a launch's plan.
     """
 
-    __slots__ = ("dtype", "is_contiguous", "shape", "size", "size_class", "stream", "strides")
+    __slots__ = (
+        *("access", "dtype", "is_contiguous", "is_scalar", "nbytes"),
+        *("shape", "size", "size_class", "stream", "strides"),
+    )
 
-    def __init__(self, stream: Stream, dtype: DType, shape: Shape, strides: Shape) -> None:
+    def __init__(
+        self, stream: Stream, dtype: DType, shape: Shape, strides: Shape, access: Access
+    ) -> None:
         if len(shape) > MOST_AXES:
             raise ValueError(f"an array has at most {MOST_AXES} axes, got {len(shape)}")
         self.stream, self.dtype, self.shape, self.strides = stream, dtype, shape, strides
         self.size = math.prod(shape)
-        self.size_class = stream.pool.size_class(self.size * dtype.itemsize)
+        self.access, self.is_scalar = access, access in ("scalar", "element")
+        self.nbytes = self.size * dtype.itemsize
+        self.size_class = stream.pool.size_class(self.nbytes)
         pairs = zip(shape, strides, dense_strides(shape), strict=True)
         self.is_contiguous = not self.size or all(n == 1 or a == b for n, a, b in pairs)
 
@@ -66,7 +78,7 @@ class Stream:
     def __init__(self, queue: CommandQueue) -> None:
         device = queue.device
         self.queue, self.state = queue, queue._state
-        self.pool = Pool(queue)
+        self.pool = MemoryPool(queue)
         self.has_doubles = "cl_khr_fp64" in device.extensions
         self.is_cpu = device._is_cpu
         """Use the kernels in which a work item walks through memory, and no group cooperates."""
@@ -77,6 +89,8 @@ class Stream:
         self.parameter_bytes = device.max_parameter_size
         self.plans: dict[object, Any] = {}
         """What has been worked out for an operation on some layouts."""
+        self.uploads: deque[tuple[Event, int]] = deque()
+        """The last event and the bytes of each batch of uploads that may still be on the host."""
         self._layouts: dict[object, Layout] = {}
         self._kernels = queue.context._helper(_kernel_table)
         is_exact = all(
@@ -86,17 +100,23 @@ class Stream:
         # A warning about generated code is nothing that a user could mend.
         self._options = "-w" + " -cl-fp32-correctly-rounded-divide-sqrt" * is_exact
 
-    def layout(self, dtype: Element, shape: Shape, strides: Shape | None = None) -> Layout:
+    def layout(
+        self, dtype: Element, shape: Shape, strides: Shape | None = None, access: Access = "array"
+    ) -> Layout:
         """By default a contiguous one. No array of a `Record` ever reaches the user."""
-        key = (dtype, shape, strides)
+        key = (dtype, shape, strides, access)
         layout = self._layouts.get(key)
         if layout is None:
             if strides is None:
-                layout = self.layout(dtype, shape, dense_strides(shape))
+                layout = self.layout(dtype, shape, dense_strides(shape), access)
             else:
-                layout = Layout(self, cast(DType, dtype), shape, strides)
+                layout = Layout(self, cast(DType, dtype), shape, strides, access)
             _remember(self._layouts, key, layout)
         return layout
+
+    def result_layout(self, dtype: Element, shape: Shape) -> Layout:
+        """For the result of an operation. Without axes, that is a scalar."""
+        return self.layout(dtype, shape, None, "array" if shape else "scalar")
 
     def remember(self, key: object, plan: T) -> T:
         return _remember(self.plans, key, plan)

@@ -9,12 +9,12 @@ import numpy as np
 
 from clwrap.array._core.array import Array, Operand
 from clwrap.array._core.dtypes import DType
-from clwrap.array._core.pool import is_shared
 from clwrap.array._core.shapes import broadcast_strides
 from clwrap.array._core.stream import Shape
 from clwrap.array._evaluation.formula import identity
 from clwrap.array._evaluation.function import Function, conversion
-from clwrap.array._evaluation.fusion import compute, inline, settle_readers, sources
+from clwrap.array._evaluation.pending import compute, inline, sources
+from clwrap.array._evaluation.readers import settle_readers
 from clwrap.array._generators.map import run_map
 from clwrap.array._generators.operation import WRITTEN, Argument, Operation, Scalar
 
@@ -25,11 +25,30 @@ IN_PLACE: dict[object, Function] = {}
 def assign(target: Array, value: Operand) -> None:
     """`target[...] = value`."""
     dtype = target.dtype
+    _forget_failure(target, value)
     if not isinstance(value, Array):
         overwrite(identity(dtype).operation, target.shape, [Scalar(dtype, value), target])
     # Python ends `x[a:b] += y` by assigning the view to itself.
-    elif value._layout is not target._layout or not _is_same(value, target):
+    elif value._layout is target._layout and _is_same(value, target):
+        check_writable(target)
+    else:
         overwrite(identity(dtype).operation, target.shape, [value, target])
+
+
+def _forget_failure(target: Array, value: Operand) -> None:
+    """An array that a skipped operation left without values gets them when all of it is set."""
+    storage, layout = target._values[0], target._layout
+    notes = storage.notes
+    if notes is None or notes.skipped is None or notes.is_shared:
+        return
+    check_writable(target)
+    if isinstance(value, Array):
+        broadcast_strides(value._layout, layout.shape)
+        for source in sources(value):
+            source._values[0].check_written()
+    if layout.is_contiguous and layout.nbytes == storage.used:
+        settle_readers(storage)
+        notes.skipped = None
 
 
 def _is_same(value: Array, target: Array) -> bool:
@@ -86,15 +105,19 @@ def separated(
 
 
 def prepare_write(target: Array) -> None:
-    layout = target._layout
-    if not layout.is_contiguous and any(
-        length > 1 and not stride
-        for length, stride in zip(layout.shape, layout.strides, strict=True)
-    ):
-        raise ValueError("a broadcast view is read-only, since its elements share memory: copy it")
-    if is_shared(target._block) and target._values[0].mode == "r":
-        raise ValueError(f'{target._label()} is read-only, since its Buffer has mode="r": copy it')
-    settle_readers(target)
+    check_writable(target)
+    settle_readers(target._values[0])
+
+
+def check_writable(x: Array, other_cure: str = "") -> None:
+    if x._layout.access == "element":
+        raise TypeError(
+            "an element is a value, so writing it would not reach its array. Assign to x[i], or "
+            f"take the 0-d view x[i, ...]{other_cure}"
+        )
+    if x._layout.access == "read-only":
+        reason = 'its Buffer has mode="r"' if x._values[0].mode == "r" else "it is of a broadcast"
+        raise ValueError(f"{x._label()} is read-only, since {reason}. Copy it{other_cure}")
 
 
 def _would_lose(source: Array, target: Array, in_step: bool) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from clwrap.array._core.array import Array, Axes, new_array
 from clwrap.array._core.shapes import axis_indices
 from clwrap.array._core.stream import Shape, Stream
-from clwrap.array._evaluation.fusion import inline
+from clwrap.array._evaluation.pending import inline
 from clwrap.array._generators.operation import Argument, Operation
 from clwrap.array._generators.reduce import run_reduction
 from clwrap.array._generators.scan import run_scan
@@ -28,8 +28,8 @@ def reduce(
     _, operation, _, operands = inline(stream, operation, shape, [*inputs, result])
     run_reduction(stream, operation, shape, axes, operands)
     if not keepdims:
-        dropped = tuple([length for i, length in enumerate(shape) if i not in axes])
-        result._layout = stream.layout(element, dropped)
+        kept = tuple([length for i, length in enumerate(shape) if i not in axes])
+    result._layout = stream.result_layout(element, kept)
     return result
 
 

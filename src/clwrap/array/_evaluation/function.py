@@ -13,7 +13,8 @@ from clwrap.array._core.dtypes import DType, Number, as_dtype, promote, python_t
 from clwrap.array._core.shapes import common_shape
 from clwrap.array._core.stream import Layout, Stream
 from clwrap.array._evaluation.formula import Formula, formula, identity
-from clwrap.array._evaluation.fusion import Pending, current_call, defer, release
+from clwrap.array._evaluation.fusion import current_call, release
+from clwrap.array._evaluation.pending import Pending, defer
 from clwrap.array._generators.map import plan_map
 from clwrap.array._generators.operation import Argument, Scalar, check_same_stream
 from clwrap.array._generators.source import Launch
@@ -33,10 +34,19 @@ class Plan:
 
 
 class Function:
-    """An elementwise function. `choose` gives the formula for its operands' types, or raises."""
+    """An elementwise function. `choose` gives the formula for its operands' types, or raises.
 
-    def __init__(self, name: str, choose: Callable[[Stream, list[Type]], Formula]) -> None:
-        self.name, self._choose = name, choose
+    A result without axes is a scalar, unless the function `keeps_arrays` and was given one.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        choose: Callable[[Stream, list[Type]], Formula],
+        *,
+        keeps_arrays: bool = False,
+    ) -> None:
+        self.name, self._choose, self._keeps_arrays = name, choose, keeps_arrays
 
     def run(self, *arguments: Any) -> Array:
         plan, operands = self.prepare(arguments)
@@ -78,7 +88,9 @@ class Function:
         arrays = [each for each in arguments if isinstance(each, Array)]
         for array in arrays:
             check_same_stream(stream, array._layout.stream)
-        layout = stream.layout(formula.output, common_shape([array.shape for array in arrays]))
+        shape = common_shape([array.shape for array in arrays])
+        is_array = self._keeps_arrays and not all(array._layout.is_scalar for array in arrays)
+        layout = (stream.layout if is_array else stream.result_layout)(formula.output, shape)
         scalars = [i for i, each in enumerate(arguments) if not isinstance(each, Array)]
         return Plan(formula, layout, scalars)
 
@@ -107,7 +119,7 @@ def typed(name: str, code: str, inputs: tuple[DType, ...], output: DType) -> Fun
 @cache
 def conversion(dtype: DType) -> Function:
     """Copies an array into a contiguous one of this dtype."""
-    return Function("astype", lambda stream, types: identity(dtype))
+    return Function("astype", lambda stream, types: identity(dtype), keeps_arrays=True)
 
 
 def converted(x: Array, dtype: DType) -> Array:

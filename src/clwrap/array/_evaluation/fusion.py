@@ -1,56 +1,42 @@
-"""`fuse`, and the arrays whose elements are computed only when something needs them."""
+"""`fuse`: holding a function's elementwise work back, so that it runs in few kernels."""
 
 from __future__ import annotations
 
 import functools
-import itertools
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any, ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar
 
-from clwrap._runtime.locks import RLock
-from clwrap.array._core.array import Array, new_array
-from clwrap.array._core.dtypes import INT64, DType
-from clwrap.array._core.pool import Block, Place, is_shared
-from clwrap.array._core.stream import Layout, Shape, Stream
-from clwrap.array._evaluation.expression import Expression, Term, fit_one_kernel, merge
-from clwrap.array._evaluation.formula import Formula, identity
-from clwrap.array._generators.map import run_map
-from clwrap.array._generators.operation import Argument, Operation, Parameter, Positions
+from clwrap.array._core.array import Array
+from clwrap.array._evaluation.pending import Pending, compute, sources
+from clwrap.array._evaluation.readers import register
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+_LEAST_TO_PRUNE = 1024
 
 
 class _Call:
     """One call of a fused function. A task that it starts inherits this, and can outlive it."""
 
-    is_open = True
+    def __init__(self) -> None:
+        self.is_open = True
+        self._results: list[weakref.ref[Array]] = []
+        self._prune_at = _LEAST_TO_PRUNE
+
+    def add(self, array: Array) -> None:
+        self._results.append(weakref.ref(array))
+        if len(self._results) > self._prune_at:
+            self._results = [weakref.ref(each) for each in self.pending()]
+            self._prune_at = 2 * len(self._results) + _LEAST_TO_PRUNE
+
+    def pending(self) -> list[Array]:
+        return [x for reference in self._results if type(x := reference()) is Pending]
 
 
 current_call: ContextVar[_Call | None] = ContextVar("fuse", default=None)
-
-# The pending arrays that the user can hold. Any thread's write must be able to find them.
-_registered: dict[int, tuple[weakref.ref[Array], _Call]] = {}
-_serials = itertools.count(1)
-_computing = RLock()
-
-
-class Pending(Array):
-    """An array that has an expression, and no memory yet. Computing it makes it an `Array`."""
-
-    __slots__ = ()
-
-    @property
-    def _block(self) -> Block:  # type: ignore[override]
-        compute([self])
-        return self._block
-
-    @property
-    def _values(self) -> Place:  # type: ignore[override]
-        compute([self])
-        return self._values
 
 
 def fuse(function: Callable[P, R]) -> Callable[P, R]:
@@ -69,128 +55,24 @@ def fuse(function: Callable[P, R]) -> Callable[P, R]:
         call = _Call()
         try:
             current_call.set(call)
-            return function(*args, **kwargs)
+            result = function(*args, **kwargs)
         finally:
             call.is_open = False
             current_call.set(None)
-            compute([x for x, owner in _still_pending() if owner is call and not x.device.closed])
+        # After an exception, what is left is computed only if something comes to need it.
+        compute([x for x in call.pending() if not x.device.closed])
+        return result
 
     return fused
-
-
-def defer(formula: Formula, layout: Layout, operands: Sequence[Argument]) -> Array:
-    """A formula's result, for clwrap's own use before any write. `release` hands it out."""
-    array = object.__new__(Pending)
-    array._layout = layout
-    array._expression = Expression(formula, _terms(layout.stream, len(layout.shape), operands))
-    return array
 
 
 def release(array: Array) -> Array:
     """Make a deferred array safe for the user to hold."""
     call = current_call.get()
     # A write through a Buffer cannot be seen coming, so what reads such memory cannot wait.
-    if call is None or not call.is_open or any(is_shared(each._block) for each in sources(array)):
+    if call is None or not call.is_open or any(x._values[0].is_shared for x in sources(array)):
         compute([array])
-        return array
-    serial = next(_serials)
-    _registered[serial] = (weakref.ref(array), call)
-    if serial % 1024 == 0:
-        _still_pending()
+    else:
+        register(array)
+        call.add(array)
     return array
-
-
-def positions(stream: Stream, shape: Shape, strides: Shape | None = None) -> Array:
-    """Each element's offset under some strides, by default its flat index. It takes no memory."""
-    ramp = Positions(stream.layout(INT64, shape, strides))
-    return defer(identity(INT64), stream.layout(INT64, shape), [ramp])
-
-
-def sources(array: Array) -> list[Array]:
-    """The arrays in memory that reading an array reads."""
-    term = _term(array)
-    if not isinstance(term, Expression):
-        return [array]
-    return [leaf for leaf in term.leaves.values() if isinstance(leaf, Array)]
-
-
-def settle_readers(array: Array) -> None:
-    """Before a write: compute every pending array that reads this one's memory."""
-    if _registered:
-        block = array._block
-        compute([x for x, _ in _still_pending() if any(s._block is block for s in sources(x))])
-
-
-def inline(
-    stream: Stream, operation: Operation, shape: Shape, operands: Sequence[Argument]
-) -> tuple[Stream, Operation, Shape, Sequence[Argument]]:
-    """A generator's arguments, with the pending inputs merged into the operation."""
-    if Pending in map(type, operands):
-        for parameter, operand in zip(operation.parameters, operands, strict=False):
-            if parameter.role != "in":
-                compute([operand])
-        operation, operands = merge(operation, _terms(stream, len(shape), operands))
-    return stream, operation, shape, operands
-
-
-def compute(arrays: Sequence[Any]) -> None:
-    """Give pending arrays their memory. Those of one shape share a kernel, as far as they fit."""
-    with _computing:
-        batches: dict[object, list[Array]] = {}
-        for array in arrays:
-            if type(array) is Pending:
-                stream, shape = array._layout.stream, array.shape
-                batch = batches.setdefault((stream, shape), [])
-                terms = map(_term, [*batch, array])
-                if batch and not fit_one_kernel(stream, len(shape), terms, len(batch) + 1):
-                    _compute_together(batch)
-                    batch.clear()
-                batch.append(array)
-        for batch in batches.values():
-            _compute_together(batch)
-
-
-def _compute_together(arrays: Sequence[Array]) -> None:
-    results = [new_array(array._layout) for array in arrays]
-    storing = _storing(tuple(array.dtype for array in arrays))
-    operation, operands = merge(storing, [*map(_term, arrays), *results])
-    run_map(results[0]._layout.stream, operation, results[0].shape, operands)
-    for array, result in zip(arrays, results, strict=True):
-        # The slots first and the class last, so that another thread never finds half an array.
-        for slot in ("_block", "_values"):
-            vars(Array)[slot].__set__(array, getattr(result, slot))
-        array.__class__ = Array
-        array._expression = None
-
-
-@functools.lru_cache(maxsize=256)
-def _storing(dtypes: tuple[DType, ...]) -> Operation:
-    values = [Parameter(f"value{i}", dtype) for i, dtype in enumerate(dtypes)]
-    outputs = [Parameter(f"out{i}", dtype, "out") for i, dtype in enumerate(dtypes)]
-    code = " ".join(f"out{i} = value{i};" for i in range(len(dtypes)))
-    return Operation("fused", (*values, *outputs), code)
-
-
-def _term(operand: Argument) -> Term:
-    return (operand._expression or operand) if type(operand) is Pending else operand
-
-
-def _terms(stream: Stream, ndim: int, operands: Sequence[Argument]) -> list[Term]:
-    """The operands' expressions. If they are too much for one kernel, the longest run first."""
-    while True:
-        terms = [*map(_term, operands)]
-        if Expression not in map(type, terms) or fit_one_kernel(stream, ndim, terms):
-            return terms
-        lengths = [len(t.steps) + len(t.leaves) if type(t) is Expression else 0 for t in terms]
-        compute([operands[lengths.index(max(lengths))]])
-
-
-def _still_pending() -> list[tuple[Array, _Call]]:
-    found: list[tuple[Array, _Call]] = []
-    for serial, (reference, call) in _registered.copy().items():
-        array = reference()
-        if type(array) is Pending:
-            found.append((array, call))
-        else:
-            _registered.pop(serial, None)
-    return found

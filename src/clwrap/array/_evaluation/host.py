@@ -1,4 +1,4 @@
-"""Moving an array's elements to and from the host, and to another queue."""
+"""Moving an array's elements to the host, and to another queue."""
 
 from __future__ import annotations
 
@@ -7,29 +7,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from clwrap._runtime.signals import uninterruptible
 from clwrap.array._core.array import Array, new_array
 from clwrap.array._core.stream import Stream
 from clwrap.array._evaluation.function import contiguous
+from clwrap.array._evaluation.pending import sources
+from clwrap.array._evaluation.scalars import viewed_by
 from clwrap.array._evaluation.sharing import elements_of
+from clwrap.array._evaluation.uploads import upload
 
-_SMALLEST_UNCOPIED = 1 << 16
 DLPACK_CPU = (1, 0)
 
 
-def upload(stream: Stream, data: NDArray[Any]) -> Array:
-    """An array with a copy of the data, which has one of the thirteen dtypes. It never waits."""
-    x = new_array(stream.layout(stream.dtype(data.dtype), data.shape))
-    state, memory = stream.state, elements_of(x)
-    if data.dtype.kind == "b":
-        data = np.asarray(data.view(np.uint8) != 0)
-    if data.nbytes >= _SMALLEST_UNCOPIED and not state.held() and state.is_idle():
-        memory.write(stream.queue, data)
-    else:
-        memory.write_async(stream.queue, np.array(data, x.dtype, order="C"))
-    return x
-
-
 def read(x: Array) -> NDArray[Any]:
+    if (view := viewed_by(x)) is not None:
+        data = read(view)
+        if viewed_by(x) is view:  # else another thread's write may have come first
+            return data
     x = contiguous(x)
     data = elements_of(x).read(x.device)
     if data.dtype.kind == "b":  # a kernel may have left any byte there
@@ -39,15 +33,24 @@ def read(x: Array) -> NDArray[Any]:
 
 def move(x: Array, stream: Stream) -> Array:
     """A copy on another queue."""
-    source, target = x.device, stream.queue
     stream.dtype(x.dtype)
-    if source.context != target.context:
-        return upload(stream, read(x))
-    x, result = contiguous(x), new_array(stream.layout(x.dtype, x.shape))
-    # Each pool relies on its own queue's order, so the copy must have a place in both.
-    copied = elements_of(x).copy_to(source, elements_of(result), wait_for=target.marker())
-    target.barrier(wait_for=copied)
+    if x.device.context != stream.queue.context:
+        result = upload(stream, read(x))
+    else:
+        result = new_array(stream.layout(x.dtype, x.shape))
+        _copy_in_both_orders(contiguous(x), result)
+    if x._layout.is_scalar:
+        result._layout = stream.result_layout(x.dtype, ())
     return result
+
+
+@uninterruptible
+def _copy_in_both_orders(x: Array, result: Array) -> None:
+    """Each pool relies on its own queue's order, so the copy must have a place in both."""
+    source, target = x.device, result.device
+    copied = elements_of(x).copy_to(source, elements_of(result), wait_for=target.marker())
+    result._written_by(copied)
+    target.barrier(wait_for=copied)
 
 
 def export(
@@ -66,11 +69,11 @@ def export(
     if max_version is None or np.lib.NumpyVersion(np.__version__) < "2.1.0":
         return data.__dlpack__()
     # NumPy marks the result as a copy only if it makes one itself.
-    return data.__dlpack__(max_version=max_version, copy=copy)
+    return data.__dlpack__(max_version=max_version, copy=True)
 
 
 def show(x: Array, *, in_full: bool) -> str:
-    if x.device.closed or x._values[0].closed:
+    if x.device.closed or any(each._values[0].closed for each in sources(x)):
         return f"{x._label()[:-1]}, closed>"
     options = np.get_printoptions()
     is_cut, edge = x.size > options["threshold"], options["edgeitems"]

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from clwrap._memory.buffer import Buffer
-from clwrap._memory.host import as_array
+from clwrap._memory.host_data import as_array, is_in_host_memory
 from clwrap._memory.layout import as_shape
+from clwrap._memory.values import cast
 from clwrap.array._core.array import Array, Operand, ShapeLike, expect_array, new_array
 from clwrap.array._core.devices import DeviceLike, stream_for
 from clwrap.array._core.dtypes import (
@@ -21,12 +22,12 @@ from clwrap.array._core.dtypes import (
 from clwrap.array._core.stream import Stream
 from clwrap.array._evaluation.assignment import assign
 from clwrap.array._evaluation.function import conversion, is_number, typed
-from clwrap.array._evaluation.fusion import positions
-from clwrap.array._evaluation.host import DLPACK_CPU, upload
+from clwrap.array._evaluation.pending import positions
 from clwrap.array._evaluation.sharing import array_over
-from clwrap.array._functions.data_types import astype, check_keeps_imaginary_part, result_type
+from clwrap.array._evaluation.uploads import upload
+from clwrap.array._functions.data_types import astype, result_type
 from clwrap.array._functions.elementwise import where
-from clwrap.array._functions.views import broadcast_arrays, flat, reshape, unstack
+from clwrap.array._functions.views import broadcast_arrays, flat, reshape
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -68,39 +69,32 @@ def asarray(
             raise ValueError(f"pass device=, with a queue of the context of {obj!r}")
         obj = array_over(stream, obj)
     if isinstance(obj, Array):
+        if obj._layout.is_scalar and copy is not False:  # the result can change, as in NumPy
+            obj = obj[...]
         x = astype(obj, obj.dtype if dtype is None else dtype, copy=bool(copy), device=device)
         if copy is False and x is not obj:
             raise ValueError("copy is False, but another dtype or device needs a copy")
         return x
     if copy is False:
         raise ValueError(f"copy is False, but a {type(obj).__name__} must be copied to the device")
-    if isinstance(obj, list | tuple | range) or python_type_of(obj):
-        return _from_python(obj, dtype, device)
     if type(obj).__module__ == "pyopencl.array":
         raise TypeError("convert a PyOpenCL array with clwrap.interop.from_pyopencl first")
-    stream, data = stream_for(device), as_array(obj)
-    if dtype is not None:
-        dtype = stream.dtype(dtype)
-        check_keeps_imaginary_part(data.dtype, dtype)
-        data = data.astype(dtype, copy=False)
-    return upload(stream, data)
-
-
-def _from_python(values: Any, dtype: DTypeLike | None, device: DeviceLike | None) -> Array:
     try:
-        data = np.asarray(values)
-    except TypeError:  # which is how an array refuses NumPy
-        if (inner := _first_array(values)) is None:
+        return _from_host(obj, dtype, device)
+    except TypeError:  # which is how an array in a list refuses NumPy
+        if (inner := _first_array(obj)) is None:
             raise
-        return _from_rows(values, dtype, inner.device if device is None else device)
+    return _from_rows(obj, dtype, inner.device if device is None else device)
+
+
+def _from_host(obj: object, dtype: DTypeLike | None, device: DeviceLike | None) -> Array:
     stream = stream_for(device)
-    if dtype is None:
-        return upload(stream, data.astype(stream.narrowed(data.dtype), copy=False))
-    dtype = stream.dtype(dtype)
-    check_keeps_imaginary_part(data.dtype, dtype)
-    # Converting the numbers themselves finds one that is out of range, and rounds none twice.
-    with np.errstate(over="ignore"):
-        return upload(stream, data if data.dtype == dtype else np.asarray(values, dtype))
+    if dtype is not None:
+        return upload(stream, cast(obj, stream.dtype(dtype), wraps=True))
+    data = as_array(obj)
+    if isinstance(obj, list | tuple | range) or python_type_of(obj):
+        data = data.astype(stream.narrowed(data.dtype), copy=False)
+    return upload(stream, data)
 
 
 def _first_array(values: object) -> Array | None:
@@ -114,15 +108,15 @@ def _from_rows(values: Any, dtype: DTypeLike | None, device: DeviceLike) -> Arra
     if len(shapes := {row.shape for row in rows}) > 1:
         raise ValueError(f"the items of a sequence must have one shape, got {sorted(shapes)}")
     result = empty((len(rows), *rows[0].shape), dtype=result_type(*rows), device=device)
-    for target, row in zip(unstack(result), rows, strict=True):
-        assign(target, row)
+    for index, row in enumerate(rows):
+        assign(result[index, ...], row)
     return result
 
 
 def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
     """A copy of another library's array, by way of the host. One of clwrap's is shared."""
     if not isinstance(x, Array):
-        is_remote = hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] != DLPACK_CPU[0]
+        is_remote = hasattr(x, "__dlpack_device__") and not is_in_host_memory(x)
         x = np.from_dlpack(x, device="cpu") if is_remote else np.from_dlpack(x)
     return asarray(x, device=device, copy=copy)
 

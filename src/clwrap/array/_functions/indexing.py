@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from clwrap._memory.host_data import as_array, is_host_data
 from clwrap.array._core.array import Array, array_at
 from clwrap.array._core.dtypes import BOOL, INT64, DType
-from clwrap.array._evaluation.assignment import assign, overwrite
+from clwrap.array._evaluation.assignment import assign, overwrite, prepare_write
 from clwrap.array._evaluation.function import is_number
+from clwrap.array._evaluation.scalars import element
 from clwrap.array._functions.creation import asarray
 from clwrap.array._functions.data_types import check_keeps_imaginary_part
 from clwrap.array._functions.selection import (
@@ -21,7 +23,7 @@ from clwrap.array._functions.selection import (
     nonzero,
     out_of_range,
 )
-from clwrap.array._functions.views import reshape
+from clwrap.array._functions.views import as_mutable, reshape
 from clwrap.array._generators.operation import Operation, Parameter, Scalar, check_same_stream
 
 _BASIC = (int, slice, type(None), type(...))
@@ -50,16 +52,20 @@ class _Key(NamedTuple):
 
 def _item(item: Any) -> Any:
     """One part of an index, as one of the basic types, an `Array` or a NumPy array."""
-    if type(item) in _BASIC or isinstance(item, Array):
+    if type(item) in _BASIC:
         return item
-    if isinstance(item, bool | np.bool_ | np.ndarray | list | tuple | range):
+    if isinstance(item, Array):
+        is_integer = item._layout.is_scalar and item.dtype.kind in "iu"
+        return operator.index(item) if is_integer else item
+    is_array = isinstance(item, bool | np.bool_ | np.ndarray) or getattr(item, "ndim", 0) > 0
+    if hasattr(item, "__index__") and not is_array:
+        return operator.index(item)
+    if is_host_data(item) and not isinstance(item, float | complex | np.inexact):
         try:
-            data = np.asarray(item)
+            data = as_array(item)
         except TypeError:  # it holds arrays
             return asarray(item)
         return data if data.size or data is item else data.astype(INT64)
-    if hasattr(item, "__index__"):
-        return operator.index(item)
     raise IndexError(
         f"an index is made of integers, slices, ..., None, masks and integer arrays, got {item!r}"
     )
@@ -149,12 +155,28 @@ def _basic_view(x: Array, key: object) -> Array | None:
     return view
 
 
+def _has_ellipsis(key: object) -> bool:
+    return key is ... or (isinstance(key, tuple) and any(each is ... for each in key))
+
+
 def get_items(x: Array, key: object) -> Array:
-    if (view := _basic_view(x, key)) is not None:
-        return view
-    parsed = _parse(x, key)
-    if not parsed.arrays:
-        return parsed.view
+    if x._layout.is_scalar:
+        if type(key) is tuple and not key:
+            return x
+        x = as_mutable(x)
+    view = _basic_view(x, key)
+    if view is None:
+        parsed = _parse(x, key)
+        if parsed.arrays:
+            picked = _pick(parsed)
+            if not picked.shape and not _has_ellipsis(key):
+                picked._layout = picked._layout.stream.result_layout(x.dtype, ())
+            return picked
+        view = parsed.view
+    return view if view._layout.shape or _has_ellipsis(key) else element(view, x)
+
+
+def _pick(parsed: _Key) -> Array:
     mask = parsed.only_mask()
     if mask is not None and mask[1].shape == parsed.view.shape:
         return compress(mask[1], parsed.view)[0]
@@ -176,6 +198,9 @@ def set_items(x: Array, key: object, value: Any) -> None:
         if not isinstance(value, Array):
             value = asarray(value, dtype=x.dtype, device=x.device)
         check_keeps_imaginary_part(value.dtype, x.dtype)
+    if x._layout.is_scalar:  # array libraries' generic code sets the elements of 0-d results
+        prepare_write(x)
+        x = x._view((), (), access="array")
     basic = _basic_view(x, key)
     parsed = _parse(x, key) if basic is None else _Key(basic, {}, 0)
     view = parsed.view

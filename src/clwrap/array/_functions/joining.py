@@ -13,7 +13,7 @@ from clwrap.array._core.dtypes import BOOL, INT64
 from clwrap.array._core.shapes import axis_index, replaced
 from clwrap.array._evaluation.assignment import assign
 from clwrap.array._evaluation.function import common_type, is_number
-from clwrap.array._evaluation.fusion import positions
+from clwrap.array._evaluation.pending import positions
 from clwrap.array._functions import cumulative, reductions
 from clwrap.array._functions.creation import asarray, full
 from clwrap.array._functions.data_types import result_type

@@ -21,7 +21,7 @@ from clwrap.array._core.stream import Shape, ceil_divide
 from clwrap.array._evaluation.assignment import assign
 from clwrap.array._evaluation.formula import macros_for
 from clwrap.array._evaluation.function import is_number, typed
-from clwrap.array._evaluation.fusion import inline
+from clwrap.array._evaluation.pending import inline
 from clwrap.array._functions import reductions
 from clwrap.array._functions.creation import asarray
 from clwrap.array._functions.data_types import result_type

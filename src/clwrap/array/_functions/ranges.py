@@ -19,7 +19,8 @@ from clwrap.array._core.dtypes import (
 )
 from clwrap.array._core.stream import Stream
 from clwrap.array._evaluation.function import conversion, is_number, typed
-from clwrap.array._evaluation.fusion import fuse, positions
+from clwrap.array._evaluation.fusion import fuse
+from clwrap.array._evaluation.pending import positions
 from clwrap.array._functions.creation import full
 from clwrap.array._functions.data_types import astype
 from clwrap.array._functions.elementwise import floor, where

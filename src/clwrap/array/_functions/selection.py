@@ -13,7 +13,7 @@ from clwrap.array._core.stream import Shape, dense_strides
 from clwrap.array._evaluation.assignment import overwrite
 from clwrap.array._evaluation.folds import scan
 from clwrap.array._evaluation.function import typed
-from clwrap.array._evaluation.fusion import inline, positions
+from clwrap.array._evaluation.pending import inline, positions
 from clwrap.array._functions import reductions
 from clwrap.array._functions.elementwise import floor_divide, remainder
 from clwrap.array._functions.views import flat, reshape
@@ -144,7 +144,8 @@ def take(x: Array, indices: Array, /, *, axis: int | None = None) -> Array:
     x = flat(expect_array(x, "take")) if axis is None else expect_array(x, "take")
     axis = axis_index(0 if axis is None else axis, x.ndim)
     check_indices(expect_array(indices, "take"), axis, x.shape[axis])
-    return Selection(x, {axis: indices}, axis).get()
+    taken = Selection(x, {axis: indices}, axis).get()
+    return taken if taken.shape else taken[()]
 
 
 def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1) -> Array:

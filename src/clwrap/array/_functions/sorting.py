@@ -13,7 +13,7 @@ from clwrap.array._core.dtypes import BOOL, INT64, UINT8, DType
 from clwrap.array._core.shapes import axis_index
 from clwrap.array._evaluation.formula import formula
 from clwrap.array._evaluation.function import common_type, contiguous, converted, type_of, typed
-from clwrap.array._evaluation.fusion import inline
+from clwrap.array._evaluation.pending import inline
 from clwrap.array._functions.elementwise import imag, real
 from clwrap.array._functions.selection import along_axis, take
 from clwrap.array._functions.views import moveaxis, reshape

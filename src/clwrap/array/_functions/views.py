@@ -35,12 +35,21 @@ __all__ = [
 def reshape(x: Array, /, shape: ShapeLike, *, copy: bool | None = None) -> Array:
     """The same elements in another shape, as a view if the strides allow. A length can be -1."""
     shape = shape_of_size(shape, expect_array(x, "reshape").size)
+    if x._layout.is_scalar:
+        return as_mutable(x)._view(shape, dense_strides(shape)) if shape else x
     strides = None if copy else _strides_for(x._layout, shape)
     if strides is not None:
         return x._view(shape, strides)
     if copy is False:
         raise ValueError(f"{x._label()} is not contiguous, so shape {shape} needs a copy")
     return conversion(x.dtype).run(x)._view(shape, dense_strides(shape))
+
+
+def as_mutable(x: Array) -> Array:
+    """The array itself or, for a scalar, a 0-d copy. A view of a value must not change it."""
+    if not x._layout.is_scalar:
+        return x
+    return conversion(x.dtype).run(x)._view((), (), access="array")
 
 
 def _strides_for(layout: Layout, shape: Shape) -> Shape | None:
@@ -76,13 +85,14 @@ def part(x: Array, axis: int, start: int, stop: int) -> Array:
 def broadcast_to(x: Array, /, shape: ShapeLike) -> Array:
     """A read-only view that repeats x to fill a shape."""
     lengths = as_shape(shape)
-    return x._view(lengths, broadcast_strides(expect_array(x, "broadcast_to")._layout, lengths))
+    strides = broadcast_strides(expect_array(x, "broadcast_to")._layout, lengths)
+    return x._view(lengths, strides, access="read-only")
 
 
 def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
-    """Views of the arrays that all have one shape."""
+    """Views of the arrays that all have one shape. Those that had another are read-only."""
     shape = common_shape([expect_array(x, "broadcast_arrays").shape for x in arrays])
-    return tuple(broadcast_to(x, shape) for x in arrays)
+    return tuple(as_mutable(x) if x.shape == shape else broadcast_to(x, shape) for x in arrays)
 
 
 def expand_dims(x: Array, /, axis: int | tuple[int, ...] = 0) -> Array:
@@ -92,7 +102,7 @@ def expand_dims(x: Array, /, axis: int | tuple[int, ...] = 0) -> Array:
     for position in sorted(axis_indices(axes, x.ndim + len(axes))):
         shape.insert(position, 1)
         strides.insert(position, 0)
-    return x._view(tuple(shape), tuple(strides))
+    return as_mutable(x)._view(tuple(shape), tuple(strides))
 
 
 def squeeze(x: Array, /, axis: Axes = None) -> Array:
@@ -105,6 +115,8 @@ def squeeze(x: Array, /, axis: Axes = None) -> Array:
 
 
 def _with_axes(x: Array, axes: Sequence[int], shift: int = 0) -> Array:
+    if x._layout.is_scalar:
+        return x
     shape, strides = x.shape, x._layout.strides
     return x._view(tuple([shape[i] for i in axes]), tuple([strides[i] for i in axes]), shift)
 
@@ -144,11 +156,13 @@ def flip(x: Array, /, *, axis: Axes = None) -> Array:
     for i in axis_indices(axis, x.ndim):
         shift += (x.shape[i] - 1) * strides[i]
         strides[i] *= -1
-    return x._view(x.shape, tuple(strides), shift)
+    return x._view(x.shape, tuple(strides), shift) if x.shape else x[()]
 
 
 def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
-    """A view for each position on an axis."""
+    """A view for each position on an axis. Those of a vector are scalars."""
     axis = axis_index(axis, expect_array(x, "unstack").ndim)
+    if x.ndim == 1:
+        return tuple(x)
     others, stride = [i for i in range(x.ndim) if i != axis], x._layout.strides[axis]
     return tuple(_with_axes(x, others, i * stride) for i in range(x.shape[axis]))

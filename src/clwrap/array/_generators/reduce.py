@@ -39,7 +39,8 @@ class Scratch:
     _layout = None
 
     def __init__(self, stream: Stream, nbytes: int) -> None:
-        self._block, self._values = stream.pool.take(stream.pool.size_class(nbytes))
+        self._block = stream.pool.take(stream.pool.size_class(nbytes), nbytes)
+        self._values = (self._block.owner, 0)
 
 
 class _Pass(NamedTuple):

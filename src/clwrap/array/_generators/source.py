@@ -193,7 +193,7 @@ def _source(
         "Values": "clwrap_Values",
         "Place": "clwrap_Place",
         "Total": c_name(operation.fold.type) if operation.fold else "void",
-        **_walking_macros(pattern),
+        **_walking_macros(operation, pattern),
         **_access_macros(operation, pattern),
         **dict(defines),
     }
@@ -245,7 +245,7 @@ def _functions(operation: Operation) -> dict[str, str]:
     }
 
 
-def _walking_macros(pattern: _Pattern) -> dict[str, str]:
+def _walking_macros(operation: Operation, pattern: _Pattern) -> dict[str, str]:
     def move(axis: int, count: str) -> str:
         return " ".join(
             f"p.at{i} += ({count}) * {f'stride{axis}_{i}' if stride is None else stride};"
@@ -253,10 +253,10 @@ def _walking_macros(pattern: _Pattern) -> dict[str, str]:
             if stride != 0
         )
 
-    parameters = []
+    parameters, roles = [], [each.role for each in operation.parameters]
     for i, (kind, element) in enumerate(pattern.forms):
         if kind == "memory":
-            parameters.append(f"global uchar *memory{i}")
+            parameters.append(f"global {'' if roles[i] in WRITTEN else 'const '}uchar *memory{i}")
         if kind != "scalar":
             parameters.append(f"long offset{i}")
         elif isinstance(element, Record) or element.kind != "c":
