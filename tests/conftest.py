@@ -1,6 +1,7 @@
 """Tests that take `device`, `context` or `queue` run on the best device, or on CLWRAP_DEVICE's."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -28,6 +29,37 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _cache_folder = tempfile.TemporaryDirectory(prefix="clwrap-tests-")
 os.environ["CLWRAP_CACHE_DIR"] = _cache_folder.name
+
+
+# The reasons of `pytest.importorskip`, and of our own skips for a program or a library.
+_MISSING = re.compile(r"could not import|has __version__|is not installed")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--fail-on-missing",
+        action="store_true",
+        help="fail the tests that would be skipped because a tool or a package is not installed",
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return _failed_if_missing((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _failed_if_missing((yield), collector.config)
+
+
+def _failed_if_missing(report, config):
+    is_skip = report.skipped and not hasattr(report, "wasxfail")
+    if is_skip and config.getoption("--fail-on-missing"):
+        _path, _line, reason = report.longrepr
+        if _MISSING.search(reason):
+            report.outcome, report.longrepr = "failed", f"{reason} (--fail-on-missing)"
+    return report
 
 
 def pytest_report_header():

@@ -1,6 +1,7 @@
 """What several test modules share."""
 
 import gc
+import shutil
 import sys
 import textwrap
 import time
@@ -21,6 +22,11 @@ kernel void spin(global uint *data, uint rounds) {
     data[0] = state;
 }
 """
+
+
+def needs_program(name):
+    """A mark that skips without a program. Its reason is one that --fail-on-missing knows."""
+    return pytest.mark.skipif(shutil.which(name) is None, reason=f"{name} is not installed")
 
 
 def kernel(context, source, **options):

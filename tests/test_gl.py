@@ -383,7 +383,7 @@ def headless_gl():
         pytest.skip("moderngl is not installed")
     script = "import moderngl; moderngl.create_context(standalone=True, backend='egl')"
     if subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60).returncode:
-        pytest.skip("there is no headless EGL")
+        pytest.skip("a headless EGL is not installed")
 
 
 @pytest.mark.examples

@@ -21,8 +21,4 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
-      - name: Install the drivers and the libraries that tests compare with
-        run: |
-          sudo apt-get update
-          sudo apt-get install -y pocl-opencl-icd oclgrind clinfo libclblast1
       - run: .ci/run

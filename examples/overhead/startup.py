@@ -47,10 +47,16 @@ cl.enqueue_copy(queue, result, x)
 }
 
 
-def measure(bench: Bench) -> list[Row]:
+def pyopencl_platform_names() -> list[str]:
+    try:
+        return [platform.name for platform in pyopencl.get_platforms()]
+    except pyopencl.LogicError:  # its loader has found no driver
+        return []
 
+
+def measure(bench: Bench) -> list[Row]:
     device, platform = bench.device, bench.device.platform
-    if platform.name not in [each.name for each in pyopencl.get_platforms()]:
+    if platform.name not in pyopencl_platform_names():
         print("no start-up times: PyOpenCL does not find this device by itself", file=sys.stderr)
         return []
     position = f"{cl.platforms().index(platform)}:{platform.devices.index(device)}"

@@ -168,7 +168,7 @@ ON_LOAD = "#include <stdlib.h>\n#include <unistd.h>\n__attribute__((constructor)
 
 def compile_library(path, source, *flags):
     if shutil.which("cc") is None:
-        pytest.skip("needs a C compiler")
+        pytest.skip("a C compiler is not installed")
     command = ["cc", "-shared", "-fPIC", "-o", path, "-x", "c", "-", *flags]
     subprocess.run(command, input=source, text=True, check=True, timeout=60)
     return path

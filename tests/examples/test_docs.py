@@ -26,7 +26,7 @@ def test_blocks_run(page, run_python, device, tmp_path):
     needed = set(re.findall(r"^(?:import|from) (\w+)", PAGES[page], re.MULTILINE))
     needed |= {"mako"} if "pyopencl" in needed else set()
     if missing := [name for name in needed if importlib.util.find_spec(name) is None]:
-        pytest.skip(f"needs {missing}")
+        pytest.skip(f"{missing[0]} is not installed")
     (tmp_path / "page.py").write_text(PAGES[page], encoding="utf-8")
     script = f"""
         import os, runpy

@@ -32,11 +32,13 @@ cl_icd_dispatch table = {.clSetContextDestructorCallback = 0};
 
 @functools.cache
 def _why_not():
-    if sys.platform != "linux" or not shutil.which("cc"):
-        return "the fake driver needs Linux and a C compiler"
+    if sys.platform != "linux":
+        return "the fake driver needs Linux"
+    if not shutil.which("cc"):
+        return "the fake driver needs a C compiler, which is not installed"
     check = ["cc", "-fsyntax-only", "-xc", "-"]
     if subprocess.run(check, input=_HEADER_CHECK, text=True, capture_output=True).returncode:
-        return "the fake driver needs the OpenCL 3.0 headers"
+        return "the fake driver needs OpenCL 3.0's cl_icd.h, which is not installed"
     return None
 
 

@@ -1,9 +1,8 @@
 import os
-import shutil
 import subprocess
 import sys
 
-import pytest
+from helpers import needs_program
 
 SCRIPT = """
 import numpy as np, clwrap as cl
@@ -13,7 +12,7 @@ cl.Program(context, source).kernels["shift"].run(cl.CommandQueue(context), 4, np
 """
 
 
-@pytest.mark.skipif(not shutil.which("oclgrind"), reason="needs Oclgrind")
+@needs_program("oclgrind")
 def test_the_oclgrind_command_finds_a_kernels_overrun():
     environment = dict(os.environ, CLWRAP_DEVICE="", CLWRAP_LIBRARY="")
     command = ["oclgrind", sys.executable, "-c", SCRIPT]

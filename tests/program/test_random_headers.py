@@ -150,7 +150,7 @@ class Tree:
             #endif"""
 
 
-@pytest.mark.skipif(COMPILER is None, reason="needs a C compiler")
+@pytest.mark.skipif(COMPILER is None, reason="a C compiler is not installed")
 @pytest.mark.parametrize("seed", range(5))
 def test_the_device_and_the_c_compiler_agree(context, queue, tmp_path, seed):
     tree = Tree(seed)
