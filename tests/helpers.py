@@ -86,6 +86,7 @@ FEATURES = {
         "cl_khr_subgroups" in device.extensions
         or (device.numeric_version >= (2, 1) and device.max_num_sub_groups)
     ),
+    "profiling": lambda device: not is_rusticl(device, 22),
     "timers": _since((2, 1), lambda device: device.platform.host_timer_resolution),
     "OpenCL 2.1": _since((2, 1)),
     "OpenCL 3.0": _since((3, 0)),

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import is_rusticl
+from helpers import is_rusticl, require
 
 import clwrap as cl
 
@@ -79,12 +79,14 @@ def test_every_launch_and_transfer_is_recorded_in_order(context, kernels, buffer
         ("unmap", 1024),
         ("read", 512),
     ]
-    assert all(each["ph"] == "X" for each in found if each["name"] not in ("map", "unmap"))
+    phase = "i" if is_rusticl(context, 22) else "X"
+    assert all(each["ph"] == phase for each in found if each["name"] not in ("map", "unmap"))
     assert labels(path, "thread") == ["queue 1"]
     assert labels(path, "process") == [f"{queue.device.name} ({queue.device.platform.name})"]
 
 
 def test_times_are_those_of_the_events(context, kernels, buffer, path):
+    require(context, "profiling")
     with cl.trace(path) as trace:
         queue = cl.CommandQueue(context)
         events = [kernels["bump"](queue, 256, buffer) for _ in range(3)]
@@ -97,6 +99,7 @@ def test_times_are_those_of_the_events(context, kernels, buffer, path):
 
 
 def test_the_summary_keeps_a_kernel_apart_from_its_namesake(context, kernels, buffer):
+    require(context, "profiling")
     with cl.trace() as trace:
         queue = cl.CommandQueue(context)
         kernels["fill"](queue, 256, buffer)
@@ -156,6 +159,7 @@ def test_a_bad_path_is_reported_before_the_work(context, tmp_path):
 
 
 def test_the_context_may_close_inside_the_block(device, path):
+    require(device, "profiling")
     with cl.trace(path), cl.Context(device) as context:
         queue = cl.CommandQueue(context)
         cl.Buffer(context, 1024, np.int32).fill(queue, 1)
@@ -163,7 +167,7 @@ def test_the_context_may_close_inside_the_block(device, path):
 
 
 def test_devices_share_one_timeline(path):
-    # The timestamps of rusticl 22 are constants.
+    # rusticl 22 times nothing.
     contexts = [cl.Context(device) for device in cl.devices() if not is_rusticl(device, 22)]
     started = time.perf_counter()
     with cl.trace(path):
@@ -311,6 +315,7 @@ def test_a_forked_child_leaves_the_file_alone(run_python, path):
 
 
 def test_commands(context, kernels, asynchronous):
+    require(context, "profiling")
     data, other = (cl.Buffer.zeros(context, 8, np.int32) for _ in range(2))
     gate = cl.UserEvent(context)
     with cl.trace() as trace, cl.CommandQueue(context) as held, cl.CommandQueue(context) as queue:

@@ -22,7 +22,7 @@ from clwrap._runtime.pickling import pickled_as_public
 from clwrap._runtime.process import Drivers
 from clwrap._runtime.threads import pause
 from clwrap._runtime.warn import warn_caller
-from clwrap.errors import OpenCLError
+from clwrap.errors import OpenCLError, UnsupportedError
 
 __all__ = ["Trace", "TracedCommand", "trace"]
 
@@ -103,12 +103,11 @@ class _Pending:
 
     def _times(self, span: Span) -> tuple[int, int] | None:
         first, last = span
+        api, quirks = self.state.api, self.state.quirks
         try:
-            whole = profile_of(self.state.context, first, last)
-            final = whole if first is last else profile_of(self.state.context, last, last)
-        except OpenCLError:
-            return None
-        if not 0 < whole.start <= whole.end:  # what a driver that did not time it answers
+            whole = profile_of(api, quirks, first, last)
+            final = whole if first is last else profile_of(api, quirks, last, last)
+        except (OpenCLError, UnsupportedError):
             return None
         clock = self.record.track.clock
         clock.observe(final.end, time.perf_counter_ns())
@@ -126,7 +125,7 @@ class TracedCommand(NamedTuple):
     nbytes: int
     """The bytes that it moves; 0 for a kernel."""
     duration: int | None
-    """Its nanoseconds on the device. None if it has failed, has not ended or was not profiled."""
+    """Its nanoseconds on the device. None if it has failed, has not ended or was not timed."""
 
 
 class Trace:

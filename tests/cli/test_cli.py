@@ -21,6 +21,7 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's I
 SELF_TESTS = [
     "memory",
     "queues",
+    "profiling",
     "scalar arguments",
     "vector arguments",
     "images",

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from helpers import is_simulator, skip_on_rusticl
+from helpers import is_simulator, require, skip_on_rusticl
 
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -23,6 +23,8 @@ def test_blocks_run(page, run_python, device, tmp_path):
         pytest.skip("too slow on a simulator")
     if "Program.link" in PAGES[page]:
         skip_on_rusticl(device, "cannot link objects that it gave different SPIR-V versions")
+    if ".profile" in PAGES[page]:
+        require(device, "profiling")
     needed = set(re.findall(r"^(?:import|from) (\w+)", PAGES[page], re.MULTILINE))
     needed |= {"mako"} if "pyopencl" in needed else set()
     if missing := [name for name in needed if importlib.util.find_spec(name) is None]:

@@ -3,13 +3,15 @@
 import asyncio
 import queue as queues
 import threading
+import time
 import tracemalloc
 
 import numpy as np
 import pytest
-from helpers import eventually, ints, require
+from helpers import eventually, ints, is_rusticl, require
 
 import clwrap as cl
+from clwrap._driver.quirks import Quirks
 
 PATIENCE = 30
 
@@ -33,7 +35,34 @@ def test_status_and_type(context, queue, kernels):
     assert repr(event) == "<Event COMPLETE>"
 
 
+def test_a_duration_is_right_or_absent(context, asynchronous):
+    with cl.trace() as trace, cl.CommandQueue(context) as queue:
+        started = time.perf_counter_ns()
+        event = cl.Buffer(context, 1 << 22, np.int32).fill(queue, 1)
+        event.wait()
+        elapsed = time.perf_counter_ns() - started
+        if is_rusticl(context, 22):
+            with pytest.raises(cl.UnsupportedError, match=r"not timed.*cl\.benchmark"):
+                _ = event.profile
+            duration = None
+        else:
+            duration = event.profile.duration
+            assert 100 < duration < elapsed
+    assert trace.commands[-1].duration == duration
+
+
+def test_the_ticks_of_apple_silicon_become_nanoseconds(context, device, monkeypatch):
+    require(context, "profiling")
+    event = ints(context, 1 << 16).fill(cl.CommandQueue(context, profiling=True), 1)
+    ticks = event.profile
+    apple = Quirks("Apple", "1.2 1.0", is_cpu=False, vendor="Apple")
+    monkeypatch.setattr(device._quirks, "ticks_per_microsecond", apple.ticks_per_microsecond)
+    assert event.profile == tuple(count * 125 // 3 for count in ticks)
+    assert Quirks("Apple", "1.2", is_cpu=False, vendor="AMD").ticks_per_microsecond == 1000
+
+
 def test_profile(context, queue, kernels):
+    require(context, "profiling")
     profiled, buffer = cl.CommandQueue(context, profiling=True), ints(context, (4, 4))
     for event in (
         kernels["spin"](profiled, 1, buffer.view(np.uint32), 1000),

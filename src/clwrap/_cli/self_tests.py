@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -73,7 +74,7 @@ def _memory(context: cl.Context) -> None:
 
 def _queues(context: cl.Context) -> None:
     unordered = cl.QueueProperties.OUT_OF_ORDER in context.devices[0].queue_properties
-    first = cl.CommandQueue(context, profiling=True)
+    first = cl.CommandQueue(context)
     second = cl.CommandQueue(context, out_of_order=unordered)
     source, target = (cl.Buffer(context, _COUNT, np.int32) for _ in range(2))
     data = np.arange(_COUNT, dtype=np.int32)
@@ -81,8 +82,15 @@ def _queues(context: cl.Context) -> None:
     source.copy_to(second, target, wait_for=written)
     second.barrier()
     _expect("a copy that waits for another queue", target.read(second), data)
-    if not 0 < written.profile.start <= written.profile.end:
-        raise Mismatch(f"the timings are out of order: {written.profile}")
+
+
+def _profiling(context: cl.Context) -> None:
+    queue, buffer = cl.CommandQueue(context, profiling=True), cl.Buffer(context, _COUNT, np.int32)
+    started = time.perf_counter_ns()
+    times = buffer.fill(queue, 1).profile
+    elapsed = time.perf_counter_ns() - started
+    if times.duration > elapsed + context.devices[0].profiling_timer_resolution:
+        raise Mismatch(f"a fill that ended within {elapsed} ns is said to take {times.duration}")
 
 
 def _scalar_arguments(context: cl.Context) -> None:
@@ -144,6 +152,7 @@ def _native_kernels(context: cl.Context) -> None:
 TESTS: dict[str, Callable[[cl.Context], None]] = {
     "memory": _memory,
     "queues": _queues,
+    "profiling": _profiling,
     "scalar arguments": _scalar_arguments,
     "vector arguments": _vector_arguments,
     "images": _images,

@@ -10,9 +10,10 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
-from clwrap._driver.api import error_for, query
+from clwrap._driver.api import Api, error_for, query
 from clwrap._driver.handle import Handle, own
 from clwrap._driver.info import Info, member, number
+from clwrap._driver.quirks import Quirks
 from clwrap._driver.resource import Resource, foreign, retain_if
 from clwrap._queue.event_bridge import FAILED, cancel_at_exit, follow_driver, mirror_in_driver
 from clwrap._queue.held import HostOutcome
@@ -34,7 +35,7 @@ from clwrap._runtime.process import Drivers
 from clwrap._runtime.signals import uninterruptible
 from clwrap._runtime.threads import Job, deadline_after
 from clwrap.enums import CommandType, EventStatus
-from clwrap.errors import Error, OpenCLError
+from clwrap.errors import Error, OpenCLError, UnsupportedError
 
 
 @pickled_as_public
@@ -142,7 +143,11 @@ class Event(Resource):
 
     @property
     def profile(self) -> Profile:
-        """The command's timings. This waits for it, and its queue needs `profiling=True`."""
+        """The command's timings. This waits for it, and its queue needs `profiling=True`.
+
+        Raises:
+            UnsupportedError: The driver has not timed the command.
+        """
         self.wait()
         last = self._open()
         span = self._host_outcome.span if self._host_outcome is not None else None
@@ -152,10 +157,10 @@ class Event(Resource):
                 "clGetEventProfilingInfo",
                 "only commands on a CommandQueue(context, profiling=True) have timings",
             )
-        times = profile_of(self._context, *(span or (last, last)))
-        start = times.start or times.end  # drivers leave some stages of a marker at 0
-        submitted = times.submitted or start
-        return Profile(times.queued or submitted, submitted, start, times.end)
+        quirks = self._context._quirks if self._state is None else self._state.quirks
+        times = profile_of(self._context._api, quirks, *(span or (last, last)))
+        submitted = times.submitted or times.start  # drivers leave some stages of a marker at 0
+        return Profile(times.queued or submitted, submitted, times.start, times.end)
 
     def wait(self, timeout: float | None = None) -> None:
         """Wait for the command to end, and raise its error if it failed.
@@ -449,15 +454,21 @@ def _wrap_foreign(ptr: int, retain: bool, context: Context | None) -> Event:
     return event
 
 
-def profile_of(context: Context, first: Handle, last: Handle) -> Profile:
-    def read(event: Handle, stage: int) -> int:
-        time = ffi.new("cl_ulong *")
-        context._api.clGetEventProfilingInfo(event, stage, 8, time, ffi.NULL)
-        return int(time[0])
+def profile_of(api: Api, quirks: Quirks, first: Handle, last: Handle) -> Profile:
+    """The times from one event to another, in nanoseconds. Raises if the driver has none."""
 
-    return Profile(
-        read(first, c.CL_PROFILING_COMMAND_QUEUED),
-        read(first, c.CL_PROFILING_COMMAND_SUBMIT),
-        read(first, c.CL_PROFILING_COMMAND_START),
-        read(last, c.CL_PROFILING_COMMAND_END),
-    )
+    def read(event: Handle, stage: int) -> int:
+        ticks = ffi.new("cl_ulong *")
+        api.clGetEventProfilingInfo(event, stage, 8, ticks, ffi.NULL)
+        return int(ticks[0]) * 1000 // quirks.ticks_per_microsecond
+
+    # A marker may have no start, but it takes no time.
+    start = read(first, c.CL_PROFILING_COMMAND_START) or read(first, c.CL_PROFILING_COMMAND_END)
+    end = read(last, c.CL_PROFILING_COMMAND_END)
+    if not 0 < start <= end or (start, end) == quirks.made_up_start_and_end:
+        raise UnsupportedError(
+            f"the driver of {api.name!r} has not timed the command. cl.benchmark times commands "
+            "by the host's clock instead"
+        )
+    queued = read(first, c.CL_PROFILING_COMMAND_QUEUED)
+    return Profile(queued, read(first, c.CL_PROFILING_COMMAND_SUBMIT), start, end)
