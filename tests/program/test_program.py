@@ -57,7 +57,9 @@ def test_names_of_built_in_functions_are_kept(context, queue):
         kernel.clone().run(queue, 1, out, value)
         assert out[0] == value
     drivers_name = program.info(CL_PROGRAM_KERNEL_NAMES).rstrip(b"\0").decode()  # PoCL's differs
-    assert program.kernels[drivers_name] is program.kernels["step"]
+    assert (drivers_name in program.kernels) == (drivers_name == "step")
+    with pytest.raises(TypeError, match="has no parameter '_cl_min'"):
+        kernel.run(queue, 1, out, _cl_min=1)
 
 
 def test_a_missing_kernel_lists_the_others(program):

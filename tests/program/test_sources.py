@@ -43,7 +43,13 @@ def test_encodings_and_line_ends(context, queue, tmp_path):
     defines = {"ANSWER": " + ".join(f"BIT{n}" for n in range(len(forms)))}
     program = cl.Program.from_file(context, [*paths, tmp_path / "main.cl"], defines=defines)
     assert answer(program, queue) == 127
-    assert program.source.count("// café\n") == len(forms)
+    assert program.source.count("// café\n") == len(forms) - 1
+
+
+def test_a_latin_1_literal_keeps_its_byte(context, queue, tmp_path):
+    path = tmp_path / "main.cl"
+    path.write_bytes(f"#define ANSWER (uchar)'é' // é\n{ANSWER}".encode("latin-1"))
+    assert answer(cl.Program.from_file(context, path), queue) == 0xE9
 
 
 def test_includes_are_found_in_awkward_folders(context, queue, tmp_path):

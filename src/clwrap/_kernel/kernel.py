@@ -111,7 +111,7 @@ class Kernel(Resource, _Launchable):
         kernel = cls.__new__(cls)
         kernel._name, kernel._context, kernel._devices = name, context, devices
         kernel._parameters, kernel._program = parameters, weakref.ref(program)
-        kernel._names = Names(name, parameters, context._api.quirks.prefix_of_built_in_names)
+        kernel._names = Names(name, parameters)
         kernel._starting = RLock()
         kernel._attach(context._api, handle, program)
         context._adopt(kernel)  # it may outlive its program

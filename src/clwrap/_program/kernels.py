@@ -64,14 +64,12 @@ class Kernels(Mapping[str, Kernel]):
             return kernel
         if name not in self:
             raise KeyError(self._explain_missing(name))
-        name = name if name in program._kernel_names() else name.removeprefix(program._prefix)
         with program._lock:
             kernel = program._kernels.get(name)
             return self._make(name) if kernel is None or kernel.closed else kernel
 
     def __contains__(self, name: object) -> bool:
-        names = self._program._kernel_names()
-        return name in names or name in names.values()
+        return name in self._program._kernel_names()
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._program._kernel_names())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 import os
 import re
 from collections.abc import Callable, Iterable
@@ -40,10 +40,8 @@ class SourceFile:
     def read(cls, path: str) -> SourceFile:
         with open(path, "rb") as file:
             data = file.read()
-        try:
-            text = data.decode(_encoding(data))
-        except UnicodeDecodeError:
-            text = data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
+        # Like JSON, source begins with ASCII. A stray byte becomes C's own escape for it, \xe9.
+        text = data.decode(json.detect_encoding(data), "backslashreplace")
         return cls(path, text, os.path.dirname(path), is_on_disk=True)
 
     @cached_property
@@ -71,15 +69,6 @@ class SourceFile:
             parts += [self.text[position:start], new, "\n" * lost_lines]
             position = stop
         return "".join([*parts, self.text[position:]])
-
-
-def _encoding(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    # Source starts with an ASCII character, so a zero byte gives away UTF-16 without a mark.
-    return {0: "utf-16-be", 1: "utf-16-le"}.get(data.find(0, 0, 2), "utf-8")
 
 
 def _normalize(text: str, name: str) -> str:
