@@ -191,6 +191,7 @@ def test_staging_makes_do_with_the_pinned_memory_that_it_gets(pinned_mib):
     fake.limit_memory(pinned=pinned_mib * MIB)
     data = np.arange(8 * MIB + 1, dtype=np.int32)
     x = cl.Buffer(queue.context, data.shape, data.dtype)
+    os.environ["CLWRAP_STAGING"] = "1"
     x.write(queue, data)
     same(x.read(queue), data)
     for function in ("clEnqueueWriteBuffer", "clEnqueueReadBuffer"):

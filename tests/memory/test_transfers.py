@@ -1,12 +1,14 @@
 """Transfers and copies of scattered elements, and their order among other commands."""
 
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from helpers import FEATURE_OF_CLASS, require
 
 import clwrap as cl
+from clwrap._memory import staging
 
 NUMBERS = np.arange(6 * 6 * 6, dtype=np.int32).reshape(6, 6, 6)
 SIX_ELEMENTS = [
@@ -124,3 +126,40 @@ def test_a_queue_that_is_made_after_a_write_sees_it(run_python):
             with cl.CommandQueue(context) as reader:
                 assert buffer.read(reader) == number
     """)
+
+
+def test_large_transfers_take_the_faster_route(device, monkeypatch, asynchronous):
+    """On a clock by which staging wins the reads and loses the writes, until the host changes."""
+    now, routes, slow_routes = [0.0], [], {"staged write", "driver read"}
+    move = staging.StagedTransfer._move
+
+    def timed_move(transfer, queue, start, data, *event):
+        route = "staged" if transfer._chunks else "driver"
+        route += " write" if transfer._upload else " read"
+        now[0] += data.size * (3 if route in slow_routes else 2 if "write" in route else 1)
+        routes.extend([] if start else [route])
+        move(transfer, queue, start, data, *event)
+
+    monkeypatch.setenv("CLWRAP_STAGING", "")
+    monkeypatch.setattr(staging, "time", SimpleNamespace(perf_counter=lambda: now[0]))
+    monkeypatch.setattr(staging.StagedTransfer, "_move", timed_move)
+    monkeypatch.setattr(staging, "_DRIVER_PIECE", 5 << 20)
+    with cl.Context(device) as context:
+        context._all_discrete = True
+        queue, data = cl.CommandQueue(context), np.arange((4 << 20) + 3, dtype=np.int32)
+        buffer = cl.Buffer(context, data.shape, data.dtype)
+
+        def round_trips(count):
+            routes.clear()
+            for _ in range(count):
+                data[:] += 1
+                buffer.write(queue, data)
+                assert np.array_equal(buffer.read(queue), data)
+            return set(routes)
+
+        assert round_trips(2) == {"driver write", "driver read"}
+        assert round_trips(2) == {"staged write", "staged read"}
+        assert round_trips(4) == {"driver write", "staged read"}
+        slow_routes.symmetric_difference_update({"staged write", "driver write"})
+        round_trips(26)
+        assert round_trips(2) == {"staged write", "staged read"}
