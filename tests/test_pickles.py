@@ -30,6 +30,15 @@ def test_a_device_pickled_by_the_first_release_loads(device):
     assert pickle.loads(stored).name == device.name
 
 
+@pytest.mark.parametrize(
+    "path",
+    ["_context.Context", "_event.wait", "_kernel.native.NativeKernel", "_selection.select_device"],
+)
+def test_classes_and_functions_pickled_by_the_first_release_load(path):
+    module, name = path.rsplit(".", 1)
+    assert pickle.loads(f"cclwrap.{module}\n{name}\n.".encode()) is getattr(cl, name)
+
+
 def test_values_pickled_by_the_first_release_load(run_python):
     # In a new process, where nothing has imported clwrap before pickle does.
     loaded = run_python(f"""

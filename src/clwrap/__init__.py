@@ -5,12 +5,12 @@ is first used, so a program pays only for the parts that it needs.
 """
 
 import importlib
-import sys
 from types import ModuleType
 from typing import TYPE_CHECKING
 
 # Registers the exit handler now, so that it runs after those that the program registers later.
 from clwrap import _lifecycle  # noqa: F401
+from clwrap._runtime import old_names as _old_names
 
 if TYPE_CHECKING:
     from clwrap import array as array
@@ -35,8 +35,7 @@ _LAYERS = (
 )
 _SUBMODULES = ("array", "enums", "errors", "gl", "interop", "types")
 
-# The pickles of clwrap 1.0 look for Profile, Version and NameVersion in these modules.
-sys.modules["clwrap._event"] = sys.modules["clwrap._info"] = sys.modules[__name__]
+_old_names.register()
 
 
 def _exports(layer: str) -> dict[str, object]:

@@ -6,5 +6,4 @@ from clwrap._device.device import Platform as Platform
 from clwrap._device.device import platforms as platforms
 from clwrap._device.selection import devices as devices
 from clwrap._device.selection import select_device as select_device
-
-_find_device = Device._unpickle  # the name in the pickles of clwrap 1.0
+from clwrap._runtime.old_names import _find_device as _find_device

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections.abc import Callable, Iterable
@@ -38,6 +37,8 @@ class SourceFile:
 
     @classmethod
     def read(cls, path: str) -> SourceFile:
+        import json
+
         with open(path, "rb") as file:
             data = file.read()
         # Like JSON, source begins with ASCII. A stray byte becomes C's own escape for it, \xe9.
