@@ -18,7 +18,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 
 SDIST_FOLDERS = ("docs/", "examples/", "src/", "tests/", "tools/")
-SDIST_FILES = {"LICENSE", "MANIFEST.in", "README.md", "mkdocs.yml", "pyproject.toml", "setup.py"}
+SDIST_FILES = {"CHANGELOG.md", "LICENSE", "README.md"}
+SDIST_FILES |= {"MANIFEST.in", "mkdocs.yml", "pyproject.toml", "setup.py"}
 SDIST_METADATA = r"PKG-INFO|setup\.cfg|src/clwrap\.egg-info/.*"
 WHEEL_METADATA = r"clwrap-[^/]+\.dist-info/.*"
 C_MODULE = r"clwrap/_speedups\.[^/]*(so|pyd)"
