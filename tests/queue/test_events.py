@@ -55,10 +55,10 @@ def test_the_ticks_of_apple_silicon_become_nanoseconds(context, device, monkeypa
     require(context, "profiling")
     event = ints(context, 1 << 16).fill(cl.CommandQueue(context, profiling=True), 1)
     ticks = event.profile
-    apple = Quirks("Apple", "1.2 1.0", is_cpu=False, vendor="Apple")
+    apple = Quirks("Apple", "1.2 1.0", is_cpu=False, device_name="Apple M1")
     monkeypatch.setattr(device._quirks, "ticks_per_microsecond", apple.ticks_per_microsecond)
     assert event.profile == tuple(count * 125 // 3 for count in ticks)
-    assert Quirks("Apple", "1.2", is_cpu=False, vendor="AMD").ticks_per_microsecond == 1000
+    assert Quirks("Apple", "1.2", is_cpu=False, device_name="Iris").ticks_per_microsecond == 1000
 
 
 def test_profile(context, queue, kernels):

@@ -221,7 +221,7 @@ class Device(DeviceInfo):
 
     @cached_property
     def _quirks(self) -> Quirks:
-        return Quirks(self._api.name, self.driver_version, self._is_cpu, self.vendor)
+        return Quirks(self._api.name, self.driver_version, self._is_cpu, self._label)
 
     def _query(self, parameter: int) -> bytes:
         handle = self._open()

@@ -29,7 +29,11 @@ class Quirks:
     """The quirks of one device. Given only a platform's name, those of all its devices."""
 
     def __init__(
-        self, platform_name: str, driver_version: str = "", is_cpu: bool = True, vendor: str = ""
+        self,
+        platform_name: str,
+        driver_version: str = "",
+        is_cpu: bool = True,
+        device_name: str = "",
     ) -> None:
         driver = short_name(platform_name)
         major = int(match[0]) if (match := re.search(r"\d+", driver_version)) else 0
@@ -71,7 +75,7 @@ class Quirks:
 
         self.made_up_start_and_end = (2, 3) if rusticl else None
         """rusticl 22.3: it times nothing, and gives every command these two times."""
-        is_apple_gpu = driver == "Apple" and vendor == "Apple" and not is_cpu
+        is_apple_gpu = driver == "Apple" and device_name.startswith("Apple") and not is_cpu
         self.ticks_per_microsecond = 24 if is_apple_gpu else 1000
         """Apple silicon, as reported of the M1 Pro in OpenMM's issue 2489, but not tested: an
         event's times count the ticks of a 24 MHz clock, and not nanoseconds."""
