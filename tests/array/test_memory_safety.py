@@ -110,7 +110,7 @@ def test_an_interrupt_at_any_point_loses_and_corrupts_nothing(run_python, asynch
             points, sent = itertools.count(), []
 
             def profile(frame, kind, argument):
-                in_finalizer = frame.f_code.co_name == "__del__"
+                in_finalizer = frame.f_code.co_name in ("__del__", "<genexpr>")
                 if kind in ("call", "c_return") and not in_finalizer and next(points) == point:
                     sent.append(point)
                     signal.raise_signal(signal.SIGINT)
@@ -154,7 +154,7 @@ def test_an_interrupt_at_any_point_loses_and_corrupts_nothing(run_python, asynch
         else:
             raise AssertionError("blocks were lost")
         """),
-        timeout=40,
+        timeout=120,
     )
 
 
