@@ -78,7 +78,8 @@ def cast(data: Any, dtype: DType, *, wraps: bool) -> Array:
             array = np.asarray(data, object)
         if array.dtype.kind in "fO" or (array.dtype.kind in "iu" and (is_python or not wraps)):
             for extreme in (array.min(), array.max()):
-                _check_range(extreme if extreme in (math.inf, -math.inf) else int(extreme), dtype)
+                is_infinite = extreme in (math.inf, -math.inf)
+                _check_range(float(extreme) if is_infinite else int(extreme), dtype)
     with np.errstate(over="ignore"):
         return array.astype(dtype)
 
