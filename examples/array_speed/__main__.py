@@ -2,96 +2,138 @@
 
 import argparse
 import json
+import sys
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-from jobs import MAIN, SWEEP
-from libraries import MAKERS, Library, installed
-from timing import first_call, measure
+import jobs
+import operations
+import programs
+from libraries import MAKERS, default_rivals
+from rows import Row
+from table import Table
+from timing import Failures, first_call, measure
 
 import clwrap as cl
 
-Times = dict[str, float]
+TABLES = {
+    "programs": "whole programs, plain and fused",
+    "operations": "indexing, joining, tiny arrays and odd sizes",
+    "sweep": "awkward layouts",
+}
+FIRST_CALL = "a first call"
 
 
-def ratio(times: Times) -> float:
-    """Our time over the faster of PyTorch's and CuPy's or, without those, over NumPy's."""
-    on_gpu = [times[name] for name in ("PyTorch", "CuPy") if name in times]
-    return times["clwrap"] / min(on_gpu, default=times.get("NumPy", np.nan))
-
-
-def heading(libraries: list[Library], last: str = "") -> None:
-    names = "".join(f"{each.name:>10}" for each in libraries)
-    print(f"\n{'ms':56}{names}{'ratio':>8}  {last}")
-
-
-def show(label: str, times: Times, libraries: list[Library], last: str = "") -> None:
-    cells = [f"{1e3 * times[each.name]:.4g}" if each.name in times else "" for each in libraries]
-    row = "".join(f"{cell:>10}" for cell in cells)
-    against = f"{ratio(times):.2f}" if len(times) > 1 else ""
-    print(f"{label:56}{row}{against:>8}  {last}", flush=True)
-
-
-def main_table(libraries: list[Library], side: int, rounds: int) -> dict[str, Times]:
-    heading(libraries, "of the copy rate")
-    rows: dict[str, Times] = {}
-    for job in MAIN:
-        times = rows[job.label] = measure(job, libraries, side, rounds)
-        copying = min(seconds for name, seconds in rows["copy"].items() if name != "NumPy")
-        share = job.passes / 2 * copying / times["clwrap"]
-        show(job.label, times, libraries, f"{share:.0%}" if share else "")
-    return rows
-
-
-def sweep(libraries: list[Library], side: int, rounds: int) -> dict[str, Times]:
-    by_name = {each.name: each for each in libraries}
-    pair = [by_name["clwrap"], by_name.get("PyTorch", by_name["NumPy"])]
-    heading(pair)
-    rows = {}
-    for job in sorted(SWEEP, key=lambda job: job.dtype):
-        is_wide = np.dtype(job.dtype).itemsize > 4
-        rows[job.label] = measure(job, pair, side // 2 if is_wide else side, rounds)
-        show(job.label, rows[job.label], pair)
-    print("\nThe worst five:")
-    for label in sorted(rows, key=lambda label: -ratio(rows[label]))[:5]:
-        show(label, rows[label], pair)
-    return rows
-
-
-def main() -> None:
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="array_speed", description=__doc__)
+    parser.set_defaults(table="main")
+    tables = parser.add_mutually_exclusive_group()
+    for name, about in TABLES.items():
+        tables.add_argument(
+            f"--{name}", dest="table", action="store_const", const=name, help=f"time {about}"
+        )
     parser.add_argument("--device", help="a query such as gpu, 0:1 or part of a name")
-    parser.add_argument("--sweep", action="store_true", help="time awkward layouts instead")
-    parser.add_argument("--quick", action="store_true", help="small arrays, beside NumPy alone")
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        action="extend",
+        metavar="WORD",
+        help="only the rows that have one of these in their label",
+    )
+    parser.add_argument(
+        "--libraries",
+        nargs="+",
+        choices=["clwrap", "torch", "cupy", "pyopencl", "numpy"],
+        help="the contenders, of which clwrap is always one",
+    )
+    parser.add_argument("--compile", action="store_true", help="add torch.compile to --programs")
+    parser.add_argument("--quick", action="store_true", help="small arrays, once, beside NumPy")
     parser.add_argument("--json", metavar="FILE", help="save the median seconds of each row")
     parser.add_argument("--plot", metavar="FILE", help="save a chart")
     arguments = parser.parse_args()
+    if arguments.compile and arguments.table != "programs":
+        parser.error("--compile needs --programs")
+    return arguments
+
+
+def contenders(arguments: argparse.Namespace, device: cl.Device) -> list[str]:
+    names = {"clwrap"}
+    if arguments.libraries or arguments.quick:
+        names.update(arguments.libraries or ["numpy"])
+    else:
+        rivals = default_rivals(device)
+        names.update(rivals[:1] if arguments.table == "sweep" else rivals)
+    if arguments.table != "main":
+        names.discard("pyopencl")
+    if arguments.table == "programs":
+        names.add("fused")
+    if arguments.compile:
+        names.add("torch.compile")
+    return [name for name in MAKERS if name in names]
+
+
+def rows_for(arguments: argparse.Namespace, device: cl.Device, modules: list[str]) -> Iterator[Row]:
+    is_cpu = cl.DeviceType.CPU in device.type
+    if arguments.table in ("main", "sweep"):
+        side = 96 if arguments.quick else 4096 if is_cpu else 8192
+        print(f"Arrays have {side} x {side} elements, unless a row says otherwise.")
+        return jobs.main_rows(side) if arguments.table == "main" else jobs.sweep_rows(side)
+    scale = "small" if arguments.quick else "medium" if is_cpu or "numpy" in modules else "large"
+    return programs.rows(scale) if arguments.table == "programs" else operations.rows(scale)
+
+
+def is_chosen(label: str, words: list[str] | None) -> bool:
+    return not words or any(word.lower() in label.lower() for word in words)
+
+
+def run(arguments: argparse.Namespace, device: cl.Device, failures: Failures) -> Table:
+    libraries = {}
+    for module in contenders(arguments, device):
+        with failures.noting(module):
+            libraries[module] = MAKERS[module](device)
+    rows = rows_for(arguments, device, list(libraries))
+    is_main, is_sweep = arguments.table == "main", arguments.table == "sweep"
+    table = Table(
+        [each.name for each in libraries.values()],
+        label_width=56 if is_sweep else 38,
+        last_heading="of the copy rate" if is_main else "",
+    )
+    for row in rows:
+        if is_chosen(row.label, arguments.only):
+            times = measure(row, list(libraries.values()), 1 if arguments.quick else 5, failures)
+            table.add(row.label, times, row.passes)
+    if is_main and not arguments.quick and is_chosen(FIRST_CALL, arguments.only):
+        with failures.noting(FIRST_CALL):
+            building = [module for module in ("clwrap", "cupy") if module in libraries]
+            times = {libraries[each].name: first_call(each, device.name) for each in building}
+            table.add(FIRST_CALL, times)
+    table.sum_up(worst_count=5 if is_sweep else 1)
+    return table
+
+
+def main() -> None:
+    arguments = parse_arguments()
     warnings.filterwarnings("ignore", module="pyopencl")  # about drivers' routine chatter
     try:
         device = cl.select_device(arguments.device)
     except cl.NoDeviceError as error:
-        parser.exit(1, f"{error}\n")
+        sys.exit(str(error))
     title = f"{device.name} ({device.platform.name})"
-    side, rounds = 4096 if cl.DeviceType.CPU in device.type else 8192, 7
-    modules = installed(device)
-    if arguments.quick:
-        side, rounds, modules = 96, 1, ["clwrap", "numpy"]
-    libraries = [MAKERS[module](device) for module in modules]
-    print(f"{title}, {side} x {side} elements")
-    rows = (sweep if arguments.sweep else main_table)(libraries, side, rounds)
-    if not arguments.sweep and not arguments.quick:
-        pairs = zip(modules, libraries, strict=True)
-        building = {each.name: module for module, each in pairs if module in ("clwrap", "cupy")}
-        times = {name: first_call(module, device.name) for name, module in building.items()}
-        rows["a first call"] = times
-        show("a first call", times, libraries)
+    print(title)
+    failures = Failures()
+    rows = run(arguments, device, failures).rows
+    if not rows:
+        sys.exit(f"no row has {' or '.join(arguments.only)} in its label")
     if arguments.json:
-        Path(arguments.json).write_text(json.dumps({"device": title, "rows": rows}, indent=1))
+        saved = {"device": title, "rows": rows, "failures": failures}
+        Path(arguments.json).write_text(json.dumps(saved, indent=1))
     if arguments.plot:
         import chart
 
         chart.draw(title, rows, arguments.plot)
+    if failures:
+        sys.exit("\n".join(["\nFailed:", *failures]))
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 from matplotlib.figure import Figure
 
 STYLES = {
+    "fused": ("#1f6fb2", "D"),
+    "torch.compile": ("#8e5bb5", "v"),
     "PyTorch": ("#d1495b", "o"),
     "CuPy": ("#2a9d6f", "s"),
     "PyOpenCL": ("#e9a03b", "^"),
@@ -11,6 +13,7 @@ STYLES = {
 
 
 def draw(title: str, rows: dict[str, dict[str, float]], path: str) -> None:
+    rows = {label: row for label, row in rows.items() if "clwrap" in row}
     figure = Figure(figsize=(9, 1.2 + 0.25 * len(rows)), layout="constrained")
     axes = figure.subplots()
     axes.axvline(1, color="#1f6fb2", label="clwrap")

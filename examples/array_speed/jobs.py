@@ -1,6 +1,13 @@
-"""The work to time. Each job is Python source, which every library runs."""
+"""The main table and the sweep. Each job is Python source, which every library runs."""
 
-from typing import NamedTuple
+import functools
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from libraries import Library
+from rows import Call, Row, close, uniform_too
 
 
 class Job(NamedTuple):
@@ -77,3 +84,54 @@ SWEEP = [
     Job("x.T @ y", "-1, 16"),
     Job("x @ y", "-1, 8, 8"),
 ]
+
+
+@functools.lru_cache(maxsize=4)
+def elements(count: int, dtype: str, seed: int) -> Any:
+    rng = np.random.default_rng(seed)
+    if np.dtype(dtype).kind == "i":
+        return rng.integers(0, np.iinfo(dtype).max, count, dtype)
+    real = np.finfo(dtype).dtype
+    return rng.random(count * np.dtype(dtype).itemsize // real.itemsize, real).view(dtype)
+
+
+@functools.lru_cache(maxsize=16)
+def uploaded(library: Library, count: int, dtype: str, seed: int) -> Any:
+    """No job writes to its inputs, so all can view the same ones."""
+    return library.upload(elements(count, dtype, seed))
+
+
+def call_for(job: Job, side: int, library: Library) -> Call | None:
+    code = job.code
+    if library.name == "PyOpenCL":
+        if job.pyopencl is None:
+            return None
+        code = job.pyopencl or code
+    function = eval(f"lambda x, y=None: {code}", {"xp": library.xp, "n": side, **library.extras})
+    if job.fused and library.name == "clwrap":
+        function = library.xp.fuse(function)
+    shape = list(eval(f"({job.shape},)", {"n": side}))
+    if -1 in shape:
+        shape[shape.index(-1)] = side * side // -math.prod(shape)
+    seeds = range(2 if "y" in job.code.replace("copy", "") else 1)
+    lines = [uploaded(library, side * side, job.dtype, seed) for seed in seeds]
+    return functools.partial(
+        function, *(line[: math.prod(shape)].reshape(*shape) for line in lines)
+    )
+
+
+def row_for(job: Job, side: int) -> Row:
+    agree = uniform_too if job.code.startswith("random") else close
+    long_sum = job.dtype == "float32" and "sum(x" in job.code
+    return Row(job.label, functools.partial(call_for, job, side), agree, job.passes, long_sum)
+
+
+def main_rows(side: int) -> Iterator[Row]:
+    for job in MAIN:
+        yield row_for(job, side)
+
+
+def sweep_rows(side: int) -> Iterator[Row]:
+    for job in sorted(SWEEP, key=lambda job: job.dtype):
+        is_wide = np.dtype(job.dtype).itemsize > 4
+        yield row_for(job, side // 2 if is_wide else side)

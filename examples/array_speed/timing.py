@@ -1,6 +1,6 @@
-"""Timing a job in several libraries, which take turns, and checking that they agree."""
+"""Timing a row in several libraries, which take turns, and checking that they agree."""
 
-import functools
+import contextlib
 import math
 import os
 import random
@@ -9,16 +9,22 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+import traceback
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jobs import Job
 from libraries import Library
+from rows import Call, Row
+
+Times = dict[str, float]
+Sample = tuple[tuple[int, ...], Any]
 
 BATCH_SECONDS = 0.01
 SLOW_SECONDS = 0.03  # a call this long needs fewer rounds
+MOST_TRUSTED = ("PyTorch", "CuPy", "NumPy", "PyOpenCL", "clwrap", "torch.compile", "fused")
 
 FIRST_CALLS = """
 import statistics, sys, time, numpy as np, clwrap as cl, libraries
@@ -26,77 +32,92 @@ library = libraries.MAKERS[sys.argv[1]](cl.select_device(sys.argv[2]))
 x, times = library.upload(np.ones(1024, np.float32)), []
 for name in "abs sin exp tanh sqrt floor".split():
     start = time.perf_counter()
-    library.download(getattr(library.xp, name)(x))
+    library.download(getattr(library.xp, name)(x), 1)
     times.append(time.perf_counter() - start)
 print(statistics.median(times[1:]))
 """
 
 
-@functools.lru_cache(maxsize=4)
-def elements(count: int, dtype: str, seed: int) -> Any:
-    rng = np.random.default_rng(seed)
-    if np.dtype(dtype).kind == "i":
-        return rng.integers(0, np.iinfo(dtype).max, count, dtype)
-    real = np.finfo(dtype).dtype
-    return rng.random(count * np.dtype(dtype).itemsize // real.itemsize, real).view(dtype)
+class Failures(list[str]):
+    """What has gone wrong so far. A run goes on, so that one failure does not cost every figure."""
+
+    @contextlib.contextmanager
+    def noting(self, where: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            first_line = str(error).partition("\n")[0]
+            self.append(f"{where}: {type(error).__name__}: {first_line}")
+            print(f"FAILED: {where}\n{''.join(traceback.format_exception(error, limit=-4))}")
 
 
-def inputs_for(job: Job, side: int) -> list[Any]:
-    shape = list(eval(f"({job.shape},)", {"n": side}))
-    if -1 in shape:
-        shape[shape.index(-1)] = side * side // -math.prod(shape)
-    seeds = range(2 if "y" in job.code.replace("copy", "") else 1)
-    lines = [elements(max(side * side, 1024), job.dtype, seed) for seed in seeds]
-    return [line[: math.prod(shape)].reshape(shape) for line in lines]
+def samples(library: Library, results: Any) -> list[Sample]:
+    """The shape and elements of each result. Of a large one, only some are downloaded."""
+    if isinstance(results, tuple):
+        return [sample for each in results for sample in samples(library, each)]
+    if isinstance(results, float):
+        return [((), np.array([results]))]
+    step = 101 if math.prod(results.shape) > 2**17 else 1
+    return [(tuple(results.shape), library.download(results.reshape(-1), step))]
 
 
-def call_for(job: Job, library: Library, inputs: list[Any], side: int) -> Callable[[], Any]:
-    code = job.pyopencl if library.name == "PyOpenCL" and job.pyopencl else job.code
-    function = eval(f"lambda x, y=None: {code}", {"xp": library.xp, "n": side, **library.extras})
-    if job.fused and library.name == "clwrap":
-        function = library.xp.fuse(function)
-    return functools.partial(function, *map(library.upload, inputs))
+def first_result(row: Row, library: Library, call: Call) -> list[Sample]:
+    if row.long_sum and library.name == "NumPy":
+        in_doubles = replace(library, upload=lambda data: data.astype(float))
+        return samples(in_doubles, row.prepare(in_doubles)())
+    return samples(library, call())
 
 
-def check(job: Job, results: dict[str, Any]) -> None:
-    ours = results["clwrap"]
+def check(row: Row, results: dict[str, list[Sample]], failures: Failures) -> None:
+    trusted = min(results, key=MOST_TRUSTED.index, default="")
     for name, result in results.items():
-        if job.code.startswith("random"):
-            assert abs(result.mean() - 0.5) < 2 / math.sqrt(result.size), name
-        # NumPy adds float32 one by one along these, until its total stops growing.
-        elif not (name == "NumPy" and job.dtype == "float32" and "sum(x" in job.code):
-            assert ours.shape == result.shape, (job.label, name)
-            samples = (each.ravel()[::101] for each in (ours, result))
-            np.testing.assert_allclose(*samples, rtol=2e-3, err_msg=f"{job.label}, {name}")
+        with failures.noting(f"{row.label}, {name}"):
+            for (shape, got), (wanted_shape, wanted) in zip(result, results[trusted], strict=True):
+                if shape != wanted_shape:
+                    raise ValueError(f"the shape is {shape}, but {wanted_shape} in {trusted}")
+                if not row.agree(got, wanted):
+                    raise ValueError(
+                        f"differs from {trusted} by up to {abs(got - wanted * 1.0).max()}"
+                    )
 
 
-def measure(job: Job, libraries: list[Library], side: int, rounds: int) -> dict[str, float]:
+def batch(library: Library, call: Call, count: int) -> float:
+    start = time.perf_counter()
+    for _ in range(count):
+        call()
+    library.finish()
+    return (time.perf_counter() - start) / count
+
+
+def take_turn(library: Library, call: Call, times: list[float]) -> None:
+    """Add a time to a library's list, whose first only says how long a batch to make."""
+    if not times:
+        times.append(batch(library, call, 1))
+    elif min(times) < SLOW_SECONDS:
+        batch(library, call, 1)  # a GPU takes time to change over from another library's context
+    elif len(times) > 2:
+        return
+    times.append(batch(library, call, math.ceil(BATCH_SECONDS / min(times))))
+
+
+def measure(row: Row, libraries: list[Library], rounds: int, failures: Failures) -> Times:
     """Each library's median seconds per call, with the result's allocation."""
-    inputs = inputs_for(job, side)
-    able = [each for each in libraries if each.name != "PyOpenCL" or job.pyopencl is not None]
-    calls = {each.name: call_for(job, each, inputs, side) for each in able}
-    results = {each.name: each.download(calls[each.name]()) for each in able}
-    if "NumPy" in results and job.dtype == "float32" and "sum(x" in job.code:
-        numpy = next(each for each in able if each.name == "NumPy")
-        results["float64"] = call_for(job, numpy, [x.astype(float) for x in inputs], side)()
-    check(job, results)
+    calls, results = {}, {}
+    for library in libraries:
+        with failures.noting(f"{row.label}, {library.name}"):
+            if call := row.prepare(library):
+                results[library.name] = first_result(row, library, call)
+                calls[library] = call
+    check(row, results, failures)
 
-    def batch(library: Library, count: int) -> float:
-        call, start = calls[library.name], time.perf_counter()
-        for _ in range(count):
-            call()
-        library.finish()
-        return (time.perf_counter() - start) / count
-
-    times = {each.name: [batch(each, 1)] for each in able}
-    for turn in range(rounds):
-        for each in random.sample(able, len(able)):
-            fastest = min(times[each.name])
-            if fastest < SLOW_SECONDS:
-                batch(each, 1)  # a GPU takes time to change over from another library's context
-            if fastest < SLOW_SECONDS or turn < 2:
-                times[each.name].append(batch(each, math.ceil(BATCH_SECONDS / fastest)))
-    return {name: statistics.median(each[1:]) for name, each in times.items()}
+    times: dict[Library, list[float]] = {library: [] for library in calls}
+    for _ in range(rounds):
+        for library in random.sample(list(times), len(times)):
+            with failures.noting(f"{row.label}, {library.name}"):
+                so_far = times.pop(library)  # a library that fails stays out
+                take_turn(library, calls[library], so_far)
+                times[library] = so_far
+    return {each.name: statistics.median(times[each][1:]) for each in calls if each in times}
 
 
 def first_call(module: str, query: str) -> float:
