@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+import time
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -121,10 +122,11 @@ def main() -> None:
         sys.exit(str(error))
     title = f"{device.name} ({device.platform.name})"
     print(title)
-    failures = Failures()
+    failures, start = Failures(), time.perf_counter()
     rows = run(arguments, device, failures).rows
     if not rows:
         sys.exit(f"no row has {' or '.join(arguments.only)} in its label")
+    print(f"\nThe run took {time.perf_counter() - start:.0f} s.")
     if arguments.json:
         saved = {"device": title, "rows": rows, "failures": failures}
         Path(arguments.json).write_text(json.dumps(saved, indent=1))

@@ -1,4 +1,4 @@
-"""Single operations that the main table would flatter: indexing, joining, tiny and odd sizes."""
+"""Single operations of other kinds than the main table's: indexing, joining, tiny and odd sizes."""
 
 import functools
 from collections.abc import Callable, Iterator

@@ -17,7 +17,9 @@ Function = Callable[..., Any]
 
 
 def uniform(low: float, high: float, *shape: int) -> Array:
-    values = np.random.default_rng([*shape, int(1000 * high)]).random(shape, np.float32)
+    """Seeded by its arguments, so that a row has the same inputs whichever others run."""
+    seed = [*shape, round(1000 * (high - low))]
+    values = np.random.default_rng(seed).random(shape, np.float32)
     values *= high - low
     values += low
     return values
@@ -154,7 +156,7 @@ def network(xp: Any, fuse: Function) -> Function:
 
 
 def soup(side: int) -> list[Array]:
-    return [np.float32(uniform(0, 1, side, side) < 0.3)]
+    return [(uniform(0, 1, side, side) < 0.3).astype(np.float32)]
 
 
 def life(xp: Any, fuse: Function) -> Function:
@@ -228,14 +230,14 @@ def elimination(xp: Any, fuse: Function) -> Function:
     """Gaussian elimination. No two of its steps have the same shapes."""
 
     @fuse
-    def clear_column(a: Array, k: int) -> None:
-        factors = a[k + 1 :, k] / a[k, k]
-        a[k + 1 :, k:] -= factors[:, None] * a[k, k:]
+    def clear_first_column(block: Array) -> None:
+        factors = block[1:, 0] / block[0, 0]
+        block[1:] -= factors[:, None] * block[0]
 
     def eliminate(matrix: Array, pivots: int) -> Array:
         a = xp.asarray(matrix, copy=True)
         for k in range(pivots):
-            clear_column(a, k)
+            clear_first_column(a[k:, k:])
         return a
 
     return eliminate

@@ -11,6 +11,7 @@ import tempfile
 import time
 import traceback
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -68,6 +69,25 @@ def first_result(row: Row, library: Library, call: Call) -> list[Sample]:
     return samples(library, call())
 
 
+def first_results(
+    row: Row, calls: dict[Library, Call], failures: Failures
+) -> dict[str, list[Sample]]:
+    """First calls build kernels, so ours run in a thread while the rivals build theirs."""
+    results = {}
+
+    def collect(library: Library) -> None:
+        with failures.noting(f"{row.label}, {library.name}"):
+            results[library.name] = first_result(row, library, calls[library])
+
+    with ThreadPoolExecutor(max_workers=1) as thread:
+        for library in calls:
+            if library.name in ("clwrap", "fused"):
+                thread.submit(collect, library)
+            else:
+                collect(library)
+    return results
+
+
 def check(row: Row, results: dict[str, list[Sample]], failures: Failures) -> None:
     trusted = min(results, key=MOST_TRUSTED.index, default="")
     for name, result in results.items():
@@ -76,9 +96,8 @@ def check(row: Row, results: dict[str, list[Sample]], failures: Failures) -> Non
                 if shape != wanted_shape:
                     raise ValueError(f"the shape is {shape}, but {wanted_shape} in {trusted}")
                 if not row.agree(got, wanted):
-                    raise ValueError(
-                        f"differs from {trusted} by up to {abs(got - wanted * 1.0).max()}"
-                    )
+                    error = abs(got.astype(complex) - wanted).max()
+                    raise ValueError(f"differs from {trusted} by up to {error}")
 
 
 def batch(library: Library, call: Call, count: int) -> float:
@@ -102,15 +121,15 @@ def take_turn(library: Library, call: Call, times: list[float]) -> None:
 
 def measure(row: Row, libraries: list[Library], rounds: int, failures: Failures) -> Times:
     """Each library's median seconds per call, with the result's allocation."""
-    calls, results = {}, {}
+    calls = {}
     for library in libraries:
         with failures.noting(f"{row.label}, {library.name}"):
             if call := row.prepare(library):
-                results[library.name] = first_result(row, library, call)
                 calls[library] = call
+    results = first_results(row, calls, failures)
     check(row, results, failures)
 
-    times: dict[Library, list[float]] = {library: [] for library in calls}
+    times: dict[Library, list[float]] = {each: [] for each in calls if each.name in results}
     for _ in range(rounds):
         for library in random.sample(list(times), len(times)):
             with failures.noting(f"{row.label}, {library.name}"):

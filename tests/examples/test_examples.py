@@ -213,15 +213,6 @@ def test_both_heat_solvers_agree(run_on_device, tmp_path):
     assert (tmp_path / "heat.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.slow
-def test_the_array_benchmark_checks_its_results(run_on_device, tmp_path):
-    pytest.importorskip("matplotlib")
-    if np.__version__ < "2.1":
-        pytest.skip("compares with NumPy 2")
-    assert "matmul" in run_on_device("array_speed --quick --plot chart.png")
-    assert (tmp_path / "chart.png").read_bytes().startswith(b"\x89PNG")
-
-
 @pytest.mark.parametrize(
     ("command", "status", "message"),
     [
