@@ -61,7 +61,8 @@ def _numpy(device: cl.Device) -> Library:
         "copy": lambda x: x.copy(order="C"),
         "random": lambda count: rng.random(count, np.float32),
     }
-    return Library("NumPy", np, np.array, lambda x, step: x[::step].copy(), lambda: None, extras)
+    xp = SimpleNamespace(**{**vars(np), "argsort": lambda x: np.argsort(x, kind="stable")})
+    return Library("NumPy", xp, np.array, lambda x, step: x[::step].copy(), lambda: None, extras)
 
 
 def _cupy(device: cl.Device) -> Library:

@@ -22,13 +22,13 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "array_speed"
 
 # Runs the example with one of its NumPy's functions replaced.
 WITH_A_FAULT = """
-import runpy, sys, types, numpy as np
+import runpy, sys, numpy as np
 sys.path.insert(0, sys.argv[1])
 import libraries
 
 def faulty(device, make=libraries.MAKERS["numpy"]):
     library = make(device)
-    library.xp = types.SimpleNamespace(**{{**vars(np), "zeros_like": {zeros_like}}})
+    library.xp.zeros_like = {zeros_like}
     return library
 
 libraries.MAKERS["numpy"] = faulty
@@ -102,7 +102,9 @@ def test_a_word_that_no_row_has_gets_a_message(run):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("table", "count"), [("", 19), ("--programs", 9), ("--operations", 11)])
+@pytest.mark.parametrize(
+    ("table", "count"), [("", 19), ("--programs", 9), ("--operations", 11), ("--sweep", 70)]
+)
 def test_every_row_agrees_with_numpy(run, saved, table, count):
     run(table)
     rows = saved()["rows"]
