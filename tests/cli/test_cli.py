@@ -11,7 +11,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from helpers import skip_on_rusticl
+from helpers import is_rusticl, skip_on_rusticl
 
 import clwrap as cl
 from clwrap._driver.loader import find_cpu_extra
@@ -314,7 +314,8 @@ def test_check_passes(device, device_query):
     assert output.startswith(f"Device {device_query}: {device.name}")
     found = {name: verdict.split(":")[0] for name, verdict in verdicts(output).items()}
     images = "ok" if device.image_support else "skipped"
-    assert found == {**dict.fromkeys(SELF_TESTS, "ok"), "images": images}
+    profiling = "skipped" if is_rusticl(device, 22) else "ok"
+    assert found == {**dict.fromkeys(SELF_TESTS, "ok"), "images": images, "profiling": profiling}
 
 
 def check_with_fault(tmp_path, fault, *arguments):
