@@ -112,3 +112,11 @@ def test_a_generator_stays_on_its_queue(queue, device):
     assert xp.random.default_rng(rng, queue) is rng
     with pytest.raises(ValueError, match="another queue"):
         xp.random.default_rng(rng, device)
+
+
+def test_uniform_never_reaches_high():
+    rng = xp.random.default_rng(1)
+    values = rng.uniform(2**22, [2**22 + 1, 2**22], (1000, 2), dtype=xp.float32).read()
+    assert set(values[:, 0]) == {2**22, 2**22 + 0.5} and set(values[:, 1]) == {2**22}
+    with pytest.raises(ValueError, match="finite in float32"):
+        rng.uniform(-3e38, 3e38, dtype=xp.float32)

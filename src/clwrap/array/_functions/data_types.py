@@ -74,8 +74,11 @@ def _dtype_of(value: Any) -> DType:
 
 
 def can_cast(from_: DTypeLike | Array, to: DTypeLike, /) -> bool:
-    """Whether promotion leads from one dtype to another."""
-    return bool(np.can_cast(_dtype_of(from_), as_dtype(to)))
+    """Whether promotion leads from one dtype to another. An array's device must have it."""
+    dtype = as_dtype(to)
+    if isinstance(from_, Array) and from_._layout.stream.narrowed(dtype) != dtype:
+        return False
+    return bool(np.can_cast(_dtype_of(from_), dtype))
 
 
 def finfo(type: DTypeLike | Array, /) -> FloatInfo:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clwrap._memory.layout import as_shape
 from clwrap.array._core.array import Array, Axes, Operand, ShapeLike, expect_array, new_array
@@ -16,7 +18,6 @@ from clwrap.array._evaluation.function import common_type, is_number
 from clwrap.array._evaluation.pending import positions
 from clwrap.array._functions import cumulative, reductions
 from clwrap.array._functions.creation import asarray, full
-from clwrap.array._functions.data_types import result_type
 from clwrap.array._functions.selection import Selection
 from clwrap.array._functions.sorting import searchsorted
 from clwrap.array._functions.views import broadcast_to, expand_dims, flat, part, reshape
@@ -56,16 +57,22 @@ def stack(arrays: Sequence[Array], /, *, axis: int = 0) -> Array:
     return concat([expand_dims(x, axis) for x in arrays], axis=axis)
 
 
+def _integers(given: Any) -> NDArray[np.object_]:
+    """One integer or several, as Python's, which no size overflows."""
+    given = given.read() if isinstance(given, Array) else given
+    items = given if isinstance(given, Sequence) else np.ravel(given)
+    return np.array([operator.index(each) for each in items], object)
+
+
 def roll(x: Array, /, shift: int | tuple[int, ...], *, axis: Axes = None) -> Array:
     """Shift the elements along some axes, or the flattened array. Those that leave come round."""
     result = expect_array(x, "roll")
     if axis is None:
         return reshape(roll(flat(x), shift, axis=0), x.shape)
-    shifts = np.ravel(shift.read() if isinstance(shift, Array) else shift)
-    for distance, each in zip(*np.broadcast_arrays(shifts, np.ravel(axis)), strict=True):
+    for distance, each in zip(*np.broadcast_arrays(_integers(shift), _integers(axis)), strict=True):
         index = axis_index(each, x.ndim)
         length = x.shape[index]
-        cut = length and -operator.index(distance) % length
+        cut = length and -distance % length
         result = concat([part(result, index, cut, length), part(result, index, 0, cut)], axis=index)
     return x.copy() if result is x else result
 
@@ -101,10 +108,13 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Arr
     counts = repeats if isinstance(repeats, Array) else asarray(repeats, device=x.device)
     if counts.dtype.kind not in "biu":
         raise TypeError(f"repeats must be integers, got {counts.dtype}")
-    counts = broadcast_to(counts, x.shape[axis]).astype(INT64)
+    counts = broadcast_to(counts, x.shape[axis])
     if reductions.any(counts < 0):
         raise ValueError(f"repeats cannot be negative, got {int(reductions.min(counts))}")
-    ends = cumulative.cumulative_sum(counts)
+    ends = cumulative.cumulative_sum(counts, dtype=INT64)
+    # The first count or sum that is too large wraps around to a negative one.
+    if reductions.any((ends < 0) | (counts > 2**63 - 1)):
+        raise OverflowError("repeats add up to 2**63 or more, which no array can hold")
     places = positions(x._layout.stream, as_shape(int(ends[-1]) if ends.size else 0))
     return Selection(x, {axis: searchsorted(ends, places, side="right")}, axis).get()
 
@@ -120,21 +130,17 @@ def diff(
 ) -> Array:
     """The n-th differences of neighbours along an axis, after adding values at its ends."""
     axis = axis_index(axis, expect_array(x, "diff").ndim)
-    if operator.index(n) < 0:
+    if (n := operator.index(n)) < 0:
         raise ValueError(f"n cannot be negative, got {n}")
     if n and (prepend is not None or append is not None):
-        given = [each for each in (prepend, x, append) if each is not None]
-        pieces = [each if is_number(each) else expect_array(each, "diff") for each in given]
-        edge, dtype = replaced(x.shape, axis, 1), result_type(*pieces)
-        x = concat(
-            [
-                each
-                if isinstance(each, Array) and each.ndim
-                else full(edge, each, dtype=dtype, device=x.device)
-                for each in pieces
-            ],
-            axis=axis,
-        )
+        edge = replaced(x.shape, axis, 1)
+        # As in NumPy, a Python number has its default dtype here.
+        pieces = [
+            full(edge, each, device=x.device) if is_number(each) else expect_array(each, "diff")
+            for each in (prepend, x, append)
+            if each is not None
+        ]
+        x = concat([each if each.ndim else broadcast_to(each, edge) for each in pieces], axis=axis)
     for _ in range(min(n, x.shape[axis])):
         later, earlier = part(x, axis, 1, x.shape[axis]), part(x, axis, 0, x.shape[axis] - 1)
         x = later != earlier if x.dtype == BOOL else later - earlier

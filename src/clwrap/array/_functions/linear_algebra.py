@@ -103,9 +103,15 @@ def tensordot(
     """Sums of products over pairs of axes. A number means the last of x1 and the first of x2."""
     _product_type(x1, x2, "tensordot")
     if not isinstance(axes, tuple | list):
-        if operator.index(axes) < 0:
-            raise ValueError(f"the number of axes cannot be negative, got {axes}")
-        axes = (range(-axes, 0), range(axes))
+        count, most = operator.index(axes), min(x1.ndim, x2.ndim)
+        if not 0 <= count <= most:
+            raise ValueError(
+                f"shapes {x1.shape} and {x2.shape} allow 0 to {most} axes, got {count}"
+            )
+        axes = (range(-count, 0), range(count))
+    for each, x in zip(axes, (x1, x2), strict=True):
+        if isinstance(each, Sequence) and len(each) > x.ndim:
+            raise ValueError(f"{len(each)} axes are too many for shape {x.shape}")
     first, second = (
         axis_indices(tuple(each) if isinstance(each, Sequence) else each, x.ndim)
         for each, x in zip(axes, (x1, x2), strict=True)

@@ -20,7 +20,7 @@ from clwrap.array._core.shapes import axis_index, broadcast_strides, common_shap
 from clwrap.array._core.stream import Shape, ceil_divide
 from clwrap.array._evaluation.assignment import assign
 from clwrap.array._evaluation.formula import macros_for
-from clwrap.array._evaluation.function import is_number, typed
+from clwrap.array._evaluation.function import Function, is_number, typed
 from clwrap.array._evaluation.pending import inline
 from clwrap.array._functions import reductions
 from clwrap.array._functions.creation import asarray
@@ -59,6 +59,13 @@ def _drawing_integers(dtype: DType) -> Operation:
     return Operation(f"integers_{dtype}", parameters, code, None, (library,), is_heavy=True)
 
 
+def _on_host(seed: Any) -> Any:
+    """A seed, with Python's integers in place of its arrays."""
+    if isinstance(seed, list | tuple):
+        return [_on_host(each) for each in seed]
+    return seed.tolist() if isinstance(seed, Array | np.ndarray) else seed
+
+
 class Generator:
     """A sequence of random numbers on one queue. Make one with `default_rng`.
 
@@ -69,6 +76,7 @@ class Generator:
     __module__ = "clwrap.array.random"
 
     def __init__(self, seed: Seed = None, device: DeviceLike | None = None) -> None:
+        seed = _on_host(seed)
         if not (isinstance(seed, int | np.integer) and 0 <= int(seed) < 2**64):
             if not isinstance(seed, np.random.SeedSequence):
                 seed = np.random.SeedSequence(seed)
@@ -148,10 +156,6 @@ class Generator:
             broadcast_strides(layout, shape)
         return shape, values
 
-    def _stretched(self, x: Array, scale: Any, shift: Any) -> Array:
-        # Unlike `a * b + c`, this rounds in the same way on every device.
-        return typed("stretch", "fma(a, b, c)", (x.dtype,) * 3, x.dtype).run(x, scale, shift)
-
     def uniform(
         self,
         low: Array | ArrayLike = 0.0,
@@ -160,11 +164,17 @@ class Generator:
         *,
         dtype: DTypeLike | None = None,
     ) -> Array:
-        """Floats from `low` up to `high`."""
+        """Floats from `low` up to `high`, without it."""
         shape, (start, end) = self._parameters(size, low, high)
         width = end * 1.0 - start
-        _require((width >= 0) & (width < math.inf), "high - low must be finite, and not negative")
-        return self._stretched(self.random(shape, dtype), width, start)
+        wanted = self._stream.dtype(dtype)
+        most = float(np.finfo(wanted).max) if wanted.kind == "f" else math.inf
+        is_valid = (width >= 0) & (width <= most) & (width < math.inf)
+        _require(is_valid, f"high - low must be finite in {wanted}, and not negative")
+        x = _stretching(wanted).defer(self.random(shape, wanted), width, start)
+        # Rounding takes the greatest values to `high` itself.
+        below = typed("below_high", "a < c ? a : nextafter(c, b)", (wanted,) * 3, wanted)
+        return below.run(x, start, end)
 
     def normal(
         self,
@@ -177,7 +187,8 @@ class Generator:
         """Normally distributed floats, with mean `loc` and standard deviation `scale`."""
         shape, (mean, deviation) = self._parameters(size, loc, scale)
         _require(deviation >= 0, "scale must be 0 or more")
-        return self._stretched(self.standard_normal(shape, dtype), deviation, mean)
+        x = self.standard_normal(shape, dtype)
+        return _stretching(x.dtype).run(x, deviation, mean)
 
     def integers(
         self,
@@ -207,11 +218,17 @@ class Generator:
 
     def permutation(self, x: Array | ArrayLike, axis: int = 0) -> Array:
         """A copy of x in a random order along an axis. An integer stands for `arange(x)`."""
-        if isinstance(x, int | np.integer):
-            return argsort(self.integers(2**64, size=int(x), dtype=UINT64))
+        count: Any = x
+        if isinstance(x, int) or getattr(x, "shape", None) == ():
+            return argsort(self.integers(2**64, size=operator.index(count), dtype=UINT64))
         array = asarray(x, device=self.device)
         axis = axis_index(axis, array.ndim)
         return Selection(array, {axis: self.permutation(array.shape[axis])}, axis).get()
+
+
+def _stretching(dtype: DType) -> Function:
+    # Unlike `a * b + c`, this rounds in the same way on every device.
+    return typed("stretch", "fma(a, b, c)", (dtype,) * 3, dtype)
 
 
 def _require(condition: Array | bool, message: str) -> None:
