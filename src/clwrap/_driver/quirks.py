@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import re
 
+from clwrap.enums import FloatConfig
+
 _SHORT_NAMES = {
     "Portable Computing Language": "PoCL",
     "Intel(R) OpenCL": "Intel CPU",
@@ -142,3 +144,18 @@ class Quirks:
         self.reports_quote_the_whole_text = oclgrind
         """Oclgrind 21.10: a fault's report takes its line number from `#line`, but quotes that
         line of the whole text. A program from a binary has no text to quote."""
+
+        # Numbers
+
+        self.misreads_signs_of_widened_ints = rusticl
+        """rusticl 22.3 on llvmpipe: an `int` that is cast to `long` compares with a constant as if
+        it were unsigned."""
+        self.tanh_stops_short_of_one = pocl
+        """PoCL 3.1: the `tanh` of a large float, or of an infinite one, is 0.99999994."""
+        self._divides_exactly_unasked = intel_cpu
+
+    def divides_by_reciprocal(self, single_fp_config: FloatConfig) -> bool:
+        """Intel's GPU driver 22.43, and assumed of any device that cannot be asked for exact
+        division: a float's `x / y` is `x * (1 / y)`, so that `x / x` need not be 1."""
+        can_be_asked = FloatConfig.CORRECTLY_ROUNDED_DIVIDE_SQRT in single_fp_config
+        return not (can_be_asked or self._divides_exactly_unasked)

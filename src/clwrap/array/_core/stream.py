@@ -14,6 +14,7 @@ from clwrap._queue.event import Event
 from clwrap._queue.queue import CommandQueue, open_state
 from clwrap._runtime.locks import RLock
 from clwrap.array._core import dtypes
+from clwrap.array._core.corrections import prelude_for
 from clwrap.array._core.dtypes import DType, Element
 from clwrap.array._core.pool import MemoryPool
 from clwrap.enums import FloatConfig
@@ -138,7 +139,8 @@ class Stream:
     def kernel(self, name: str, source: str) -> Kernel:
         kernel = self._kernels.get((name, source))
         if kernel is None:
-            program = Program(self.queue.context, source, options=self._options)
+            text = prelude_for(self.queue.context.devices) + source
+            program = Program(self.queue.context, text, options=self._options)
             kernel = program.kernels[name]
             _remember(self._kernels, (name, source), kernel)
         return kernel

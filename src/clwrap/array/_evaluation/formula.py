@@ -14,7 +14,8 @@ COMPLEX_HEADER = "#include <clwrap/complex.h>"
 
 _NAMES = "abc"
 _HEAVY = re.compile(
-    r"\b(pow|a?(sin|cos|tan)h?|atan2|lgamma|erfc|fmod|remainder|floor_divide|incomplete_\w+)\b"
+    r"\b(pow|a?(sin|cos|tan)h?|atan2|lgamma|erfc|ndtr|fmod|remainder|floor_divide|incomplete_\w+)\b"
+    r"|CLWRAP_TANH|clwrap_soft_(remainder|floor_divide)"
 )
 
 
@@ -30,6 +31,8 @@ class Formula:
     library: tuple[str, ...]
     """Its definition, after those that it needs."""
     is_heavy: bool
+    is_soft: bool
+    """It emulates doubles, with kernels/soft_doubles.cl."""
 
     @cached_property
     def operation(self) -> Operation:
@@ -49,6 +52,8 @@ def formula(name: str, code: str, inputs: tuple[DType, ...], output: DType) -> F
     macros, library = macros_for(inputs[-1]), []
     if inputs[-1].kind == "c":
         library.append(COMPLEX_HEADER)
+    if is_soft := "clwrap_soft_" in code:
+        library.append(with_defines(kernel_text("soft_doubles"), {}))
     if "OF(" in code:
         file = "special" if "OF(incomplete_" in code else "functions"
         library.append(with_defines(kernel_text(file), macros))
@@ -57,7 +62,7 @@ def formula(name: str, code: str, inputs: tuple[DType, ...], output: DType) -> F
     definition = f"static {c_name(output)} {function}({parameters}) {{ return {code}; }}"
     library.append(with_defines(definition, macros))
     is_heavy = bool(_HEAVY.search(code))
-    return Formula(name, inputs, output, function, tuple(library), is_heavy)
+    return Formula(name, inputs, output, function, tuple(library), is_heavy, is_soft)
 
 
 def macros_for(dtype: DType) -> dict[str, object]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import builtins
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -26,10 +26,12 @@ from clwrap.array._core.dtypes import (
     real_part,
 )
 from clwrap.array._core.stream import Stream
+from clwrap.array._evaluation import soft_doubles
 from clwrap.array._evaluation.assignment import IN_PLACE
 from clwrap.array._evaluation.formula import Formula, formula
-from clwrap.array._evaluation.function import Function, Type, common_type, typed
+from clwrap.array._evaluation.function import Function, Plan, Type, common_type, type_of, typed
 from clwrap.array._evaluation.fusion import fuse
+from clwrap.array._generators.operation import Argument, Scalar
 
 # fmt: off
 __all__ = [
@@ -148,6 +150,76 @@ class Entry(Function):
         return formula(self.name, self._codes[dtype.kind], (dtype,) * self._arity, output)
 
 
+class Arithmetic(Entry):
+    """An entry of two operands, with `soft` code for where a device must emulate doubles."""
+
+    # Narrower integers are exact as float32, and compute as fast as those do.
+    _least_soft_bytes = 4
+
+    def __init__(
+        self,
+        name: str,
+        codes: dict[str, str],
+        soft: str,
+        result: Callable[[DType], DType] | None = None,
+        least_float: DType = FLOAT32,
+    ) -> None:
+        super().__init__(name, 2, codes, result, least_float)
+        self._soft = soft
+
+    def _plan(self, stream: Stream, arguments: Sequence[Any]) -> Plan:
+        plan = super()._plan(stream, arguments)
+        types = [type_of(each, self.name) for each in arguments]
+        if self._least_float == FLOAT64:  # it divides even two integers as doubles
+            types.append(float)
+        is_single = plan.formula.inputs[0] == FLOAT32
+        if is_single and soft_doubles.are_needed(stream, types, self._least_soft_bytes):
+            output = plan.formula.output
+            plan.formula = soft_doubles.formula_for(self.name, self._soft, arguments, output)
+            plan.scalars = []  # `prepare` converts them
+        return plan
+
+    def prepare(self, arguments: Sequence[Any]) -> tuple[Plan, list[Argument]]:
+        plan, operands = Entry.prepare(self, arguments)
+        if plan.formula.is_soft:
+            operands = [
+                each if isinstance(each, Array) else Scalar(UINT64, soft_doubles.bits_of(each))
+                for each in arguments
+            ]
+        return plan, operands
+
+
+class Comparison(Arithmetic):
+    """An entry that rounds no integer, unless NumPy does."""
+
+    _least_soft_bytes = 1
+
+    def __init__(self, name: str, sign: str, for_complex: str) -> None:
+        ordered = f"a.x == b.x ? a.y {sign} b.y : a.x {sign} b.x && a.y == a.y && b.y == b.y"
+        soft = (
+            f"clwrap_soft_unordered({{0}}, {{1}}) ? {int(sign == '!=')} : "
+            f"clwrap_soft_rank({{0}}) {sign} clwrap_soft_rank({{1}})"
+        )
+        super().__init__(name, {"biuf": f"a {sign} b", "c": for_complex or ordered}, soft, _truth)
+        self._sign = sign
+
+    def _for_operands(self, stream: Stream, types: list[Type]) -> Formula:
+        # No integer holds both a signed one and a uint64, and a float would round them.
+        name, sign = self.name, self._sign
+        kinds = [each.kind for each in types if not isinstance(each, type)]
+        if sorted(kinds) != ["i", "u"] or common_type(stream, types).kind != "f":
+            return super()._for_operands(stream, types)
+        if kinds[0] == "i":
+            return formula(name, f"a < 0 ? 0 {sign} 1 : (ulong)a {sign} b", (INT64, UINT64), BOOL)
+        return formula(name, f"b < 0 ? 1 {sign} 0 : a {sign} (ulong)b", (UINT64, INT64), BOOL)
+
+    def prepare(self, arguments: Sequence[Any]) -> tuple[Plan, list[Argument]]:
+        try:
+            return Arithmetic.prepare(self, arguments)
+        except OverflowError:  # a Python int lies beyond every element, as an infinity does
+            return super().prepare([_infinity(x) if isinstance(x, int) else x for x in arguments])
+
+
 def _truth(dtype: DType) -> DType:
     return BOOL
 
@@ -169,8 +241,15 @@ def unary(
     return _published(function, name, doc)
 
 
-def _binary(name: str, doc: str, least_float: DType = FLOAT32, **codes: str) -> Binary:
-    return _of_two(Entry(name, 2, codes, None, least_float), doc)
+def _binary(name: str, doc: str, **codes: str) -> Binary:
+    return _of_two(Entry(name, 2, codes), doc)
+
+
+def _arithmetic(
+    name: str, doc: str, least_float: DType = FLOAT32, soft: str = "", **codes: str
+) -> Binary:
+    soft = soft or f"clwrap_soft_to_float(clwrap_soft_{name}({{0}}, {{1}}))"
+    return _of_two(Arithmetic(name, codes, soft, None, least_float), doc)
 
 
 def _of_two(entry: Function, doc: str) -> Binary:
@@ -192,27 +271,7 @@ def _logical(name: str, code: str, arity: int) -> Function:
 
 
 def _comparison(name: str, sign: str, for_complex: str = "") -> Binary:
-    ordered = f"a.x == b.x ? a.y {sign} b.y : a.x {sign} b.x && a.y == a.y && b.y == b.y"
-    entry = Entry(name, 2, {"biuf": f"a {sign} b", "c": for_complex or ordered}, _truth)
-
-    def choose(stream: Stream, types: list[Type]) -> Formula:
-        # No integer holds both a signed one and a uint64, and a float would round them.
-        kinds = [each.kind for each in types if not isinstance(each, type)]
-        if sorted(kinds) != ["i", "u"] or common_type(stream, types).kind != "f":
-            return entry._for_operands(stream, types)
-        if kinds[0] == "i":
-            return formula(name, f"a < 0 ? 0 {sign} 1 : (ulong)a {sign} b", (INT64, UINT64), BOOL)
-        return formula(name, f"b < 0 ? 1 {sign} 0 : a {sign} (ulong)b", (UINT64, INT64), BOOL)
-
-    run = Function(name, choose).run
-
-    def function(x1: Operand, x2: Operand, /) -> Array:
-        try:
-            return run(x1, x2)
-        except OverflowError:  # a Python int lies beyond every element, as an infinity does
-            return run(*(_infinity(x) if isinstance(x, int) else x for x in (x1, x2)))
-
-    return _published(function, name, f"Whether `x1 {sign} x2`.")
+    return _of_two(Comparison(name, sign, for_complex), f"Whether `x1 {sign} x2`.")
 
 
 def _infinity(number: int) -> np.float32:
@@ -232,14 +291,19 @@ def _extreme(name: str, doc: str, sign: str) -> Binary:
 
 # Arithmetic
 
-add = _binary("add", "`x1 + x2`.", b="a || b", iu="(U)a + (U)b", fc="a + b")
-subtract = _binary("subtract", "`x1 - x2`.", b="", iu="(U)a - (U)b", fc="a - b")
-multiply = _binary(
+add = _arithmetic("add", "`x1 + x2`.", b="a || b", iu="(U)a + (U)b", fc="a + b")
+subtract = _arithmetic("subtract", "`x1 - x2`.", b="", iu="(U)a - (U)b", fc="a - b")
+multiply = _arithmetic(
     "multiply", "`x1 * x2`.", b="a && b", iu="(U)a * (U)b", f="a * b", c="C(cmul)(a, b)"
 )
-divide = _binary("divide", "`x1 / x2`.", FLOAT64, f="a / b", c="C(cdiv)(a, b)")
-floor_divide = _binary("floor_divide", "`x1 // x2`.", iuf="OF(floor_divide)(a, b)")
-remainder = _binary("remainder", "`x1 % x2`, with the sign of x2.", iuf="OF(remainder)(a, b)")
+divide = _arithmetic("divide", "`x1 / x2`.", FLOAT64, f="CLWRAP_DIVIDE(a, b)", c="C(cdiv)(a, b)")
+floor_divide = _arithmetic(
+    "floor_divide",
+    "`x1 // x2`.",
+    soft="clwrap_soft_floor_divide({0}, {1})",
+    iuf="OF(floor_divide)(a, b)",
+)
+remainder = _arithmetic("remainder", "`x1 % x2`, with the sign of x2.", iuf="OF(remainder)(a, b)")
 negative = unary("negative", "`-x`.", b="", iu="0 - (U)a", fc="-a")
 positive = unary("positive", "`+x`.", b="", iufc="a")
 square = unary("square", "`x * x`.", iu="(U)a * (U)a", f="a * a", c="C(cmul)(a, a)")
@@ -248,7 +312,7 @@ reciprocal = unary(
     "`1 / x`, in the dtype of x.",
     i="(a == 1) - (a == -1)",  # with `||`, rusticl 25 crashes on bytes
     u="a == 1",
-    f="1 / a",
+    f="CLWRAP_DIVIDE(1, a)",
     c="C(cdiv)((T)(1, 0), a)",
 )
 abs = unary(
@@ -310,7 +374,7 @@ atan = _transcendental("atan", "The inverse tangent.")
 atan2 = _binary("atan2", "The angle of the point (x2, x1).", f="atan2(a, b)")
 sinh = _transcendental("sinh", "The hyperbolic sine.")
 cosh = _transcendental("cosh", "The hyperbolic cosine.")
-tanh = _transcendental("tanh", "The hyperbolic tangent.")
+tanh = unary("tanh", "The hyperbolic tangent.", f="CLWRAP_TANH(a)", c="C(ctanh)(a)")
 asinh = _transcendental("asinh", "The inverse hyperbolic sine.")
 acosh = _transcendental("acosh", "The inverse hyperbolic cosine.")
 atanh = _transcendental("atanh", "The inverse hyperbolic tangent.")

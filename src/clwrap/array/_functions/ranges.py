@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,17 +13,20 @@ from clwrap.array._core.array import Array
 from clwrap.array._core.devices import DeviceLike, stream_for
 from clwrap.array._core.dtypes import (
     COMPLEX128,
+    FLOAT32,
     FLOAT64,
     INT64,
     UINT64,
     DType,
+    c_name,
+    real_part,
 )
 from clwrap.array._core.stream import Stream
+from clwrap.array._evaluation import soft_doubles
 from clwrap.array._evaluation.function import conversion, is_number, typed
 from clwrap.array._evaluation.fusion import fuse
 from clwrap.array._evaluation.pending import positions
-from clwrap.array._functions.creation import full
-from clwrap.array._functions.data_types import astype
+from clwrap.array._functions.data_types import check_keeps_imaginary_part
 from clwrap.array._functions.elementwise import floor, where
 from clwrap.array._generators.operation import Scalar
 
@@ -39,6 +43,7 @@ def _python_number(value: Any) -> Any:
     return number
 
 
+@fuse
 def arange(
     start: float,
     /,
@@ -51,6 +56,8 @@ def arange(
     """The numbers from `start` up to `stop`, without it. A single argument is `stop`."""
     given = (0, start, step) if stop is None else (start, stop, step)
     first, end, step = numbers = [_python_number(each) for each in given]
+    if not all(abs(each) < math.inf for each in (first, end)) or step != step:
+        raise ValueError(f"a range needs finite ends and a step, got {first}, {end} and {step}")
     if step == 0:
         raise ValueError("step must not be 0")
     is_integral = all(isinstance(each, int) for each in numbers)
@@ -58,7 +65,7 @@ def arange(
     stream = stream_for(device)
     dtype = stream.dtype(dtype, INT64 if is_integral else FLOAT64)
     if dtype.kind in "fc":
-        return conversion(dtype).run(_ramp(stream, count, first, step, FLOAT64))
+        return _rounded(_ramp(stream, count, first, step), dtype)
     first, step = int(first), int(first + step) - int(first)
     for each in (first, first + (count - 1) * step) if count else ():
         Scalar(dtype, each)  # raises if it is out of range
@@ -68,10 +75,32 @@ def arange(
     )
 
 
-def _ramp(stream: Stream, count: int, start: complex, step: complex, widest: DType) -> Array:
-    dtype = stream.narrowed(widest)
-    ramp = typed("ramp", "OF(ramp)(a, b, c)", (dtype,) * 3, dtype)
-    return ramp.defer(positions(stream, (count,)), step, start)
+def _ramp(
+    stream: Stream, count: int, start: float, step: float, last: float | None = None
+) -> Array:
+    """Deferred doubles, or the bits of emulated ones. Neither end is moved by the arithmetic."""
+    index = positions(stream, (count,))
+    held: Callable[[float], float]
+    if stream.has_doubles:
+        dtype, held, code = FLOAT64, float, "OF(ramp)(a, b, c)"
+    else:
+        dtype, held = UINT64, soft_doubles.bits_of
+        code = "clwrap_soft_add(clwrap_soft_multiply(clwrap_soft_of_ulong(a), b), c)"
+    x = typed("ramp", code, (dtype,) * 3, dtype).defer(index, held(step), held(start))
+    if last is not None:
+        x = where(index == count - 1, held(last), x)
+    return where(index == 0, held(start), x)
+
+
+def _rounded(ramp: Array, dtype: DType) -> Array:
+    """A ramp in its final dtype. Integers are rounded down."""
+    if ramp.dtype == FLOAT64:
+        ramp = floor(ramp) if dtype.kind in "iu" else ramp
+    elif dtype.kind in "iu":
+        ramp = typed("floor_of_soft", "clwrap_soft_floor(a)", (UINT64,), UINT64).defer(ramp)
+    else:
+        ramp = typed("float_of_soft", "clwrap_soft_to_float(a)", (UINT64,), FLOAT32).defer(ramp)
+    return conversion(dtype).run(ramp)
 
 
 @fuse
@@ -90,10 +119,17 @@ def linspace(
     stream = stream_for(device)
     widest = COMPLEX128 if isinstance(start + stop, complex) else FLOAT64
     dtype = stream.dtype(dtype, widest)
-    x = _ramp(stream, count, start, (stop - start) / max(count - bool(endpoint), 1), widest)
-    if count > 1:  # so that rounding, or an infinite step, moves neither end
-        index = positions(stream, (count,))
-        x = where(index == 0, start, where(index == count - 1, stop, x) if endpoint else x)
-    elif count:
-        x = full(1, start, dtype=x.dtype, device=stream.queue)
-    return astype(floor(x) if dtype.kind in "iu" else x, dtype)
+    check_keeps_imaginary_part(widest, dtype)
+
+    def line(first: float, last: float, dtype: DType) -> Array:
+        step = (last - first) / max(count - bool(endpoint), 1)
+        ramp = _ramp(stream, count, first, step, last if endpoint else None)
+        return _rounded(ramp, dtype)
+
+    if widest == FLOAT64:
+        return line(float(start.real), float(stop.real), dtype)
+    both = stream.narrowed(widest)
+    part = real_part(both)
+    join = typed("complex", f"({c_name(both)})(a, b)", (part, part), both)
+    x = join.defer(line(start.real, stop.real, part), line(start.imag, stop.imag, part))
+    return conversion(dtype).run(x)

@@ -15,7 +15,7 @@ from clwrap.array._functions.creation import empty_like, full_like, ones_like
 from clwrap.array._functions.elementwise import equal, logical_not
 from clwrap.array._functions.joining import diff
 from clwrap.array._functions.selection import Selection, along_axis, compress
-from clwrap.array._functions.sorting import argsort, searchsorted, sort
+from clwrap.array._functions.sorting import argsort, searchsorted, sort, strong_beside
 from clwrap.array._functions.views import flat, reshape
 
 __all__ = ["isin", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
@@ -87,9 +87,9 @@ def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> Array:
     for each in (x1, x2):
         type_of(each, "isin")  # raises under this function's name
     if not isinstance(x2, Array):
-        found = equal(x1, x2)
+        found = equal(x1, strong_beside(expect_array(x1, "isin"), x2))
     elif not isinstance(x1, Array):
-        found = reductions.any(equal(x1, x2))
+        found = reductions.any(equal(strong_beside(x2, x1), x2))
     elif not x2.size:
         found = full_like(x1, False, dtype=BOOL)
     else:

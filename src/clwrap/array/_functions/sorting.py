@@ -4,13 +4,24 @@ from __future__ import annotations
 
 import math
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from clwrap.array._core.array import Array, Operand, expect_array, new_array
-from clwrap.array._core.dtypes import BOOL, INT64, UINT8, DType
+from clwrap.array._core.dtypes import (
+    BOOL,
+    INT8,
+    INT64,
+    PYTHON_TYPES,
+    UINT8,
+    DType,
+    c_name,
+    cast,
+    python_type_of,
+)
 from clwrap.array._core.shapes import axis_index
+from clwrap.array._evaluation import soft_doubles
 from clwrap.array._evaluation.formula import formula
 from clwrap.array._evaluation.function import common_type, contiguous, converted, type_of, typed
 from clwrap.array._evaluation.pending import inline
@@ -56,23 +67,35 @@ def argsort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bo
 
 
 @cache
-def _searching(dtype: DType, side: str) -> Operation:
+def _searching(stored: DType, dtype: DType, side: str) -> Operation:
     before = formula("sorts_before", "OF(sorts_before)(a, b)", (dtype, dtype), BOOL)
-    is_beyond = "{}(table[middle], value)" if side == "left" else "!{}(value, table[middle])"
+    is_beyond = "{}(element, value)" if side == "left" else "!{}(value, element)"
     code = f"""
         out = 0;
         for (long end = count; out < end;) {{
             long middle = (out + end) >> 1;
+            {c_name(dtype)} element = {cast("table[middle]", stored, dtype)};
             if ({is_beyond.format(before.function)}) out = middle + 1;
             else end = middle;
         }}"""
     inputs = (
-        Parameter("table", dtype, "whole"),
+        Parameter("table", stored, "whole"),
         Parameter("count", INT64),
         Parameter("value", dtype),
     )
     parameters = (*inputs, Parameter("out", INT64, "out"))
     return Operation(f"searchsorted_{dtype}", parameters, code, None, before.library, is_heavy=True)
+
+
+def strong_beside(x: Array, value: Operand) -> Operand:
+    """A Python number with its default dtype, so that it is not rounded to the floats of x."""
+    if x.dtype.kind not in "fc" or not (python_type := python_type_of(value)):
+        return value
+    number: Any = value
+    if python_type is int and not -(2**63) <= number < 2**63:
+        python_type = float
+    strong: Operand = PYTHON_TYPES[python_type].type(number)
+    return strong
 
 
 def searchsorted(
@@ -96,10 +119,14 @@ def searchsorted(
         limits = np.iinfo(x1.dtype)
         if not limits.min <= x2 <= limits.max:  # it lies beyond every element
             x2, side = (limits.min, "left") if x2 < 0 else (limits.max, "right")
-    stream = x1._layout.stream
-    dtype = common_type(stream, [x1.dtype, type_of(x2, "searchsorted")])
+    stream, x2 = x1._layout.stream, strong_beside(x1, x2)
+    types = [x1.dtype, type_of(x2, "searchsorted")]
+    dtype = common_type(stream, types)
+    if soft_doubles.are_needed(stream, types):
+        x1, x2, dtype = soft_doubles.rank_of(x1), soft_doubles.rank_of(x2), INT64
+    table = contiguous(converted(x1, INT8) if x1.dtype == BOOL else x1)
     values, shape = (x2, x2.shape) if isinstance(x2, Array) else (Scalar(dtype, x2), ())
     result = new_array(stream.layout(INT64, shape))
-    operands = (contiguous(converted(x1, dtype)), Scalar(INT64, x1.size), values, result)
-    run_map(*inline(stream, _searching(dtype, side), shape, operands))
+    operands = (table, Scalar(INT64, x1.size), values, result)
+    run_map(*inline(stream, _searching(table.dtype, dtype, side), shape, operands))
     return result

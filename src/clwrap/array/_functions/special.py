@@ -25,12 +25,12 @@ __all__ = [
 entr = unary("entr", "`-x * log(x)`.", f="a < 0 ? -INFINITY : a == 0 ? 0 : -a * log(a)")
 erf = unary("erf", "The error function.", f="erf(a)")
 erfc = unary("erfc", "`1 - erf(x)`, accurate for large x.", f="erfc(a)")
-expit = unary("expit", "The logistic function, `1 / (1 + exp(-x))`.", f="1 / (1 + exp(-a))")
+expit = unary("expit", "The logistic function, `1 / (1 + exp(-x))`.", f="OF(expit)(a)")
 gammaln = unary("gammaln", "The logarithm of the gamma function's magnitude.", f="lgamma(a)")
 logit = unary(
     "logit", "The inverse of `expit`.", f="a < 0.25f ? log(a / (1 - a)) : 2 * atanh(2 * a - 1)"
 )
-ndtr = unary("ndtr", "The normal distribution function.", f="erfc(-a * M(SQRT1_2)) / 2")
+ndtr = unary("ndtr", "The normal distribution function.", f="OF(ndtr)(a)")
 for _function in (entr, erf, erfc, expit, gammaln, logit, ndtr):
     _function.__module__ = __name__  # where pickle looks for it
 

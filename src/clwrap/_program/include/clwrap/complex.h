@@ -13,6 +13,12 @@
 #ifndef CLWRAP_COMPLEX_H
 #define CLWRAP_COMPLEX_H
 
+// The arrays' kernels bring their own, which correct what some drivers get wrong.
+#ifndef CLWRAP_DIVIDE
+#define CLWRAP_DIVIDE(a, b) ((a) / (b))
+#define CLWRAP_TANH(x) tanh(x)
+#endif
+
 #define CLWRAP_SINGLE 1
 #include "complex_functions.h"
 #undef CLWRAP_SINGLE

@@ -34,12 +34,16 @@ CLWRAP_BINARY(cmul) { return (CLWRAP_C)(z.x * w.x - z.y * w.y, z.x * w.y + z.y *
 // Smith's method, which squares nothing that could overflow.
 CLWRAP_BINARY(cdiv) {
     if (w.x == 0 && w.y == 0) return z / fabs(w);
-    if (fabs(w.x) >= fabs(w.y)) {
-        CLWRAP_R ratio = w.y / w.x;
-        return (CLWRAP_C)(z.x + z.y * ratio, z.y - z.x * ratio) / (w.x + w.y * ratio);
-    }
-    CLWRAP_R ratio = w.x / w.y;
-    return (CLWRAP_C)(z.x * ratio + z.y, z.y * ratio - z.x) / (w.y + w.x * ratio);
+    // The sums below could overflow, or lose bits among the denormals.
+    CLWRAP_R size = fmax(fmax(fabs(z.x), fabs(z.y)), fmax(fabs(w.x), fabs(w.y)));
+    CLWRAP_R scale = size > CLWRAP_LIMIT(MAX) / 2 ? 0.5f : size < 0x1p-60f ? 0x1p60f : 1;
+    z *= scale, w *= scale;
+    bool is_flat = fabs(w.x) >= fabs(w.y);
+    CLWRAP_R large = is_flat ? w.x : w.y, small = is_flat ? w.y : w.x;
+    CLWRAP_R ratio = CLWRAP_DIVIDE(small, large), divisor = large + small * ratio;
+    CLWRAP_C sum = is_flat ? (CLWRAP_C)(z.x + z.y * ratio, z.y - z.x * ratio)
+                           : (CLWRAP_C)(z.x * ratio + z.y, z.y * ratio - z.x);
+    return (CLWRAP_C)(CLWRAP_DIVIDE(sum.x, divisor), CLWRAP_DIVIDE(sum.y, divisor));
 }
 
 CLWRAP_UNARY(csqrt) {
@@ -49,16 +53,17 @@ CLWRAP_UNARY(csqrt) {
     CLWRAP_R size = fmax(fabs(z.x), fabs(z.y));
     CLWRAP_R scale = size > 1 ? 0.5f : 0x1p32f;
     CLWRAP_C w = z * (scale * scale);
-    CLWRAP_R root = sqrt((fabs(w.x) + hypot(w.x, w.y)) / 2) / scale, other = z.y / (2 * root);
+    CLWRAP_R root = sqrt((fabs(w.x) + hypot(w.x, w.y)) / 2) / scale;
+    CLWRAP_R other = CLWRAP_DIVIDE(z.y, 2 * root);
     return z.x >= 0 ? (CLWRAP_C)(root, other) : (CLWRAP_C)(fabs(other), copysign(root, z.y));
 }
 
 // `factor * exp(z)`, which can be finite where exp(z.x) is not.
 static inline CLWRAP_C CLWRAP_F(clwrap_scaled_exp)(CLWRAP_C z, CLWRAP_R factor) {
     if (isinf(z.x) && !isfinite(z.y)) return z.x < 0 ? (CLWRAP_C)(0) : (CLWRAP_C)(z.x, NAN);
-    CLWRAP_C turn = (CLWRAP_C)(cos(z.y), sin(z.y)) * factor;
+    CLWRAP_C turn = (CLWRAP_C)(cos(z.y), sin(z.y));
     CLWRAP_R size = exp(z.x), root = exp(z.x / 2);
-    return isinf(size) ? turn * root * root : turn * size;
+    return isinf(size) ? turn * root * (root * factor) : turn * (size * factor);
 }
 
 CLWRAP_UNARY(cexp) {
@@ -75,6 +80,8 @@ CLWRAP_UNARY(cexpm1) {
 CLWRAP_UNARY(clog) {
     CLWRAP_R size = hypot(z.x, z.y), angle = atan2(z.y, z.x);
     if (isinf(size)) return (CLWRAP_C)(log(hypot(z.x / 2, z.y / 2)) + CLWRAP_M(LN2), angle);
+    if (size < CLWRAP_LIMIT(MIN))  // a denormal has too few bits
+        return (CLWRAP_C)(log(hypot(z.x * 0x1p60f, z.y * 0x1p60f)) - 60 * CLWRAP_M(LN2), angle);
     if (!(size > 0.75f && size < 1.5f)) return (CLWRAP_C)(log(size), angle);
     CLWRAP_R large = fmax(fabs(z.x), fabs(z.y)), small = fmin(fabs(z.x), fabs(z.y));
     return (CLWRAP_C)(log1p((large - 1) * (large + 1) + small * small) / 2, angle);
@@ -114,7 +121,7 @@ CLWRAP_UNARY(csinh) {
 }
 
 CLWRAP_UNARY(ctanh) {
-    if (z.y == 0 || isinf(z.x)) return (CLWRAP_C)(tanh(z.x), CLWRAP_ZERO(z.y));
+    if (z.y == 0 || isinf(z.x)) return (CLWRAP_C)(CLWRAP_TANH(z.x), CLWRAP_ZERO(z.y));
     CLWRAP_R t = tan(z.y), secant2 = 1 + t * t;
     if (z.x == 0) return (CLWRAP_C)(z.x, t);
     if (fabs(z.x) > 20 && t == t)

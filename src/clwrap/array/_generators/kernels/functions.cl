@@ -37,15 +37,37 @@ static T OF(remainder)(T a, T b) {
 
 // Not floor(a / b), whose rounding would make 1 // 0.1 come out as 10.
 static T OF(floor_divide)(T a, T b) {
-    if (b == 0 || isinf(a) || isinf(b)) return a / b;
-    T rest = fmod(a, b), quotient = (a - rest) / b;
+    if (b == 0 || isinf(a) || isinf(b)) return CLWRAP_DIVIDE(a, b);
+    T rest = fmod(a, b), quotient = CLWRAP_DIVIDE(a - rest, b);
     if (rest != 0 && (rest < 0) != (b < 0)) quotient -= 1;
     T whole = floor(quotient);
-    return quotient == 0 ? copysign((T)0, a / b) : quotient - whole > 0.5f ? whole + 1 : whole;
+    return quotient == 0 ? copysign((T)0, a * b) : quotient - whole > 0.5f ? whole + 1 : whole;
 }
 
 static T OF(logaddexp)(T a, T b) {
     return a == b ? a + M(LN2) : (a > b ? a : b) + log1p(exp(-fabs(a - b)));
+}
+
+static T OF(expit)(T a) {
+    T small = exp(-fabs(a));
+    return CLWRAP_DIVIDE(a < 0 ? small : 1, 1 + small);
+}
+
+// The tail magnifies the rounding of erfc's argument t by 2 * t * t, so its slope takes that back.
+static T OF(ndtr)(T a) {
+#if BITS == 32
+    T rest_of_root = 1.21016171e-8f;
+#else
+    T rest_of_root = -4.833646656726457e-17;
+#endif
+    T t = -a * M(SQRT1_2), lost = fma(-a, M(SQRT1_2), -t) - a * rest_of_root;
+    return erfc(t) / 2 * (t > 1 && t < 30 ? 1 - 2 * t * lost : 1);
+}
+
+// Rounds twice, as NumPy's arange and linspace do.
+static T OF(ramp)(T position, T step, T start) {
+#pragma OPENCL FP_CONTRACT OFF
+    return position * step + start;
 }
 
 static bool OF(sorts_before)(T a, T b) { return a < b || (b != b && a == a); }
@@ -56,7 +78,9 @@ static bool OF(has_nan)(T a) { return a.x != a.x || a.y != a.y; }
 
 static T OF(sign)(T a) {
     if (OF(has_nan)(a)) return (T)(NAN);
-    return a.x == 0 && a.y == 0 ? (T)(0) : a / C(cabs)(a);
+    if (a.x == 0 && a.y == 0) return (T)(0);
+    a *= fmax(fabs(a.x), fabs(a.y)) > 1 ? 0.5f : 0x1p60f;  // so that the magnitude is a normal float
+    return (T)(CLWRAP_DIVIDE(a.x, C(cabs)(a)), CLWRAP_DIVIDE(a.y, C(cabs)(a)));
 }
 
 // NumPy's order: no NaN, then a NaN in the imaginary part, in the real part, and in both.
@@ -65,16 +89,4 @@ static bool OF(sorts_before)(T a, T b) {
     return first != second ? first < second : a.x < b.x || (!(a.x > b.x) && a.y < b.y);
 }
 
-#endif
-
-#if !IS_INTEGER
-// Rounds twice, as NumPy's arange and linspace do.
-static T OF(ramp)(T position, T step, T start) {
-#pragma OPENCL FP_CONTRACT OFF
-#if IS_REAL
-    return position * step + start;
-#else
-    return position.x * step + start;
-#endif
-}
 #endif

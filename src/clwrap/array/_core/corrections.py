@@ -1,0 +1,22 @@
+"""What generated kernels start with, so that a driver's wrong numbers are corrected."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from clwrap._device.device import Device
+
+
+def prelude_for(devices: Sequence[Device]) -> str:
+    """The macros of corrections.cl, as a program for these devices needs them."""
+    quirks = [each._quirks for each in devices]
+    conditions = {
+        "DIVIDES_BY_RECIPROCAL": any(
+            each._quirks.divides_by_reciprocal(each.single_fp_config) for each in devices
+        ),
+        "MISREADS_SIGNS_OF_WIDENED_INTS": any(q.misreads_signs_of_widened_ints for q in quirks),
+        "TANH_STOPS_SHORT_OF_ONE": any(q.tanh_stops_short_of_one for q in quirks),
+    }
+    defines = "".join(f"#define CLWRAP_{name} {int(holds)}\n" for name, holds in conditions.items())
+    return defines + Path(__file__).with_suffix(".cl").read_text(encoding="utf-8")
