@@ -1,11 +1,11 @@
-"""Elementwise functions against NumPy's."""
+"""Elementwise functions against NumPy's. test_accuracy.py has those of floats."""
 
 import itertools
 import operator
 
 import numpy as np
 import pytest
-from array_helpers import DTYPES, check, has_doubles, need, on_device, pair, shapes, views
+from array_helpers import DTYPES, check, has_doubles, on_device, pair, shapes, views
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -29,15 +29,9 @@ pytestmark = [
 def hard_values(dtype):
     if dtype.kind == "b":
         return np.array([False, True])
-    if dtype.kind in "iu":
-        info = np.iinfo(dtype)
-        values = [0, 1, 2, 3, 7, 31, 32, 64, 100, info.bits, info.max, info.min, -1, -2, -7]
-        return np.array([value for value in values if value >= info.min], dtype)
-    if dtype.kind == "f":
-        return np.array(
-            [0, -0.0, 0.5, -1, 1, 1.5, 2.5, -3, 1e-9, 40, np.inf, -np.inf, np.nan], dtype
-        )
-    return np.array([1 + 1j, 0.5 - 2j, -3 + 0.25j, -0.125 - 0.5j, 2, -2, 3j], dtype)
+    info = np.iinfo(dtype)
+    values = [0, 1, 2, 3, 7, 31, 32, 64, 100, info.bits, info.max, info.min, -1, -2, -7]
+    return np.array([value for value in values if value >= info.min], dtype)
 
 
 def numpys_result(name, *operands):
@@ -49,19 +43,16 @@ def numpys_result(name, *operands):
     return None if result.dtype == np.float16 else result
 
 
-@pytest.mark.parametrize("dtype", [np.dtype(each) for each in DTYPES], ids=str)
-def test_every_function_on_hard_values(dtype):
-    need(dtype)
+@pytest.mark.parametrize("dtype", [np.dtype(each) for each in DTYPES[:9]], ids=str)
+def test_every_function_on_hard_integers(dtype):
     a, b = (np.array(each) for each in np.meshgrid(*[hard_values(dtype)] * 2))
     expected, operands = {}, {}
     for name, arity in ARITIES.items():
         operands[name] = (a, b)[:arity]
         if name == "pow" and dtype.kind == "i":
             operands[name] = (a, np.maximum(b, 0))
-        if name == "floor_divide" and dtype.kind == "f":  # there the standard and NumPy differ
-            operands[name] = tuple(np.where(np.isinf(x), 7, x) for x in (a, b))
         result = numpys_result(name, *operands[name])
-        if result is not None and (dtype.kind in "fc" or result.dtype.kind in "biu"):
+        if result is not None and result.dtype.kind in "biu":
             expected[name] = result
     uploaded = {id(x): xp.asarray(x) for each in operands.values() for x in each}
 
@@ -70,7 +61,7 @@ def test_every_function_on_hard_values(dtype):
         return {n: getattr(xp, n)(*[uploaded[id(x)] for x in operands[n]]) for n in expected}
 
     for name, result in apply_all().items():
-        check(result, expected[name], 32, name)
+        check(result, expected[name], message=name)
 
 
 def test_result_types_are_numpys():
@@ -159,14 +150,20 @@ def test_bounds_beyond_the_dtype_do_not_wrap():
     assert xp.clip(x) is not x
 
 
-def test_special_functions():
+def test_incomplete_gamma_and_beta_functions():
     special = pytest.importorskip("scipy.special")
     lines = [0, 0.5, 3, 40, np.inf], [0, 0.25, 1, 2.5, 45], [-30, 0, 0.01, 0.4, 0.5, 0.9, 1, np.nan]
     hosts = [each.astype(on_device(float)) for each in np.meshgrid(*lines)]
 
     def apply_all(module, a, b, x):
         operands = {"betainc": (a, b, x), "gammainc": (a, b), "gammaincc": (a, b)}
-        return [getattr(module, n)(*operands.get(n, [x])) for n in xp.special.__all__]
+        return [getattr(module, n)(*each) for n, each in operands.items()]
 
     results = xp.fuse(apply_all)(xp.special, *map(xp.asarray, hosts))
-    check(results, apply_all(special, *hosts), 4096)
+    check(results, apply_all(special, *[np.float64(each) for each in hosts]), 1024)
+
+
+def test_can_cast_knows_an_arrays_device():
+    assert xp.can_cast(xp.float32, xp.float64)
+    for dtype in (xp.float64, xp.complex128):
+        assert xp.can_cast(xp.empty(0, dtype=xp.float32), dtype) == has_doubles()
