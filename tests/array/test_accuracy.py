@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from array_helpers import need, ulps_between
+from array_helpers import has_doubles, need, ulps_between
 
 import clwrap as cl
 import clwrap.array as xp
@@ -75,9 +75,10 @@ def assert_within(limits, reference, *operands, module=xp):
     dtype, arrays = operands[0].dtype, [xp.asarray(each) for each in operands]
     device = arrays[0].device.device
     config = device.single_fp_config if dtype.char in "fF" else device.double_fp_config
-    # A kernel for each function takes long to build, and so does one for all.
+    # Fewer kernels build sooner, but a long one of complex functions takes llvmpipe minutes.
+    batch = 1 if dtype.kind == "c" and not has_doubles() else 6
     apply = xp.fuse(lambda names: [getattr(module, name)(*arrays) for name in names])
-    results = [x for i in range(0, len(limits), 6) for x in apply([*limits][i : i + 6])]
+    results = [x for i in range(0, len(limits), batch) for x in apply([*limits][i : i + batch])]
     failures = []
     for (name, limit), result in zip(limits.items(), results, strict=True):
         got, masked = result.read(), reference(name, *operands)
@@ -90,6 +91,8 @@ def assert_within(limits, reference, *operands, module=xp):
             errors = ulps_between(got, exact) - is_denormal(exact, dtype) / 2  # may round twice
         if cl.FloatConfig.DENORM not in config:
             is_free = is_free | np.any([is_denormal(x, dtype) for x in (exact, *operands)], 0)
+            if got.dtype != bool:  # a term on the way can be flushed too
+                is_free = is_free | ((got != exact) & (abs(got - exact) < 2 * np.finfo(dtype).tiny))
         errors[is_free] = 0
         for i in np.argsort(-errors)[: min((errors > limit).sum(), 3)]:
             call = f"{name}({', '.join(str(each[i]) for each in operands)})"

@@ -46,15 +46,16 @@ def test_division_survives_an_inexact_reciprocal(inexact_reciprocal):
     check(xp.mean(xp.asarray(np.tile(n, (7, 1))), axis=0), n)
 
 
-@pytest.mark.parametrize("dtype", ["int8", "int16", "int32"])
+@pytest.mark.parametrize("dtype", ["int8", "int32", "uint32"])
 def test_widened_integers_keep_their_sign(dtype):
     def widen_all(module, x, longs):
         wide = x.astype("int64")
         signs = [wide < 0, wide >= -1, x < longs, module.sign(wide), abs(wide)]
+        signs.append(module.sign(x.astype("uint64").astype("int64")))
         chosen = [module.where(wide > 0, x, longs), module.maximum(x, longs)]
         return [*signs, *chosen, x // longs, longs // x, x % longs, wide >> 70, x < abs(wide)]
 
-    a, b = np.array([-1, -2, 1, -100, 7], dtype), np.array([3, -3, -1, 7, 2], "int64")
+    a, b = np.array([-1, -2, 1, -100, 7]).astype(dtype), np.array([3, -3, -1, 7, 2], "int64")
     check(xp.fuse(widen_all)(xp, xp.asarray(a), xp.asarray(b)), widen_all(np, a, b))
     check(xp.asarray(a) < xp.asarray([5], dtype=xp.uint64), a < 5)
 

@@ -144,6 +144,6 @@ def cast(code: str, source: Element, target: Element) -> str:
             return f"({code} < 0 ? (ulong)convert_long_sat({code}) : convert_ulong_sat({code}))"
         through = "long" if target in (INT64, UINT32) else "int"
         return f"(({name})convert_{through}_sat({code}))"
-    if source.kind == "i" and source != INT64 and target == INT64:
-        return f"CLWRAP_WIDEN({code})"  # of corrections.cl
+    if source.kind == "i" and source != INT64 and target in (INT64, UINT64):
+        return f"(({name})CLWRAP_WIDEN({code}))"  # of corrections.cl
     return f"(({name}){code})"

@@ -14,7 +14,7 @@ COMPLEX_HEADER = "#include <clwrap/complex.h>"
 
 _NAMES = "abc"
 _HEAVY = re.compile(
-    r"\b(pow|a?(sin|cos|tan)h?|atan2|lgamma|erfc|ndtr|fmod|remainder|floor_divide|incomplete_\w+)\b"
+    r"\b(pow|a?(sin|cos|tan)h?|atan2|gammaln|erfc|ndtr|fmod|remainder|floor_divide|incomplete_\w+)\b"
     r"|CLWRAP_TANH|clwrap_soft_(remainder|floor_divide)"
 )
 

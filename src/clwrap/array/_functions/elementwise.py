@@ -344,7 +344,9 @@ floor = unary("floor", "Round down.", biu="a", f="floor(a)")
 trunc = unary("trunc", "Round towards zero.", biu="a", f="trunc(a)")
 round = unary("round", "Round to the nearest integer, and a tie to even.", biu="a", fc="rint(a)")
 copysign = _binary("copysign", "The magnitude of x1 with the sign of x2.", f="copysign(a, b)")
-nextafter = _binary("nextafter", "The float next to x1, towards x2.", f="nextafter(a, b)")
+nextafter = _binary(
+    "nextafter", "The float next to x1, towards x2.", f="a == b ? b : nextafter(a, b)"
+)
 signbit = unary("signbit", "Whether the sign bit is set.", _truth, biu="a < 0", f="signbit(a)")
 isnan = unary("isnan", "Whether x is NaN.", _truth, biu="0", f="a != a", c="any(isnan(a))")
 isinf = unary(

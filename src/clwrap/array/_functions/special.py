@@ -26,7 +26,7 @@ entr = unary("entr", "`-x * log(x)`.", f="a < 0 ? -INFINITY : a == 0 ? 0 : -a * 
 erf = unary("erf", "The error function.", f="erf(a)")
 erfc = unary("erfc", "`1 - erf(x)`, accurate for large x.", f="erfc(a)")
 expit = unary("expit", "The logistic function, `1 / (1 + exp(-x))`.", f="OF(expit)(a)")
-gammaln = unary("gammaln", "The logarithm of the gamma function's magnitude.", f="lgamma(a)")
+gammaln = unary("gammaln", "The logarithm of the gamma function's magnitude.", f="OF(gammaln)(a)")
 logit = unary(
     "logit", "The inverse of `expit`.", f="a < 0.25f ? log(a / (1 - a)) : 2 * atanh(2 * a - 1)"
 )

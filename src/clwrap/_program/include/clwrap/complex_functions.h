@@ -33,7 +33,7 @@ CLWRAP_BINARY(cmul) { return (CLWRAP_C)(z.x * w.x - z.y * w.y, z.x * w.y + z.y *
 
 // Smith's method, which squares nothing that could overflow.
 CLWRAP_BINARY(cdiv) {
-    if (w.x == 0 && w.y == 0) return z / fabs(w);
+    if (w.x == 0 && w.y == 0) return z * INFINITY;
     // The sums below could overflow, or lose bits among the denormals.
     CLWRAP_R size = fmax(fmax(fabs(z.x), fabs(z.y)), fmax(fabs(w.x), fabs(w.y)));
     CLWRAP_R scale = size > CLWRAP_LIMIT(MAX) / 2 ? 0.5f : size < 0x1p-60f ? 0x1p60f : 1;
@@ -78,12 +78,13 @@ CLWRAP_UNARY(cexpm1) {
 }
 
 CLWRAP_UNARY(clog) {
-    CLWRAP_R size = hypot(z.x, z.y), angle = atan2(z.y, z.x);
-    if (isinf(size)) return (CLWRAP_C)(log(hypot(z.x / 2, z.y / 2)) + CLWRAP_M(LN2), angle);
-    if (size < CLWRAP_LIMIT(MIN))  // a denormal has too few bits
-        return (CLWRAP_C)(log(hypot(z.x * 0x1p60f, z.y * 0x1p60f)) - 60 * CLWRAP_M(LN2), angle);
-    if (!(size > 0.75f && size < 1.5f)) return (CLWRAP_C)(log(size), angle);
     CLWRAP_R large = fmax(fabs(z.x), fabs(z.y)), small = fmin(fabs(z.x), fabs(z.y));
+    // Scaling keeps the magnitude from overflowing, or from losing bits as a denormal.
+    bool is_huge = large > CLWRAP_LIMIT(MAX) / 2, is_tiny = large < CLWRAP_LIMIT(MIN);
+    CLWRAP_R scale = is_huge ? 0.5f : is_tiny ? 0x1p60f : 1;
+    CLWRAP_R correction = (is_huge ? 1 : is_tiny ? -60 : 0) * CLWRAP_M(LN2);
+    CLWRAP_R size = hypot(z.x * scale, z.y * scale), angle = atan2(z.y, z.x);
+    if (!(size > 0.75f && size < 1.5f)) return (CLWRAP_C)(log(size) + correction, angle);
     return (CLWRAP_C)(log1p((large - 1) * (large + 1) + small * small) / 2, angle);
 }
 

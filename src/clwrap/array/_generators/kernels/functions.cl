@@ -48,6 +48,11 @@ static T OF(logaddexp)(T a, T b) {
     return a == b ? a + M(LN2) : (a > b ? a : b) + log1p(exp(-fabs(a - b)));
 }
 
+// Not every driver's lgamma is right at the ends of its range.
+static T OF(gammaln)(T a) {
+    return isinf(a) ? INFINITY : fabs(a) < 0x1p-60f ? -log(fabs(a)) : lgamma(a);
+}
+
 static T OF(expit)(T a) {
     T small = exp(-fabs(a));
     return CLWRAP_DIVIDE(a < 0 ? small : 1, 1 + small);
