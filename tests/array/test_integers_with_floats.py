@@ -4,7 +4,7 @@ import operator
 
 import numpy as np
 import pytest
-from array_helpers import check, has_doubles, on_device
+from array_helpers import check, on_device
 
 import clwrap.array as xp
 
@@ -37,8 +37,6 @@ def check_all(functions, hosts, ulps):
             expected = np.where(
                 np.isinf(hosts[0]) | np.isinf(hosts[1]), np.divide(*hosts), expected
             )
-        if not has_doubles() and expected.dtype.kind == "f":  # it may flush denormals
-            expected = np.where(abs(expected) < 1.2e-38, expected * 0, expected)
         check(got, expected, ulps, f"{function.__name__} of {hosts}")
 
 
