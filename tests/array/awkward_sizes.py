@@ -26,7 +26,7 @@ for shape in [(1, 1), (3, 257), (131, 127), (16_411, 1), (3, 5471)]:
     x[xp.asarray(rows)] = x[xp.asarray(rows[::-1])]
     check(x, a)
 
-for shape in [(1, 1), (37, 33), (1, 2047), (2, 4099)]:
+for shape in [(1, 1), (37, 33), (1, 2047), (2, 4099), (5, 8195)]:
     a, x = pair(shape, "int16", most=999)
     check(xp.sort(x), np.sort(a))
     check(xp.argsort(x), np.argsort(a, kind="stable"))

@@ -1,3 +1,5 @@
+"""The arrays' kernels under Oclgrind, which finds data races and invalid accesses."""
+
 import os
 import shutil
 import subprocess
@@ -5,6 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from array_helpers import DTYPES
+
+pytestmark = pytest.mark.skipif(not shutil.which("oclgrind"), reason="needs Oclgrind")
 
 
 @pytest.fixture
@@ -12,12 +17,38 @@ def default_queue():
     """The simulator is the only device here."""
 
 
-@pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("oclgrind"), reason="needs Oclgrind")
-@pytest.mark.parametrize("kind", ["cpu", "gpu"])
-def test_oclgrind_finds_no_race_and_no_invalid_access(kind):
+def simulate(script, *arguments, limits=()):
     environment = dict(os.environ, CLWRAP_DEVICE="", CLWRAP_LIBRARY="")
-    script = Path(__file__).with_name("awkward_sizes.py")
-    command = ["oclgrind", "--data-races", sys.executable, script, kind]
+    simulator = ["oclgrind", "--data-races", *limits]
+    command = [*simulator, sys.executable, Path(__file__).with_name(script), *arguments]
     result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=170)
     assert (result.returncode, result.stderr) == (0, "")
+
+
+def simulate_small_gpu(group, kibibytes, dtype):
+    group, local_bytes = str(group), str(kibibytes * 1024)
+    limits = ["--max-wgsize", group, "--local-mem-size", local_bytes]
+    simulate("small_gpu.py", group, local_bytes, dtype, limits=limits)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["cpu", "gpu"])
+def test_oclgrind_finds_no_race_and_no_invalid_access(kind):
+    simulate("awkward_sizes.py", kind)
+
+
+def test_a_small_gpu_runs_gpu_kernels():
+    simulate_small_gpu(64, 16, "int16")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_a_small_gpu_takes_every_dtype(dtype):
+    simulate_small_gpu(128, 16, dtype)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("group", "kibibytes"), [(32, 16), (64, 20), (256, 16), (256, 24)])
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_other_small_gpus(group, kibibytes, dtype):
+    simulate_small_gpu(group, kibibytes, dtype)

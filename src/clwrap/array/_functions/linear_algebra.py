@@ -7,8 +7,8 @@ import operator
 from collections.abc import Sequence
 from functools import cache
 
-from clwrap.array._core.array import Array, expect_array
-from clwrap.array._core.dtypes import DType
+from clwrap.array._core.array import Array, expect_array, new_array
+from clwrap.array._core.dtypes import DType, Number
 from clwrap.array._core.shapes import axis_indices, common_shape
 from clwrap.array._evaluation.folds import reduce
 from clwrap.array._evaluation.formula import formula
@@ -22,8 +22,9 @@ from clwrap.array._functions.views import (
     permute_dims,
     reshape,
 )
-from clwrap.array._generators.matmul import Arithmetic, run_matmul
-from clwrap.array._generators.operation import Operation, Parameter, check_same_stream
+from clwrap.array._generators.matmul import Arithmetic, plan_gemm
+from clwrap.array._generators.operation import Operation, Parameter, Scalar, check_same_stream
+from clwrap.array._generators.plans import run_plan
 from clwrap.array._generators.source import SMALL
 
 __all__ = ["matmul", "tensordot", "vecdot"]
@@ -57,8 +58,22 @@ def _dot(x1: Array, x2: Array, name: str, dtype: DType) -> Array:
 @cache
 def _arithmetic(dtype: DType) -> Arithmetic:
     code = _MULTIPLY_ADD.get(dtype.kind, "(U)a * (U)b + (U)c")
-    add, both = TABLE["add"].formula(dtype), formula("multiply_add", code, (dtype,) * 3, dtype)
-    return Arithmetic(add.function, both.function, tuple(dict.fromkeys(add.library + both.library)))
+    add, multiply = TABLE["add"].formula(dtype), TABLE["multiply"].formula(dtype)
+    both = formula("multiply_add", code, (dtype,) * 3, dtype)
+    library = tuple(dict.fromkeys(add.library + multiply.library + both.library))
+    return Arithmetic(add.function, multiply.function, both.function, library)
+
+
+def gemm(alpha: Number, a: Array, b: Array, beta: Number, out: Array) -> None:
+    """Set `out` to `alpha * (a @ b) + beta * out`. If beta is 0, `out` is not read.
+
+    The arrays are three matrices or three equally long stacks of them, of one dtype. They can be
+    any views, but the caller sees to it that `out` may be written and overlaps neither a nor b.
+    """
+    dtype = out.dtype
+    problem = (a._layout, b._layout, out._layout, bool(beta), _arithmetic(dtype))
+    operands = (a, b, out, Scalar(dtype, alpha), Scalar(dtype, beta))
+    run_plan(out._layout.stream, plan_gemm, problem, operands)
 
 
 def matmul(x1: Array, x2: Array, /) -> Array:
@@ -66,26 +81,37 @@ def matmul(x1: Array, x2: Array, /) -> Array:
     dtype = _product_type(x1, x2, "matmul")
     if not x1.ndim or not x2.ndim or x1.shape[-1] != x2.shape[-min(x2.ndim, 2)]:
         raise ValueError(f"cannot multiply matrices of shapes {x1.shape} and {x2.shape}")
+    if x1.ndim == x2.ndim == 2 and not _is_thin(1, *x1.shape, x2.shape[1]):
+        return _product(x1, x2, dtype)
     left = x1 if x1.ndim > 1 else expand_dims(x1, 0)
     right = x2 if x2.ndim > 1 else expand_dims(x2, 1)
     batch = common_shape([left.shape[:-2], right.shape[:-2]])
     rows, (depth, columns), batches = left.shape[-2], right.shape[-2:], math.prod(batch)
     shape = batch + (rows,) * (x1.ndim > 1) + (columns,) * (x2.ndim > 1)
-    sides = (rows, depth, columns)
-    if min(sides) < _THINNEST or max(sides) < _SMALLEST or batches * math.prod(sides) <= SMALL:
+    if _is_thin(batches, rows, depth, columns):
         return reshape(
             _dot(expand_dims(left, -2), expand_dims(right.mT, -3), "matmul", dtype), shape
         )
     left, right = converted(left, dtype), converted(right, dtype)
     if right.size == depth * columns:  # then the left matrices are the rows of one
-        left, right = reshape(left, (1, -1, depth)), reshape(right, (1, depth, columns))
+        left, right = reshape(left, (-1, depth)), reshape(right, (depth, columns))
     else:
         left, right = (
             reshape(broadcast_to(x, batch + x.shape[-2:]), (batches, *x.shape[-2:]))
             for x in (left, right)
         )
-    terms = run_matmul(left, right, _arithmetic(dtype))
-    return reshape(reductions.sum(terms, axis=0, dtype=dtype) if len(terms) > 1 else terms, shape)
+    return reshape(_product(left, right, dtype), shape)
+
+
+def _is_thin(batches: int, *sides: int) -> bool:
+    """Whether a product is faster as a reduction."""
+    return min(sides) < _THINNEST or max(sides) < _SMALLEST or batches * math.prod(sides) <= SMALL
+
+
+def _product(left: Array, right: Array, dtype: DType) -> Array:
+    out = new_array(left._layout.stream.layout(dtype, (*left.shape[:-1], right.shape[-1])))
+    gemm(1, converted(left, dtype), converted(right, dtype), 0, out)
+    return out
 
 
 def vecdot(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:

@@ -1,109 +1,150 @@
-"""The generator for stable sorts of a matrix's rows.
+"""The planner for stable sorts of a matrix's rows.
 
-Short rows go through a sorting network in local memory. Long ones get a radix sort: for each byte
-of the keys, one launch counts the digits in each part of a row, a scan turns the counts into
-places, and another launch moves the elements there.
+Short rows go through a sorting network in local memory. Long ones get a radix sort, with a pass
+for each byte of the keys. In a pass, one launch counts the digits in each part of a row, the next
+makes running totals of those counts, and the last moves the elements to the places that they give.
 """
 
 from __future__ import annotations
 
-from functools import cache
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from clwrap._kernel.kernel import Kernel
 from clwrap.array._core.array import Array, new_array
 from clwrap.array._core.dtypes import INT64, UINT32, UINT64, DType, c_name, unsigned
-from clwrap.array._core.stream import Stream, ceil_divide, ceil_power_of_two, floor_power_of_two
-from clwrap.array._generators.operation import Fold, Operation, Parameter
-from clwrap.array._generators.scan import run_scan
-from clwrap.array._generators.source import kernel_text, with_defines
+from clwrap.array._core.stream import Layout, ceil_divide, ceil_power_of_two, floor_power_of_two
+from clwrap.array._generators.plans import Code, Limits, Plan, Step, code_from, run_plan
 
 _DIGITS = 256
 _LONGEST_NETWORK = 2048
 _LONGEST_CPU_NETWORK = 64
-_COUNTER_BYTES = 12 << 10  # of local memory, in sort_tiles.cl
-_MOST_ITEMS = 16
-_PARTS_PER_UNIT = 32
-_CPU_CHUNK = 1 << 15  # within the quirk `cuts_long_loops_short`
+_TEAM = 16  # work items that share a row of counters in sort_tiles.cl
+_LONG_LINE = 1 << 19
+_PARTS_PER_UNIT = 8
+_PARTS_PER_LANE = 16
+_CPU_TILE = 1 << 15  # within the quirk `cuts_long_loops_short`
+
+# The operands, and then a radix sort's scratch memory. Only an argsort has the last two.
+_SOURCE, _OUT, _COUNTS, _TILE_COUNTS, _SPARE, _EVEN_KEYS, _ODD_KEYS = range(7)
+
+
+class _NetworkArguments(NamedTuple):
+    flip: int
+    lines: int
+    length: int
+    width_bits: int
+
+
+class _PassArguments(NamedTuple):
+    flip: int
+    shift: int
+    length: int
+    parts: int
+    tiles: int
+    tiles_per_part: int
+
+
+class _TotalsArguments(NamedTuple):
+    parts: int
+    lanes: int
 
 
 def run_sort(x: Array, *, descending: bool, as_indices: bool) -> Array:
     """Sort the rows of a contiguous matrix of real numbers. If `as_indices`, give the indices."""
-    stream, (lines, length) = x._layout.stream, x.shape
+    stream = x._layout.stream
+    out = new_array(stream.layout(INT64 if as_indices else x.dtype, x.shape))
+    run_plan(stream, plan_sort, (x._layout, descending, as_indices), (x, out))
+    return out
+
+
+def plan_sort(limits: Limits, x: Layout, descending: bool, as_indices: bool) -> Plan:
+    """The operands are x and the result."""
     if not x.size:
-        return new_array(stream.layout(INT64 if as_indices else x.dtype, x.shape))
-    flip = (1 << 8 * x.itemsize) - 1 if descending else 0
-    tile = min(_LONGEST_NETWORK, floor_power_of_two(stream.local_bytes // 2 // (x.itemsize + 2)))
-    if length > (_LONGEST_CPU_NETWORK if stream.is_cpu else tile):
-        return _radix_sort(x, flip, as_indices)
-    result = new_array(stream.layout(INT64 if as_indices else x.dtype, x.shape))
-    wanted = 1 if stream.is_cpu else stream.group
-    kernel, group = _build(
-        stream, "sort_network", x.dtype, wanted, AS_INDICES=as_indices, TILE=tile
-    )
+        return Plan([])
+    lines, length = x.shape
+    flip = (1 << 8 * x.dtype.itemsize) - 1 if descending else 0
+    slot_bytes = x.dtype.itemsize + 2  # a key and its column
+    tile = min(_LONGEST_NETWORK, floor_power_of_two(limits.local_bytes // slot_bytes))
+    if length > (_LONGEST_CPU_NETWORK if limits.is_cpu else tile):
+        return _plan_radix_sort(limits, x, flip, as_indices)
+    group = 1 if limits.is_cpu else limits.group
+    code = _code(["sort_network"], x.dtype, group, AS_INDICES=as_indices, TILE=tile)
     width = ceil_power_of_two(length)
-    arguments = (*x._values, result._values[0], flip, lines, length, width.bit_length() - 1)
-    groups = ceil_divide(lines, tile // width)
-    kernel.submit(stream.queue, groups * group, *arguments, local_size=group)
-    return result
+    arguments = _NetworkArguments(flip, lines, length, width_bits=width.bit_length() - 1)
+    return Plan([Step(code, ceil_divide(lines, tile // width), (_SOURCE, _OUT), arguments)])
 
 
-def _radix_sort(x: Array, flip: int, as_indices: bool) -> Array:
-    stream, (lines, length) = x._layout.stream, x.shape
+def _plan_radix_sort(limits: Limits, x: Layout, flip: int, as_indices: bool) -> Plan:
+    (lines, length), dtype = x.shape, x.dtype
     counter = UINT32 if length < 2**32 else UINT64
-    defines = {"Count": c_name(counter), "AS_INDICES": as_indices}
-    room = (stream.local_bytes - _COUNTER_BYTES) // _DIGITS
-    items = min(floor_power_of_two(room // (max(x.itemsize, 4) + 2 * as_indices)), _MOST_ITEMS)
-    group = 1
-    if not stream.is_cpu and stream.group == _DIGITS and items >= 8:
-        move, group = _build(stream, "sort_tiles", x.dtype, _DIGITS, ITEMS=items, **defines)
-    if group == _DIGITS:
-        wanted, tile = ceil_divide(_PARTS_PER_UNIT * stream.compute_units, lines), items * group
-        chunk = tile * ceil_divide(length, wanted * tile)
+    if limits.is_cpu:
+        template, group, rounds = "sort_chunks", 1, _CPU_TILE
     else:
-        move, group = _build(stream, "sort_chunks", x.dtype, 1, **defines)
-        chunk = _CPU_CHUNK
-    count, counting_group = _build(stream, "sort_count", x.dtype, group, Count=c_name(counter))
-    parts = ceil_divide(length, chunk)
-    places = new_array(stream.layout(counter, (lines, _DIGITS * parts)))
-    order: Array | None = None
-    for shift in range(0, 8 * x.itemsize, 8):
-        shared = (*x._values, flip, shift, length, chunk, parts, places._values[0])
-        count.submit(
-            stream.queue, lines * parts * counting_group, *shared, local_size=counting_group
-        )
-        run_scan(stream, _placing(counter), places.shape, 1, [places])
-        moved = new_array(stream.layout(x.dtype, x.shape))
-        new_order = new_array(stream.layout(INT64, x.shape)) if as_indices else None
-        memories = [None if each is None else each._values[0] for each in (moved, order, new_order)]
-        move.submit(stream.queue, lines * parts * group, *shared, *memories, local_size=group)
-        x, order = moved, new_order
-    return x if order is None else order
+        slot_bytes = max(dtype.itemsize, counter.itemsize) if as_indices else dtype.itemsize
+        template, (group, rounds) = "sort_tiles", _tile_shape(limits, length, slot_bytes, counter)
+    name = c_name(counter)
+    defines = {"Count": name, "Count2": f"{name}2", "TILE": group * rounds, "ROUNDS": rounds}
+    count = _code(["sort_parts", "sort_count"], dtype, group, IS_CPU=limits.is_cpu, **defines)
+    move = _code(["sort_parts", template], dtype, group, AS_INDICES=as_indices, **defines)
+    tiles = ceil_divide(length, group * rounds)
+    wanted_parts = ceil_divide(_PARTS_PER_UNIT * limits.compute_units, lines)
+    tiles_per_part = 1 if limits.is_cpu else ceil_divide(tiles, wanted_parts)
+    parts = ceil_divide(tiles, tiles_per_part)
+
+    steps = []
+    passes = dtype.itemsize
+    keys = indices = _SOURCE  # which also stands in for memory that a pass does not read
+    for index in range(passes):
+        # The result goes back and forth, so that the last pass leaves it in place.
+        target = _OUT if (passes - index) % 2 else _SPARE
+        is_last = index == passes - 1
+        new_keys = _EVEN_KEYS + index % 2 if as_indices and not is_last else target
+        arguments = _PassArguments(flip, 8 * index, length, parts, tiles, tiles_per_part)
+        steps.append(Step(count, lines * parts, (keys, _COUNTS, _TILE_COUNTS), arguments))
+        if parts > 1:
+            steps.append(_running_totals(limits, counter, lines, parts))
+        operands = (keys, indices, _COUNTS, _TILE_COUNTS, new_keys, target)
+        steps.append(Step(move, lines * tiles, operands, arguments))
+        keys, indices = new_keys, target
+
+    counted_tiles = lines * tiles if tiles_per_part > 1 else 1
+    scratch_bytes = [
+        lines * parts * _DIGITS * counter.itemsize,
+        counted_tiles * _DIGITS * UINT32.itemsize,
+    ]
+    if passes > 1:
+        scratch_bytes.append(x.size * (counter if as_indices else dtype).itemsize)
+    if as_indices:
+        scratch_bytes += [x.size * dtype.itemsize] * min(passes - 1, 2)
+    return Plan(steps, scratch_bytes)
 
 
-@cache
-def _placing(counter: DType) -> Operation:
-    fold = Fold(counter, "count", "a + b", "0", exclusive=True)
-    parameters = (Parameter("count", counter, "inout"),)
-    return Operation("sort_places", parameters, "count = clwrap_total;", fold)
+def _tile_shape(limits: Limits, length: int, slot_bytes: int, counter: DType) -> tuple[int, int]:
+    """The size of a group for sort_tiles.cl, and how many elements each work item takes."""
+    group = min(limits.group, _DIGITS)
+    # The tile shares its memory with the teams' counters. `sums` and `distances` need their own.
+    room = limits.local_bytes - (_DIGITS + 2 * (group + _TEAM)) * counter.itemsize
+    while group > _TEAM and group // _TEAM * _DIGITS * UINT32.itemsize > room:
+        group //= 2
+    # A larger tile writes longer runs of memory, but a short line would leave much of it empty.
+    wanted_rounds = 32 if length >= _LONG_LINE else 16
+    return group, min(room // (group * slot_bytes), wanted_rounds)
 
 
-def _build(
-    stream: Stream, template: str, dtype: DType, group: int, **defines: Any
-) -> tuple[Kernel, int]:
-    key, name = (template, dtype, group, *defines.values()), f"{template}_{dtype}"
-    if key in stream.plans:
-        return stream.plans[key]  # type: ignore[no-any-return]
+def _running_totals(limits: Limits, counter: DType, lines: int, parts: int) -> Step:
+    group = min(limits.group, _DIGITS)
+    code = code_from("sort_totals", ["sort_totals"], group, {"Count": c_name(counter)})
+    lanes = min(ceil_power_of_two(ceil_divide(parts, _PARTS_PER_LANE)), group)
+    return Step(code, lines * _DIGITS * lanes // group, (_COUNTS,), _TotalsArguments(parts, lanes))
+
+
+def _code(templates: list[str], dtype: DType, group: int, **defines: object) -> Code:
     bits = unsigned(dtype)
     infinity = int(np.array(np.inf, dtype).view(bits)) if dtype.kind == "f" else 0
     defines |= {
-        "KERNEL": f"kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void {name}",
         "Bits": c_name(bits),
         "KIND": f"'{dtype.kind}'",
         "INFINITY_BITS": f"(Bits){infinity}UL",
     }
-    text = kernel_text("common") + kernel_text("sort_keys") + kernel_text(template)
-    fitted = stream.fit(name, lambda size: with_defines(text, {**defines, "GROUP": size}), group)
-    return stream.remember(key, fitted)
+    return code_from(f"{templates[-1]}_{dtype}", ["sort_keys", *templates], group, defines)

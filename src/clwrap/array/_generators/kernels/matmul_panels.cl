@@ -16,22 +16,36 @@ typedef union {
     Vector vectors[WIDTH / LANES];
 } Row;
 
-KERNEL(MATMUL_PARAMETERS) {
-    FIND_BLOCK(HEIGHT, WIDTH)
-    rows = min(rows, (index_t)HEIGHT), columns = min(columns, (index_t)WIDTH);
+static void write_row(const Block *block, index_t row, const Row *sums, bool is_first_panel) {
+    for (index_t j = 0; j < block->right.count; j++) {
+        global T *out = block->out + row * block->row_stride + j * block->column_stride;
+        T value = scaled(block->alpha, sums->at[j]);
+        if (!is_first_panel) value = ADD(value, *out);
+        else if (READS_OUT) value = ADD(value, scaled(block->beta, *out));
+        *out = value;
+    }
+}
+
+static void multiply_panels(const Block *block) {
+    Lines left = block->left, right = block->right;
+    index_t rows = left.count, columns = right.count;
     Row panel[STEPS];
-    for (index_t first = 0; first < depth; first += STEPS) {
-        index_t steps = min(depth - first, (index_t)STEPS);
-        for (index_t step = 0; step < steps; step++)
+    // Even an empty inner axis gets one round, which sets the result.
+    for (index_t first = 0; first < max(block->depth, (index_t)1); first += STEPS) {
+        index_t steps = min(block->depth - first, (index_t)STEPS);
+        for (index_t step = 0; step < steps; step++) {
+            global const T *source = right.first + (first + step) * right.step_stride;
             for (index_t j = 0; j < WIDTH; j++)
-                panel[step].at[j] = right[(first + step) * right_step + min(j, columns - 1) * right_column];
+                panel[step].at[j] = source[min(j, columns - 1) * right.line_stride];
+        }
         for (index_t row = 0; row < rows; row += ROWS) {
             Vector totals[ROWS][WIDTH / LANES];
             UNROLLED for (int i = 0; i < ROWS; i++)
                 UNROLLED for (int j = 0; j < WIDTH / LANES; j++) totals[i][j] = (Vector)(0);
             for (index_t step = 0; step < steps; step++) {
+                global const T *source = left.first + (first + step) * left.step_stride;
                 UNROLLED for (int i = 0; i < ROWS; i++) {
-                    T a = left[min(row + i, rows - 1) * left_row + (first + step) * left_step];
+                    T a = source[min(row + i, rows - 1) * left.line_stride];
                     UNROLLED for (int j = 0; j < WIDTH / LANES; j++)
                         totals[i][j] = MULTIPLY_ADD_LANES(a, panel[step].vectors[j], totals[i][j]);
                 }
@@ -39,11 +53,7 @@ KERNEL(MATMUL_PARAMETERS) {
             UNROLLED for (int i = 0; i < ROWS; i++) {
                 Row sums;
                 UNROLLED for (int j = 0; j < WIDTH / LANES; j++) sums.vectors[j] = totals[i][j];
-                if (row + i < rows) {
-                    global T *line = result + (row + i) * pitch;
-                    for (index_t j = 0; j < columns; j++)
-                        line[j] = first ? ADD(line[j], sums.at[j]) : sums.at[j];
-                }
+                if (row + i < rows) write_row(block, row + i, &sums, first == 0);
             }
         }
     }

@@ -1,7 +1,7 @@
 // A bitonic sort of short lines. Each is padded to a power of two, and a group takes as many as fill
 // its tile. Equal keys are ordered by their columns, which makes it stable and puts the padding last.
-KERNEL(global const uchar *memory, long offset, global uchar *result, Bits flip, long lines,
-       int length, int width_bits) {
+KERNEL(global const uchar *memory, long offset, global uchar *out_memory, long out_offset,
+       Bits flip, long lines, int length, int width_bits) {
     local Bits keys[TILE];
     local ushort columns[TILE];
     int item = get_local_id(0), width = 1 << width_bits;
@@ -31,8 +31,8 @@ KERNEL(global const uchar *memory, long offset, global uchar *result, Bits flip,
     for (int slot = item; slot < used; slot += GROUP) {
         int column = slot & (width - 1), start = (slot >> width_bits) * length;
         if (column >= length) continue;
-        long place = first * length + start + column;
-        if (AS_INDICES) ((global long *)result)[place] = columns[slot];
-        else ((global Bits *)result)[place] = elements[start + columns[slot]];
+        long place = out_offset + first * length + start + column;
+        if (AS_INDICES) ((global long *)out_memory)[place] = columns[slot];
+        else ((global Bits *)out_memory)[place] = elements[start + columns[slot]];
     }
 }
