@@ -26,6 +26,11 @@ for shape in [(1, 1), (3, 257), (131, 127), (16_411, 1), (3, 5471)]:
     x[xp.asarray(rows)] = x[xp.asarray(rows[::-1])]
     check(x, a)
 
+for shape, axis in [((2, 11_003), 1), ((1201, 15), 0)]:
+    a, x = pair(shape, "float32", most=1)
+    check(xp.cumulative_sum(x, axis=axis), a.cumsum(axis))
+    check(xp.cumulative_prod(x, axis=axis), a.cumprod(axis))
+
 for shape in [(1, 1), (37, 33), (1, 2047), (2, 4099), (5, 8195)]:
     a, x = pair(shape, "int16", most=999)
     check(xp.sort(x), np.sort(a))

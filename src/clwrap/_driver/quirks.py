@@ -133,8 +133,8 @@ class Quirks:
         self.bounds_checks_are_slow = pocl
         """PoCL 3.1: a simple kernel takes twice as long if each work item tests its own index,
         unless a test of the whole group comes first. That doubles the time on Intel's driver."""
-        self.miscompiles_arrays_of_structs = rusticl and major > 22
-        """rusticl 25.0, but not 22.3: an unrolled fold of a private array of small structs gives
+        self.miscompiles_arrays_of_structs = rusticl
+        """rusticl 22.3 and 25.0: an unrolled fold of a private array of small structs gives
         wrong results."""
         self.refuses_quoted_folders = pocl
         """PoCL 3.1: `-I "a b"` fails, so no option can name a folder with a space."""

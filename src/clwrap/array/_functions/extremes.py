@@ -7,17 +7,19 @@ from typing import TYPE_CHECKING
 
 from clwrap.array._core.array import Array
 from clwrap.array._core.dtypes import (
+    INT32,
     INT64,
     DType,
-    Record,
-    c_name,
 )
 from clwrap.array._core.shapes import axis_index, replaced
 from clwrap.array._core.stream import dense_strides
 from clwrap.array._evaluation.folds import reduce
+from clwrap.array._evaluation.formula import macros_for
 from clwrap.array._functions.elementwise import TABLE
-from clwrap.array._functions.reductions import check_not_empty, identity_of, index_type
+from clwrap.array._functions.reductions import check_not_empty, index_type
+from clwrap.array._functions.totals import identity_of, struct_of
 from clwrap.array._generators.operation import Fold, Operation, Parameter, Positions
+from clwrap.array._generators.source import kernel_text, with_defines
 
 if TYPE_CHECKING:
     pass
@@ -29,19 +31,21 @@ __all__ = ["argmax", "argmin"]
 def _finding(name: str, dtype: DType, index: DType) -> Operation:
     extreme, order = ("maximum", "greater") if name == "argmax" else ("minimum", "less")
     formulas = [TABLE[each].formula(dtype) for each in ("isnan", "equal", order)]
-    is_nan, is_equal, is_ahead = (each.function for each in formulas)
-    a_wins = (
-        f"{is_nan}(a.value) ? !{is_nan}(b.value) | (a.index < b.index) : "
-        f"{is_ahead}(a.value, b.value) | ({is_equal}(a.value, b.value) & (a.index < b.index))"
-    )
-    found = f"clwrap_found_{dtype}"
-    declaration = f"typedef struct {{ {c_name(dtype)} value; {c_name(index)} index; }} {found};"
-    record = Record(found, 2 * max(dtype.itemsize, index.itemsize), declaration)
-    nothing = f"({found}){{{identity_of(extreme, dtype)}, {identity_of('minimum', index)}}}"
-    fold = Fold(record, f"({found}){{x, index}}", f"({a_wins}) ? a : b", nothing)
+    fields = (("value", dtype), ("index", index))
+    record = struct_of(f"clwrap_found_{dtype}", fields)
+    macros = {**macros_for(dtype), "Found": record.name}
+    for macro, formula in zip(("IS_NAN", "IS_EQUAL", "IS_AHEAD"), formulas, strict=True):
+        macros[macro] = formula.function
+    library = dict.fromkeys(text for each in formulas for text in each.library)
+    found = with_defines(kernel_text("found"), macros)
+    nothing = f"({record.name}){{{identity_of(extreme, dtype)}, {identity_of('minimum', index)}}}"
+    combine = f"clwrap_first_extreme_of_{dtype}(a, b)"
+    fold = Fold(record, f"({record.name}){{x, index}}", combine, nothing, fields=fields)
+    if dtype.kind != "c":
+        fold = fold._replace(seeks="greatest" if name == "argmax" else "least")
     parameters = (Parameter("x", dtype), Parameter("index", index), Parameter("out", INT64, "out"))
-    library = tuple(dict.fromkeys(text for each in formulas for text in each.library))
-    return Operation(f"{name}_{dtype}", parameters, "out = clwrap_total.index;", fold, library)
+    code = "out = clwrap_total.index;"
+    return Operation(f"{name}_{dtype}", parameters, code, fold, (*library, found))
 
 
 def _find(x: Array, name: str, axis: int | None, keepdims: bool) -> Array:
@@ -50,7 +54,9 @@ def _find(x: Array, name: str, axis: int | None, keepdims: bool) -> Array:
     if axis is not None:
         strides = replaced((0,) * x.ndim, axis_index(axis, x.ndim), 1)
     inputs = (x, Positions(stream.layout(INT64, x.shape, strides)))
-    operation = _finding(name, x.dtype, index_type(x.size))
+    # rusticl 22.3 miscompiles a struct of a byte and an int.
+    dtype = INT32 if x.dtype.itemsize < 4 else x.dtype
+    operation = _finding(name, dtype, index_type(x.size))
     return reduce(stream, operation, x.shape, inputs, axis, keepdims)
 
 

@@ -13,8 +13,8 @@ from clwrap.array._core.shapes import axis_indices, common_shape
 from clwrap.array._evaluation.folds import reduce
 from clwrap.array._evaluation.formula import formula
 from clwrap.array._evaluation.function import common_type, converted
-from clwrap.array._functions import reductions
 from clwrap.array._functions.elementwise import TABLE, conj
+from clwrap.array._functions.totals import fold_of
 from clwrap.array._functions.views import (
     broadcast_to,
     expand_dims,
@@ -43,7 +43,7 @@ def _product_type(x1: Array, x2: Array, name: str) -> DType:
 @cache
 def _dotting(name: str, dtype: DType) -> Operation:
     multiply = TABLE["multiply"].formula(dtype)
-    fold, library = reductions.fold_of("add", dtype, f"{multiply.function}(x, y)")
+    fold, library = fold_of("add", dtype, f"{multiply.function}(x, y)")
     parameters = (Parameter("x", dtype), Parameter("y", dtype), Parameter("out", dtype, "out"))
     library = tuple(dict.fromkeys([*library, *multiply.library]))
     return Operation(f"{name}_{dtype}", parameters, "out = clwrap_total;", fold, library)

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import math
 from functools import cache
 from typing import TYPE_CHECKING
 
 from clwrap.array._core.array import Array, Axes
 from clwrap.array._core.dtypes import (
+    FLOAT32,
     FLOAT64,
+    INT64,
+    UINT64,
     DType,
-    Record,
     c_name,
     real_part,
 )
 from clwrap.array._evaluation.folds import reduce
 from clwrap.array._evaluation.formula import macros_for
 from clwrap.array._functions.elementwise import imag, real, sqrt
-from clwrap.array._functions.reductions import count_of, fold_of
+from clwrap.array._functions.reductions import count_of
+from clwrap.array._functions.totals import float_sum, struct_of
 from clwrap.array._generators.operation import Fold, Operation, Parameter, Scalar
 from clwrap.array._generators.source import kernel_text, with_defines
 
@@ -26,53 +30,80 @@ if TYPE_CHECKING:
 __all__ = ["mean", "std", "var"]
 
 
-def _floating(x: Array) -> DType:
-    return x.dtype if x.dtype.kind in "fc" else x._layout.stream.narrowed(FLOAT64)
+def _sample_type(x: Array) -> DType:
+    """What the elements are read as. Integers stay integers if there are no doubles."""
+    if x.dtype.kind in "fc":
+        return x.dtype
+    if x._layout.stream.has_doubles:
+        return FLOAT64
+    return INT64 if x.dtype.kind == "i" else UINT64
 
 
 @cache
-def _averaging(dtype: DType) -> Operation:
+def _averaging_floats(dtype: DType) -> Operation:
     x, count = Parameter("x", dtype), Parameter("count", real_part(dtype))
     parameters = (x, count, Parameter("out", dtype, "out"))
-    code = "out = clwrap_total / count;"
-    return Operation(f"mean_{dtype}", parameters, code, *fold_of("add", dtype))
+    total, code = float_sum(dtype), f"out = clwrap_mean_of_{dtype}(clwrap_total, count);"
+    return Operation(f"mean_{dtype}", parameters, code, total.fold, total.library)
+
+
+@cache
+def _averaging_integers(dtype: DType) -> Operation:
+    fields = (("low", UINT64), ("high", UINT64))
+    record = struct_of("clwrap_wide_sum", fields)
+    term, plus = f"clwrap_wide_term_of_{dtype}(x)", f"clwrap_wide_plus_of_{dtype}(a, b)"
+    fold = Fold(record, term, plus, f"({record.name}){{0}}", fields=fields)
+    x, count = Parameter("x", dtype), Parameter("count", UINT64)
+    parameters = (x, count, Parameter("out", FLOAT32, "out"))
+    code = f"out = clwrap_wide_mean_of_{dtype}(clwrap_total, count);"
+    library = with_defines(kernel_text("integer_mean"), {**macros_for(dtype), "Sum": record.name})
+    return Operation(f"mean_{dtype}", parameters, code, fold, (library,))
 
 
 def mean(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
     """The mean over some axes, by default all."""
-    count, dtype = count_of(x, "mean", axis), _floating(x)
+    count, dtype = count_of(x, "mean", axis), _sample_type(x)
+    operation = _averaging_floats(dtype) if dtype.kind in "fc" else _averaging_integers(dtype)
     inputs = (x, Scalar(real_part(dtype), count))
-    return reduce(x._layout.stream, _averaging(dtype), x.shape, inputs, axis, keepdims)
+    return reduce(x._layout.stream, operation, x.shape, inputs, axis, keepdims)
+
+
+def _spread_type(sample: DType) -> DType:
+    return sample if sample.kind == "f" else FLOAT32
 
 
 @cache
 def _spreading(name: str, dtype: DType) -> Operation:
-    record = Record(f"{c_name(dtype)}4", 4 * dtype.itemsize)
-    merge = f"clwrap_merge_moments_of_{dtype}(a, b)"
-    fold = Fold(record, f"({record.name})(1, x, 0, x - x)", merge, f"({record.name})(0)")
-    parameters = (
-        Parameter("x", dtype),
-        Parameter("divisor", dtype),
-        Parameter("out", dtype, "out"),
-    )
-    code = f"out = {'sqrt' * (name == 'std')}(clwrap_total.w / divisor);"
-    library = with_defines(kernel_text("moments"), {**macros_for(dtype), "Moments": record.name})
+    result = _spread_type(dtype)
+    fields = (("sample", dtype), ("count", result), ("offset", result), ("squares", result))
+    record = struct_of(f"clwrap_moments_{dtype}", fields)
+    one, merge = f"clwrap_moments_of_{dtype}(x)", f"clwrap_merge_moments_of_{dtype}(a, b)"
+    fold = Fold(record, one, merge, f"({record.name}){{0}}", fields=fields)
+    x, divisor = Parameter("x", dtype), Parameter("divisor", result)
+    parameters = (x, divisor, Parameter("out", result, "out"))
+    code = f"out = clwrap_{name}_of_{dtype}(clwrap_total, divisor);"
+    macros = {**macros_for(dtype), "Moments": record.name, "Real": c_name(result)}
+    library = with_defines(kernel_text("moments"), macros)
     return Operation(f"{name}_{dtype}", parameters, code, fold, (library,))
 
 
 def _spread(x: Array, name: str, axis: Axes, correction: float, keepdims: bool) -> Array:
-    count, dtype = count_of(x, name, axis), _floating(x)
+    count, dtype = count_of(x, name, axis), _sample_type(x)
     if dtype.kind == "c":
         first, second = (_spread(f(x), "var", axis, correction, keepdims) for f in (real, imag))
         return sqrt(first + second) if name == "std" else first + second
-    inputs = (x, Scalar(dtype, max(count - float(correction), 0) if count else 0))
-    return reduce(x._layout.stream, _spreading(name, dtype), x.shape, inputs, axis, keepdims)
+    freedom = count - float(correction)
+    divisor = Scalar(_spread_type(dtype), freedom if count and freedom > 0 else math.nan)
+    return reduce(x._layout.stream, _spreading(name, dtype), x.shape, (x, divisor), axis, keepdims)
 
 
 def var(
     x: Array, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False
 ) -> Array:
-    """The variance over some axes, by default all. It divides by the count less `correction`."""
+    """The variance over some axes, by default all.
+
+    It divides by the count less `correction`, and is NaN unless that is positive.
+    """
     return _spread(x, "var", axis, correction, keepdims)
 
 

@@ -1,12 +1,9 @@
-"""Sums, products, extremes and counts, and what the other folds share with them."""
+"""Sums, products, extremes and counts."""
 
 from __future__ import annotations
 
 import math
-from functools import cache
 from typing import TYPE_CHECKING
-
-import numpy as np
 
 from clwrap.array._core.array import Array, Axes, expect_array
 from clwrap.array._core.dtypes import (
@@ -15,46 +12,17 @@ from clwrap.array._core.dtypes import (
     INT64,
     UINT64,
     DType,
-    c_name,
 )
 from clwrap.array._core.shapes import axis_indices
 from clwrap.array._evaluation.folds import reduce
 from clwrap.array._evaluation.function import converted
 from clwrap.array._functions.data_types import check_keeps_imaginary_part
-from clwrap.array._functions.elementwise import TABLE
-from clwrap.array._generators.operation import Fold, Operation, Parameter
+from clwrap.array._functions.totals import folding, multiplying, summing
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 __all__ = ["all", "any", "count_nonzero", "max", "min", "prod", "sum"]
-
-
-def identity_of(function: str, dtype: DType) -> str:
-    """OpenCL C for the value that changes nothing."""
-    name = c_name(dtype)
-    if function in ("add", "multiply"):
-        return f"({name})({int(function == 'multiply')}{', 0' * (dtype.kind == 'c')})"
-    if dtype.kind in "fc":
-        return f"({name})({'-' * (function == 'maximum')}INFINITY)"
-    low, high = (0, 1) if dtype == BOOL else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    return f"({name}){(low if function == 'maximum' else high) % 2**64}UL"
-
-
-def fold_of(function: str, dtype: DType, value: str = "x") -> tuple[Fold, tuple[str, ...]]:
-    """How an elementwise function accumulates a value, and the definitions that it needs."""
-    formula = TABLE[function].formula(dtype)
-    fold = Fold(dtype, value, f"{formula.function}(a, b)", identity_of(function, dtype))
-    return fold, formula.library
-
-
-@cache
-def folding(name: str, function: str, dtype: DType) -> Operation:
-    fold, library = fold_of(function, dtype)
-    if name == "cumulative_sum" and dtype.kind in "fc":  # 0.0 would change a first -0.0
-        fold = fold._replace(identity=f"-{fold.identity}")
-    parameters = (Parameter("x", dtype), Parameter("out", dtype, "out"))
-    return Operation(f"{name}_{dtype}", parameters, "out = clwrap_total;", fold, library)
 
 
 def index_type(count: int) -> DType:
@@ -79,14 +47,16 @@ def sum(
     x: Array, /, *, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False
 ) -> Array:
     """The sum over some axes, by default all. Integers and bools add up in 64 bits."""
-    return _reduce(x, "sum", "add", total_type(x, "sum", dtype), axis, keepdims)
+    operation = summing(total_type(x, "sum", dtype))
+    return reduce(x._layout.stream, operation, x.shape, [x], axis, keepdims)
 
 
 def prod(
     x: Array, /, *, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False
 ) -> Array:
     """The product over some axes, by default all. Integers and bools multiply in 64 bits."""
-    return _reduce(x, "prod", "multiply", total_type(x, "prod", dtype), axis, keepdims)
+    operation = multiplying("prod", total_type(x, "prod", dtype), x.size)
+    return reduce(x._layout.stream, operation, x.shape, [x], axis, keepdims)
 
 
 def count_of(x: Array, name: str, axis: Axes) -> int:

@@ -16,6 +16,7 @@ from clwrap.array._evaluation.function import typed
 from clwrap.array._evaluation.pending import inline, positions
 from clwrap.array._functions import reductions
 from clwrap.array._functions.elementwise import floor_divide, remainder
+from clwrap.array._functions.totals import fold_of
 from clwrap.array._functions.views import flat, reshape
 from clwrap.array._generators.map import run_map
 from clwrap.array._generators.operation import Argument, Operation, Parameter, Positions, Scalar
@@ -169,7 +170,7 @@ def along_axis(x: Array, indices: Array, axis: int) -> Array:
 
 @cache
 def _compressing(dtype: DType, counter: DType) -> Operation:
-    fold, library = reductions.fold_of("add", counter, "keep")
+    fold, library = fold_of("add", counter, "keep")
     inputs = (Parameter("keep", BOOL), Parameter("x", dtype), Parameter("count", counter))
     # The mask may have changed since it was counted, in another thread.
     code = "if (keep && clwrap_total < count) out[clwrap_total] = x;"

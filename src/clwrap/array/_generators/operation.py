@@ -37,6 +37,10 @@ class Fold(NamedTuple):
     identity: str
     commutes: bool = True
     exclusive: bool = False
+    fields: tuple[tuple[str, DType], ...] = ()
+    """If the type is a struct of numbers, their names and types."""
+    seeks: Literal["greatest", "least", None] = None
+    """The fields are a real `value` of 4 or 8 bytes and an `index`. The first such value wins."""
 
 
 @dataclass(frozen=True, eq=False)

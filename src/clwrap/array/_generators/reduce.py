@@ -13,6 +13,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from clwrap._queue.queue import open_state
+from clwrap.array._core.dtypes import c_name
 from clwrap.array._core.stream import (
     Shape,
     Stream,
@@ -21,7 +22,7 @@ from clwrap.array._core.stream import (
     floor_power_of_two,
 )
 from clwrap.array._generators.axes import Axis, axes_of, collapse, leader_of, scaled, size_of, still
-from clwrap.array._generators.operation import Argument, Operation, Parameter
+from clwrap.array._generators.operation import Argument, Fold, Operation, Parameter
 from clwrap.array._generators.source import SMALL, Form, Launch, Walk, form_of
 
 # A running total takes at most this many steps, which keeps a float32 sum's error under 1e-6.
@@ -41,6 +42,11 @@ class Scratch:
     def __init__(self, stream: Stream, nbytes: int) -> None:
         self._block = stream.pool.take(stream.pool.size_class(nbytes), nbytes)
         self._values = (self._block.owner, 0)
+
+
+def can_unroll(stream: Stream, fold: Fold) -> bool:
+    """Whether a kernel may fold a private array of totals in an unrolled loop."""
+    return fold.type.kind != "V" or not stream.queue.device._quirks.miscompiles_arrays_of_structs
 
 
 class _Pass(NamedTuple):
@@ -120,7 +126,7 @@ def _resuming(operation: Operation, carried: tuple[int, ...]) -> Operation:
     assert operation.fold is not None
     totals = Parameter("clwrap_stored", operation.fold.type)
     parameters = (totals, *(operation.parameters[index] for index in carried))
-    fold = operation.fold._replace(map=totals.name)
+    fold = operation.fold._replace(map=totals.name, seeks=None)  # totals may be in any order
     return replace(operation, parameters=parameters, fold=fold, prologue="", is_heavy=False)
 
 
@@ -138,6 +144,7 @@ class _Planner:
     ) -> None:
         assert operation.fold is not None
         self._stream, self._operation, self._total = stream, operation, operation.fold.type
+        self._fold = operation.fold
         self.forms, self.kept, self._leader = forms, kept, leader
         self._is_large = size_of([*kept, *reduced]) > SMALL
         self._later = reduced.copy() or [still(len(forms))]
@@ -194,15 +201,19 @@ class _Planner:
         if across:
             inner.append(outer.pop())
         walk = self._walk(outer, inner)
-        walk.build("reduce_chunks", 1, ACROSS=across, LANES=_CPU_LANES * (4 if across else 1))
+        lanes = 4 * _CPU_LANES if across else _CPU_LANES
+        if self._fold.seeks and self._is_large and is_long:
+            walk.build("reduce_search", 1, CHUNK=chunk, **_search_macros(self._fold))
+        else:
+            walk.build("reduce_chunks", 1, ACROSS=across, LANES=lanes, **_lane_macros(self._fold))
         parts, columns = inner[1].length, inner[-1].length if across else 1
-        blocks = ceil_divide(columns, 4 * _CPU_LANES)
+        blocks = ceil_divide(columns, lanes)
         return walk.launch(size_of(outer) * parts * blocks, length, chunk, parts, columns)
 
     def _on_gpu(self) -> Launch:
         stream, length, lines = self._stream, self._axis.length, self._lines
         unroll = 2 if self._operation.is_heavy or self._total.itemsize > 16 else 8
-        if self._total.kind == "V" and stream.queue.device._quirks.miscompiles_arrays_of_structs:
+        if not can_unroll(stream, self._fold):
             unroll = 1
         group = min(
             stream.group, floor_power_of_two(stream.local_bytes // 2 // self._total.itemsize)
@@ -229,6 +240,30 @@ class _Planner:
         return min(
             useful, max(group // min(ceil_power_of_two(self._columns), _MOST_LINES_ACROSS), 1)
         )
+
+
+def _lane_macros(fold: Fold) -> dict[str, str]:
+    """How reduce_chunks.cl keeps its totals. A struct vectorises only field by field."""
+    arrays = [(c_name(dtype), name, f".{name}") for name, dtype in fold.fields]
+    arrays = arrays or [("Total", "whole", "")]
+    return {
+        "LANE_ARRAYS": " ".join(f"{type} {name}[LANES];" for type, name, _ in arrays),
+        "GET(total, lanes, k)": " ".join(f"total{at} = lanes.{name}[k];" for _, name, at in arrays),
+        "PUT(lanes, k, total)": " ".join(f"lanes.{name}[k] = total{at};" for _, name, at in arrays),
+    }
+
+
+def _search_macros(fold: Fold) -> dict[str, str]:
+    """The types and the comparison of reduce_search.cl."""
+    dtype = dict(fold.fields)["value"]
+    value, row = c_name(dtype), "long" if dtype.itemsize == 8 else "int"
+    return {
+        "Value": value,
+        "Value16": f"{value}16",
+        "Row": row,
+        "Row16": f"{row}16",
+        "KEEPS_AGAINST": ">=" if fold.seeks == "greatest" else "<=",
+    }
 
 
 def _stored(axes: list[Axis], step: int) -> list[Axis]:

@@ -1,41 +1,59 @@
-// A work item scans one part of one line, element by element. This suits CPUs, and on a GPU lines
-// that lie across memory. With `totals_only`, it writes its part's total to `carries`. Without,
-// it reads the total of the earlier parts from there.
+// A work item scans one part of one line, RUN elements at a time. This suits CPUs, and on a GPU
+// lines that lie across memory. scan.py explains the tree and NESTED.
 KERNEL(PARAMETERS, index_t lines, index_t length, index_t chunk, index_t parts,
-       global uchar *carry_bytes, int totals_only) {
+       global uchar *tree_bytes, int totals_only) {
     index_t item = (index_t)get_group_id(0) * GROUP + (index_t)get_local_id(0);
     if (item >= lines * parts) return;
-    global Total *carries = (global Total *)carry_bytes;
-    index_t part = item / lines, count = min(chunk, length - part * chunk);
+    global Total *tree = (global Total *)tree_bytes;
+    index_t part = item / lines, line = item - part * lines;
+    index_t count = min(chunk, length - part * chunk);
     Place start;
-    LOCATE(start, item - part * lines)
+    LOCATE(start, line)
     MOVE0(start, part * chunk)
     Total total = clwrap_identity();
     if (totals_only) {
+#if NESTED
+        // Intel's CPU driver would regroup this sum, which must round as the one below does.
+#pragma clang loop vectorize(disable)
+#endif
         for (index_t step = 0; step < count; step++) {
             Total leaf;
             MAP(leaf, start, step)
             total = clwrap_combine(total, leaf);
         }
-        carries[item] = total;
+        tree[item] = total;
         return;
     }
-    if (part > 0) total = carries[item - lines];
-    for (index_t step = 0; step < count; step += UNROLL) {
-        Values values[UNROLL];
-        UNROLLED for (int k = 0; k < UNROLL; k++) {
+#if !NESTED
+    for (index_t end = part; end > 0; end &= end - 1)
+        total = clwrap_combine(tree[(end - 1) * lines + line], total);
+#endif
+    for (index_t step = 0; step < count; step += RUN) {
+        Values values[RUN];
+        Total run[RUN];
+        // Past the end, this loads the last element again. A branch would make each load wait.
+        UNROLLED for (int k = 0; k < RUN; k++) {
             Place place = start;
-            MOVE0(place, step + k)
-            if (step + k < count) READ(values[k], place)
+            MOVE0(place, min(step + k, count - 1))
+            READ(values[k], place)
         }
-        UNROLLED for (int k = 0; k < UNROLL; k++) {
+        UNROLLED for (int k = 0; k < RUN; k++) {
+            Total before = total;
+            clwrap_compute(&values[k]);
+            total = clwrap_combine(before, clwrap_map(&values[k]));
+            run[k] = EXCLUSIVE ? before : total;
+        }
+#if NESTED
+        for (index_t end = part; end > 0; end &= end - 1) {
+            Total earlier = tree[(end - 1) * lines + line];
+            UNROLLED for (int k = 0; k < RUN; k++) run[k] = clwrap_combine(earlier, run[k]);
+        }
+#endif
+        UNROLLED for (int k = 0; k < RUN; k++) {
             if (step + k < count) {
                 Place place = start;
                 MOVE0(place, step + k)
-                clwrap_compute(&values[k]);
-                Total before = total;
-                total = clwrap_combine(before, clwrap_map(&values[k]));
-                clwrap_apply(&values[k], EXCLUSIVE ? before : total);
+                clwrap_apply(&values[k], run[k]);
                 WRITE(values[k], place)
             }
         }
