@@ -1,15 +1,15 @@
 """The arrays' kernels under Oclgrind, which finds data races and invalid accesses."""
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from array_helpers import DTYPES
+from helpers import needs_program
 
-pytestmark = pytest.mark.skipif(not shutil.which("oclgrind"), reason="needs Oclgrind")
+pytestmark = needs_program("oclgrind")
 
 
 @pytest.fixture

@@ -72,12 +72,15 @@ class MemoryPool:
     def take(self, size_class: int, nbytes: int) -> Block:
         free = self._free[size_class]
         try:
-            block = free.pop()
+            # After a plain call of `pop`, a signal's handler could drop the block unclaimed.
+            for block in iter(free.pop, None):
+                block.retire = free.append
+                break
         except IndexError:
             block = self._grow(size_class)
+            block.retire = free.append
         storage: Any = block.owner
         storage.notes, storage.used = None, nbytes
-        block.retire = free.append
         return block
 
     def _grow(self, size_class: int) -> Block:
