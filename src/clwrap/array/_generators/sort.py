@@ -129,7 +129,8 @@ def _tile_shape(limits: Limits, length: int, slot_bytes: int, counter: DType) ->
         group //= 2
     # A larger tile writes longer runs of memory, but a short line would leave much of it empty.
     wanted_rounds = 32 if length >= _LONG_LINE else 16
-    return group, min(room // (group * slot_bytes), wanted_rounds)
+    fitting_rounds = room // (group * slot_bytes)
+    return group, min(fitting_rounds - fitting_rounds % 4, wanted_rounds)
 
 
 def _running_totals(limits: Limits, counter: DType, lines: int, parts: int) -> Step:

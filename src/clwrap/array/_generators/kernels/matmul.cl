@@ -31,7 +31,7 @@ KERNEL(global const uchar *left_memory, long left_offset,
     block.depth = min(depth - step, chunk);
     block.out = out + row * out_row + column * out_column;
     block.row_stride = out_row;
-    block.column_stride = out_column;
+    block.column_stride = OUT_DENSE ? 1 : out_column;  // a known stride makes the stores cheaper
     block.alpha = FACTOR_OF(alpha, alpha_imag);
     block.beta = FACTOR_OF(beta, beta_imag);
 #if TILED

@@ -17,8 +17,9 @@ typedef union {
 } Row;
 
 static void write_row(const Block *block, index_t row, const Row *sums, bool is_first_panel) {
+    global T *line = block->out + row * block->row_stride;
     for (index_t j = 0; j < block->right.count; j++) {
-        global T *out = block->out + row * block->row_stride + j * block->column_stride;
+        global T *out = line + j * block->column_stride;
         T value = scaled(block->alpha, sums->at[j]);
         if (!is_first_panel) value = ADD(value, *out);
         else if (READS_OUT) value = ADD(value, scaled(block->beta, *out));

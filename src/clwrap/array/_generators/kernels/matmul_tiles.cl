@@ -87,7 +87,7 @@ static int line_of(int i, int items, int runs) {
 
 static void write_results(const Block *block, int down, int across,
                           T totals[ITEM_ROWS][ITEM_COLUMNS]) {
-    index_t column_stride = OUT_DENSE ? 1 : block->column_stride;
+    index_t column_stride = block->column_stride;
     global T *out = block->out + down * block->row_stride + across * column_stride;
     index_t rows = block->left.count - down, columns = block->right.count - across;
     UNROLLED for (int i = 0; i < ITEM_ROWS; i++) {
