@@ -93,8 +93,7 @@ def test_out_of_order_it_does_not_wait_for_unrelated_commands(context, asynchron
     queue = cl.CommandQueue(context, out_of_order=True, profiling=True)
     gate = cl.UserEvent(context)
     held = queue.marker(wait_for=gate)
-    require(queue.device, "profiling")
-    assert cl.NativeKernel(int)(queue).profile.duration >= 0
+    cl.NativeKernel(int)(queue).wait(timeout=20)
     assert held.status == cl.EventStatus.QUEUED
     gate.complete()
 

@@ -367,7 +367,7 @@ def test_an_item_may_hold_several_options(context, queue, tmp_path):
     write(tmp_path, {"it's -w here/a.h": "#define A 1", "more/b.h": "#define B 2"})
     options = [
         "-DFAST=1 -DN=4",
-        "-cl-mad-enable -D DIFFERENCE=9 - 2 -w",
+        "-cl-mad-enable -D DIFFERENCE=9 - 2 -cl-no-signed-zeros",
         "-DPOINTER=global int * -DUNUSED=1",
         "-DDELTA=5 -UDELTA -DDELTA=3",
         "-DPRODUCT=2 * -DELTA",
@@ -382,7 +382,7 @@ def test_an_item_may_hold_several_options(context, queue, tmp_path):
     program, out = cl.Program(context, source, options=options), np.zeros(5, np.int32)
     program.kernels["k"].run(queue, 1, out)
     assert out.tolist() == [4, 7, -6, 8, 3]
-    assert {"-cl-mad-enable", "-w"} < set(program.build_options.split())
+    assert {"-cl-mad-enable", "-cl-no-signed-zeros"} < set(program.build_options.split())
 
 
 def test_a_python_float_is_as_precise_as_the_device_allows(context, device, queue):

@@ -177,7 +177,7 @@ class Launcher:
             event_out = instance.event if wants_event else _NULL
             dimensions, start, lengths, group = work
             # A guard may just have put a barrier first, which the host could be holding.
-            if state.fast_path is not None and not self._enqueue(
+            if not state.order.held and not self._enqueue(
                 fast_path.ptr, instance.ptr, dimensions, start, lengths, group, 0, _NULL, event_out
             ):
                 last = Handle(event_out[0], state.release_event) if wants_event else None

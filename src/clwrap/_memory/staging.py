@@ -34,6 +34,7 @@ _SMALLEST_PIECE = 2 << 20
 _MOST_THREADS = 12
 _DRIVER_PIECE = 64 << 20  # a blocking call moves this well within the 100 ms that Ctrl-C may take
 _PAST_THE_CACHE = 64 << 20  # on most hosts
+_CLEAR_LEAD = 1.2  # staging's times scatter more, so its best one flatters it
 _LARGEST_SIZE_CLASS = 256 << 20
 
 
@@ -96,7 +97,8 @@ class _Race:
             min(self.costs[route].copy(), default=math.inf) for route in (True, False)
         )
         is_rematch = pair >= 16 and pair.bit_count() == 1
-        return staged >= direct if is_rematch else staged < direct
+        staging_wins = staged * _CLEAR_LEAD < direct
+        return not staging_wins if is_rematch else staging_wins
 
 
 class _Races:

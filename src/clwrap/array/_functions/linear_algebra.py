@@ -89,9 +89,10 @@ def matmul(x1: Array, x2: Array, /) -> Array:
     rows, (depth, columns), batches = left.shape[-2], right.shape[-2:], math.prod(batch)
     shape = batch + (rows,) * (x1.ndim > 1) + (columns,) * (x2.ndim > 1)
     if _is_thin(batches, rows, depth, columns):
-        return reshape(
-            _dot(expand_dims(left, -2), expand_dims(right.mT, -3), "matmul", dtype), shape
-        )
+        if x1.ndim == x2.ndim == 1:
+            return _dot(x1, x2, "matmul", dtype)
+        sums = _dot(expand_dims(left, -2), expand_dims(right.mT, -3), "matmul", dtype)
+        return reshape(sums, shape)
     left, right = converted(left, dtype), converted(right, dtype)
     if right.size == depth * columns:  # then the left matrices are the rows of one
         left, right = reshape(left, (-1, depth)), reshape(right, (depth, columns))
