@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from clwrap.array._generators import source
 
 import clwrap as cl
 import clwrap.array as xp
 from clwrap.array._core.stream import stream_of
-from clwrap.array._generators import source
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 ARRAY_KERNELS = Path(source.__file__).with_name("kernels")

@@ -15,11 +15,11 @@ from clwrap.array._core import dtypes as _dtypes
 from clwrap.array._core.array import Array as Array
 from clwrap.array._core.devices import default_device as default_device
 from clwrap.array._core.devices import free_unused_memory as free_unused_memory
-from clwrap.array._evaluation import assignment as _assignment
-from clwrap.array._evaluation import host as _host
-from clwrap.array._evaluation import sharing as _sharing
-from clwrap.array._evaluation.fusion import fuse as fuse
-from clwrap.array._functions import indexing as _indexing
+from clwrap.array._dispatch import assignment as _assignment
+from clwrap.array._dispatch import downloads as _host
+from clwrap.array._dispatch import indexing as _indexing
+from clwrap.array._dispatch import sharing as _sharing
+from clwrap.array._dispatch.fusion import fuse as fuse
 from clwrap.array._functions.creation import *  # noqa: F403
 from clwrap.array._functions.cumulative import *  # noqa: F403
 from clwrap.array._functions.data_types import *  # noqa: F403

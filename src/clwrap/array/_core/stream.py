@@ -13,8 +13,8 @@ from clwrap._program.program import Program
 from clwrap._queue.event import Event
 from clwrap._queue.queue import CommandQueue, open_state
 from clwrap._runtime.locks import RLock
+from clwrap.array._codegen.corrections import prelude_for
 from clwrap.array._core import dtypes
-from clwrap.array._core.corrections import prelude_for
 from clwrap.array._core.dtypes import DType, Element
 from clwrap.array._core.pool import MemoryPool
 from clwrap.enums import FloatConfig

@@ -20,11 +20,11 @@ from clwrap.array._core.dtypes import (
     python_type_of,
 )
 from clwrap.array._core.stream import Stream
-from clwrap.array._evaluation.assignment import assign
-from clwrap.array._evaluation.function import conversion, is_number, typed
-from clwrap.array._evaluation.pending import positions
-from clwrap.array._evaluation.sharing import array_over
-from clwrap.array._evaluation.uploads import upload
+from clwrap.array._dispatch.assignment import assign
+from clwrap.array._dispatch.function import conversion, is_number, typed
+from clwrap.array._dispatch.pending import positions
+from clwrap.array._dispatch.sharing import array_over
+from clwrap.array._dispatch.uploads import upload
 from clwrap.array._functions.data_types import astype, result_type
 from clwrap.array._functions.elementwise import where
 from clwrap.array._functions.views import broadcast_arrays, flat, reshape

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from clwrap.array._algorithms.reduce.totals import multiplying, running_summing
+from clwrap.array._codegen.operation import Operation
 from clwrap.array._core.array import Array, new_array
 from clwrap.array._core.shapes import axis_index, replaced
-from clwrap.array._evaluation.assignment import assign
-from clwrap.array._evaluation.folds import scan
+from clwrap.array._dispatch.assignment import assign
+from clwrap.array._dispatch.folds import scan
 from clwrap.array._functions.reductions import total_type
-from clwrap.array._functions.totals import multiplying, running_summing
 from clwrap.array._functions.views import flat, part
-from clwrap.array._generators.operation import Operation
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike

@@ -10,8 +10,8 @@ import numpy as np
 from clwrap.array._core.array import Array, expect_array
 from clwrap.array._core.devices import DeviceLike, stream_for
 from clwrap.array._core.dtypes import KINDS, DType, Number, as_dtype, promote, python_type_of
-from clwrap.array._evaluation.function import conversion, is_number
-from clwrap.array._evaluation.host import move
+from clwrap.array._dispatch.downloads import move
+from clwrap.array._dispatch.function import conversion, is_number
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike

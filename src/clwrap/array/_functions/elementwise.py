@@ -13,6 +13,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from clwrap.array._codegen.loop import Formula, formula
+from clwrap.array._codegen.operation import Argument, Scalar
 from clwrap.array._core.array import Array, Operand, expect_array
 from clwrap.array._core.dtypes import (
     BOOL,
@@ -26,12 +28,10 @@ from clwrap.array._core.dtypes import (
     real_part,
 )
 from clwrap.array._core.stream import Stream
-from clwrap.array._evaluation import soft_doubles
-from clwrap.array._evaluation.assignment import IN_PLACE
-from clwrap.array._evaluation.formula import Formula, formula
-from clwrap.array._evaluation.function import Function, Plan, Type, common_type, type_of, typed
-from clwrap.array._evaluation.fusion import fuse
-from clwrap.array._generators.operation import Argument, Scalar
+from clwrap.array._dispatch import soft_doubles
+from clwrap.array._dispatch.assignment import IN_PLACE
+from clwrap.array._dispatch.function import Function, Plan, Type, common_type, type_of, typed
+from clwrap.array._dispatch.fusion import fuse
 
 # fmt: off
 __all__ = [

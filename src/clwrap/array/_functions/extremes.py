@@ -5,6 +5,10 @@ from __future__ import annotations
 from functools import cache
 from typing import TYPE_CHECKING
 
+from clwrap.array._algorithms.reduce.totals import identity_of, struct_of
+from clwrap.array._codegen.loop import macros_for
+from clwrap.array._codegen.operation import Fold, Operation, Parameter, Positions
+from clwrap.array._codegen.operation_source import kernel_text, with_defines
 from clwrap.array._core.array import Array
 from clwrap.array._core.dtypes import (
     INT32,
@@ -13,13 +17,9 @@ from clwrap.array._core.dtypes import (
 )
 from clwrap.array._core.shapes import axis_index, replaced
 from clwrap.array._core.stream import dense_strides
-from clwrap.array._evaluation.folds import reduce
-from clwrap.array._evaluation.formula import macros_for
+from clwrap.array._dispatch.folds import reduce
 from clwrap.array._functions.elementwise import TABLE
 from clwrap.array._functions.reductions import check_not_empty, index_type
-from clwrap.array._functions.totals import identity_of, struct_of
-from clwrap.array._generators.operation import Fold, Operation, Parameter, Positions
-from clwrap.array._generators.source import kernel_text, with_defines
 
 if TYPE_CHECKING:
     pass

@@ -13,9 +13,9 @@ from clwrap._memory.layout import as_shape
 from clwrap.array._core.array import Array, Axes, Operand, ShapeLike, expect_array, new_array
 from clwrap.array._core.dtypes import BOOL, INT64
 from clwrap.array._core.shapes import axis_index, replaced
-from clwrap.array._evaluation.assignment import assign
-from clwrap.array._evaluation.function import common_type, is_number
-from clwrap.array._evaluation.pending import positions
+from clwrap.array._dispatch.assignment import assign
+from clwrap.array._dispatch.function import common_type, is_number
+from clwrap.array._dispatch.pending import positions
 from clwrap.array._functions import cumulative, reductions
 from clwrap.array._functions.creation import asarray, full
 from clwrap.array._functions.selection import Selection

@@ -7,14 +7,17 @@ import operator
 from collections.abc import Sequence
 from functools import cache
 
+from clwrap.array._algorithms.gemm.planner import Arithmetic, plan_gemm
+from clwrap.array._algorithms.reduce.totals import fold_of
+from clwrap.array._codegen.loop import formula
+from clwrap.array._codegen.operation import Operation, Parameter, Scalar, check_same_stream
+from clwrap.array._codegen.operation_source import SMALL
 from clwrap.array._core.array import Array, expect_array, new_array
 from clwrap.array._core.dtypes import DType, Number
 from clwrap.array._core.shapes import axis_indices, common_shape
-from clwrap.array._evaluation.folds import reduce
-from clwrap.array._evaluation.formula import formula
-from clwrap.array._evaluation.function import common_type, converted
+from clwrap.array._dispatch.folds import reduce
+from clwrap.array._dispatch.function import common_type, converted
 from clwrap.array._functions.elementwise import TABLE, conj
-from clwrap.array._functions.totals import fold_of
 from clwrap.array._functions.views import (
     broadcast_to,
     expand_dims,
@@ -22,10 +25,7 @@ from clwrap.array._functions.views import (
     permute_dims,
     reshape,
 )
-from clwrap.array._generators.matmul import Arithmetic, plan_gemm
-from clwrap.array._generators.operation import Operation, Parameter, Scalar, check_same_stream
-from clwrap.array._generators.plans import run_plan
-from clwrap.array._generators.source import SMALL
+from clwrap.array._planning.plan import run_plan
 
 __all__ = ["matmul", "tensordot", "vecdot"]
 

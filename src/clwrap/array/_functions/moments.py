@@ -6,6 +6,10 @@ import math
 from functools import cache
 from typing import TYPE_CHECKING
 
+from clwrap.array._algorithms.reduce.totals import float_sum, struct_of
+from clwrap.array._codegen.loop import macros_for
+from clwrap.array._codegen.operation import Fold, Operation, Parameter, Scalar
+from clwrap.array._codegen.operation_source import kernel_text, with_defines
 from clwrap.array._core.array import Array, Axes
 from clwrap.array._core.dtypes import (
     FLOAT32,
@@ -16,13 +20,9 @@ from clwrap.array._core.dtypes import (
     c_name,
     real_part,
 )
-from clwrap.array._evaluation.folds import reduce
-from clwrap.array._evaluation.formula import macros_for
+from clwrap.array._dispatch.folds import reduce
 from clwrap.array._functions.elementwise import imag, real, sqrt
 from clwrap.array._functions.reductions import count_of
-from clwrap.array._functions.totals import float_sum, struct_of
-from clwrap.array._generators.operation import Fold, Operation, Parameter, Scalar
-from clwrap.array._generators.source import kernel_text, with_defines
 
 if TYPE_CHECKING:
     pass

@@ -13,23 +13,23 @@ import numpy as np
 from clwrap._memory.layout import as_shape
 from clwrap._queue.queue import CommandQueue
 from clwrap._runtime.locks import RLock
+from clwrap.array._algorithms.map.planner import run_map
+from clwrap.array._codegen.loop import macros_for
+from clwrap.array._codegen.operation import Argument, Operation, Parameter, Positions, Scalar
+from clwrap.array._codegen.operation_source import kernel_text, with_defines
 from clwrap.array._core.array import Array, ShapeLike, array_at, expect_array, new_array
 from clwrap.array._core.devices import DeviceLike, stream_for
 from clwrap.array._core.dtypes import FLOAT64, INT64, UINT64, DType, Record, c_name
 from clwrap.array._core.shapes import axis_index, broadcast_strides, common_shape
 from clwrap.array._core.stream import Shape, ceil_divide
-from clwrap.array._evaluation.assignment import assign
-from clwrap.array._evaluation.formula import macros_for
-from clwrap.array._evaluation.function import Function, is_number, typed
-from clwrap.array._evaluation.pending import inline
+from clwrap.array._dispatch.assignment import assign
+from clwrap.array._dispatch.function import Function, is_number, typed
+from clwrap.array._dispatch.pending import inline
 from clwrap.array._functions import reductions
 from clwrap.array._functions.creation import asarray
 from clwrap.array._functions.data_types import result_type
 from clwrap.array._functions.selection import Selection
 from clwrap.array._functions.sorting import argsort
-from clwrap.array._generators.map import run_map
-from clwrap.array._generators.operation import Argument, Operation, Parameter, Positions, Scalar
-from clwrap.array._generators.source import kernel_text, with_defines
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from clwrap._memory.layout import as_shape
+from clwrap.array._codegen.operation import Scalar
 from clwrap.array._core.array import Array
 from clwrap.array._core.devices import DeviceLike, stream_for
 from clwrap.array._core.dtypes import (
@@ -22,13 +23,12 @@ from clwrap.array._core.dtypes import (
     real_part,
 )
 from clwrap.array._core.stream import Stream
-from clwrap.array._evaluation import soft_doubles
-from clwrap.array._evaluation.function import conversion, is_number, typed
-from clwrap.array._evaluation.fusion import fuse
-from clwrap.array._evaluation.pending import positions
+from clwrap.array._dispatch import soft_doubles
+from clwrap.array._dispatch.function import conversion, is_number, typed
+from clwrap.array._dispatch.fusion import fuse
+from clwrap.array._dispatch.pending import positions
 from clwrap.array._functions.data_types import check_keeps_imaginary_part
 from clwrap.array._functions.elementwise import floor, where
-from clwrap.array._generators.operation import Scalar
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike

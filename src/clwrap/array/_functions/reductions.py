@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
+from clwrap.array._algorithms.reduce.totals import folding, multiplying, summing
 from clwrap.array._core.array import Array, Axes, expect_array
 from clwrap.array._core.dtypes import (
     BOOL,
@@ -14,10 +15,9 @@ from clwrap.array._core.dtypes import (
     DType,
 )
 from clwrap.array._core.shapes import axis_indices
-from clwrap.array._evaluation.folds import reduce
-from clwrap.array._evaluation.function import converted
+from clwrap.array._dispatch.folds import reduce
+from clwrap.array._dispatch.function import converted
 from clwrap.array._functions.data_types import check_keeps_imaginary_part
-from clwrap.array._functions.totals import folding, multiplying, summing
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike

@@ -6,20 +6,20 @@ import math
 from collections.abc import Sequence
 from functools import cache
 
+from clwrap.array._algorithms.map.planner import run_map
+from clwrap.array._algorithms.reduce.totals import fold_of
+from clwrap.array._codegen.operation import Argument, Operation, Parameter, Positions, Scalar
 from clwrap.array._core.array import Array, expect_array, new_array
 from clwrap.array._core.dtypes import BOOL, INT64, UINT32, UINT64, DType
 from clwrap.array._core.shapes import axis_index, broadcast_strides, common_shape, replaced
 from clwrap.array._core.stream import Shape, dense_strides
-from clwrap.array._evaluation.assignment import overwrite
-from clwrap.array._evaluation.folds import scan
-from clwrap.array._evaluation.function import typed
-from clwrap.array._evaluation.pending import inline, positions
+from clwrap.array._dispatch.assignment import overwrite
+from clwrap.array._dispatch.folds import scan
+from clwrap.array._dispatch.function import typed
+from clwrap.array._dispatch.pending import inline, positions
 from clwrap.array._functions import reductions
 from clwrap.array._functions.elementwise import floor_divide, remainder
-from clwrap.array._functions.totals import fold_of
 from clwrap.array._functions.views import flat, reshape
-from clwrap.array._generators.map import run_map
-from clwrap.array._generators.operation import Argument, Operation, Parameter, Positions, Scalar
 from clwrap.errors import UnsupportedError
 
 __all__ = ["nonzero", "take", "take_along_axis"]

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from clwrap.array._core.array import Array, Operand, expect_array
 from clwrap.array._core.dtypes import BOOL, INT64, UINT64
-from clwrap.array._evaluation.assignment import assign
-from clwrap.array._evaluation.function import type_of
-from clwrap.array._evaluation.fusion import fuse
-from clwrap.array._evaluation.pending import positions
+from clwrap.array._dispatch.assignment import assign
+from clwrap.array._dispatch.function import type_of
+from clwrap.array._dispatch.fusion import fuse
+from clwrap.array._dispatch.pending import positions
 from clwrap.array._functions import cumulative, reductions
 from clwrap.array._functions.creation import empty_like, full_like, ones_like
 from clwrap.array._functions.elementwise import equal, logical_not

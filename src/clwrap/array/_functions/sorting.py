@@ -8,6 +8,10 @@ from typing import Any, Literal
 
 import numpy as np
 
+from clwrap.array._algorithms.map.planner import run_map
+from clwrap.array._algorithms.sort.planner import run_sort
+from clwrap.array._codegen.loop import formula
+from clwrap.array._codegen.operation import Operation, Parameter, Scalar
 from clwrap.array._core.array import Array, Operand, expect_array, new_array
 from clwrap.array._core.dtypes import (
     BOOL,
@@ -21,16 +25,12 @@ from clwrap.array._core.dtypes import (
     python_type_of,
 )
 from clwrap.array._core.shapes import axis_index
-from clwrap.array._evaluation import soft_doubles
-from clwrap.array._evaluation.formula import formula
-from clwrap.array._evaluation.function import common_type, contiguous, converted, type_of, typed
-from clwrap.array._evaluation.pending import inline
+from clwrap.array._dispatch import soft_doubles
+from clwrap.array._dispatch.function import common_type, contiguous, converted, type_of, typed
+from clwrap.array._dispatch.pending import inline
 from clwrap.array._functions.elementwise import imag, real
 from clwrap.array._functions.selection import along_axis, take
 from clwrap.array._functions.views import moveaxis, reshape
-from clwrap.array._generators.map import run_map
-from clwrap.array._generators.operation import Operation, Parameter, Scalar
-from clwrap.array._generators.sort import run_sort
 
 __all__ = ["argsort", "searchsorted", "sort"]
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from clwrap.array._codegen.loop import Formula, formula
 from clwrap.array._core.array import Array, Operand
 from clwrap.array._core.dtypes import FLOAT32, FLOAT64
 from clwrap.array._core.stream import Stream
-from clwrap.array._evaluation.formula import Formula, formula
-from clwrap.array._evaluation.function import Function, Type, common_type
+from clwrap.array._dispatch.function import Function, Type, common_type
 from clwrap.array._functions.elementwise import unary
 
 __all__ = [

@@ -9,6 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clwrap._memory.layout import as_shape
+from clwrap.array._codegen.loop import COMPLEX_HEADER
+from clwrap.array._codegen.operation import (
+    Argument,
+    Fold,
+    Operation,
+    Parameter,
+    Positions,
+    Role,
+    Scalar,
+)
 from clwrap.array._core.array import Array, Axes, Operand, ShapeLike, expect_array, new_array
 from clwrap.array._core.devices import stream_for
 from clwrap.array._core.dtypes import (
@@ -23,10 +33,9 @@ from clwrap.array._core.dtypes import (
 )
 from clwrap.array._core.shapes import axis_index, common_shape
 from clwrap.array._core.stream import Shape, Stream
-from clwrap.array._evaluation.assignment import assign, check_same_kind, overwrite
-from clwrap.array._evaluation.folds import reduce, scan
-from clwrap.array._evaluation.formula import COMPLEX_HEADER
-from clwrap.array._evaluation.function import Type, common_type, contiguous, type_of
+from clwrap.array._dispatch.assignment import assign, check_same_kind, overwrite
+from clwrap.array._dispatch.folds import reduce, scan
+from clwrap.array._dispatch.function import Type, common_type, contiguous, type_of
 from clwrap.array._functions.declarations import (
     VECTOR_ADVICE,
     Declared,
@@ -34,15 +43,6 @@ from clwrap.array._functions.declarations import (
     parse_parameters,
 )
 from clwrap.array._functions.views import broadcast_to, flat
-from clwrap.array._generators.operation import (
-    Argument,
-    Fold,
-    Operation,
-    Parameter,
-    Positions,
-    Role,
-    Scalar,
-)
 
 __all__ = ["ElementwiseKernel", "ReductionKernel", "ScanKernel"]
 

@@ -15,7 +15,7 @@ from clwrap.array._core.shapes import (
     replaced,
 )
 from clwrap.array._core.stream import Layout, Shape, dense_strides
-from clwrap.array._evaluation.function import conversion
+from clwrap.array._dispatch.function import conversion
 
 __all__ = [
     "broadcast_arrays",

@@ -1,0 +1,1 @@
+"""A folder for each algorithm, with its planner and its kernels."""

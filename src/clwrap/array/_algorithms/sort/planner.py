@@ -1,0 +1,151 @@
+"""The planner for stable sorts of a matrix's rows.
+
+Short rows go through a sorting network in local memory. Long ones get a radix sort, with a pass
+for each byte of the keys. In a pass, one launch counts the digits in each part of a row, the next
+makes running totals of those counts, and the last moves the elements to the places that they give.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clwrap.array._core.array import Array, new_array
+from clwrap.array._core.dtypes import INT64, UINT32, UINT64, DType, c_name, unsigned
+from clwrap.array._core.stream import Layout, ceil_divide, ceil_power_of_two, floor_power_of_two
+from clwrap.array._planning.plan import Code, Limits, Plan, Step, code_from, run_plan
+
+_DIGITS = 256
+_LONGEST_NETWORK = 2048
+_LONGEST_CPU_NETWORK = 64
+_TEAM = 16  # work items that share a row of counters in sort_tiles.cl
+_LONG_LINE = 1 << 19
+_PARTS_PER_UNIT = 8
+_PARTS_PER_LANE = 16
+_CPU_TILE = 1 << 15  # within the quirk `cuts_long_loops_short`
+
+# The operands, and then a radix sort's scratch memory. Only an argsort has the last two.
+_SOURCE, _OUT, _COUNTS, _TILE_COUNTS, _SPARE, _EVEN_KEYS, _ODD_KEYS = range(7)
+
+
+class _NetworkArguments(NamedTuple):
+    flip: int
+    lines: int
+    length: int
+    width_bits: int
+
+
+class _PassArguments(NamedTuple):
+    flip: int
+    shift: int
+    length: int
+    parts: int
+    tiles: int
+    tiles_per_part: int
+
+
+class _TotalsArguments(NamedTuple):
+    parts: int
+    lanes: int
+
+
+def run_sort(x: Array, *, descending: bool, as_indices: bool) -> Array:
+    """Sort the rows of a contiguous matrix of real numbers. If `as_indices`, give the indices."""
+    stream = x._layout.stream
+    out = new_array(stream.layout(INT64 if as_indices else x.dtype, x.shape))
+    run_plan(stream, plan_sort, (x._layout, descending, as_indices), (x, out))
+    return out
+
+
+def plan_sort(limits: Limits, x: Layout, descending: bool, as_indices: bool) -> Plan:
+    """The operands are x and the result."""
+    if not x.size:
+        return Plan([])
+    lines, length = x.shape
+    flip = (1 << 8 * x.dtype.itemsize) - 1 if descending else 0
+    slot_bytes = x.dtype.itemsize + 2  # a key and its column
+    tile = min(_LONGEST_NETWORK, floor_power_of_two(limits.local_bytes // slot_bytes))
+    if length > (_LONGEST_CPU_NETWORK if limits.is_cpu else tile):
+        return _plan_radix_sort(limits, x, flip, as_indices)
+    group = 1 if limits.is_cpu else limits.group
+    code = _code(["sort_network"], x.dtype, group, AS_INDICES=as_indices, TILE=tile)
+    width = ceil_power_of_two(length)
+    arguments = _NetworkArguments(flip, lines, length, width_bits=width.bit_length() - 1)
+    return Plan([Step(code, ceil_divide(lines, tile // width), (_SOURCE, _OUT), arguments)])
+
+
+def _plan_radix_sort(limits: Limits, x: Layout, flip: int, as_indices: bool) -> Plan:
+    (lines, length), dtype = x.shape, x.dtype
+    counter = UINT32 if length < 2**32 else UINT64
+    if limits.is_cpu:
+        template, group, rounds = "sort_chunks", 1, _CPU_TILE
+    else:
+        slot_bytes = max(dtype.itemsize, counter.itemsize) if as_indices else dtype.itemsize
+        template, (group, rounds) = "sort_tiles", _tile_shape(limits, length, slot_bytes, counter)
+    name = c_name(counter)
+    defines = {"Count": name, "Count2": f"{name}2", "TILE": group * rounds, "ROUNDS": rounds}
+    count = _code(["sort_parts", "sort_count"], dtype, group, IS_CPU=limits.is_cpu, **defines)
+    move = _code(["sort_parts", template], dtype, group, AS_INDICES=as_indices, **defines)
+    tiles = ceil_divide(length, group * rounds)
+    wanted_parts = ceil_divide(_PARTS_PER_UNIT * limits.compute_units, lines)
+    tiles_per_part = 1 if limits.is_cpu else ceil_divide(tiles, wanted_parts)
+    parts = ceil_divide(tiles, tiles_per_part)
+
+    steps = []
+    passes = dtype.itemsize
+    keys = indices = _SOURCE  # which also stands in for memory that a pass does not read
+    for index in range(passes):
+        # The result goes back and forth, so that the last pass leaves it in place.
+        target = _OUT if (passes - index) % 2 else _SPARE
+        is_last = index == passes - 1
+        new_keys = _EVEN_KEYS + index % 2 if as_indices and not is_last else target
+        arguments = _PassArguments(flip, 8 * index, length, parts, tiles, tiles_per_part)
+        steps.append(Step(count, lines * parts, (keys, _COUNTS, _TILE_COUNTS), arguments))
+        if parts > 1:
+            steps.append(_running_totals(limits, counter, lines, parts))
+        operands = (keys, indices, _COUNTS, _TILE_COUNTS, new_keys, target)
+        steps.append(Step(move, lines * tiles, operands, arguments))
+        keys, indices = new_keys, target
+
+    counted_tiles = lines * tiles if tiles_per_part > 1 else 1
+    scratch_bytes = [
+        lines * parts * _DIGITS * counter.itemsize,
+        counted_tiles * _DIGITS * UINT32.itemsize,
+    ]
+    if passes > 1:
+        scratch_bytes.append(x.size * (counter if as_indices else dtype).itemsize)
+    if as_indices:
+        scratch_bytes += [x.size * dtype.itemsize] * min(passes - 1, 2)
+    return Plan(steps, scratch_bytes)
+
+
+def _tile_shape(limits: Limits, length: int, slot_bytes: int, counter: DType) -> tuple[int, int]:
+    """The size of a group for sort_tiles.cl, and how many elements each work item takes."""
+    group = min(limits.group, _DIGITS)
+    # The tile shares its memory with the teams' counters. `sums` and `distances` need their own.
+    room = limits.local_bytes - (_DIGITS + 2 * (group + _TEAM)) * counter.itemsize
+    while group > _TEAM and group // _TEAM * _DIGITS * UINT32.itemsize > room:
+        group //= 2
+    # A larger tile writes longer runs of memory, but a short line would leave much of it empty.
+    wanted_rounds = 32 if length >= _LONG_LINE else 16
+    fitting_rounds = room // (group * slot_bytes)
+    return group, min(fitting_rounds - fitting_rounds % 4, wanted_rounds)
+
+
+def _running_totals(limits: Limits, counter: DType, lines: int, parts: int) -> Step:
+    group = min(limits.group, _DIGITS)
+    code = code_from("sort_totals", ["sort_totals"], group, {"Count": c_name(counter)})
+    lanes = min(ceil_power_of_two(ceil_divide(parts, _PARTS_PER_LANE)), group)
+    return Step(code, lines * _DIGITS * lanes // group, (_COUNTS,), _TotalsArguments(parts, lanes))
+
+
+def _code(templates: list[str], dtype: DType, group: int, **defines: object) -> Code:
+    bits = unsigned(dtype)
+    infinity = int(np.array(np.inf, dtype).view(bits)) if dtype.kind == "f" else 0
+    defines |= {
+        "Bits": c_name(bits),
+        "KIND": f"'{dtype.kind}'",
+        "INFINITY_BITS": f"(Bits){infinity}UL",
+    }
+    return code_from(f"{templates[-1]}_{dtype}", ["sort_keys", *templates], group, defines)

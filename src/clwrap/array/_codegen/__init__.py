@@ -1,0 +1,1 @@
+"""From templates and operations to a kernel's source."""

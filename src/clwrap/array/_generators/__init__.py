@@ -1,1 +1,0 @@
-"""The kernel generators: map, reduce, scan, sort and matmul. Their templates are in kernels/."""

@@ -1,0 +1,1 @@
+"""Plans, their builds, and the caches that keep them."""
