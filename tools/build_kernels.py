@@ -14,14 +14,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from clwrap.array._generators import source
 
 import clwrap as cl
 import clwrap.array as xp
 from clwrap.array._core.stream import stream_of
+from clwrap.array._planning import caches
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
-ARRAY_KERNELS = Path(source.__file__).with_name("kernels")
+ARRAY_KERNELS = Path(xp.__file__).parent
 
 DEFINES: dict[str, dict[str, object]] = {
     "bandwidth": {"VECTOR": "uint4", "ROWS": 8},
@@ -37,7 +37,8 @@ STRUCTS = {
 ON_ONE_ARRAY = """x + x.T; x[::2, ::3] + 1; xp.sum(x); xp.sum(x, axis=0); xp.var(x); xp.argmax(x);
     xp.cumulative_sum(x[0]); xp.cumulative_sum(x, axis=0); xp.sort(x[:, :9]); xp.sort(x);
     xp.argsort(xp.reshape(x, (-1,))); x @ x; x @ x[0];
-    xp.searchsorted(x[0], x[1]); xp.tril(x); xp.concat([x, x])"""
+    xp.searchsorted(x[0], x[1]); xp.tril(x); xp.concat([x, x, x]); xp.prod(x); xp.mean(x);
+    xp.reshape(x, (16, -1)) @ xp.reshape(x, (-1, 16))"""
 
 
 def example_programs(context: cl.Context) -> Iterator[cl.Program]:
@@ -56,7 +57,9 @@ def elementwise_functions() -> Iterator[tuple[Callable[..., Any], int]]:
     """Each function that takes nothing but operands, and how many."""
     for module in (xp, xp.special):
         for name in module.__all__:
-            if inspect.isfunction(function := getattr(module, name)):
+            if isinstance(function := getattr(module, name), xp.ufunc):
+                yield function, function.nin
+            elif inspect.isfunction(function):
                 parameters = inspect.signature(function).parameters.values()
                 if parameters and all(each.kind is each.POSITIONAL_ONLY for each in parameters):
                     yield function, len(parameters)
@@ -64,12 +67,15 @@ def elementwise_functions() -> Iterator[tuple[Callable[..., Any], int]]:
 
 def use_arrays(queue: cl.CommandQueue, for_cpu: bool) -> None:
     """Arrays have one set of kernels for CPUs, and one for all other devices."""
-    stream_of(queue).is_cpu = for_cpu
+    stream = stream_of(queue)
+    stream.limits = stream.limits._replace(is_cpu=for_cpu)
     for dtype in (np.int8, np.uint64, np.float32, np.complex64):
         x = xp.asarray(np.ones((512, 512), dtype), device=queue)
         for code in ON_ONE_ARRAY.split(";"):
             with suppress(TypeError):  # not for this dtype
                 eval(code.strip(), {"xp": xp, "x": x})
+    x = xp.ones((64, 64), dtype=xp.int32, device=queue)
+    x @ x  # on a CPU, large products of floats go to NumPy
     rng = xp.random.default_rng(0, device=queue)
     rng.random(8), rng.standard_normal(8), rng.integers(0, 9, 8)
 
@@ -83,21 +89,41 @@ def use_elementwise_functions(queue: cl.CommandQueue) -> None:
                     function(*[x] * count)
 
 
+def use_without_doubles(queue: cl.CommandQueue) -> None:
+    stream_of(queue).has_doubles = False
+    x = xp.arange(4, device=queue)
+    x / 3, xp.mean(x)
+
+
+def record_builds() -> dict[str, cl.Kernel]:
+    """Each kernel that the arrays build from now on, by its program's source."""
+    generated, build = {}, caches._build
+
+    def recording(context: cl.Context, device: cl.Device, source: Any) -> caches.Built:
+        built = build(context, device, source)
+        generated[caches.prelude_for(context.devices) + source.text] = built.kernel
+        return built
+
+    caches._build = recording
+    return generated
+
+
 def main() -> None:
     warnings.simplefilter("error", cl.BuildWarning)
     context = cl.Context()
     kernels = [each for program in example_programs(context) for each in program.kernels.values()]
     queues = cl.CommandQueue(context), cl.CommandQueue(context)
+    generated = record_builds()
     use_arrays(queues[0], for_cpu=False)
     use_arrays(queues[1], for_cpu=True)
     use_elementwise_functions(queues[0])
-    generated = stream_of(queues[0])._kernels
+    use_without_doubles(cl.CommandQueue(context))
     kernels += generated.values()
 
     problems = [
         f"no operation has built {path.name}"
-        for path in sorted(ARRAY_KERNELS.glob("*.cl"))
-        if not any(path.read_text(encoding="utf-8") in text for _, text in generated)
+        for path in sorted(ARRAY_KERNELS.rglob("*.cl"))
+        if not any(path.read_text(encoding="utf-8") in text for text in generated)
     ]
     problems += [f"{each.name} has no signature" for each in kernels if each.parameters is None]
     problems += [

@@ -12,7 +12,12 @@ DTYPES += ["float32", "float64", "complex64", "complex128"]
 
 
 def use_kernels_for(kind, queue):
-    stream_of(queue).is_cpu = kind == "cpu"
+    change_limits(queue, is_cpu=kind == "cpu")
+
+
+def change_limits(queue, **changes):
+    stream = stream_of(queue)
+    stream.limits = stream.limits._replace(**changes)
 
 
 def has_doubles():

@@ -6,12 +6,11 @@ The arguments are the largest group, the bytes of local memory, and some dtypes.
 import sys
 
 import numpy as np
-from array_helpers import check, numbers, pair, use_kernels_for
+from array_helpers import change_limits, check, numbers, pair, use_kernels_for
 
 import clwrap as cl
 import clwrap.array as xp
 from clwrap.array._core.pool import MemoryPool
-from clwrap.array._core.stream import stream_of
 from clwrap.array._functions.linear_algebra import gemm
 
 group, local_bytes, *dtypes = sys.argv[1:]
@@ -21,7 +20,7 @@ queue = xp.empty(0).device
 use_kernels_for("gpu", queue)
 assert queue.device.max_work_group_size == int(group)
 assert queue.device.local_mem_size == int(local_bytes)
-stream_of(queue).compute_units = 2  # so that a small product has its inner axis cut
+change_limits(queue, compute_units=2)  # so that a small product has its inner axis cut
 
 
 def sorts(dtype):

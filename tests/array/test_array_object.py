@@ -1,7 +1,6 @@
 """The array's dealings with the host, with devices and with mistakes."""
 
 import copy
-import inspect
 import pickle
 import threading
 
@@ -90,7 +89,7 @@ def test_shapes_and_shifts_can_be_arrays():
 
 @pytest.mark.parametrize("module", [xp, xp.special])
 def test_functions_pickle(module):
-    for function in filter(inspect.isfunction, map(vars(module).get, module.__all__)):
+    for function in filter(callable, map(vars(module).get, module.__all__)):
         assert pickle.loads(pickle.dumps(function)) is function
 
 

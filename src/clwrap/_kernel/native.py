@@ -50,21 +50,33 @@ class NativeKernel:
 
     def __call__(self, queue: CommandQueue, *args: object, wait_for: WaitFor = ()) -> Event:
         """Enqueue `function(*args)`."""
-        state = open_state(queue)
         arrays = [each for each in args if isinstance(each, QueueMemory)]
         args = tuple(x._as_memory(True) if isinstance(x, QueueMemory) else x for x in args)
-        for each in args:
-            if isinstance(each, Memory):
-                each._state_for(queue, True)
-        call = _Call(self._function, args)
-        runner = _InDriver(state, call) if _driver_can_run(state, call) else _Mapped(state, call)
-        event = enqueue_host_task(state, self._name, runner.run, wait_for)
+        event = enqueue_function(queue, self._name, self._function, args, wait_for)
         for array in arrays:
             array._written_by(event)
         return event
 
     def __repr__(self) -> str:
         return f"<NativeKernel {self._name}>"
+
+
+def enqueue_function(
+    queue: CommandQueue,
+    name: str,
+    function: Callable[..., object],
+    arguments: Sequence[object],
+    wait_for: WaitFor,
+    nbytes: int = 0,
+) -> Event:
+    """With `nbytes`, it counts as a transfer: work of clwrap's own, which ends by itself."""
+    state = open_state(queue)
+    for each in arguments:
+        if isinstance(each, Memory):
+            each._state_for(queue, True)
+    call = _Call(function, arguments)
+    runner = _InDriver(state, call) if _driver_can_run(state, call) else _Mapped(state, call)
+    return enqueue_host_task(state, name, runner.run, wait_for, nbytes=nbytes)
 
 
 def _only_makes_an_object(function: Callable[..., object]) -> bool:

@@ -20,7 +20,7 @@ from clwrap._memory.bools import has_odd_bools, mend_bools
 from clwrap._memory.driver_object import ForeignMemory, MemoryObject
 from clwrap._memory.host import check_shape, device_dtype, shared_array
 from clwrap._memory.kernel_argument import Argument, serials
-from clwrap._memory.layout import Index, Layout, ShapeLike, rectangles
+from clwrap._memory.layout import ByteLayout, Index, ShapeLike, rectangles
 from clwrap._memory.linear import (
     WIDEST_TYPE,
     LinearMemory,
@@ -107,7 +107,7 @@ class Buffer(LinearMemory, MemoryObject):
 
     @classmethod
     def _over(
-        cls, context: Context, handle: Handle, layout: Layout, dtype: DType, mode: Mode = "rw"
+        cls, context: Context, handle: Handle, layout: ByteLayout, dtype: DType, mode: Mode = "rw"
     ) -> Buffer:
         buffer = cls.__new__(cls)
         buffer._mode = mode
@@ -156,7 +156,7 @@ class Buffer(LinearMemory, MemoryObject):
         """
         open_context(context)
         data = initial_array(array, dtype)
-        layout = Layout.dense(data.shape, data.itemsize)
+        layout = ByteLayout.dense(data.shape, data.itemsize)
         if should_stage(context, data) or _is_faster_written(data):
             handle = create_buffer(context, data.nbytes, mode=mode)
             buffer = cls._over(context, handle, layout, data.dtype, mode)
@@ -197,7 +197,7 @@ class Buffer(LinearMemory, MemoryObject):
             mend_bools(data)
         pointer = ffi.from_buffer(data)
         handle = create_buffer(context, data.nbytes, c.CL_MEM_USE_HOST_PTR, pointer, mode=mode)
-        layout = Layout.dense(data.shape, data.itemsize)
+        layout = ByteLayout.dense(data.shape, data.itemsize)
         buffer = cls._over(context, handle, layout, data.dtype, mode)
         buffer._host_address, buffer._wrapped = int(ffi.cast("uintptr_t", pointer)), pointer
         buffer._borrow_from(pointer)
@@ -306,7 +306,9 @@ class Buffer(LinearMemory, MemoryObject):
             return [(function, (handle, blocking, layout.offset, self._nbytes, host))]
         function = api.clEnqueueWriteBufferRect if upload else api.clEnqueueReadBufferRect
         steps: list[Step] = []
-        for region, ours, theirs in rectangles(layout, Layout.dense(layout.shape, layout.itemsize)):
+        for region, ours, theirs in rectangles(
+            layout, ByteLayout.dense(layout.shape, layout.itemsize)
+        ):
             pitches = (ours.row_pitch, ours.slice_pitch, theirs.row_pitch, theirs.slice_pitch)
             where = (ours.origin, (0, 0, 0), region, *pitches)
             steps.append((function, (handle, blocking, *where, host + theirs.offset)))

@@ -115,7 +115,7 @@ def check_shape(given: Shape, wanted: Shape, memory: object) -> None:
         )
 
 
-class Block:
+class RawMemory:
     """Raw memory that NumPy can view. Every such view keeps `owner` alive."""
 
     def __init__(self, address: int, nbytes: int, owner: object) -> None:
@@ -138,4 +138,4 @@ def owner_of(array: Array) -> object:
     base: object = array
     while isinstance(base, np.ndarray):
         base = base.base
-    return base.owner if isinstance(base, Block) else None
+    return base.owner if isinstance(base, RawMemory) else None

@@ -28,7 +28,7 @@ from clwrap._memory.image_format import (
     choose_format,
 )
 from clwrap._memory.kernel_argument import Argument
-from clwrap._memory.layout import Index, Layout, Selection, Shape, ShapeLike, as_shape, select
+from clwrap._memory.layout import ByteLayout, Index, Selection, Shape, ShapeLike, as_shape, select
 from clwrap._memory.linear import initial_array
 from clwrap._memory.modes import Mode
 from clwrap._memory.values import Array
@@ -205,7 +205,7 @@ class Image(ImageCommands, MemoryObject):
         # An image that was made from a GL buffer texture has no OpenCL buffer under it.
         if kind == ImageKind.IMAGE_1D_BUFFER and (backing := number(ask(c.CL_IMAGE_BUFFER))):
             under = ForeignMemory(backing, memory.context).take(True)
-            image._backing = Backing(under, Layout.dense(image._shape, image._dtype.itemsize))
+            image._backing = Backing(under, ByteLayout.dense(image._shape, image._dtype.itemsize))
         image._start_image(memory.context, memory.take(retain, under))
         return image
 
@@ -236,7 +236,7 @@ class Image(ImageCommands, MemoryObject):
             data = self._pad(data) if self._padded else for_driver(data, self._host_alignment)
         host = ffi.NULL if data is None else ffi.from_buffer(data)
         if kind == ImageKind.IMAGE_1D_BUFFER:
-            layout = Layout.dense(self._device_shape(), self._dtype.itemsize)
+            layout = ByteLayout.dense(self._device_shape(), self._dtype.itemsize)
             flags = 0 if data is None else c.CL_MEM_COPY_HOST_PTR
             under = create_buffer(context, layout.nbytes, flags, host)
             self._backing, host = Backing(under, layout), ffi.NULL

@@ -9,7 +9,7 @@ from clwrap._device.context import Context
 from clwrap._device.device import Device
 from clwrap._driver.handle import Handle
 from clwrap._memory.buffer import Buffer
-from clwrap._memory.layout import Layout
+from clwrap._memory.layout import ByteLayout
 from clwrap._memory.values import DType
 
 
@@ -17,10 +17,10 @@ class Backing(NamedTuple):
     """Where an image's pixels lie in a buffer. It outlasts the `Buffer` that it was taken from."""
 
     handle: Handle
-    layout: Layout
+    layout: ByteLayout
 
     def as_buffer(self, context: Context, dtype: DType) -> Buffer:
-        everything = Layout.dense((self.layout.offset + self.layout.reach,), 1)
+        everything = ByteLayout.dense((self.layout.offset + self.layout.reach,), 1)
         return Buffer._over(context, self.handle, everything, dtype)._with_layout(
             self.layout, dtype
         )

@@ -12,14 +12,14 @@ from clwrap._cdef.binding import ffi
 from clwrap._driver.handle import Handle
 from clwrap._memory.base import Memory
 from clwrap._memory.buffer import Buffer
-from clwrap._memory.host import Block, check_shape
+from clwrap._memory.host import RawMemory, check_shape
 from clwrap._memory.image_backing import Backing
 from clwrap._memory.image_format import (
     NORMALIZED,
     ImageFormat,
     fill_color,
 )
-from clwrap._memory.layout import Layout, Selection, Shape
+from clwrap._memory.layout import ByteLayout, Selection, Shape
 from clwrap._memory.mapped_regions import Bounds
 from clwrap._memory.mapping import MapPlan, unmap_step
 from clwrap._memory.svm import SVM
@@ -163,7 +163,9 @@ class ImageCommands(Memory):
         if end == 1:
             return []
         single = self._new_layer(right - left)
-        rows = Layout.dense((end - first, single.size), self._dtype.itemsize, buffer._layout.offset)
+        rows = ByteLayout.dense(
+            (end - first, single.size), self._dtype.itemsize, buffer._layout.offset
+        )
         owner, by_row = self._owner(), buffer._with_layout(rows, self._dtype)
         return [
             (owner[y : y + 1, left:right], single, by_row[y - first]) for y in range(first, end)
@@ -210,9 +212,11 @@ class ImageCommands(Memory):
 
         def view(owner: object) -> Array:
             strides = self._mapped_strides(*pitches)
-            reach = Layout(0, self._shape, strides, self._dtype.itemsize).reach
+            reach = ByteLayout(0, self._shape, strides, self._dtype.itemsize).reach
             address = int(ffi.cast("uintptr_t", pointers[0])) if pointers else 0
-            return Block(address, reach, (owner, handle)).array(self._shape, self._dtype, strides)
+            return RawMemory(address, reach, (owner, handle)).array(
+                self._shape, self._dtype, strides
+            )
 
         unmap = unmap_step(api, handle, pointers)
         return MapPlan([(map_region, ())] if self._nbytes else [], [unmap], view)

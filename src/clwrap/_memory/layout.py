@@ -91,7 +91,7 @@ def _select_on_axis(length: int, part: Any) -> Selection:
     return Selection(position % length, 1, False)
 
 
-class Layout(NamedTuple):
+class ByteLayout(NamedTuple):
     """A view's place in an allocation. Offsets and strides are in bytes."""
 
     offset: int
@@ -100,7 +100,7 @@ class Layout(NamedTuple):
     itemsize: int
 
     @classmethod
-    def dense(cls, shape: Shape, itemsize: int, offset: int = 0) -> Layout:
+    def dense(cls, shape: Shape, itemsize: int, offset: int = 0) -> ByteLayout:
         strides, stride = [], itemsize
         for length in reversed(shape):
             strides.append(stride)
@@ -119,32 +119,32 @@ class Layout(NamedTuple):
         _, shape, strides, itemsize = self
         return sum(map(operator.mul, shape, strides)) - sum(strides) + itemsize
 
-    def selected(self, index: Index) -> Layout:
+    def selected(self, index: Index) -> ByteLayout:
         axes = list(zip(select(self.shape, index), self.strides, strict=True))
-        return Layout(
+        return ByteLayout(
             self.offset + sum(axis.start * stride for axis, stride in axes),
             tuple(axis.length for axis, _ in axes if axis.keeps_axis),
             tuple(stride for axis, stride in axes if axis.keeps_axis),
             self.itemsize,
         )
 
-    def reshaped(self, shape: Shape) -> Layout | None:
+    def reshaped(self, shape: Shape) -> ByteLayout | None:
         """The same elements in another shape of that size, or None if strides cannot say it."""
         if self.reach == self.nbytes:
-            return Layout.dense(shape, self.itemsize, self.offset)
+            return ByteLayout.dense(shape, self.itemsize, self.offset)
         axes = zip(self.shape, self.strides, strict=True)
         lengths, strides = zip(*(axis for axis in axes if axis[0] != 1), strict=True)
         if len(lengths) == 1:  # evenly spaced, like a dense array of wider items
-            return self._replace(shape=shape, strides=Layout.dense(shape, strides[0]).strides)
+            return self._replace(shape=shape, strides=ByteLayout.dense(shape, strides[0]).strides)
         if lengths != tuple(length for length in shape if length != 1):
             return None
         remaining = iter(strides)
         spread = tuple(0 if length == 1 else next(remaining) for length in shape)
         return self._replace(shape=shape, strides=spread)
 
-    def reinterpreted(self, itemsize: int, lanes: Shape) -> Layout:
+    def reinterpreted(self, itemsize: int, lanes: Shape) -> ByteLayout:
         """The same bytes as other elements. As in NumPy, the last axis changes its length."""
-        element = Layout.dense(lanes, itemsize)
+        element = ByteLayout.dense(lanes, itemsize)
         if element.nbytes == self.itemsize:
             shape, strides = self.shape, self.strides
         else:
@@ -159,7 +159,7 @@ class Layout(NamedTuple):
             strides = (*self.strides[:-1], element.nbytes)
             if lanes and len(shape) > 1 and shape[-1] == 1:  # (N, 4) is N vectors already
                 shape, strides = shape[:-1], strides[:-1]
-        return Layout(self.offset, shape + lanes, strides + element.strides, itemsize)
+        return ByteLayout(self.offset, shape + lanes, strides + element.strides, itemsize)
 
 
 class Side(NamedTuple):
@@ -181,7 +181,9 @@ class _Axis(NamedTuple):
     strides: tuple[int, int]
 
 
-def rectangles(a: Layout, b: Layout, max_axes: int = 3) -> Iterator[tuple[Triple, Side, Side]]:
+def rectangles(
+    a: ByteLayout, b: ByteLayout, max_axes: int = 3
+) -> Iterator[tuple[Triple, Side, Side]]:
     """Cut a copy between two views into as few regions as possible.
 
     The views have shapes that `check_shape` accepts. A region is (bytes, rows, slices).
@@ -195,7 +197,7 @@ def rectangles(a: Layout, b: Layout, max_axes: int = 3) -> Iterator[tuple[Triple
     inner, outer = axes[:count], axes[count:]
     width, rows, slices = [axis.length for axis in inner] + [1] * (3 - count)
 
-    def side(which: int, layout: Layout, position: tuple[int, ...]) -> Side:
+    def side(which: int, layout: ByteLayout, position: tuple[int, ...]) -> Side:
         shift = sum(axis.strides[which] * i for axis, i in zip(outer, position, strict=True))
         row_pitch = inner[1].strides[which] if count > 1 else width
         slice_pitch = inner[2].strides[which] if count > 2 else row_pitch * rows
@@ -205,7 +207,7 @@ def rectangles(a: Layout, b: Layout, max_axes: int = 3) -> Iterator[tuple[Triple
         yield (width, rows, slices), side(0, a, position), side(1, b, position)
 
 
-def _in_one_shape(a: Layout, b: Layout) -> tuple[Layout, Layout]:
+def _in_one_shape(a: ByteLayout, b: ByteLayout) -> tuple[ByteLayout, ByteLayout]:
     if (reshaped := a.reshaped(b.shape)) is not None:
         return reshaped, b
     if (reshaped := b.reshaped(a.shape)) is not None:
@@ -213,7 +215,7 @@ def _in_one_shape(a: Layout, b: Layout) -> tuple[Layout, Layout]:
     raise ValueError(f"cannot copy between views of shapes {a.shape} and {b.shape}")
 
 
-def _merged_axes(a: Layout, b: Layout) -> list[_Axis]:
+def _merged_axes(a: ByteLayout, b: ByteLayout) -> list[_Axis]:
     """The axes from the innermost out, which counts bytes. Those without gaps are joined."""
     axes = [_Axis(a.itemsize, (1, 1))]
     for length, *strides in reversed(list(zip(a.shape, a.strides, b.strides, strict=True))):

@@ -14,9 +14,9 @@ from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
 from clwrap._driver.handle import Handle
 from clwrap._memory.base import Memory
-from clwrap._memory.host import Block, device_dtype, for_driver
+from clwrap._memory.host import RawMemory, device_dtype, for_driver
 from clwrap._memory.host_data import PYTHON_VALUES, as_array
-from clwrap._memory.layout import Index, Layout, Shape, ShapeLike, as_shape, shape_of_size
+from clwrap._memory.layout import ByteLayout, Index, Shape, ShapeLike, as_shape, shape_of_size
 from clwrap._memory.mapped_regions import Bounds
 from clwrap._memory.values import Array, DType, by_value, cast, describe
 from clwrap._queue.state import Step
@@ -34,15 +34,15 @@ class LinearMemory(Memory):
     _contiguous = True
 
     @cached_property
-    def _layout(self) -> Layout:
+    def _layout(self) -> ByteLayout:
         """For memory that the C module has made, which is contiguous."""
-        return Layout.dense(self._shape, self._dtype.itemsize, self._offset)
+        return ByteLayout.dense(self._shape, self._dtype.itemsize, self._offset)
 
     def _start_linear(
         self,
         context: Context,
         handle: Handle,
-        layout: Layout,
+        layout: ByteLayout,
         dtype: DType,
         base: Self | None = None,
     ) -> None:
@@ -50,7 +50,7 @@ class LinearMemory(Memory):
         self._contiguous = base is None or layout.reach == layout.nbytes
         self._start(context, handle, layout.shape, dtype, base)
 
-    def _with_layout(self, layout: Layout, dtype: DType) -> Self:
+    def _with_layout(self, layout: ByteLayout, dtype: DType) -> Self:
         view = type(self).__new__(type(self))
         view._start_linear(self._context, self._open(), layout, dtype, self._owner())
         return view
@@ -72,19 +72,19 @@ class LinearMemory(Memory):
         if not self._contiguous:
             raise ValueError(f"{self!r} is not contiguous: copy_to a new one, and reshape that")
         new_shape = shape_of_size((shape, *lengths) if lengths else shape, self.size)
-        layout = Layout.dense(new_shape, self._dtype.itemsize, self._offset)
+        layout = ByteLayout.dense(new_shape, self._dtype.itemsize, self._offset)
         return self._with_layout(layout, self._dtype)
 
     def _bytes(self, start: int, end: int) -> Self:
         """A view of the allocation, by offsets from its start."""
-        return self._with_layout(Layout.dense((end - start,), 1, start), np.dtype(np.uint8))
+        return self._with_layout(ByteLayout.dense((end - start,), 1, start), np.dtype(np.uint8))
 
     def _bounds(self) -> Bounds:
         return ((self._layout.offset, self._layout.offset + self._layout.reach),)
 
     def _array_at(self, pointer: Any, owner: object) -> Array:
         """An array over this view's elements, the first of which is at `pointer`."""
-        block = Block(int(ffi.cast("uintptr_t", pointer)), self._layout.reach, owner)
+        block = RawMemory(int(ffi.cast("uintptr_t", pointer)), self._layout.reach, owner)
         return block.array(self._shape, self._dtype, self._layout.strides)
 
     def _within(self, cover: Self, array: Array) -> Array:
@@ -178,10 +178,10 @@ def pointer_kind(
     return context._token((dtype, grouping, alignment, fits_constant))
 
 
-def dense_layout(shape: ShapeLike, dtype: DTypeLike) -> tuple[Layout, DType]:
+def dense_layout(shape: ShapeLike, dtype: DTypeLike) -> tuple[ByteLayout, DType]:
     """The layout of new memory, and its dtype. A vector type's lanes become the last axis."""
     element = device_dtype(dtype)
-    return Layout.dense(as_shape(shape) + element.shape, element.base.itemsize), element.base
+    return ByteLayout.dense(as_shape(shape) + element.shape, element.base.itemsize), element.base
 
 
 def initial_array(data: Any, dtype: DTypeLike | None) -> Array:
@@ -206,7 +206,7 @@ def _cast(data: Any, dtype: DType) -> Array:
     array = as_array(data)
     device_dtype(array.dtype)
     if dtype.names is None and array.dtype.names is None:
-        return cast(data, dtype, wraps=False)
+        return cast(array, dtype, source=data, wraps=False)
     if array.dtype == dtype or set(array.dtype.names or ()) != set(dtype.names or ()):
         return by_value(array, dtype)
     records = np.zeros(array.shape, dtype)  # NumPy would match the fields by position

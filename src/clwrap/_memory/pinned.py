@@ -12,7 +12,7 @@ from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context, open_context
 from clwrap._driver.handle import Handle
 from clwrap._memory.allocation import allocating, create_buffer
-from clwrap._memory.host import Block, device_dtype, owner_of
+from clwrap._memory.host import RawMemory, device_dtype, owner_of
 from clwrap._memory.layout import ShapeLike, as_shape
 from clwrap._memory.values import Array
 from clwrap._queue.queue import private_queue
@@ -54,7 +54,7 @@ def pinned_empty(context: Context, shape: ShapeLike, dtype: DTypeLike) -> Array:
     # takes a wait, which a finalizer must leave to another thread.
     address = int(ffi.cast("uintptr_t", pointer))
     handle = Handle(address, lambda _: housekeeping.run_soon(unmap), None, when_idle(context))
-    block = Block(address, nbytes, _Pin(context._ptr, handle))
+    block = RawMemory(address, nbytes, _Pin(context._ptr, handle))
     return block.array(lengths + element.shape, element.base)
 
 

@@ -16,7 +16,7 @@ from clwrap._memory.base import Memory
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.host import check_shape
 from clwrap._memory.kernel_argument import Argument
-from clwrap._memory.layout import Layout, ShapeLike, rectangles
+from clwrap._memory.layout import ByteLayout, ShapeLike, rectangles
 from clwrap._memory.linear import WIDEST_TYPE, LinearMemory, dense_layout, initial_array
 from clwrap._memory.mapping import MapPlan
 from clwrap._memory.transfer import run_blocking
@@ -147,7 +147,7 @@ class SVM(LinearMemory):
 
     def _transfer_steps(self, host: Any, upload: bool, blocking: bool) -> Sequence[Step]:
         layout = self._layout
-        dense = Layout.dense(layout.shape, layout.itemsize)
+        dense = ByteLayout.dense(layout.shape, layout.itemsize)
         steps: list[Step] = []
         for (nbytes, _, _), ours, theirs in rectangles(layout, dense, 1) if self._nbytes else ():
             ends = (self._pointer(ours.offset), host + theirs.offset)

@@ -59,23 +59,22 @@ def complex_of(struct: DType) -> DType | None:
     return np.dtype(f"c{struct.itemsize}") if is_pair else None
 
 
-def cast(data: Any, dtype: DType, *, wraps: bool) -> Array:
-    """Host data as numbers of a dtype. Fractions are cut off, but no value is made up.
+def cast(array: Array, dtype: DType, *, source: Any, wraps: bool) -> Array:
+    """What was read from `source`, in a dtype. Fractions are cut off, but no value is made up.
 
     An integer that does not fit is refused, unless it has a NumPy type and `wraps` is set.
     """
-    array = as_array(data)
     if array.dtype == dtype:
         return array
     if array.dtype.kind == "c" and dtype.kind not in "bc":
         raise TypeError(
             f"{dtype} would lose the imaginary parts of {array.dtype}: take the real parts first"
         )
-    check_complete(data, array, dtype)
-    is_python = isinstance(data, PYTHON_VALUES) and not isinstance(data, np.generic)
+    check_complete(source, array, dtype)
+    is_python = isinstance(source, PYTHON_VALUES) and not isinstance(source, np.generic)
     if dtype.kind in "iu" and array.size:
         if is_python and array.dtype.kind == "f":  # floats would round the integers among them
-            array = np.asarray(data, object)
+            array = np.asarray(source, object)
         if array.dtype.kind in "fO" or (array.dtype.kind in "iu" and (is_python or not wraps)):
             for extreme in (array.min(), array.max()):
                 is_infinite = extreme in (math.inf, -math.inf)

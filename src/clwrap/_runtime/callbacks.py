@@ -13,7 +13,7 @@ from clwrap._runtime.signals import uninterruptible
 from clwrap._runtime.threads import Job, run_in_background
 
 
-class Pool:
+class ThreadPool:
     """Starts jobs in order, and runs up to `width` at once.
 
     A job may be waiting for a later one. So if none has started for `stall_seconds`, the oldest
@@ -94,9 +94,9 @@ class Pool:
         return True
 
 
-dispatcher = Pool(width=1, stall_seconds=0.1)
+dispatcher = ThreadPool(width=1, stall_seconds=0.1)
 """Runs callbacks one after another, away from the drivers' threads."""
-host_tasks = Pool(width=32, stall_seconds=1.0)
+host_tasks = ThreadPool(width=32, stall_seconds=1.0)
 """Runs native kernels, and the transfers that need the host's work."""
 
 

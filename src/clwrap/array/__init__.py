@@ -6,20 +6,17 @@ x = xp.linspace(0, 1, 1000, dtype=xp.float32)
 print(float(xp.max(xp.sin(x) * x)))
 """
 
+import importlib as _importlib
 import math as _math
 import typing as _typing
 
-from clwrap.array import random as random
-from clwrap.array import special as special
+from clwrap.array import _ndarray  # noqa: F401, which gives arrays their methods
 from clwrap.array._core import dtypes as _dtypes
 from clwrap.array._core.array import Array as Array
 from clwrap.array._core.devices import default_device as default_device
 from clwrap.array._core.devices import free_unused_memory as free_unused_memory
-from clwrap.array._dispatch import assignment as _assignment
-from clwrap.array._dispatch import downloads as _host
-from clwrap.array._dispatch import indexing as _indexing
-from clwrap.array._dispatch import sharing as _sharing
 from clwrap.array._dispatch.fusion import fuse as fuse
+from clwrap.array._dispatch.ufunc import ufunc as ufunc
 from clwrap.array._functions.creation import *  # noqa: F403
 from clwrap.array._functions.cumulative import *  # noqa: F403
 from clwrap.array._functions.data_types import *  # noqa: F403
@@ -45,11 +42,19 @@ float32, float64, complex64, complex128 = _dtypes.ALL[9:]
 e, inf, nan, pi = _math.e, _math.inf, _math.nan, _math.pi
 newaxis = None
 
-# The methods of `Array` that are no public function. See _core/array.py.
-_get_items, _set_items, _update = _indexing.get_items, _indexing.set_items, _assignment.update
-_read, _export, _show = _host.read, _host.export, _host.show
-_buffer_of, _memory_of, _argument_of = _sharing.buffer_of, _sharing.memory_of, _sharing.argument_of
+_MODULES = ("random", "special")
 
-if not _typing.TYPE_CHECKING:  # a type checker finds the same names, but cannot run this
-    __all__ = sorted(name for name in globals() if not name.startswith("_"))
+if _typing.TYPE_CHECKING:
+    from clwrap.array import random as random
+    from clwrap.array import special as special
+else:  # a type checker finds the same names, but cannot run this
+    __all__ = sorted({*_MODULES, *(name for name in globals() if not name.startswith("_"))})
     __all__ += ["__array_api_version__", "__array_namespace_info__"]
+
+    def __getattr__(name: str) -> object:
+        if name in _MODULES:
+            return _importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

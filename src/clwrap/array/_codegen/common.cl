@@ -1,4 +1,4 @@
-// What every template shares. source.py defines the macros that they use.
+// What every template shares. operation_source.py defines the macros that they use.
 
 #if WIDE
 #define QUOTIENT(n, divisor, magic) ((n) / (divisor))

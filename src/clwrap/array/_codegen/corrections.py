@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from clwrap._device.device import Device
+from clwrap.array._codegen.template import template
 
 
 def prelude_for(devices: Sequence[Device]) -> str:
@@ -19,4 +19,4 @@ def prelude_for(devices: Sequence[Device]) -> str:
         "TANH_STOPS_SHORT_OF_ONE": any(q.tanh_stops_short_of_one for q in quirks),
     }
     defines = "".join(f"#define CLWRAP_{name} {int(holds)}\n" for name, holds in conditions.items())
-    return defines + Path(__file__).with_suffix(".cl").read_text(encoding="utf-8")
+    return defines + template(__file__, "corrections")

@@ -12,7 +12,7 @@ from clwrap._device.context import Context
 from clwrap._device.device import Device
 from clwrap._device.selection import select_device
 from clwrap._queue.queue import CommandQueue
-from clwrap._runtime.locks import RLock
+from clwrap._runtime.locks import RLock, unless_finalizing
 from clwrap.array._core.pool import empty_all_pools
 from clwrap.array._core.stream import Stream, stream_of
 from clwrap.enums import QueueProperties
@@ -43,7 +43,7 @@ def _selected_device() -> Device:
 
 
 def _default_queue(device: Device) -> CommandQueue:
-    with _lock:
+    with unless_finalizing(_lock):
         queue = _default_queues.get(device)
         if queue is None or queue.closed:
             # A trace can time only a profiling queue, and the user has no say in this one.

@@ -1,10 +1,10 @@
-"""The data types, their promotion, and their names in OpenCL C."""
+"""The data types: how kernels store and compute them, their promotion, and their casts."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeGuard
 
 import numpy as np
 
@@ -14,25 +14,40 @@ if TYPE_CHECKING:
 DType: TypeAlias = np.dtype[Any]
 Number: TypeAlias = bool | int | float | complex | np.bool_ | np.number[Any]
 
-_C_NAMES: dict[DType, str] = {
-    np.dtype(name): c_name
-    for name, c_name in {
-        "bool": "uchar",
-        "int8": "char",
-        "int16": "short",
-        "int32": "int",
-        "int64": "long",
-        "uint8": "uchar",
-        "uint16": "ushort",
-        "uint32": "uint",
-        "uint64": "ulong",
-        "float32": "float",
-        "float64": "double",
-        "complex64": "float2",
-        "complex128": "double2",
+
+class TypeInfo(NamedTuple):
+    """How kernels treat a dtype."""
+
+    stored: str
+    """Its type in OpenCL C, in memory."""
+    computed: str
+    """That of a value."""
+    accumulated: str
+    """The dtype in which NumPy adds it up."""
+    load: str = "{pointer}[{index}]"
+    store: str = "{pointer}[{index}] = {value};"
+
+
+_TYPES: dict[DType, TypeInfo] = {
+    np.dtype(name): info
+    for name, info in {
+        # A kernel or a Buffer may have left any byte in a bool.
+        "bool": TypeInfo("uchar", "uchar", "int64", load="({pointer}[{index}] != 0)"),
+        "int8": TypeInfo("char", "char", "int64"),
+        "int16": TypeInfo("short", "short", "int64"),
+        "int32": TypeInfo("int", "int", "int64"),
+        "int64": TypeInfo("long", "long", "int64"),
+        "uint8": TypeInfo("uchar", "uchar", "uint64"),
+        "uint16": TypeInfo("ushort", "ushort", "uint64"),
+        "uint32": TypeInfo("uint", "uint", "uint64"),
+        "uint64": TypeInfo("ulong", "ulong", "uint64"),
+        "float32": TypeInfo("float", "float", "float32"),
+        "float64": TypeInfo("double", "double", "float64"),
+        "complex64": TypeInfo("float2", "float2", "complex64"),
+        "complex128": TypeInfo("double2", "double2", "complex128"),
     }.items()
 }
-ALL = tuple(_C_NAMES)
+ALL = tuple(_TYPES)
 BOOL, INT8, _, INT32, INT64, UINT8, _, UINT32, UINT64 = ALL[:9]
 FLOAT32, FLOAT64, COMPLEX64, COMPLEX128 = ALL[9:]
 
@@ -49,6 +64,9 @@ KINDS = {
 }
 PYTHON_TYPES: dict[object, DType] = {bool: BOOL, int: INT64, float: FLOAT64, complex: COMPLEX128}
 
+COMMON_NUMBERS = frozenset([bool, int, float, complex, *(dtype.type for dtype in ALL)])
+"""The classes that `is_number` need not be asked about."""
+
 _RANKS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
 _CANONICAL = {dtype: dtype for dtype in ALL}
 
@@ -60,6 +78,8 @@ class Record(NamedTuple):
     itemsize: int
     declaration: str = ""
     kind: str = "V"
+    pointee: DType | None = None
+    """Set if this is a pointer to an array's elements."""
 
 
 Element: TypeAlias = DType | Record
@@ -78,7 +98,46 @@ def as_dtype(value: DTypeLike) -> DType:
 
 
 def c_name(element: Element) -> str:
-    return element.name if isinstance(element, Record) else _C_NAMES[element]
+    """The type of a value in OpenCL C."""
+    return _info(element).computed
+
+
+def stored_name(element: Element) -> str:
+    return _info(element).stored
+
+
+def load(element: Element, pointer: str, index: str) -> str:
+    """An expression for an element in memory."""
+    return _info(element).load.format(pointer=pointer, index=index)
+
+
+def store(element: Element, pointer: str, index: str, value: str) -> str:
+    """A statement that sets an element in memory."""
+    return _info(element).store.format(pointer=pointer, index=index, value=value)
+
+
+def _info(element: Element) -> TypeInfo:
+    if isinstance(element, Record):
+        return TypeInfo(element.name, element.name, "")
+    return _TYPES[element]
+
+
+def pointer_to(dtype: DType) -> Record:
+    return Record(f"global const {stored_name(dtype)} *", 8, pointee=dtype)
+
+
+@cache
+def accumulated_type(dtype: DType) -> DType:
+    return as_dtype(_TYPES[dtype].accumulated)
+
+
+def index_type(count: int) -> DType:
+    """What a kernel counts in. A GPU is faster with 32 bits."""
+    return INT32 if count < 2**31 else INT64
+
+
+def is_number(value: object) -> TypeGuard[Number]:
+    return isinstance(value, int | float | complex | np.number | np.bool_)
 
 
 def variable_type(element: Element) -> str:

@@ -10,7 +10,7 @@ from numpy.exceptions import AxisError
 
 from clwrap._memory.layout import as_shape
 from clwrap.array._core.array import Axes
-from clwrap.array._core.stream import Layout, Shape
+from clwrap.array._core.layout import OperandLayout, Shape
 
 
 def axis_index(axis: Any, ndim: int) -> int:
@@ -52,9 +52,11 @@ def common_shape(shapes: list[Shape]) -> Shape:
     return common
 
 
-def broadcast_strides(layout: Layout, shape: Shape) -> Shape:
+def broadcast_strides(layout: OperandLayout, shape: Shape) -> Shape:
     """The strides with which a layout covers a shape."""
     extra = len(shape) - len(layout.shape)
+    if not layout.shape:
+        return (0,) * extra
     if extra < 0 or any(a not in (1, b) for a, b in zip(layout.shape, shape[extra:], strict=True)):
         raise ValueError(f"shape {layout.shape} does not broadcast to {shape}")
     own = zip(layout.shape, layout.strides, strict=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from clwrap._cdef import constants as c
 from clwrap._driver.resource import WeakKey
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.kernel_argument import Argument
-from clwrap._memory.layout import Layout as ByteLayout
+from clwrap._memory.layout import ByteLayout
+from clwrap._memory.values import DType
 from clwrap._queue.event import Event
 from clwrap._queue.queue import CommandQueue
 from clwrap._queue.state import QueueState
@@ -20,13 +22,15 @@ from clwrap.errors import OpenCLError
 class Notes:
     """What a write to some storage must attend to. Most storage has none, and is just written."""
 
-    __slots__ = ("is_shared", "readers", "skipped")
+    __slots__ = ("facts", "is_shared", "readers", "skipped")
 
     def __init__(self) -> None:
         self.is_shared = False
         """The user has the memory as a `Buffer`, and so may change it unseen."""
         self.readers: dict[WeakKey, None] = {}
         """The pending arrays whose values come from the present contents."""
+        self.facts: dict[object, Any] = {}
+        """What has been found out about the contents. A dtype gives the bounds of all elements."""
         self.skipped: Event | None = None
         """A write that failed, so that the contents are not the array's."""
 
@@ -70,9 +74,19 @@ class Storage(Buffer):
             self.notes = Notes()
         return self.notes
 
+    def open_facts(self) -> dict[object, Any]:
+        """Of shared memory, nothing can be known for longer than a call."""
+        return {} if self.is_shared else self.open_notes().facts
+
     def check_written(self) -> None:
         if self.notes is not None:
             self.notes.check_written()
+
+    def _with_layout(self, layout: ByteLayout, dtype: DType) -> Any:
+        """A view is a plain buffer."""
+        view = Buffer.__new__(Buffer)
+        view._start_linear(self._context, self._open(), layout, dtype, self._owner())
+        return view
 
     def _written_by(self, event: Event) -> None:
         if event._host_outcome is not None and not self.is_shared:

@@ -2,37 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
-import numpy as np
-
-from clwrap.array._algorithms.map.planner import run_map
-from clwrap.array._codegen.loop import identity
-from clwrap.array._codegen.operation import WRITTEN, Argument, Operation, Scalar
-from clwrap.array._core.array import Array, Operand
-from clwrap.array._core.dtypes import DType
+from clwrap._runtime.locks import unless_finalizing
+from clwrap.array._algorithms.map.planner import plan_map
+from clwrap.array._codegen.loop import Loop, identity, loop
+from clwrap.array._codegen.operands import KernelOperand, Pointer, Uniform
+from clwrap.array._codegen.operation import Operation, Variable
+from clwrap.array._core.array import Array, Operand, expect_array, new_array
+from clwrap.array._core.dtypes import BOOL, COMMON_NUMBERS, DType
+from clwrap.array._core.layout import Layout, Shape
 from clwrap.array._core.shapes import broadcast_strides
-from clwrap.array._core.stream import Shape
-from clwrap.array._dispatch.function import Function, conversion
-from clwrap.array._dispatch.pending import compute, inline, sources
-from clwrap.array._dispatch.readers import settle_readers
-
-IN_PLACE: dict[object, Function] = {}
-"""The public functions that can write straight into their first operand."""
+from clwrap.array._core.stream import Stream
+from clwrap.array._dispatch.function import Call, Function, new_call
+from clwrap.array._dispatch.fusion import current_call, hold
+from clwrap.array._dispatch.overlap import overlap
+from clwrap.array._dispatch.pending import Pending, computing, launch_map, leaves_of, sources
+from clwrap.array._dispatch.promotion import check_same_kind
+from clwrap.array._dispatch.readers import announce_write, register, unfiled
+from clwrap.array._planning.executable import Submit, prepare
 
 
 def assign(target: Array, value: Operand) -> None:
     """`target[...] = value`."""
-    dtype = target.dtype
-    _forget_failure(target, value)
+    layout = target._layout
     if not isinstance(value, Array):
-        overwrite(identity(dtype).operation, target.shape, [Scalar(dtype, value), target])
-    # Python ends `x[a:b] += y` by assigning the view to itself.
-    elif value._layout is target._layout and _is_same(value, target):
-        check_writable(target)
+        operand: KernelOperand = Uniform(layout.dtype, value)
+    elif value._layout is layout and _is_same(value, target):
+        return check_writable(target)  # Python ends `x[a:b] += y` by assigning the view to itself
     else:
-        overwrite(identity(dtype).operation, target.shape, [value, target])
+        operand = value
+    _forget_failure(target, value)
+    write(identity(layout.dtype), [operand], target)
+
+
+def _is_same(value: Array, target: Array) -> bool:
+    if type(value) is not Array or type(target) is not Array:
+        return value is target
+    return value._block is target._block and value._values[1] == target._values[1]
 
 
 def _forget_failure(target: Array, value: Operand) -> None:
@@ -47,98 +56,155 @@ def _forget_failure(target: Array, value: Operand) -> None:
         for source in sources(value):
             source._values[0].check_written()
     if layout.is_contiguous and layout.nbytes == storage.used:
-        settle_readers(storage)
+        announce_write(target)
         notes.skipped = None
 
 
-def _is_same(value: Array, target: Array) -> bool:
-    return (
-        type(value) is Array and value._block is target._block and _start(value) == _start(target)
-    )
-
-
-def update(target: Array, public: Callable[..., Array], other: Any) -> None:
-    """An in-place operator."""
-    function = IN_PLACE.get(public)
-    if function is None:
-        result = public(target, other)
-        operation, layout = identity(result.dtype).operation, result._layout
-        operands: list[Argument] = [result]
+def assign_where(target: Array, mask: Array, value: KernelOperand) -> None:
+    """Set the elements where a mask is true. It and the value broadcast to the target."""
+    dtype = target.dtype
+    if type(target) is Pending:
+        write(
+            loop("where", "a ? b : c", (BOOL, dtype, dtype), dtype), [mask, value, target], target
+        )
     else:
-        plan, operands = function.prepare((target, other))
-        operation, layout = plan.formula.operation, plan.layout
-    if layout.shape != target.shape:
-        raise ValueError(f"the result has shape {layout.shape}, but the array has {target.shape}")
-    check_same_kind(layout.dtype, target.dtype)
-    overwrite(operation, layout.shape, [*operands, target])
+        overwrite(_masked_assignment(dtype), target.shape, [mask, value, target])
 
 
-def check_same_kind(given: DType, wanted: DType, subject: str = "the result") -> None:
-    if given is not wanted and not np.can_cast(given, wanted, "same_kind"):
-        raise TypeError(f"{subject} is {given}, which {wanted} cannot hold. Convert it with astype")
+@cache
+def _masked_assignment(dtype: DType) -> Operation:
+    variables = (Variable("mask", BOOL), Variable("value", dtype), Variable("x", dtype, "inout"))
+    return Operation(f"assign_where_{dtype}", variables, "if (mask) x = value;")
 
 
-def overwrite(operation: Operation, shape: Shape, operands: Sequence[Argument]) -> None:
+def update(function: Function, target: Array, other: Any) -> None:
+    """An in-place operator."""
+    layout, is_array = target._layout, type(other) is Array
+    if type(target) is Array and (is_array or type(other) in COMMON_NUMBERS) and not unfiled:
+        storage = target._values[0]
+        if (
+            storage.notes is None
+            and function.is_plain
+            and not (is_array and _shares(other, target))
+        ):
+            kind = other._layout if is_array else type(other)
+            call, (submit, head, tail) = layout.stream.calls(_new_update, function, layout, kind)
+            values = other._values if is_array else call.converters[1](other)
+            submit(*(head + target._values + values + target._values + tail))
+            return
+    call, operands = function.prepare((target, other))
+    check_holds(layout, call.layout)
+    write(call.loop, operands, target)
+
+
+def _shares(x: Array, other: Array) -> bool:
+    return x._values[0] is other._values[0] and overlap(x, other, in_step=True)
+
+
+def _new_update(
+    stream: Stream, function: Function, target: Layout, other: Layout | type
+) -> tuple[Call, Submit]:
+    call = new_call(stream, function, target, other)
+    check_holds(target, call.layout)
+    _check_access(target, "rw")
+    problem = (call.loop.operation, target.shape, *call.layouts, target)
+    return call, prepare(stream, plan_map, *problem).only_launch()
+
+
+def check_holds(target: Layout, result: Layout) -> None:
+    if result.shape != target.shape:
+        raise ValueError(f"the result has shape {result.shape}, but the array has {target.shape}")
+    check_same_kind(result.dtype, target.dtype)
+
+
+def deliver(result: Array, out: Array | None) -> Array:
+    """What a function with `out=` returns."""
+    if out is None:
+        return result
+    check_holds(expect_array(out, "out=")._layout, result._layout)
+    assign(out, result)
+    return out
+
+
+def write(work: Loop, operands: Sequence[KernelOperand], target: Array) -> None:
+    """Store a loop's results in an array."""
+    if type(target) is not Pending or not _rewrite(work, operands, target):
+        overwrite(work.operation, target.shape, [*operands, target])
+
+
+def _rewrite(work: Loop, operands: Sequence[KernelOperand], target: Array) -> bool:
+    """A pending array has no memory and so no views. It can just take another expression."""
+    call, layout = current_call.get(), target._layout
+    if call is None or not call.is_open or work.output != layout.dtype or layout.access != "array":
+        return False
+    for operand in operands:
+        layout.stream.check_owns(operand._layout)
+        broadcast_strides(operand._layout, layout.shape)
+    with unless_finalizing(computing):
+        result = hold(call, work, layout, operands)
+        if type(result) is not Pending or type(target) is not Pending:
+            return False
+        register(target)
+        target._expression = result._expression
+    return True
+
+
+def overwrite(operation: Operation, shape: Shape, operands: Sequence[KernelOperand]) -> None:
     """Run a map into arrays that the user may hold, and that may overlap its inputs."""
-    roles = zip(operation.parameters, operands, strict=False)
-    stream = next(x for parameter, x in roles if parameter.role in WRITTEN)._layout.stream
-    run_map(*inline(stream, operation, shape, separated(operation, operands)))
-
-
-def separated(
-    operation: Operation, operands: Sequence[Argument], *, elementwise: bool = True
-) -> list[Argument]:
-    """The operands, with a copy for each input that the outputs would overwrite too early."""
-    roles = [parameter.role for parameter in operation.parameters]
-    result = list(operands)
-    for target, role in zip(operands, roles, strict=False):
-        if role not in WRITTEN or not isinstance(target, Array):
-            continue
+    operands = list(operands)
+    variables = operation.variables[: len(operands)]
+    targets = [(each, x) for each, x in zip(variables, operands, strict=True) if each.is_written]
+    for output, target in targets:
+        assert isinstance(target, Array)
         prepare_write(target)
-        for index, value in enumerate(result):
-            if roles[index] not in WRITTEN and isinstance(value, Array):
-                in_step = elementwise and roles[index] == "in" and role != "whole out"
-                if any(_would_lose(each, target, in_step) for each in sources(value)):
-                    result[index] = conversion(value.dtype).defer(value)
-                    compute([result[index]])
-    return result
+        for index, variable in enumerate(variables):
+            if not variable.is_written:
+                in_step = not variable.is_whole and not output.is_whole
+                operands[index] = apart(operands[index], target, in_step=in_step)
+    launch_map(target._layout.stream, operation, shape, operands)  # type: ignore[attr-defined]
+
+
+def apart(value: Any, target: Array, *, in_step: bool = False) -> Any:
+    """An input, or a copy of it if writing the target could change it before it is read."""
+    if type(value) is Array:
+        is_safe = not overlap(value, target, in_step=in_step)
+    else:
+        is_safe = all(_is_apart(leaf, target, in_step) for leaf in leaves_of(value))
+    if is_safe:
+        return value
+    stream, dtype, shape = value._layout.stream, value.dtype, value.shape
+    copy = new_array(stream.layout(dtype, shape))
+    launch_map(stream, identity(dtype).operation, shape, [value, copy])
+    return copy
+
+
+def _is_apart(leaf: KernelOperand, target: Array, in_step: bool) -> bool:
+    if isinstance(leaf, Pointer):
+        return not overlap(leaf.array, target)
+    return not isinstance(leaf, Array) or not overlap(leaf, target, in_step=in_step)
 
 
 def prepare_write(target: Array) -> None:
-    check_writable(target)
-    settle_readers(target._values[0])
+    if target._layout.access != "array":
+        check_writable(target)
+    announce_write(target)
 
 
 def check_writable(x: Array, other_cure: str = "") -> None:
-    if x._layout.access == "element":
+    if x._layout.access in ("element", "read-only"):
+        mode = "rw" if x._layout.is_scalar else x._values[0].mode
+        _check_access(x._layout, mode, other_cure)
+
+
+def _check_access(layout: Layout, mode: str, other_cure: str = "") -> None:
+    if layout.access == "element":
         raise TypeError(
             "an element is a value, so writing it would not reach its array. Assign to x[i], or "
             f"take the 0-d view x[i, ...]{other_cure}"
         )
-    if x._layout.access == "read-only":
-        reason = 'its Buffer has mode="r"' if x._values[0].mode == "r" else "it is of a broadcast"
-        raise ValueError(f"{x._label()} is read-only, since {reason}. Copy it{other_cure}")
-
-
-def _would_lose(source: Array, target: Array, in_step: bool) -> bool:
-    """Whether writing `target` could change an element of `source` before it is read.
-
-    `in_step` means that a work item reads only the position that it then writes.
-    """
-    if source._values[0]._ptr != target._values[0]._ptr:
-        return False
-    if in_step and _start(source) == _start(target) and source.itemsize == target.itemsize:
-        shape = target.shape
-        if broadcast_strides(source._layout, shape) == broadcast_strides(target._layout, shape):
-            return False
-    (low, high), (target_low, target_high) = _span(source), _span(target)
-    return low < target_high and target_low < high
-
-
-def _start(array: Array) -> int:
-    return array._values[1] * array.itemsize
-
-
-def _span(array: Array) -> tuple[int, int]:
-    low, high = array._layout.reach()
-    return _start(array) + low * array.itemsize, _start(array) + (high + 1) * array.itemsize
+    if layout.access == "read-only":
+        reason = 'its Buffer has mode="r"' if mode == "r" else "it is of a broadcast"
+        raise ValueError(
+            f"<Array {layout.shape} of {layout.dtype}> is read-only, since {reason}. "
+            f"Copy it{other_cure}"
+        )

@@ -1,41 +1,50 @@
-"""Running a reduction or a scan into a new array."""
+"""Running a reduction or a scan."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from clwrap.array._algorithms.reduce.planner import run_reduction
-from clwrap.array._algorithms.scan.planner import run_scan
-from clwrap.array._codegen.operation import Argument, Operation
+from clwrap.array._algorithms.reduce.planner import plan_reduction
+from clwrap.array._algorithms.scan.planner import plan_scan
+from clwrap.array._codegen.operands import KernelOperand
+from clwrap.array._codegen.operation import Operation
 from clwrap.array._core.array import Array, Axes, new_array
+from clwrap.array._core.layout import Layout, Shape
 from clwrap.array._core.shapes import axis_indices
-from clwrap.array._core.stream import Shape, Stream
-from clwrap.array._dispatch.pending import inline
+from clwrap.array._core.stream import Stream
+from clwrap.array._dispatch.pending import launch
 
 
 def reduce(
     stream: Stream,
     operation: Operation,
     shape: Shape,
-    inputs: Sequence[Argument],
+    inputs: Sequence[KernelOperand],
     axis: Axes,
     keepdims: bool,
 ) -> Array:
-    """The operation's last parameter is the result."""
-    axes, element = axis_indices(axis, len(shape)), operation.parameters[-1].type
-    kept = tuple([1 if i in axes else length for i, length in enumerate(shape)])
-    result = new_array(stream.layout(element, kept))
-    _, operation, _, operands = inline(stream, operation, shape, [*inputs, result])
-    run_reduction(stream, operation, shape, axes, operands)
-    if not keepdims:
-        kept = tuple([length for i, length in enumerate(shape) if i not in axes])
-    result._layout = stream.result_layout(element, kept)
+    """Reduce into a new array, which is the operation's last variable."""
+    if axis is not None and type(axis) is not int:  # as a key, 1.0 would pass for 1
+        axis = axis_indices(axis, len(shape))
+    axes, kept, dropped = stream.calls(_reduced_layouts, operation, shape, axis)
+    result = new_array(kept)
+    launch(stream, plan_reduction, operation, (shape, axes), [*inputs, result])
+    if not keepdims or not shape:
+        result._layout = dropped
     return result
 
 
+def _reduced_layouts(
+    stream: Stream, operation: Operation, shape: Shape, axis: Axes
+) -> tuple[tuple[int, ...], Layout, Layout]:
+    axes, element = axis_indices(axis, len(shape)), operation.variables[-1].type
+    kept = tuple([1 if i in axes else length for i, length in enumerate(shape)])
+    dropped = tuple([length for i, length in enumerate(shape) if i not in axes])
+    return axes, stream.layout(element, kept), stream.result_layout(element, dropped)
+
+
 def scan(
-    stream: Stream, operation: Operation, shape: Shape, operands: Sequence[Argument], axis: int
+    stream: Stream, operation: Operation, shape: Shape, operands: Sequence[KernelOperand], axis: int
 ) -> None:
-    """The outputs must be arrays that the user does not hold yet."""
-    _, operation, _, operands = inline(stream, operation, shape, operands)
-    run_scan(stream, operation, shape, axis, operands)
+    """The outputs must be ready to be written, and apart from the inputs."""
+    launch(stream, plan_scan, operation, (shape, axis), operands)

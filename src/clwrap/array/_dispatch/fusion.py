@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import functools
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import ParamSpec, TypeVar
 
+from clwrap._runtime.locks import unless_finalizing
+from clwrap.array._codegen.loop import Loop
+from clwrap.array._codegen.operands import KernelOperand
 from clwrap.array._core.array import Array
-from clwrap.array._dispatch.pending import Pending, compute, sources
+from clwrap.array._core.layout import Layout
+from clwrap.array._dispatch.pending import Pending, compute, computing, defer
 from clwrap.array._dispatch.readers import register
 
 P = ParamSpec("P")
@@ -18,25 +22,25 @@ R = TypeVar("R")
 _LEAST_TO_PRUNE = 1024
 
 
-class _Call:
+class FusedCall:
     """One call of a fused function. A task that it starts inherits this, and can outlive it."""
+
+    __slots__ = ("is_open", "prune_at", "results")
 
     def __init__(self) -> None:
         self.is_open = True
-        self._results: list[weakref.ref[Array]] = []
-        self._prune_at = _LEAST_TO_PRUNE
-
-    def add(self, array: Array) -> None:
-        self._results.append(weakref.ref(array))
-        if len(self._results) > self._prune_at:
-            self._results = [weakref.ref(each) for each in self.pending()]
-            self._prune_at = 2 * len(self._results) + _LEAST_TO_PRUNE
+        self.results: list[weakref.ref[Array]] = []
+        self.prune_at = _LEAST_TO_PRUNE
 
     def pending(self) -> list[Array]:
-        return [x for reference in self._results if type(x := reference()) is Pending]
+        return [x for reference in self.results if type(x := reference()) is Pending]
+
+    def prune(self) -> None:
+        self.results = [weakref.ref(each) for each in self.pending()]
+        self.prune_at = 2 * len(self.results) + _LEAST_TO_PRUNE
 
 
-current_call: ContextVar[_Call | None] = ContextVar("fuse", default=None)
+current_call: ContextVar[FusedCall | None] = ContextVar("fuse", default=None)
 
 
 def fuse(function: Callable[P, R]) -> Callable[P, R]:
@@ -52,7 +56,7 @@ def fuse(function: Callable[P, R]) -> Callable[P, R]:
         outer = current_call.get()
         if outer is not None and outer.is_open:
             return function(*args, **kwargs)
-        call = _Call()
+        call = FusedCall()
         try:
             current_call.set(call)
             result = function(*args, **kwargs)
@@ -60,19 +64,22 @@ def fuse(function: Callable[P, R]) -> Callable[P, R]:
             call.is_open = False
             current_call.set(None)
         # After an exception, what is left is computed only if something comes to need it.
-        compute([x for x in call.pending() if not x.device.closed])
+        if left := call.pending():
+            compute([x for x in left if not x._layout.stream.state.closed])
         return result
 
     return fused
 
 
-def release(array: Array) -> Array:
-    """Make a deferred array safe for the user to hold."""
-    call = current_call.get()
-    # A write through a Buffer cannot be seen coming, so what reads such memory cannot wait.
-    if call is None or not call.is_open or any(x._values[0].is_shared for x in sources(array)):
-        compute([array])
-    else:
-        register(array)
-        call.add(array)
+def hold(call: FusedCall, loop: Loop, layout: Layout, operands: Sequence[KernelOperand]) -> Array:
+    """A pending array that is safe for the user to hold."""
+    with unless_finalizing(computing):
+        array = defer(loop, layout, operands)
+        # A write through a Buffer cannot be seen coming, so what reads such memory cannot wait.
+        if array._expression.is_shared:
+            compute([array])
+        else:
+            call.results.append(register(array))
+            if len(call.results) > call.prune_at:
+                call.prune()
     return array

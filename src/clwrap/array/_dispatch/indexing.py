@@ -3,34 +3,31 @@
 from __future__ import annotations
 
 import operator
-from functools import cache
+from collections.abc import Sequence
+from types import EllipsisType, NoneType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from clwrap._memory.host_data import as_array, is_host_data
-from clwrap.array._codegen.operation import Operation, Parameter, Scalar, check_same_stream
-from clwrap.array._core.array import Array, array_at
-from clwrap.array._core.dtypes import BOOL, INT64, DType
-from clwrap.array._dispatch.assignment import assign, overwrite, prepare_write
-from clwrap.array._dispatch.function import is_number
+from clwrap.array._codegen.operands import Uniform
+from clwrap.array._core.array import Array, view_of
+from clwrap.array._core.dtypes import BOOL, INT64, is_number
+from clwrap.array._dispatch.assignment import assign, assign_where, prepare_write
+from clwrap.array._dispatch.facts import check_indices, check_range, count_true, out_of_range
+from clwrap.array._dispatch.function import as_mutable
+from clwrap.array._dispatch.masks import compress, expand, true_indices
+from clwrap.array._dispatch.promotion import check_keeps_imaginary_part
+from clwrap.array._dispatch.reshaping import reshaped
 from clwrap.array._dispatch.scalars import element
-from clwrap.array._functions.creation import asarray
-from clwrap.array._functions.data_types import check_keeps_imaginary_part
-from clwrap.array._functions.selection import (
-    Selection,
-    check_indices,
-    compress,
-    nonzero,
-    out_of_range,
-)
-from clwrap.array._functions.views import as_mutable, reshape
+from clwrap.array._dispatch.selection import Selection, select
+from clwrap.array._dispatch.uploads import from_host, upload
 
-_BASIC = (int, slice, type(None), type(...))
-_ENDLESS = 1 << 100  # a length at which no two slices that differ give the same indices
+_BASIC = frozenset([int, slice, NoneType, EllipsisType])
+_WHOLE_AXIS = slice(None)
 
 
-class _Key(NamedTuple):
+class Key(NamedTuple):
     """What is left of an index after its integers and slices have made a view."""
 
     view: Array
@@ -46,11 +43,62 @@ class _Key(NamedTuple):
     def selection(self) -> Selection:
         indices: dict[int, Array] = {}
         for axis, array in self.arrays.items():
-            indices.update(enumerate(nonzero(array) if array.dtype == BOOL else [array], axis))
-        return Selection(self.view, indices, self.position)
+            indices.update(enumerate(true_indices(array) if array.dtype == BOOL else [array], axis))
+        return select(self.view, indices, self.position)
 
 
-def _item(item: Any) -> Any:
+def _basic_view(x: Array, items: Sequence[Any]) -> Array:
+    """The view for integers, slices, None and `...`."""
+    layout = x._layout
+    lengths, steps = layout.shape, layout.strides
+    shape: list[int] = []
+    strides: list[int] = []
+    axis = shift = 0
+    for item in items:
+        if item is None:
+            shape.append(1)
+            strides.append(0)
+        elif item is ...:
+            end = axis + _spare_axes(x, items)
+            shape += lengths[axis:end]
+            strides += steps[axis:end]
+            axis = end
+        elif axis == len(lengths):
+            _spare_axes(x, items)  # which raises
+        elif type(item) is slice:
+            start, stop, step = item.indices(lengths[axis])
+            length = len(range(start, stop, step))
+            shape.append(length)
+            strides.append(steps[axis] * step if length > 1 else steps[axis])
+            shift += start * steps[axis]
+            axis += 1
+        elif -lengths[axis] <= item < lengths[axis]:
+            shift += item % lengths[axis] * steps[axis]
+            axis += 1
+        else:
+            raise out_of_range(item, axis, lengths[axis])
+    new_shape, new_strides = (*shape, *lengths[axis:]), (*strides, *steps[axis:])
+    access = layout.access_of_views
+    return view_of(x, layout.stream.layout(layout.dtype, new_shape, new_strides, access), shift)
+
+
+def _spare_axes(x: Array, items: Sequence[Any]) -> int:
+    """The number of axes that no item takes."""
+    taken = sum(map(_axes_taken, items))
+    if taken > x.ndim:
+        raise IndexError(f"too many indices for shape {x.shape}: {taken}")
+    if [*map(type, items)].count(EllipsisType) > 1:
+        raise IndexError("an index can have only one ...")
+    return x.ndim - taken
+
+
+def _axes_taken(item: Any) -> int:
+    if type(item) in _BASIC:
+        return item is not None and item is not ...
+    return item.ndim if item.dtype.kind == "b" else 1
+
+
+def _item(x: Array, item: Any) -> Any:
     """One part of an index, as one of the basic types, an `Array` or a NumPy array."""
     if type(item) in _BASIC:
         return item
@@ -63,165 +111,134 @@ def _item(item: Any) -> Any:
     if is_host_data(item) and not isinstance(item, float | complex | np.inexact):
         try:
             data = as_array(item)
-        except TypeError:  # it holds arrays
-            return asarray(item)
+        except TypeError:  # it may hold arrays
+            return from_host(item, None, x.device)
         return data if data.size or data is item else data.astype(INT64)
     raise IndexError(
         f"an index is made of integers, slices, ..., None, masks and integer arrays, got {item!r}"
     )
 
 
-def _axes_taken(item: Any) -> int:
-    if type(item) in _BASIC:
-        return item is not None and item is not ...
-    return item.ndim if item.dtype.kind == "b" else 1
-
-
-def _parse(x: Array, key: object) -> _Key:
-    items = [_item(each) for each in key] if isinstance(key, tuple) else [_item(key)]
-    old_shape, old_strides = x._layout.shape, x._layout.strides
-    spare, ellipses = len(old_shape) - sum(map(_axes_taken, items)), sum(i is ... for i in items)
-    if spare < 0:
-        raise IndexError(f"too many indices for shape {old_shape}: {len(old_shape) - spare}")
-    if ellipses > 1:
-        raise IndexError("an index can have only one ...")
-    shape: list[int] = []
-    strides: list[int] = []
+def parse(x: Array, given: Sequence[Any]) -> Key:
+    items = [_item(x, each) for each in given]
+    spare = _spare_axes(x, items)
+    basic: list[Any] = []
     arrays: dict[int, Array] = {}
     picking = []  # the integers and arrays: each one's place in the index, and in the view
-    axis = shift = 0
-    for place, item in enumerate(items if ellipses else [*items, ...]):
+    axis = view_axis = 0
+    for place, item in enumerate(items):
+        taken = spare if item is ... else _axes_taken(item)
         if type(item) is int:
-            if not -old_shape[axis] <= item < old_shape[axis]:
-                raise out_of_range(item, axis, old_shape[axis])
-            picking.append((place, len(shape)))
-            shift += item % old_shape[axis] * old_strides[axis]
-            axis += 1
-        elif type(item) is slice:
-            start, stop, step = item.indices(old_shape[axis])
-            shape.append(len(range(start, stop, step)))
-            strides.append(old_strides[axis] * (step if shape[-1] > 1 else 1))
-            shift += start * old_strides[axis]
-            axis += 1
+            picking.append((place, view_axis))
+        if type(item) in _BASIC:
+            basic.append(item)
+            view_axis += 1 if item is None else 0 if type(item) is int else taken
         else:
-            count = spare if item is ... else _axes_taken(item)
-            if item is not ... and item is not None:
-                picking.append((place, len(shape)))
-                arrays[len(shape)] = _checked(x, item, axis)
-            is_new = not count and item is not ...  # None, or a mask without axes
-            shape += (1,) if is_new else old_shape[axis : axis + count]
-            strides += (0,) if is_new else old_strides[axis : axis + count]
-            axis += count
+            picking.append((place, view_axis))
+            arrays[view_axis] = _checked(x, item, axis)
+            basic += [_WHOLE_AXIS] * taken or [None]  # a mask without axes makes one
+            view_axis += taken or 1
+        axis += taken
     are_together = bool(arrays) and picking[-1][0] - picking[0][0] < len(picking)
-    is_whole = bool(arrays) and tuple(shape) == old_shape and tuple(strides) == old_strides
-    view = x if is_whole else x._view(tuple(shape), tuple(strides), shift)
-    return _Key(view, arrays, picking[0][1] if are_together else 0)
+    # A view would compute a pending array.
+    is_whole = bool(arrays) and all(each is _WHOLE_AXIS or each is ... for each in basic)
+    view = x if is_whole else _basic_view(x, basic)
+    return Key(view, arrays, picking[0][1] if are_together else 0)
 
 
 def _checked(x: Array, item: Any, axis: int) -> Array:
+    stream = x._layout.stream
     if isinstance(item, Array):
-        check_same_stream(x._layout.stream, item._layout.stream)
+        stream.check_owns(item._layout)
     if item.dtype.kind == "b":
         covered = x.shape[axis : axis + item.ndim]
-        if any(own not in (0, length) for own, length in zip(item.shape, covered, strict=True)):
+        if item.shape != covered and any(map(_differ, item.shape, covered)):
             raise IndexError(
                 f"a mask of shape {item.shape} does not match axes of lengths {covered}"
             )
-        mask = asarray(item, device=x.device)
-        return mask if mask.ndim else reshape(mask, 1)
-    length = x.shape[axis]
-    if isinstance(item, Array) or item.dtype.kind not in "iu":
-        check_indices(item, axis, length)
-    elif item.size:
-        for end in (int(item.max()), int(item.min())):
-            if not -length <= end < length:
-                raise out_of_range(end, axis, length)
-    return asarray(item, device=x.device)
+        mask = item if isinstance(item, Array) else upload(stream, item)
+        return mask if mask.ndim else reshaped(mask, (1,))
+    if isinstance(item, Array):
+        check_indices(item, axis, x.shape[axis])
+        return item
+    if item.dtype.kind not in "iu":
+        raise IndexError(f"indices must be integers, got {item.dtype}")
+    if item.size:
+        check_range(int(item.min()), int(item.max()), axis, x.shape[axis])
+    return upload(stream, item)
 
 
-def _basic_view(x: Array, key: object) -> Array | None:
-    """The view for an index without arrays. Loops repeat theirs, so its layout is remembered."""
-    parts: list[object] = [x._layout]
-    for item in key if type(key) is tuple else (key,):
-        if type(item) not in _BASIC:
-            return None
-        parts.append(item.indices(_ENDLESS) if type(item) is slice else item)
-    stream, (memory, offset), known = x._layout.stream, x._values, tuple(parts)
-    if plan := stream.plans.get(known):
-        layout, shift = plan
-        return array_at(layout, x._block, (memory, offset + shift if layout.size else 0))
-    view = _parse(x, key).view
-    stream.remember(known, (view._layout, view._values[1] - offset))
-    return view
+def _differ(mask_length: int, length: int) -> bool:
+    return mask_length not in (0, length)
 
 
-def _has_ellipsis(key: object) -> bool:
-    return key is ... or (isinstance(key, tuple) and any(each is ... for each in key))
-
-
-def get_items(x: Array, key: object) -> Array:
+def get_items(x: Array, key: object, /) -> Array:
+    items = key if isinstance(key, tuple) else (key,)
     if x._layout.is_scalar:
-        if type(key) is tuple and not key:
+        if not items:
             return x
         x = as_mutable(x)
-    view = _basic_view(x, key)
-    if view is None:
-        parsed = _parse(x, key)
+    if _BASIC.issuperset(map(type, items)):
+        view = _basic_view(x, items)
+    elif type(key) is Array and key.ndim and x.ndim and key.dtype.kind != "b":
+        check_indices(key, 0, x.shape[0])
+        return Selection(x, 0, key, 0).get()
+    else:
+        parsed = parse(x, items)
         if parsed.arrays:
             picked = _pick(parsed)
-            if not picked.shape and not _has_ellipsis(key):
-                picked._layout = picked._layout.stream.result_layout(x.dtype, ())
-            return picked
+            return as_mutable(picked) if EllipsisType in map(type, items) else picked
         view = parsed.view
-    return view if view._layout.shape or _has_ellipsis(key) else element(view, x)
+    return view if view._layout.shape or EllipsisType in map(type, items) else element(view, x)
 
 
-def _pick(parsed: _Key) -> Array:
+def _pick(parsed: Key) -> Array:
     mask = parsed.only_mask()
     if mask is not None and mask[1].shape == parsed.view.shape:
         return compress(mask[1], parsed.view)[0]
     return parsed.selection().get()
 
 
-@cache
-def _masked_assignment(dtype: DType) -> Operation:
-    parameters = (
-        Parameter("mask", BOOL),
-        Parameter("value", dtype),
-        Parameter("x", dtype, "inout"),
-    )
-    return Operation(f"assign_where_{dtype}", parameters, "if (mask) x = value;")
-
-
-def set_items(x: Array, key: object, value: Any) -> None:
-    if not is_number(value):
-        if not isinstance(value, Array):
-            value = asarray(value, dtype=x.dtype, device=x.device)
-        check_keeps_imaginary_part(value.dtype, x.dtype)
+def set_items(x: Array, key: object, value: Any, /) -> None:
+    if isinstance(value, Array):
+        check_keeps_imaginary_part(value._layout.dtype, x._layout.dtype)
+    elif not is_number(value):
+        value = from_host(value, x.dtype, x.device)
     if x._layout.is_scalar:  # array libraries' generic code sets the elements of 0-d results
         prepare_write(x)
         x = x._view((), (), access="array")
-    basic = _basic_view(x, key)
-    parsed = _parse(x, key) if basic is None else _Key(basic, {}, 0)
-    view = parsed.view
-    if not parsed.arrays:
-        assign(view, _without_extra_axes(value, view.ndim))
-        return
-    operand = value if isinstance(value, Array) else Scalar(x.dtype, value)
-    is_single = isinstance(operand, Scalar) or not operand.ndim
-    if (found := parsed.only_mask()) is not None and is_single and found[1].size:
-        # This needs no count of the mask, and so no wait.
+    items = key if isinstance(key, tuple) else (key,)
+    if _BASIC.issuperset(map(type, items)):
+        view = _basic_view(x, items)
+    else:
+        parsed = parse(x, items)
+        if parsed.arrays:
+            return _put(parsed, value)
+        view = parsed.view
+    assign(view, _without_extra_axes(value, len(view._layout.shape)))
+
+
+def _put(parsed: Key, value: Any) -> None:
+    view, found = parsed.view, parsed.only_mask()
+    if not isinstance(value, Array):
+        value = Uniform(view.dtype, value)
+    if found is not None and found[1].size:
         axis, mask = found
-        if trailing := view.ndim - axis - mask.ndim:
-            mask = reshape(mask, mask.shape + (1,) * trailing)
-        overwrite(_masked_assignment(x.dtype), view.shape, [mask, operand, view])
-        return
+        if not value._layout.shape:  # this needs no count of the mask, and so no wait
+            trailing = view.ndim - axis - mask.ndim
+            mask = reshaped(mask, mask.shape + (1,) * trailing) if trailing else mask
+            return assign_where(view, mask, value)
+        is_whole = mask.shape == view.shape and view._layout.is_contiguous
+        if is_whole and value.shape == (count_true(mask),):
+            return expand(view, mask, value)
     selection = parsed.selection()
-    selection.set(_without_extra_axes(operand, len(selection.shape)), distinct=found is not None)
+    selection.set(_without_extra_axes(value, len(selection.shape)), are_distinct=found is not None)
 
 
 def _without_extra_axes(value: Any, ndim: int) -> Any:
     """NumPy lets an assigned value have more axes than its target, if their length is 1."""
-    if isinstance(value, Array) and value.ndim > ndim and set(value.shape[: -ndim or None]) == {1}:
-        return reshape(value, value.shape[value.ndim - ndim :])
+    if isinstance(value, Array) and len(shape := value._layout.shape) > ndim:
+        extra = len(shape) - ndim
+        if set(shape[:extra]) == {1}:
+            return reshaped(value, shape[extra:])
     return value

@@ -6,18 +6,19 @@ from clwrap._driver.handle import Handle
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.guard import Guard
 from clwrap._memory.kernel_argument import OTHER_QUEUE, Argument
-from clwrap._memory.layout import Layout as ByteLayout
+from clwrap._memory.layout import ByteLayout
 from clwrap._memory.linear import LinearMemory
 from clwrap._queue.enqueue import enqueue
 from clwrap._queue.queue import CommandQueue, open_state
 from clwrap._queue.state import QueueState
 from clwrap.array._core.array import Array, array_at
 from clwrap.array._core.dtypes import as_dtype
+from clwrap.array._core.layout import Access
 from clwrap.array._core.pool import unpooled_block
 from clwrap.array._core.storage import Notes, Storage
-from clwrap.array._core.stream import Access, Stream
+from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.assignment import check_writable
-from clwrap.array._dispatch.readers import settle_readers
+from clwrap.array._dispatch.readers import announce_write
 from clwrap.errors import Error
 
 
@@ -98,7 +99,7 @@ def buffer_of(x: Array) -> Buffer:
     if storage.mode != "r":  # else the buffer has that rule itself
         check_writable(x)
     if not storage.is_shared:
-        settle_readers(storage)
+        announce_write(x, anywhere=True)
         notes, state = storage.open_notes(), open_state(x.device)
         if state.fast_path is None or not state.is_idle():
             storage._guard = _AfterEarlierWork(x.device, notes)
@@ -115,7 +116,7 @@ def memory_of(x: Array, written: bool) -> LinearMemory:
     if written:
         if storage.mode != "r":  # a Buffer of that mode can go to any pointer too
             check_writable(x, ", or make the parameter const")
-        settle_readers(storage)
+        announce_write(x, anywhere=True)
     if not hasattr(x, "_slice"):
         stream, start = x._layout.stream, offset * x.itemsize
         alignment = stream.queue.context._slice_alignment

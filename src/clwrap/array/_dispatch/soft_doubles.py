@@ -9,11 +9,12 @@ import struct
 from collections.abc import Sequence
 from typing import Any
 
-from clwrap.array._codegen.loop import Formula, formula
+from clwrap.array._codegen.loop import Loop, loop
 from clwrap.array._core.array import Array
 from clwrap.array._core.dtypes import FLOAT32, FLOAT64, INT64, UINT64, DType, c_name, promote
 from clwrap.array._core.stream import Stream
-from clwrap.array._dispatch.function import Type, typed
+from clwrap.array._dispatch.function import Signature, typed
+from clwrap.array._dispatch.promotion import Type
 
 _WIDEST = {"b": INT64, "i": INT64, "u": UINT64, "f": FLOAT32}
 
@@ -27,22 +28,22 @@ def are_needed(stream: Stream, types: Sequence[Type], least_bytes: int = 1) -> b
 
 
 def bits_of(number: Any) -> int:
-    """A number as kernels/soft_doubles.cl takes it."""
+    """A number as soft_doubles.cl takes it."""
     return int.from_bytes(struct.pack("<d", float(number)), "little")
 
 
-def formula_for(name: str, code: str, arguments: Sequence[Any], output: DType) -> Formula:
-    """A formula whose code has the emulated doubles `{0}` and `{1}`. It takes numbers as bits."""
+def loop_for(name: str, code: str, signature: Signature, output: DType) -> Loop:
+    """A loop whose code has the emulated doubles `{0}` and `{1}`. It takes numbers as bits."""
     inputs, values = [], []
-    for variable, argument in zip("ab", arguments, strict=True):
-        if isinstance(argument, Array):
+    for variable, argument in zip("ab", signature, strict=True):
+        if not isinstance(argument, type):
             inputs.append(_WIDEST[argument.dtype.kind])
             values.append(f"clwrap_soft_of_{c_name(inputs[-1])}({variable})")
         else:
             inputs.append(UINT64)
             values.append(variable)
             name += f"_number_{variable}"
-    return formula(f"soft_{name}", code.format(*values), tuple(inputs), output)
+    return loop(f"soft_{name}", code.format(*values), tuple(inputs), output)
 
 
 def rank_of(value: Any) -> Any:

@@ -8,26 +8,28 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from clwrap._memory.buffer import Buffer
-from clwrap._memory.host_data import as_array, is_in_host_memory
+from clwrap._memory.host_data import is_in_host_memory
 from clwrap._memory.layout import as_shape
-from clwrap._memory.values import cast
 from clwrap.array._core.array import Array, Operand, ShapeLike, expect_array, new_array
 from clwrap.array._core.devices import DeviceLike, stream_for
 from clwrap.array._core.dtypes import (
     BOOL,
     INT64,
     PYTHON_TYPES,
+    is_number,
     python_type_of,
 )
+from clwrap.array._core.layout import Layout
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.assignment import assign
-from clwrap.array._dispatch.function import conversion, is_number, typed
+from clwrap.array._dispatch.function import conversion, filled, typed
 from clwrap.array._dispatch.pending import positions
+from clwrap.array._dispatch.reshaping import flat
 from clwrap.array._dispatch.sharing import array_over
-from clwrap.array._dispatch.uploads import upload
-from clwrap.array._functions.data_types import astype, result_type
+from clwrap.array._dispatch.uploads import from_host
+from clwrap.array._functions.data_types import astype
 from clwrap.array._functions.elementwise import where
-from clwrap.array._functions.views import broadcast_arrays, flat, reshape
+from clwrap.array._functions.views import broadcast_arrays, reshape
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -79,38 +81,7 @@ def asarray(
         raise ValueError(f"copy is False, but a {type(obj).__name__} must be copied to the device")
     if type(obj).__module__ == "pyopencl.array":
         raise TypeError("convert a PyOpenCL array with clwrap.interop.from_pyopencl first")
-    try:
-        return _from_host(obj, dtype, device)
-    except TypeError:  # which is how an array in a list refuses NumPy
-        if (inner := _first_array(obj)) is None:
-            raise
-    return _from_rows(obj, dtype, inner.device if device is None else device)
-
-
-def _from_host(obj: object, dtype: DTypeLike | None, device: DeviceLike | None) -> Array:
-    stream = stream_for(device)
-    if dtype is not None:
-        return upload(stream, cast(obj, stream.dtype(dtype), wraps=True))
-    data = as_array(obj)
-    if isinstance(obj, list | tuple | range) or python_type_of(obj):
-        data = data.astype(stream.narrowed(data.dtype), copy=False)
-    return upload(stream, data)
-
-
-def _first_array(values: object) -> Array | None:
-    if isinstance(values, list | tuple):
-        return next((x for x in map(_first_array, values) if x is not None), None)
-    return values if isinstance(values, Array) else None
-
-
-def _from_rows(values: Any, dtype: DTypeLike | None, device: DeviceLike) -> Array:
-    rows = [asarray(each, dtype=dtype, device=device) for each in values]
-    if len(shapes := {row.shape for row in rows}) > 1:
-        raise ValueError(f"the items of a sequence must have one shape, got {sorted(shapes)}")
-    result = empty((len(rows), *rows[0].shape), dtype=result_type(*rows), device=device)
-    for index, row in enumerate(rows):
-        assign(result[index, ...], row)
-    return result
+    return from_host(obj, dtype, device)
 
 
 def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
@@ -138,12 +109,12 @@ def full(
 ) -> Array:
     """An array of one value."""
     given: Any = fill_value
-    if not is_number(given):
-        given = asarray(given, dtype=dtype, device=device)
-        device = given.device
-    stream = stream_for(device)
-    own = PYTHON_TYPES[kind] if (kind := python_type_of(given)) else given.dtype
-    x = empty(shape, dtype=stream.dtype(dtype, own), device=stream.queue)
+    if is_number(fill_value):
+        stream = stream_for(device)
+        own = PYTHON_TYPES[kind] if (kind := python_type_of(given)) else given.dtype
+        return filled(stream.layout(stream.dtype(dtype, own), as_shape(shape)), given)
+    given = asarray(given, dtype=dtype, device=device)
+    x = empty(shape, dtype=given.dtype, device=given.device)
     assign(x, given)
     return x
 
@@ -166,9 +137,15 @@ def empty_like(
     x: Array, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> Array:
     """As `empty`, with the shape of x, and by default its dtype and its device."""
-    shape = expect_array(x, "a function named ..._like").shape
-    dtype, device = x.dtype if dtype is None else dtype, x.device if device is None else device
-    return empty(shape, dtype=dtype, device=device)
+    return new_array(_layout_like(x, dtype, device))
+
+
+def _layout_like(x: Array, dtype: DTypeLike | None, device: DeviceLike | None) -> Layout:
+    like = expect_array(x, "a function named ..._like")._layout
+    if dtype is None and device is None:
+        return like.stream.layout(like.dtype, like.shape)
+    stream = like.stream if device is None else stream_for(device)
+    return stream.layout(stream.dtype(like.dtype if dtype is None else dtype), like.shape)
 
 
 def full_like(
@@ -180,25 +157,24 @@ def full_like(
     device: DeviceLike | None = None,
 ) -> Array:
     """As `full`, with the shape of x, and by default its dtype and its device."""
-    like = empty_like(x, dtype=dtype, device=device)
-    if not is_number(fill_value):
-        fill_value = asarray(fill_value, dtype=like.dtype, device=like.device)
-    assign(like, fill_value)
-    return like
+    layout = _layout_like(x, dtype, device)
+    if is_number(fill_value):
+        return filled(layout, fill_value)
+    return full(layout.shape, fill_value, dtype=layout.dtype, device=layout.stream.queue)
 
 
 def zeros_like(
     x: Array, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> Array:
     """As `zeros`, with the shape of x, and by default its dtype and its device."""
-    return full_like(x, 0, dtype=dtype, device=device)
+    return filled(_layout_like(x, dtype, device), 0)
 
 
 def ones_like(
     x: Array, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> Array:
     """As `ones`, with the shape of x, and by default its dtype and its device."""
-    return full_like(x, 1, dtype=dtype, device=device)
+    return filled(_layout_like(x, dtype, device), 1)
 
 
 def _diagonals(stream: Stream, shape: tuple[int, ...], sign: str, k: int) -> Array:

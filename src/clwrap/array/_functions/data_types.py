@@ -9,9 +9,18 @@ import numpy as np
 
 from clwrap.array._core.array import Array, expect_array
 from clwrap.array._core.devices import DeviceLike, stream_for
-from clwrap.array._core.dtypes import KINDS, DType, Number, as_dtype, promote, python_type_of
-from clwrap.array._dispatch.downloads import move
-from clwrap.array._dispatch.function import conversion, is_number
+from clwrap.array._core.dtypes import (
+    KINDS,
+    DType,
+    Number,
+    as_dtype,
+    is_number,
+    promote,
+    python_type_of,
+)
+from clwrap.array._dispatch.function import conversion
+from clwrap.array._dispatch.promotion import check_keeps_imaginary_part
+from clwrap.array._dispatch.uploads import move
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -60,13 +69,6 @@ def astype(
     if own.has_doubles:
         return move(astype(x, dtype, copy=False), stream)
     return astype(move(x, stream), dtype, copy=False)
-
-
-def check_keeps_imaginary_part(given: DType, wanted: DType) -> None:
-    if given.kind == "c" and wanted.kind not in "bc":
-        raise TypeError(
-            f"{wanted} would lose the imaginary part of {given}: take the real part first"
-        )
 
 
 def _dtype_of(value: Any) -> DType:

@@ -1,288 +1,50 @@
-"""The elementwise functions, as a table of OpenCL C for each kind of dtype.
+"""The elementwise functions. Each is declared once, with its OpenCL C for each kind of dtype.
 
-The keywords are NumPy's letters: b(ool), i(nteger), u(nsigned), f(loat) and c(omplex). The macros
-in the code are those of `macros_for`.
+`Loops` explains the keywords, and `macros_for` the macros in the code.
 """
 
 from __future__ import annotations
 
 import builtins
 import math
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from clwrap.array._codegen.loop import Formula, formula
-from clwrap.array._codegen.operation import Argument, Scalar
+from clwrap.array._algorithms.reduce.totals import product_of_floats, sum_of_floats
+from clwrap.array._codegen.loop import Loop, loop
 from clwrap.array._core.array import Array, Operand, expect_array
-from clwrap.array._core.dtypes import (
-    BOOL,
-    FLOAT32,
-    FLOAT64,
-    INT8,
-    INT64,
-    UINT64,
-    DType,
-    promote,
-    real_part,
-)
+from clwrap.array._core.dtypes import BOOL, FLOAT64, real_part
 from clwrap.array._core.stream import Stream
-from clwrap.array._dispatch import soft_doubles
-from clwrap.array._dispatch.assignment import IN_PLACE
-from clwrap.array._dispatch.function import Function, Plan, Type, common_type, type_of, typed
+from clwrap.array._dispatch.function import Function
 from clwrap.array._dispatch.fusion import fuse
-
-# fmt: off
-__all__ = [
-    "abs",
-    "acos",
-    "acosh",
-    "add",
-    "asin",
-    "asinh",
-    "atan",
-    "atan2",
-    "atanh",
-    "bitwise_and",
-    "bitwise_invert",
-    "bitwise_left_shift",
-    "bitwise_or",
-    "bitwise_right_shift",
-    "bitwise_xor",
-    "ceil",
-    "clip",
-    "conj",
-    "copysign",
-    "cos",
-    "cosh",
-    "divide",
-    "equal",
-    "exp",
-    "expm1",
-    "floor",
-    "floor_divide",
-    "greater",
-    "greater_equal",
-    "hypot",
-    "imag",
-    "isfinite",
-    "isinf",
-    "isnan",
-    "less",
-    "less_equal",
-    "log",
-    "log1p",
-    "log2",
-    "log10",
-    "logaddexp",
-    "logical_and",
-    "logical_not",
-    "logical_or",
-    "logical_xor",
-    "maximum",
-    "minimum",
-    "multiply",
-    "negative",
-    "nextafter",
-    "not_equal",
-    "positive",
-    "pow",
-    "real",
-    "reciprocal",
-    "remainder",
-    "round",
-    "sign",
-    "signbit",
-    "sin",
-    "sinh",
-    "sqrt",
-    "square",
-    "subtract",
-    "tan",
-    "tanh",
-    "trunc",
-    "where",
-]
-# fmt: on
-
-F = TypeVar("F", bound=Callable[..., Array])
-Unary = Callable[[Array], Array]
-Binary = Callable[[Operand, Operand], Array]
-
-TABLE: dict[str, Entry] = {}
+from clwrap.array._dispatch.loops import Comparison, Logical, Loops, Power, truth
+from clwrap.array._dispatch.promotion import Type, common_type
+from clwrap.array._dispatch.ufunc import declare, names_in, ufunc
 
 
-class Entry(Function):
-    """A function whose operands all take their common type.
-
-    If there is no code for that type, bools compute as int8, and integers as floats of at least
-    the size `least_float`. An empty code refuses a kind.
-    """
-
-    def __init__(
-        self,
-        name: str,
-        arity: int,
-        codes: dict[str, str],
-        result: Callable[[DType], DType] | None = None,
-        least_float: DType = FLOAT32,
-    ) -> None:
-        super().__init__(name, self._for_operands)
-        self._codes = {kind: code for kinds, code in codes.items() for kind in kinds}
-        self._arity, self._result, self._least_float = arity, result, least_float
-        TABLE[name] = self
-
-    def _for_operands(self, stream: Stream, types: list[Type]) -> Formula:
-        dtype = given = common_type(stream, types)
-        if dtype.kind == "b" and "b" not in self._codes:
-            dtype = INT8
-        if dtype.kind in "iu" and dtype.kind not in self._codes:
-            # Each array converts on its own: an int8 with a uint16 is a float32, not an int32.
-            own = [dtype] if any(each is int for each in types) else types
-            dtype = common_type(stream, [self._least_float, *own])
-        if not self._codes.get(dtype.kind):
-            raise TypeError(f"{self.name} does not take {given}")
-        return self.formula(dtype)
-
-    def formula(self, dtype: DType) -> Formula:
-        output = dtype if self._result is None else self._result(dtype)
-        return formula(self.name, self._codes[dtype.kind], (dtype,) * self._arity, output)
+def _arithmetic(name: str, doc: str, **keywords: Any) -> ufunc:
+    keywords.setdefault("soft", f"clwrap_soft_to_float(clwrap_soft_{name}({{0}}, {{1}}))")
+    return declare(name, 2, doc, **keywords)
 
 
-class Arithmetic(Entry):
-    """An entry of two operands, with `soft` code for where a device must emulate doubles."""
-
-    # Narrower integers are exact as float32, and compute as fast as those do.
-    _least_soft_bytes = 4
-
-    def __init__(
-        self,
-        name: str,
-        codes: dict[str, str],
-        soft: str,
-        result: Callable[[DType], DType] | None = None,
-        least_float: DType = FLOAT32,
-    ) -> None:
-        super().__init__(name, 2, codes, result, least_float)
-        self._soft = soft
-
-    def _plan(self, stream: Stream, arguments: Sequence[Any]) -> Plan:
-        plan = super()._plan(stream, arguments)
-        types = [type_of(each, self.name) for each in arguments]
-        if self._least_float == FLOAT64:  # it divides even two integers as doubles
-            types.append(float)
-        is_single = plan.formula.inputs[0] == FLOAT32
-        if is_single and soft_doubles.are_needed(stream, types, self._least_soft_bytes):
-            output = plan.formula.output
-            plan.formula = soft_doubles.formula_for(self.name, self._soft, arguments, output)
-            plan.scalars = []  # `prepare` converts them
-        return plan
-
-    def prepare(self, arguments: Sequence[Any]) -> tuple[Plan, list[Argument]]:
-        plan, operands = Entry.prepare(self, arguments)
-        if plan.formula.is_soft:
-            operands = [
-                each if isinstance(each, Array) else Scalar(UINT64, soft_doubles.bits_of(each))
-                for each in arguments
-            ]
-        return plan, operands
+def _transcendental(name: str, doc: str) -> ufunc:
+    return declare(name, 1, doc, f=f"{name}(a)", c=f"C(c{name})(a)")
 
 
-class Comparison(Arithmetic):
-    """An entry that rounds no integer, unless NumPy does."""
-
-    _least_soft_bytes = 1
-
-    def __init__(self, name: str, sign: str, for_complex: str) -> None:
-        ordered = f"a.x == b.x ? a.y {sign} b.y : a.x {sign} b.x && a.y == a.y && b.y == b.y"
-        soft = (
-            f"clwrap_soft_unordered({{0}}, {{1}}) ? {int(sign == '!=')} : "
-            f"clwrap_soft_rank({{0}}) {sign} clwrap_soft_rank({{1}})"
-        )
-        super().__init__(name, {"biuf": f"a {sign} b", "c": for_complex or ordered}, soft, _truth)
-        self._sign = sign
-
-    def _for_operands(self, stream: Stream, types: list[Type]) -> Formula:
-        # No integer holds both a signed one and a uint64, and a float would round them.
-        name, sign = self.name, self._sign
-        kinds = [each.kind for each in types if not isinstance(each, type)]
-        if sorted(kinds) != ["i", "u"] or common_type(stream, types).kind != "f":
-            return super()._for_operands(stream, types)
-        if kinds[0] == "i":
-            return formula(name, f"a < 0 ? 0 {sign} 1 : (ulong)a {sign} b", (INT64, UINT64), BOOL)
-        return formula(name, f"b < 0 ? 1 {sign} 0 : a {sign} (ulong)b", (UINT64, INT64), BOOL)
-
-    def prepare(self, arguments: Sequence[Any]) -> tuple[Plan, list[Argument]]:
-        try:
-            return Arithmetic.prepare(self, arguments)
-        except OverflowError:  # a Python int lies beyond every element, as an infinity does
-            return super().prepare([_infinity(x) if isinstance(x, int) else x for x in arguments])
+def _comparison(name: str, sign: str, for_complex: str = "") -> ufunc:
+    doc = f"Whether `x1 {sign} x2`, as bools. Integers of any two dtypes compare exactly."
+    return ufunc(Comparison(name, sign, for_complex), doc)
 
 
-def _truth(dtype: DType) -> DType:
-    return BOOL
-
-
-def _published(function: F, name: str, doc: str) -> F:
-    function.__name__ = function.__qualname__ = name
-    function.__doc__ = doc
-    return function
-
-
-def unary(
-    name: str, doc: str, result: Callable[[DType], DType] | None = None, **codes: str
-) -> Unary:
-    run = Entry(name, 1, codes, result).run
-
-    def function(x: Array, /) -> Array:
-        return run(x)
-
-    return _published(function, name, doc)
-
-
-def _binary(name: str, doc: str, **codes: str) -> Binary:
-    return _of_two(Entry(name, 2, codes), doc)
-
-
-def _arithmetic(
-    name: str, doc: str, least_float: DType = FLOAT32, soft: str = "", **codes: str
-) -> Binary:
-    soft = soft or f"clwrap_soft_to_float(clwrap_soft_{name}({{0}}, {{1}}))"
-    return _of_two(Arithmetic(name, codes, soft, None, least_float), doc)
-
-
-def _of_two(entry: Function, doc: str) -> Binary:
-    run = entry.run
-
-    def function(x1: Operand, x2: Operand, /) -> Array:
-        return run(x1, x2)
-
-    IN_PLACE[function] = entry
-    return _published(function, entry.name, doc)
-
-
-def _transcendental(name: str, doc: str) -> Unary:
-    return unary(name, doc, f=f"{name}(a)", c=f"C(c{name})(a)")
-
-
-def _logical(name: str, code: str, arity: int) -> Function:
-    return typed(name, code, (BOOL,) * arity, BOOL)
-
-
-def _comparison(name: str, sign: str, for_complex: str = "") -> Binary:
-    return _of_two(Comparison(name, sign, for_complex), f"Whether `x1 {sign} x2`.")
-
-
-def _infinity(number: int) -> np.float32:
-    return np.float32(math.inf if number > 0 else -math.inf)
-
-
-def _extreme(name: str, doc: str, sign: str) -> Binary:
+def _extreme(name: str, doc: str, sign: str, neutral: float) -> ufunc:
     ahead = f"!OF(has_nan)(b) && (a.x == b.x ? a.y {sign} b.y : a.x {sign} b.x)"
-    return _binary(
+    return declare(
         name,
-        f"{doc} A NaN wins.",
+        2,
+        f"{doc} A NaN wins, and complex numbers go by their real parts first.",
+        neutral=neutral,
+        needs_elements=True,
         biu=f"a {sign} b ? a : b",
         f=f"a {sign} b || a != a ? a : b",
         c=f"OF(has_nan)(a) || ({ahead}) ? a : b",
@@ -291,95 +53,168 @@ def _extreme(name: str, doc: str, sign: str) -> Binary:
 
 # Arithmetic
 
-add = _arithmetic("add", "`x1 + x2`.", b="a || b", iu="(U)a + (U)b", fc="a + b")
-subtract = _arithmetic("subtract", "`x1 - x2`.", b="", iu="(U)a - (U)b", fc="a - b")
-multiply = _arithmetic(
-    "multiply", "`x1 * x2`.", b="a && b", iu="(U)a * (U)b", f="a * b", c="C(cmul)(a, b)"
+add = _arithmetic(
+    "add",
+    "`x1 + x2`. Integers wrap around, and bools add as by `or`.",
+    neutral=0,
+    float_totals=sum_of_floats,
+    b="a || b",
+    iu="(U)a + (U)b",
+    fc="a + b",
 )
-divide = _arithmetic("divide", "`x1 / x2`.", FLOAT64, f="CLWRAP_DIVIDE(a, b)", c="C(cdiv)(a, b)")
+subtract = _arithmetic(
+    "subtract", "`x1 - x2`. Integers wrap around.", b="", iu="(U)a - (U)b", fc="a - b"
+)
+multiply = _arithmetic(
+    "multiply",
+    "`x1 * x2`. Integers wrap around, and bools multiply as by `and`.",
+    neutral=1,
+    float_totals=product_of_floats,
+    b="a && b",
+    iu="(U)a * (U)b",
+    f="a * b",
+    c="C(cmul)(a, b)",
+)
+divide = _arithmetic(
+    "divide",
+    "`x1 / x2`. Integers give the device's widest float.",
+    least_float=FLOAT64,
+    f="CLWRAP_DIVIDE(a, b)",
+    c="C(cdiv)(a, b)",
+)
 floor_divide = _arithmetic(
     "floor_divide",
-    "`x1 // x2`.",
+    "`x1 // x2`: the quotient, rounded down. An integer over 0 gives 0.",
     soft="clwrap_soft_floor_divide({0}, {1})",
     iuf="OF(floor_divide)(a, b)",
 )
-remainder = _arithmetic("remainder", "`x1 % x2`, with the sign of x2.", iuf="OF(remainder)(a, b)")
-negative = unary("negative", "`-x`.", b="", iu="0 - (U)a", fc="-a")
-positive = unary("positive", "`+x`.", b="", iufc="a")
-square = unary("square", "`x * x`.", iu="(U)a * (U)a", f="a * a", c="C(cmul)(a, a)")
-reciprocal = unary(
+remainder = _arithmetic(
+    "remainder",
+    "`x1 % x2`, with the sign of x2. An integer over 0 leaves 0.",
+    iuf="OF(remainder)(a, b)",
+)
+negative = declare("negative", 1, "`-x`. Integers wrap around.", b="", iu="0 - (U)a", fc="-a")
+positive = declare("positive", 1, "`+x`, which is a copy.", b="", iufc="a")
+square = declare(
+    "square", 1, "`x * x`, in the dtype of x.", iu="(U)a * (U)a", f="a * a", c="C(cmul)(a, a)"
+)
+reciprocal = declare(
     "reciprocal",
-    "`1 / x`, in the dtype of x.",
+    1,
+    "`1 / x`, in the dtype of x. Of integers, only 1 and -1 give anything but 0.",
     i="(a == 1) - (a == -1)",  # with `||`, rusticl 25 crashes on bytes
     u="a == 1",
     f="CLWRAP_DIVIDE(1, a)",
     c="C(cdiv)((T)(1, 0), a)",
 )
-abs = unary(
+abs = declare(
     "abs",
-    "The magnitude.",
-    real_part,
+    1,
+    "The distance of x from 0. That of a complex number is real.",
+    result=real_part,
     bu="a",
     i="abs(a)",
     f="fabs(a)",
     c="C(cabs)(a)",
 )
-sign = unary(
+sign = declare(
     "sign",
-    "`x / abs(x)`, or 0.",
+    1,
+    "`x / abs(x)`, or 0 for a zero. A NaN stays one.",
     b="",
     iu="(a > 0) - (a < 0)",
     f="a != a ? a : (a > 0) - (a < 0)",
     c="OF(sign)(a)",
 )
-conj = unary("conj", "The complex conjugate.", iuf="a", c="C(conj)(a)")
-maximum = _extreme("maximum", "The greater of each pair.", ">")
-minimum = _extreme("minimum", "The lesser of each pair.", "<")
-_power = Entry("pow", 2, {"iu": "OF(pow)(a, b)", "f": "pow(a, b)", "c": "C(cpow)(a, b)"})
+conj = declare("conj", 1, "x with its imaginary part negated.", iuf="a", c="C(conj)(a)")
+maximum = _extreme("maximum", "The greater of x1 and x2.", ">", -math.inf)
+minimum = _extreme("minimum", "The lesser of x1 and x2.", "<", math.inf)
+pow = ufunc(
+    Power("pow", square._function, iu="OF(pow)(a, b)", f="pow(a, b)", c="C(cpow)(a, b)"),
+    "`x1 ** x2`. For an integer base, an exponent that is a negative number raises `ValueError`.",
+)
 
 # Rounding, and the parts of a float
 
-ceil = unary("ceil", "Round up.", biu="a", f="ceil(a)")
-floor = unary("floor", "Round down.", biu="a", f="floor(a)")
-trunc = unary("trunc", "Round towards zero.", biu="a", f="trunc(a)")
-round = unary("round", "Round to the nearest integer, and a tie to even.", biu="a", fc="rint(a)")
-copysign = _binary("copysign", "The magnitude of x1 with the sign of x2.", f="copysign(a, b)")
-nextafter = _binary(
-    "nextafter", "The float next to x1, towards x2.", f="a == b ? b : nextafter(a, b)"
+ceil = declare("ceil", 1, "The least whole number that is not below x.", biu="a", f="ceil(a)")
+floor = declare("floor", 1, "The greatest whole number that is not above x.", biu="a", f="floor(a)")
+trunc = declare("trunc", 1, "x without its fraction, in the same dtype.", biu="a", f="trunc(a)")
+round = declare(
+    "round", 1, "The nearest whole number. A tie goes to the even one.", biu="a", fc="rint(a)"
 )
-signbit = unary("signbit", "Whether the sign bit is set.", _truth, biu="a < 0", f="signbit(a)")
-isnan = unary("isnan", "Whether x is NaN.", _truth, biu="0", f="a != a", c="any(isnan(a))")
-isinf = unary(
-    "isinf", "Whether x is infinite.", _truth, biu="0", f="isinf(a) != 0", c="any(isinf(a))"
+copysign = declare("copysign", 2, "The magnitude of x1 with the sign of x2.", f="copysign(a, b)")
+nextafter = declare(
+    "nextafter", 2, "The float next to x1, towards x2.", f="a == b ? b : nextafter(a, b)"
 )
-isfinite = unary(
-    "isfinite", "Whether x is finite.", _truth, biu="1", f="isfinite(a)", c="all(isfinite(a))"
+signbit = declare(
+    "signbit", 1, "Whether x is negative, or -0.0.", result=truth, biu="a < 0", f="signbit(a)"
+)
+isnan = declare(
+    "isnan",
+    1,
+    "Whether x, or a part of it, is NaN.",
+    result=truth,
+    biu="0",
+    f="a != a",
+    c="any(isnan(a))",
+)
+isinf = declare(
+    "isinf",
+    1,
+    "Whether x, or a part of it, is infinite.",
+    result=truth,
+    biu="0",
+    f="isinf(a) != 0",
+    c="any(isinf(a))",
+)
+isfinite = declare(
+    "isfinite",
+    1,
+    "Whether no part of x is infinite or NaN.",
+    result=truth,
+    biu="1",
+    f="isfinite(a)",
+    c="all(isfinite(a))",
 )
 
-# Powers, logarithms and angles
+# Powers, logarithms and angles. Integers become floats.
 
-sqrt = _transcendental("sqrt", "The square root.")
-exp = _transcendental("exp", "`e ** x`.")
+sqrt = _transcendental("sqrt", "The square root. That of a negative real number is NaN.")
+exp = _transcendental("exp", "`e ** x`, the inverse of `log`.")
 expm1 = _transcendental("expm1", "`exp(x) - 1`, accurate near 0.")
-log = _transcendental("log", "The natural logarithm.")
+log = _transcendental("log", "The logarithm to base e. That of a negative real number is NaN.")
 log1p = _transcendental("log1p", "`log(1 + x)`, accurate near 0.")
-log2 = unary("log2", "The logarithm to base 2.", f="log2(a)", c="C(clog)(a) * M(LOG2E)")
-log10 = unary("log10", "The logarithm to base 10.", f="log10(a)", c="C(clog)(a) * M(LOG10E)")
-logaddexp = _binary("logaddexp", "`log(exp(x1) + exp(x2))`.", f="OF(logaddexp)(a, b)")
-hypot = _binary("hypot", "`sqrt(x1 * x1 + x2 * x2)`, without overflow.", f="hypot(a, b)")
-sin = _transcendental("sin", "The sine.")
-cos = _transcendental("cos", "The cosine.")
-tan = _transcendental("tan", "The tangent.")
-asin = _transcendental("asin", "The inverse sine.")
-acos = _transcendental("acos", "The inverse cosine.")
-atan = _transcendental("atan", "The inverse tangent.")
-atan2 = _binary("atan2", "The angle of the point (x2, x1).", f="atan2(a, b)")
-sinh = _transcendental("sinh", "The hyperbolic sine.")
-cosh = _transcendental("cosh", "The hyperbolic cosine.")
-tanh = unary("tanh", "The hyperbolic tangent.", f="CLWRAP_TANH(a)", c="C(ctanh)(a)")
-asinh = _transcendental("asinh", "The inverse hyperbolic sine.")
-acosh = _transcendental("acosh", "The inverse hyperbolic cosine.")
-atanh = _transcendental("atanh", "The inverse hyperbolic tangent.")
+log2 = declare(
+    "log2", 1, "The power of 2 that gives x. See `log`.", f="log2(a)", c="C(clog)(a) * M(LOG2E)"
+)
+log10 = declare(
+    "log10", 1, "The power of 10 that gives x. See `log`.", f="log10(a)", c="C(clog)(a) * M(LOG10E)"
+)
+logaddexp = declare(
+    "logaddexp",
+    2,
+    "`log(exp(x1) + exp(x2))`, without overflow.",
+    neutral=-math.inf,
+    f="OF(logaddexp)(a, b)",
+)
+hypot = declare(
+    "hypot", 2, "`sqrt(x1 * x1 + x2 * x2)`, without overflow.", neutral=0, f="hypot(a, b)"
+)
+sin = _transcendental("sin", "The sine of an angle in radians.")
+cos = _transcendental("cos", "The cosine of an angle in radians.")
+tan = _transcendental("tan", "The tangent of an angle in radians.")
+asin = _transcendental("asin", "The angle from -pi/2 to pi/2 whose sine is x, or else NaN.")
+acos = _transcendental("acos", "The angle from 0 to pi whose cosine is x, or else NaN.")
+atan = _transcendental("atan", "The angle from -pi/2 to pi/2 whose tangent is x.")
+atan2 = declare("atan2", 2, "The angle of the point (x2, x1), from -pi to pi.", f="atan2(a, b)")
+sinh = _transcendental("sinh", "The hyperbolic sine, `(exp(x) - exp(-x)) / 2`.")
+cosh = _transcendental("cosh", "The hyperbolic cosine, `(exp(x) + exp(-x)) / 2`.")
+tanh = declare(
+    "tanh", 1, "The hyperbolic tangent, `sinh(x) / cosh(x)`.", f="CLWRAP_TANH(a)", c="C(ctanh)(a)"
+)
+asinh = _transcendental("asinh", "The number whose `sinh` is x.")
+acosh = _transcendental("acosh", "The number from 0 up whose `cosh` is x, or else NaN.")
+atanh = _transcendental("atanh", "The number whose `tanh` is x, or else NaN.")
 
 # Comparisons, logic and bits
 
@@ -389,34 +224,27 @@ less = _comparison("less", "<")
 less_equal = _comparison("less_equal", "<=")
 greater = _comparison("greater", ">")
 greater_equal = _comparison("greater_equal", ">=")
-logical_and = _of_two(_logical("logical_and", "a & b", 2), "Whether both are true.")
-logical_or = _of_two(_logical("logical_or", "a | b", 2), "Whether either is true.")
-logical_xor = _of_two(_logical("logical_xor", "a ^ b", 2), "Whether just one is true.")
-_logical_not = _logical("logical_not", "!a", 1)
-bitwise_and = _binary("bitwise_and", "`x1 & x2`.", biu="a & b")
-bitwise_or = _binary("bitwise_or", "`x1 | x2`.", biu="a | b")
-bitwise_xor = _binary("bitwise_xor", "`x1 ^ x2`.", biu="a ^ b")
-bitwise_invert = unary("bitwise_invert", "`~x`.", b="!a", iu="~a")
+logical_and = ufunc(Logical("logical_and", 2, b="a & b"), "Whether neither is 0.", neutral=True)
+logical_or = ufunc(Logical("logical_or", 2, b="a | b"), "Whether either is not 0.", neutral=False)
+logical_xor = ufunc(Logical("logical_xor", 2, b="a ^ b"), "Whether just one is 0.", neutral=False)
+logical_not = ufunc(Logical("logical_not", 1, b="!a"), "Whether x is 0, or false.")
+bitwise_and = declare("bitwise_and", 2, "`x1 & x2`, of integers or bools.", neutral=-1, biu="a & b")
+bitwise_or = declare("bitwise_or", 2, "`x1 | x2`, of integers or bools.", neutral=0, biu="a | b")
+bitwise_xor = declare("bitwise_xor", 2, "`x1 ^ x2`, of integers or bools.", neutral=0, biu="a ^ b")
+bitwise_invert = declare("bitwise_invert", 1, "`~x`, of integers or bools.", b="!a", iu="~a")
 # OpenCL takes a shift modulo the width, where NumPy shifts all the bits out.
-bitwise_left_shift = _binary("bitwise_left_shift", "`x1 << x2`.", iu="(U)b < BITS ? (U)a << b : 0")
-bitwise_right_shift = _binary(
-    "bitwise_right_shift", "`x1 >> x2`.", iu="(U)b < BITS ? a >> b : a < 0 ? -1 : 0"
+bitwise_left_shift = declare(
+    "bitwise_left_shift",
+    2,
+    "`x1 << x2`. A shift by the width or more gives 0.",
+    iu="(U)b < BITS ? (U)a << b : 0",
 )
-
-
-def logical_not(x: Array, /) -> Array:
-    """Whether x is false."""
-    return _logical_not.run(x)
-
-
-def pow(x1: Operand, x2: Operand, /) -> Array:
-    """`x1 ** x2`."""
-    if isinstance(x1, Array) and not isinstance(x2, Array):
-        if type(x2) in (int, float) and x2 == 2 and promote([x1.dtype], [type(x2)]) == x1.dtype:
-            return square(x1)
-        if x1.dtype.kind in "biu" and isinstance(x2, int | np.integer) and x2 < 0:
-            raise ValueError("integers have no negative powers: convert them to floats first")
-    return _power.run(x1, x2)
+bitwise_right_shift = declare(
+    "bitwise_right_shift",
+    2,
+    "`x1 >> x2`, which keeps the sign. A shift by the width or more gives 0 or -1.",
+    iu="(U)b < BITS ? a >> b : a < 0 ? -1 : 0",
+)
 
 
 @fuse
@@ -435,12 +263,12 @@ def clip(x: Array, /, min: Operand | None = None, max: Operand | None = None) ->
     return x.copy() if min is None and max is None else x
 
 
-def _choice(stream: Stream, types: list[Type]) -> Formula:
+def _choice(stream: Stream, types: list[Type]) -> Loop:
     dtype = common_type(stream, types[1:])
-    return formula("where", "a ? b : c", (BOOL, dtype, dtype), dtype)
+    return loop("where", "a ? b : c", (BOOL, dtype, dtype), dtype)
 
 
-_where = Function("where", _choice)
+_where = Function("where", 3, _choice)
 
 
 def where(condition: Array, x1: Operand, x2: Operand, /) -> Array:
@@ -458,8 +286,13 @@ def imag(x: Array, /) -> Array:
     return _part(x, 1) if expect_array(x, "imag").dtype.kind == "c" else _zero.run(x)
 
 
-_zero = Entry("imag", 1, {"biuf": "0"})
+_zero = Loops("imag", 1, biuf="0")
 
 
 def _part(x: Array, which: int) -> Array:
-    return x._lanes(real_part(x.dtype), 2)[..., which]
+    lanes = x._lanes(real_part(x.dtype), 2)
+    return lanes[which] if x._layout.is_scalar else lanes[..., which]
+
+
+if not TYPE_CHECKING:  # a type checker finds the same names, but cannot run this
+    __all__ = ["clip", "imag", "real", "where", *names_in(globals())]

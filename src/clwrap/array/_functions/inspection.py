@@ -7,7 +7,7 @@ from clwrap._queue.queue import CommandQueue
 from clwrap.array._core import dtypes
 from clwrap.array._core.devices import DeviceLike, stream_for
 from clwrap.array._core.dtypes import DType
-from clwrap.array._core.stream import MOST_AXES
+from clwrap.array._core.layout import MOST_AXES
 from clwrap.array._functions.data_types import isdtype
 
 

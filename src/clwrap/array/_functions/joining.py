@@ -7,74 +7,68 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from clwrap._memory.layout import as_shape
-from clwrap.array._core.array import Array, Axes, Operand, ShapeLike, expect_array, new_array
-from clwrap.array._core.dtypes import BOOL, INT64
+from clwrap.array._core.array import Array, Axes, Operand, ShapeLike, expect_array
+from clwrap.array._core.dtypes import BOOL, INT64, is_number
 from clwrap.array._core.shapes import axis_index, replaced
-from clwrap.array._dispatch.assignment import assign
-from clwrap.array._dispatch.function import common_type, is_number
+from clwrap.array._dispatch.joining import join
 from clwrap.array._dispatch.pending import positions
+from clwrap.array._dispatch.reshaping import flat, part
+from clwrap.array._dispatch.rolling import rolled
+from clwrap.array._dispatch.selection import Selection
 from clwrap.array._functions import cumulative, reductions
 from clwrap.array._functions.creation import asarray, full
-from clwrap.array._functions.selection import Selection
 from clwrap.array._functions.sorting import searchsorted
-from clwrap.array._functions.views import broadcast_to, expand_dims, flat, part, reshape
+from clwrap.array._functions.views import broadcast_to, expand_dims, reshape
 
 __all__ = ["concat", "diff", "repeat", "roll", "stack", "tile"]
 
 
 def _expect_arrays(arrays: Sequence[Array], name: str) -> list[Array]:
-    checked = [expect_array(x, name) for x in arrays]
-    if not checked:
+    arrays = list(arrays)
+    if not arrays:
         raise ValueError(f"{name} needs at least one array")
-    return checked
+    if set(map(type, arrays)) != {Array}:
+        for x in arrays:
+            expect_array(x, name)
+    return arrays
 
 
 def concat(arrays: Sequence[Array], /, *, axis: int | None = 0) -> Array:
     """Join arrays along an axis that they have. With None, they are flattened first."""
-    arrays = [flat(x) if axis is None else x for x in _expect_arrays(arrays, "concat")]
-    stream, shape = arrays[0]._layout.stream, arrays[0].shape
-    axis = axis_index(0 if axis is None else axis, len(shape))
-    for x in arrays:
-        if x.ndim != len(shape) or replaced(x.shape, axis) != replaced(shape, axis):
-            raise ValueError(f"shapes {shape} and {x.shape} may differ only on axis {axis}")
-    shape = replaced(shape, axis, sum(x.shape[axis] for x in arrays))
-    result = new_array(stream.layout(common_type(stream, [x.dtype for x in arrays]), shape))
-    start = 0
-    for x in arrays:
-        assign(part(result, axis, start, start + x.shape[axis]), x)
-        start += x.shape[axis]
-    return result
+    arrays = _expect_arrays(arrays, "concat")
+    if axis is None:
+        arrays, axis = [flat(x) for x in arrays], 0
+    return join(arrays, operator.index(axis), is_new_axis=False)
 
 
 def stack(arrays: Sequence[Array], /, *, axis: int = 0) -> Array:
     """Join arrays of one shape along a new axis."""
-    arrays = _expect_arrays(arrays, "stack")
-    if len(shapes := {x.shape for x in arrays}) > 1:
-        raise ValueError(f"stack takes arrays of one shape, got {sorted(shapes)}")
-    return concat([expand_dims(x, axis) for x in arrays], axis=axis)
+    return join(_expect_arrays(arrays, "stack"), operator.index(axis), is_new_axis=True)
 
 
-def _integers(given: Any) -> NDArray[np.object_]:
+def _integers(given: Any) -> list[int]:
     """One integer or several, as Python's, which no size overflows."""
-    given = given.read() if isinstance(given, Array) else given
-    items = given if isinstance(given, Sequence) else np.ravel(given)
-    return np.array([operator.index(each) for each in items], object)
+    if not isinstance(given, tuple | list):
+        given = given.read() if isinstance(given, Array) else given
+        given = [given] if isinstance(given, int) else np.ravel(given)
+    return [*map(operator.index, given)]
 
 
 def roll(x: Array, /, shift: int | tuple[int, ...], *, axis: Axes = None) -> Array:
     """Shift the elements along some axes, or the flattened array. Those that leave come round."""
-    result = expect_array(x, "roll")
+    expect_array(x, "roll")
     if axis is None:
         return reshape(roll(flat(x), shift, axis=0), x.shape)
-    for distance, each in zip(*np.broadcast_arrays(_integers(shift), _integers(axis)), strict=True):
-        index = axis_index(each, x.ndim)
-        length = x.shape[index]
-        cut = length and -distance % length
-        result = concat([part(result, index, cut, length), part(result, index, 0, cut)], axis=index)
-    return x.copy() if result is x else result
+    shifts, axes = _integers(shift), _integers(axis)
+    if len(shifts) == 1:
+        shifts *= len(axes)
+    elif len(axes) == 1:
+        axes *= len(shifts)
+    if len(shifts) != len(axes):
+        raise ValueError(f"{len(shifts)} shifts do not match {len(axes)} axes")
+    return rolled(x, tuple(zip(axes, shifts, strict=True)))
 
 
 def _repeated(x: Array, axis: int, count: int, *, singly: bool) -> Array:
@@ -116,7 +110,7 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Arr
     if reductions.any((ends < 0) | (counts > 2**63 - 1)):
         raise OverflowError("repeats add up to 2**63 or more, which no array can hold")
     places = positions(x._layout.stream, as_shape(int(ends[-1]) if ends.size else 0))
-    return Selection(x, {axis: searchsorted(ends, places, side="right")}, axis).get()
+    return Selection(x, axis, searchsorted(ends, places, side="right"), axis).get()
 
 
 def diff(

@@ -7,17 +7,23 @@ import operator
 from collections.abc import Sequence
 from functools import cache
 
+import numpy as np
+
 from clwrap.array._algorithms.gemm.planner import Arithmetic, plan_gemm
-from clwrap.array._algorithms.reduce.totals import fold_of
-from clwrap.array._codegen.loop import formula
-from clwrap.array._codegen.operation import Operation, Parameter, Scalar, check_same_stream
-from clwrap.array._codegen.operation_source import SMALL
+from clwrap.array._algorithms.reduce.totals import plain_total
+from clwrap.array._codegen.indexer import SMALL
+from clwrap.array._codegen.loop import loop
+from clwrap.array._codegen.operands import Uniform
+from clwrap.array._codegen.operation import Operation, Variable
 from clwrap.array._core.array import Array, expect_array, new_array
 from clwrap.array._core.dtypes import DType, Number
 from clwrap.array._core.shapes import axis_indices, common_shape
+from clwrap.array._dispatch.assignment import apart, prepare_write
 from clwrap.array._dispatch.folds import reduce
-from clwrap.array._dispatch.function import common_type, converted
-from clwrap.array._functions.elementwise import TABLE, conj
+from clwrap.array._dispatch.function import converted
+from clwrap.array._dispatch.host_routines import run_on_host, suits_host
+from clwrap.array._dispatch.promotion import common_type
+from clwrap.array._functions.elementwise import add, conj, multiply
 from clwrap.array._functions.views import (
     broadcast_to,
     expand_dims,
@@ -25,28 +31,29 @@ from clwrap.array._functions.views import (
     permute_dims,
     reshape,
 )
-from clwrap.array._planning.plan import run_plan
+from clwrap.array._planning.executable import prepare
 
 __all__ = ["matmul", "tensordot", "vecdot"]
 
 # A product is faster as a reduction if any side is under _THINNEST, or all are under _SMALLEST.
 _THINNEST, _SMALLEST = 5, 13
+_LEAST_FOR_HOST = 1 << 24  # multiplications
 _MULTIPLY_ADD = {"b": "c || (a && b)", "f": "a * b + c", "c": "C(cmul)(a, b) + c"}
 
 
 def _product_type(x1: Array, x2: Array, name: str) -> DType:
     stream = expect_array(x1, name)._layout.stream
-    check_same_stream(stream, expect_array(x2, name)._layout.stream)
+    stream.check_owns(expect_array(x2, name)._layout)
     return common_type(stream, [x1.dtype, x2.dtype])
 
 
 @cache
 def _dotting(name: str, dtype: DType) -> Operation:
-    multiply = TABLE["multiply"].formula(dtype)
-    fold, library = fold_of("add", dtype, f"{multiply.function}(x, y)")
-    parameters = (Parameter("x", dtype), Parameter("y", dtype), Parameter("out", dtype, "out"))
-    library = tuple(dict.fromkeys([*library, *multiply.library]))
-    return Operation(f"{name}_{dtype}", parameters, "out = clwrap_total;", fold, library)
+    product = multiply._loop(dtype)
+    fold, library, _ = plain_total(add._loop(dtype), 0, f"{product.function}(x, y)")
+    variables = (Variable("x", dtype), Variable("y", dtype), Variable("out", dtype, "out"))
+    library = tuple(dict.fromkeys([*library, *product.library]))
+    return Operation(f"{name}_{dtype}", variables, "out = clwrap_total;", fold, library)
 
 
 def _dot(x1: Array, x2: Array, name: str, dtype: DType) -> Array:
@@ -58,22 +65,37 @@ def _dot(x1: Array, x2: Array, name: str, dtype: DType) -> Array:
 @cache
 def _arithmetic(dtype: DType) -> Arithmetic:
     code = _MULTIPLY_ADD.get(dtype.kind, "(U)a * (U)b + (U)c")
-    add, multiply = TABLE["add"].formula(dtype), TABLE["multiply"].formula(dtype)
-    both = formula("multiply_add", code, (dtype,) * 3, dtype)
-    library = tuple(dict.fromkeys(add.library + multiply.library + both.library))
-    return Arithmetic(add.function, multiply.function, both.function, library)
+    loops = [
+        add._loop(dtype),
+        multiply._loop(dtype),
+        loop("multiply_add", code, (dtype,) * 3, dtype),
+    ]
+    library = tuple(dict.fromkeys(text for each in loops for text in each.library))
+    return Arithmetic(loops[0].function, loops[1].function, loops[2].function, library)
 
 
 def gemm(alpha: Number, a: Array, b: Array, beta: Number, out: Array) -> None:
     """Set `out` to `alpha * (a @ b) + beta * out`. If beta is 0, `out` is not read.
 
     The arrays are three matrices or three equally long stacks of them, of one dtype. They can be
-    any views, but the caller sees to it that `out` may be written and overlaps neither a nor b.
+    any views, also of one array. Only an input that has elements in common with `out` is copied.
     """
-    dtype = out.dtype
-    problem = (a._layout, b._layout, out._layout, bool(beta), _arithmetic(dtype))
-    operands = (a, b, out, Scalar(dtype, alpha), Scalar(dtype, beta))
-    run_plan(out._layout.stream, plan_gemm, problem, operands)
+    prepare_write(out)
+    factors = (Uniform(out.dtype, alpha), Uniform(out.dtype, beta))
+    _multiply(apart(a, out), apart(b, out), out, factors, reads_out=bool(beta))
+
+
+def _multiply(
+    a: Array, b: Array, out: Array, factors: tuple[Uniform, Uniform], *, reads_out: bool
+) -> None:
+    layout = out._layout
+    problem = (a._layout, b._layout, layout, reads_out, _arithmetic(layout.dtype))
+    layout.stream.plans(prepare, plan_gemm, *problem).run((a, b, out, *factors))
+
+
+@cache
+def _one_and_zero(dtype: DType) -> tuple[Uniform, Uniform]:
+    return Uniform(dtype, 1), Uniform(dtype, 0)
 
 
 def matmul(x1: Array, x2: Array, /) -> Array:
@@ -109,9 +131,22 @@ def _is_thin(batches: int, *sides: int) -> bool:
     return min(sides) < _THINNEST or max(sides) < _SMALLEST or batches * math.prod(sides) <= SMALL
 
 
+def _suits_blas(x: Array) -> bool:
+    """Otherwise NumPy multiplies with plain loops."""
+    (rows, columns), (down, across) = x.shape[-2:], x._layout.strides[-2:]
+    return (across == 1 and down >= columns) or (down == 1 and across >= rows)
+
+
 def _product(left: Array, right: Array, dtype: DType) -> Array:
     out = new_array(left._layout.stream.layout(dtype, (*left.shape[:-1], right.shape[-1])))
-    gemm(1, converted(left, dtype), converted(right, dtype), 0, out)
+    left, right = converted(left, dtype), converted(right, dtype)
+    is_large = out.size * left.shape[-1] >= _LEAST_FOR_HOST and dtype.kind in "fc"
+    if is_large and _suits_blas(left) and _suits_blas(right) and suits_host(out, left, right):
+        run_on_host(
+            f"numpy_matmul_{dtype}", lambda c, a, b: np.matmul(a, b, out=c), out, left, right
+        )
+    else:
+        _multiply(left, right, out, _one_and_zero(dtype), reads_out=False)
     return out
 
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from functools import cache
-from typing import TYPE_CHECKING
 
 from clwrap.array._algorithms.reduce.totals import float_sum, struct_of
 from clwrap.array._codegen.loop import macros_for
-from clwrap.array._codegen.operation import Fold, Operation, Parameter, Scalar
-from clwrap.array._codegen.operation_source import kernel_text, with_defines
-from clwrap.array._core.array import Array, Axes
+from clwrap.array._codegen.operands import Uniform
+from clwrap.array._codegen.operation import Fold, Operation, Variable
+from clwrap.array._codegen.template import template, with_defines
+from clwrap.array._core.array import Array, Axes, expect_array
 from clwrap.array._core.dtypes import (
     FLOAT32,
     FLOAT64,
@@ -20,14 +20,17 @@ from clwrap.array._core.dtypes import (
     c_name,
     real_part,
 )
+from clwrap.array._core.shapes import axis_indices
 from clwrap.array._dispatch.folds import reduce
 from clwrap.array._functions.elementwise import imag, real, sqrt
-from clwrap.array._functions.reductions import count_of
-
-if TYPE_CHECKING:
-    pass
 
 __all__ = ["mean", "std", "var"]
+
+
+def _count_of(x: Array, name: str, axis: Axes) -> int:
+    """The number of elements that go into each of the result's."""
+    shape = expect_array(x, name).shape
+    return math.prod([shape[i] for i in axis_indices(axis, len(shape))])
 
 
 def _sample_type(x: Array) -> DType:
@@ -41,10 +44,10 @@ def _sample_type(x: Array) -> DType:
 
 @cache
 def _averaging_floats(dtype: DType) -> Operation:
-    x, count = Parameter("x", dtype), Parameter("count", real_part(dtype))
-    parameters = (x, count, Parameter("out", dtype, "out"))
+    x, count = Variable("x", dtype), Variable("count", real_part(dtype))
+    variables = (x, count, Variable("out", dtype, "out"))
     total, code = float_sum(dtype), f"out = clwrap_mean_of_{dtype}(clwrap_total, count);"
-    return Operation(f"mean_{dtype}", parameters, code, total.fold, total.library)
+    return Operation(f"mean_{dtype}", variables, code, total.fold, total.library)
 
 
 @cache
@@ -53,18 +56,20 @@ def _averaging_integers(dtype: DType) -> Operation:
     record = struct_of("clwrap_wide_sum", fields)
     term, plus = f"clwrap_wide_term_of_{dtype}(x)", f"clwrap_wide_plus_of_{dtype}(a, b)"
     fold = Fold(record, term, plus, f"({record.name}){{0}}", fields=fields)
-    x, count = Parameter("x", dtype), Parameter("count", UINT64)
-    parameters = (x, count, Parameter("out", FLOAT32, "out"))
+    x, count = Variable("x", dtype), Variable("count", UINT64)
+    variables = (x, count, Variable("out", FLOAT32, "out"))
     code = f"out = clwrap_wide_mean_of_{dtype}(clwrap_total, count);"
-    library = with_defines(kernel_text("integer_mean"), {**macros_for(dtype), "Sum": record.name})
-    return Operation(f"mean_{dtype}", parameters, code, fold, (library,))
+    library = with_defines(
+        template(__file__, "integer_mean"), {**macros_for(dtype), "Sum": record.name}
+    )
+    return Operation(f"mean_{dtype}", variables, code, fold, (library,))
 
 
 def mean(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
     """The mean over some axes, by default all."""
-    count, dtype = count_of(x, "mean", axis), _sample_type(x)
+    count, dtype = _count_of(x, "mean", axis), _sample_type(x)
     operation = _averaging_floats(dtype) if dtype.kind in "fc" else _averaging_integers(dtype)
-    inputs = (x, Scalar(real_part(dtype), count))
+    inputs = (x, Uniform(real_part(dtype), count))
     return reduce(x._layout.stream, operation, x.shape, inputs, axis, keepdims)
 
 
@@ -79,21 +84,21 @@ def _spreading(name: str, dtype: DType) -> Operation:
     record = struct_of(f"clwrap_moments_{dtype}", fields)
     one, merge = f"clwrap_moments_of_{dtype}(x)", f"clwrap_merge_moments_of_{dtype}(a, b)"
     fold = Fold(record, one, merge, f"({record.name}){{0}}", fields=fields)
-    x, divisor = Parameter("x", dtype), Parameter("divisor", result)
-    parameters = (x, divisor, Parameter("out", result, "out"))
+    x, divisor = Variable("x", dtype), Variable("divisor", result)
+    variables = (x, divisor, Variable("out", result, "out"))
     code = f"out = clwrap_{name}_of_{dtype}(clwrap_total, divisor);"
     macros = {**macros_for(dtype), "Moments": record.name, "Real": c_name(result)}
-    library = with_defines(kernel_text("moments"), macros)
-    return Operation(f"{name}_{dtype}", parameters, code, fold, (library,))
+    library = with_defines(template(__file__, "moments"), macros)
+    return Operation(f"{name}_{dtype}", variables, code, fold, (library,))
 
 
 def _spread(x: Array, name: str, axis: Axes, correction: float, keepdims: bool) -> Array:
-    count, dtype = count_of(x, name, axis), _sample_type(x)
+    count, dtype = _count_of(x, name, axis), _sample_type(x)
     if dtype.kind == "c":
         first, second = (_spread(f(x), "var", axis, correction, keepdims) for f in (real, imag))
         return sqrt(first + second) if name == "std" else first + second
     freedom = count - float(correction)
-    divisor = Scalar(_spread_type(dtype), freedom if count and freedom > 0 else math.nan)
+    divisor = Uniform(_spread_type(dtype), freedom if count and freedom > 0 else math.nan)
     return reduce(x._layout.stream, _spreading(name, dtype), x.shape, (x, divisor), axis, keepdims)
 
 

@@ -12,23 +12,24 @@ import numpy as np
 
 from clwrap._memory.layout import as_shape
 from clwrap._queue.queue import CommandQueue
-from clwrap._runtime.locks import RLock
-from clwrap.array._algorithms.map.planner import run_map
+from clwrap._runtime.locks import RLock, unless_finalizing
 from clwrap.array._codegen.loop import macros_for
-from clwrap.array._codegen.operation import Argument, Operation, Parameter, Positions, Scalar
-from clwrap.array._codegen.operation_source import kernel_text, with_defines
+from clwrap.array._codegen.operands import KernelOperand, Positions, Uniform
+from clwrap.array._codegen.operation import Operation, Variable
+from clwrap.array._codegen.template import template, with_defines
 from clwrap.array._core.array import Array, ShapeLike, array_at, expect_array, new_array
 from clwrap.array._core.devices import DeviceLike, stream_for
-from clwrap.array._core.dtypes import FLOAT64, INT64, UINT64, DType, Record, c_name
+from clwrap.array._core.dtypes import FLOAT64, INT64, UINT64, DType, Record, c_name, is_number
+from clwrap.array._core.integers import ceil_divide
+from clwrap.array._core.layout import Shape
 from clwrap.array._core.shapes import axis_index, broadcast_strides, common_shape
-from clwrap.array._core.stream import Shape, ceil_divide
 from clwrap.array._dispatch.assignment import assign
-from clwrap.array._dispatch.function import Function, is_number, typed
-from clwrap.array._dispatch.pending import inline
+from clwrap.array._dispatch.function import Function, typed
+from clwrap.array._dispatch.pending import launch_map
+from clwrap.array._dispatch.selection import Selection
 from clwrap.array._functions import reductions
 from clwrap.array._functions.creation import asarray
 from clwrap.array._functions.data_types import result_type
-from clwrap.array._functions.selection import Selection
 from clwrap.array._functions.sorting import argsort
 
 if TYPE_CHECKING:
@@ -37,26 +38,26 @@ if TYPE_CHECKING:
     Seed = int | Sequence[int] | np.random.SeedSequence | None
 
 _BLOCK_BYTES = 16
-_STATE = (Parameter("block", UINT64), Parameter("seed", UINT64))
+_STATE = (Variable("block", UINT64), Variable("seed", UINT64))
 
 
 @cache
 def _drawing(name: str, dtype: DType) -> Operation:
     block = Record(f"{c_name(dtype)}{_BLOCK_BYTES // dtype.itemsize}", _BLOCK_BYTES)
-    library = with_defines(kernel_text("random"), {**macros_for(dtype), "Block": block.name})
+    library = with_defines(template(__file__, "random"), {**macros_for(dtype), "Block": block.name})
     code = f"out = clwrap_{name}(clwrap_philox(block, 0, seed));"
-    parameters = (*_STATE, Parameter("out", block, "out"))
+    variables = (*_STATE, Variable("out", block, "out"))
     is_heavy = name != "random"
-    return Operation(f"{name}_{dtype}", parameters, code, None, (library,), is_heavy=is_heavy)
+    return Operation(f"{name}_{dtype}", variables, code, None, (library,), is_heavy=is_heavy)
 
 
 @cache
 def _drawing_integers(dtype: DType) -> Operation:
-    library = with_defines(kernel_text("random"), macros_for(UINT64))
-    ends = (Parameter("low", UINT64), Parameter("high", UINT64), Parameter("is_open", UINT64))
+    library = with_defines(template(__file__, "random"), macros_for(UINT64))
+    ends = (Variable("low", UINT64), Variable("high", UINT64), Variable("is_open", UINT64))
     code = "out = low + clwrap_integer(block, seed, high - is_open - low);"
-    parameters = (*_STATE, *ends, Parameter("out", dtype, "out"))
-    return Operation(f"integers_{dtype}", parameters, code, None, (library,), is_heavy=True)
+    variables = (*_STATE, *ends, Variable("out", dtype, "out"))
+    return Operation(f"integers_{dtype}", variables, code, None, (library,), is_heavy=True)
 
 
 def _on_host(seed: Any) -> Any:
@@ -81,7 +82,7 @@ class Generator:
             if not isinstance(seed, np.random.SeedSequence):
                 seed = np.random.SeedSequence(seed)
             seed = int(seed.generate_state(1, np.uint64)[0])
-        self._stream, self._seed = stream_for(device), Scalar(UINT64, seed)
+        self._stream, self._seed = stream_for(device), Uniform(UINT64, seed)
         self._next_block, self._lock = 0, RLock()
 
     @property
@@ -92,14 +93,14 @@ class Generator:
     def __repr__(self) -> str:
         return f"<Generator on {self.device!r}>"
 
-    def _draw(self, operation: Operation, shape: Shape, *inputs: Argument) -> Array:
+    def _draw(self, operation: Operation, shape: Shape, *inputs: KernelOperand) -> Array:
         """One block for each element."""
-        result = new_array(self._stream.layout(operation.parameters[-1].type, shape))
-        with self._lock:
+        result = new_array(self._stream.result_layout(operation.variables[-1].type, shape))
+        with unless_finalizing(self._lock):
             first = self._next_block
             self._next_block += result.size
-        blocks = Positions(self._stream.layout(INT64, shape), first)
-        run_map(*inline(self._stream, operation, shape, [blocks, self._seed, *inputs, result]))
+        blocks = Positions(shape, start=first)
+        launch_map(self._stream, operation, shape, [blocks, self._seed, *inputs, result])
         return result
 
     def _floats(
@@ -118,7 +119,9 @@ class Generator:
             raise ValueError(f"out is {out._label()}, but the result is {lengths} of {wanted}")
         count = ceil_divide(math.prod(lengths) * wanted.itemsize, _BLOCK_BYTES)
         blocks = self._draw(_drawing(name, wanted), (count,))
-        result = array_at(self._stream.layout(wanted, lengths), blocks._block, blocks._values)
+        result = array_at(
+            self._stream.result_layout(wanted, lengths), blocks._block, blocks._values
+        )
         if out is None:
             return result
         assign(out, result)
@@ -213,8 +216,11 @@ class Generator:
         is_open = not endpoint
         _require((start >= least) & (end <= most + is_open), f"the bounds must fit {wanted}")
         _require(start < end if is_open else start <= end, "there is nothing from low to high")
-        inputs = [x if isinstance(x, Array) else Scalar(UINT64, x % 2**64) for x in (start, end)]
-        return self._draw(_drawing_integers(wanted), shape, *inputs, Scalar(UINT64, is_open))
+        inputs = [x if isinstance(x, Array) else Uniform(UINT64, x % 2**64) for x in (start, end)]
+        result = self._draw(_drawing_integers(wanted), shape, *inputs, Uniform(UINT64, is_open))
+        if isinstance(start, int) and isinstance(end, int):
+            result._with_bounds(start, end - is_open)
+        return result
 
     def permutation(self, x: Array | ArrayLike, axis: int = 0) -> Array:
         """A copy of x in a random order along an axis. An integer stands for `arange(x)`."""
@@ -223,7 +229,7 @@ class Generator:
             return argsort(self.integers(2**64, size=operator.index(count), dtype=UINT64))
         array = asarray(x, device=self.device)
         axis = axis_index(axis, array.ndim)
-        return Selection(array, {axis: self.permutation(array.shape[axis])}, axis).get()
+        return Selection(array, axis, self.permutation(array.shape[axis]), axis).get()
 
 
 def _stretching(dtype: DType) -> Function:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from clwrap._memory.layout import as_shape
-from clwrap.array._codegen.operation import Scalar
+from clwrap.array._codegen.operands import Uniform
 from clwrap.array._core.array import Array
 from clwrap.array._core.devices import DeviceLike, stream_for
 from clwrap.array._core.dtypes import (
@@ -20,14 +20,15 @@ from clwrap.array._core.dtypes import (
     UINT64,
     DType,
     c_name,
+    is_number,
     real_part,
 )
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch import soft_doubles
-from clwrap.array._dispatch.function import conversion, is_number, typed
+from clwrap.array._dispatch.function import conversion, typed
 from clwrap.array._dispatch.fusion import fuse
 from clwrap.array._dispatch.pending import positions
-from clwrap.array._functions.data_types import check_keeps_imaginary_part
+from clwrap.array._dispatch.promotion import check_keeps_imaginary_part
 from clwrap.array._functions.elementwise import floor, where
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ def arange(
         return _rounded(_ramp(stream, count, first, step), dtype)
     first, step = int(first), int(first + step) - int(first)
     for each in (first, first + (count - 1) * step) if count else ():
-        Scalar(dtype, each)  # raises if it is out of range
+        Uniform(dtype, each)  # raises if it is out of range
     ramp = typed("ramp", "a * b + c", (UINT64,) * 3, UINT64)
     return conversion(dtype).run(
         ramp.defer(positions(stream, (count,)), step % 2**64, first % 2**64)

@@ -6,17 +6,18 @@ from typing import NamedTuple
 
 from clwrap.array._core.array import Array, Operand, expect_array
 from clwrap.array._core.dtypes import BOOL, INT64, UINT64
-from clwrap.array._dispatch.assignment import assign
-from clwrap.array._dispatch.function import type_of
 from clwrap.array._dispatch.fusion import fuse
+from clwrap.array._dispatch.masks import compress, true_indices
 from clwrap.array._dispatch.pending import positions
+from clwrap.array._dispatch.promotion import type_of
+from clwrap.array._dispatch.reshaping import flat
+from clwrap.array._dispatch.selection import Selection, along_axis
 from clwrap.array._functions import cumulative, reductions
-from clwrap.array._functions.creation import empty_like, full_like, ones_like
-from clwrap.array._functions.elementwise import equal, logical_not
-from clwrap.array._functions.joining import diff
-from clwrap.array._functions.selection import Selection, along_axis, compress
+from clwrap.array._functions.creation import empty_like, full_like
+from clwrap.array._functions.elementwise import equal, logical_not, where
+from clwrap.array._functions.joining import roll
 from clwrap.array._functions.sorting import argsort, searchsorted, sort, strong_beside
-from clwrap.array._functions.views import flat, reshape
+from clwrap.array._functions.views import reshape
 
 __all__ = ["isin", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
 
@@ -38,16 +39,17 @@ class UniqueInverse(NamedTuple):
     inverse_indices: Array
 
 
+@fuse
 def _is_first(ordered: Array) -> Array:
     """Marks where each run of equal elements starts."""
-    marks = ones_like(ordered, dtype=BOOL)
-    _mark_changes(marks, ordered)
-    return marks
+    places = positions(ordered._layout.stream, ordered.shape)
+    return (places == 0) | (ordered != roll(ordered, 1, axis=0))
 
 
 @fuse
-def _mark_changes(marks: Array, ordered: Array) -> None:
-    assign(marks[1:], ordered[1:] != ordered[:-1])
+def _run_lengths(starts: Array, end: int) -> Array:
+    next_starts = roll(starts, -1, axis=0)
+    return where(next_starts == 0, end, next_starts) - starts
 
 
 def unique_values(x: Array, /) -> Array:
@@ -59,8 +61,8 @@ def unique_values(x: Array, /) -> Array:
 def unique_counts(x: Array, /) -> UniqueCounts:
     """The distinct `values`, sorted, and their `counts`."""
     ordered = sort(flat(expect_array(x, "unique_counts")))
-    values, starts = compress(_is_first(ordered), ordered, positions(x._layout.stream, (x.size,)))
-    return UniqueCounts(values, diff(starts, append=x.size))
+    (starts,) = true_indices(_is_first(ordered))
+    return UniqueCounts(Selection(ordered, 0, starts, 0).get(), _run_lengths(starts, x.size))
 
 
 def unique_inverse(x: Array, /) -> UniqueInverse:
@@ -74,11 +76,12 @@ def unique_all(x: Array, /) -> UniqueAll:
     elements = flat(expect_array(x, "unique_all"))
     order = argsort(elements)
     ordered = along_axis(elements, order, 0)
-    marks, places = _is_first(ordered), positions(x._layout.stream, (x.size,))
-    values, indices, starts = compress(marks, ordered, order, places)
+    marks = _is_first(ordered)
+    (starts,) = true_indices(marks)
+    values, indices = (Selection(each, 0, starts, 0).get() for each in (ordered, order))
     inverse = empty_like(order, dtype=INT64)
-    Selection(inverse, {0: order}, 0).set(cumulative.cumulative_sum(marks) - 1, distinct=True)
-    return UniqueAll(values, indices, reshape(inverse, x.shape), diff(starts, append=x.size))
+    Selection(inverse, 0, order, 0).set(cumulative.cumulative_sum(marks) - 1, are_distinct=True)
+    return UniqueAll(values, indices, reshape(inverse, x.shape), _run_lengths(starts, x.size))
 
 
 @fuse

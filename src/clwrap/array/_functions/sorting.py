@@ -8,28 +8,30 @@ from typing import Any, Literal
 
 import numpy as np
 
-from clwrap.array._algorithms.map.planner import run_map
-from clwrap.array._algorithms.sort.planner import run_sort
-from clwrap.array._codegen.loop import formula
-from clwrap.array._codegen.operation import Operation, Parameter, Scalar
+from clwrap.array._codegen.loop import loop
+from clwrap.array._codegen.operands import Uniform
+from clwrap.array._codegen.operation import Operation, Variable
 from clwrap.array._core.array import Array, Operand, expect_array, new_array
 from clwrap.array._core.dtypes import (
     BOOL,
-    INT8,
     INT64,
     PYTHON_TYPES,
     UINT8,
     DType,
     c_name,
     cast,
+    load,
     python_type_of,
 )
 from clwrap.array._core.shapes import axis_index
 from clwrap.array._dispatch import soft_doubles
-from clwrap.array._dispatch.function import common_type, contiguous, converted, type_of, typed
-from clwrap.array._dispatch.pending import inline
+from clwrap.array._dispatch.function import contiguous, typed
+from clwrap.array._dispatch.pending import launch_map
+from clwrap.array._dispatch.promotion import common_type, type_of
+from clwrap.array._dispatch.selection import along_axis
+from clwrap.array._dispatch.sorting import sort_rows
 from clwrap.array._functions.elementwise import imag, real
-from clwrap.array._functions.selection import along_axis, take
+from clwrap.array._functions.selection import take
 from clwrap.array._functions.views import moveaxis, reshape
 
 __all__ = ["argsort", "searchsorted", "sort"]
@@ -39,19 +41,20 @@ def _sort(x: Array, axis: int, descending: bool, as_indices: bool) -> Array:
     lines = moveaxis(x, axis_index(axis, x.ndim), -1)
     rows = reshape(contiguous(lines), (math.prod(lines.shape[:-1]), lines.shape[-1]))
     if x.dtype.kind != "c":
-        result = run_sort(rows, descending=descending, as_indices=as_indices)
+        result = sort_rows(rows, descending=descending, as_indices=as_indices)
     else:
         order = _complex_order(rows, descending)
         result = order if as_indices else along_axis(rows, order, 1)
-    return contiguous(moveaxis(reshape(result, lines.shape), -1, axis))
+    result = contiguous(moveaxis(reshape(result, lines.shape), -1, axis))
+    return result._with_bounds(0, x.shape[axis] - 1) if as_indices else result
 
 
 def _complex_order(rows: Array, descending: bool) -> Array:
     """A stable sort for each key, from the least important to the most."""
     nans = typed("nan_parts", "2 * (a.x != a.x) + (a.y != a.y)", (rows.dtype,), UINT8)
-    order = run_sort(contiguous(imag(rows)), descending=descending, as_indices=True)
+    order = sort_rows(contiguous(imag(rows)), descending=descending, as_indices=True)
     for keys in (real(rows), nans.defer(rows)):
-        refined = run_sort(along_axis(keys, order, 1), descending=descending, as_indices=True)
+        refined = sort_rows(along_axis(keys, order, 1), descending=descending, as_indices=True)
         order = along_axis(order, refined, 1)
     return order
 
@@ -68,23 +71,23 @@ def argsort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bo
 
 @cache
 def _searching(stored: DType, dtype: DType, side: str) -> Operation:
-    before = formula("sorts_before", "OF(sorts_before)(a, b)", (dtype, dtype), BOOL)
+    before = loop("sorts_before", "OF(sorts_before)(a, b)", (dtype, dtype), BOOL)
     is_beyond = "{}(element, value)" if side == "left" else "!{}(value, element)"
     code = f"""
         out = 0;
         for (long end = count; out < end;) {{
             long middle = (out + end) >> 1;
-            {c_name(dtype)} element = {cast("table[middle]", stored, dtype)};
+            {c_name(dtype)} element = {cast(load(stored, "table", "middle"), stored, dtype)};
             if ({is_beyond.format(before.function)}) out = middle + 1;
             else end = middle;
         }}"""
     inputs = (
-        Parameter("table", stored, "whole"),
-        Parameter("count", INT64),
-        Parameter("value", dtype),
+        Variable("table", stored, "whole"),
+        Variable("count", INT64),
+        Variable("value", dtype),
     )
-    parameters = (*inputs, Parameter("out", INT64, "out"))
-    return Operation(f"searchsorted_{dtype}", parameters, code, None, before.library, is_heavy=True)
+    variables = (*inputs, Variable("out", INT64, "out"))
+    return Operation(f"searchsorted_{dtype}", variables, code, None, before.library, is_heavy=True)
 
 
 def strong_beside(x: Array, value: Operand) -> Operand:
@@ -124,9 +127,9 @@ def searchsorted(
     dtype = common_type(stream, types)
     if soft_doubles.are_needed(stream, types):
         x1, x2, dtype = soft_doubles.rank_of(x1), soft_doubles.rank_of(x2), INT64
-    table = contiguous(converted(x1, INT8) if x1.dtype == BOOL else x1)
-    values, shape = (x2, x2.shape) if isinstance(x2, Array) else (Scalar(dtype, x2), ())
-    result = new_array(stream.layout(INT64, shape))
-    operands = (table, Scalar(INT64, x1.size), values, result)
-    run_map(*inline(stream, _searching(table.dtype, dtype, side), shape, operands))
-    return result
+    table = contiguous(x1)
+    values, shape = (x2, x2.shape) if isinstance(x2, Array) else (Uniform(dtype, x2), ())
+    result = new_array(stream.result_layout(INT64, shape))
+    operands = (table, Uniform(INT64, x1.size), values, result)
+    launch_map(stream, _searching(table.dtype, dtype, side), shape, operands)
+    return result._with_bounds(0, x1.size)

@@ -2,66 +2,65 @@
 
 from __future__ import annotations
 
-from clwrap.array._codegen.loop import Formula, formula
-from clwrap.array._core.array import Array, Operand
+from typing import TYPE_CHECKING
+
+from clwrap.array._codegen.loop import Loop, loop
+from clwrap.array._codegen.template import template
 from clwrap.array._core.dtypes import FLOAT32, FLOAT64
 from clwrap.array._core.stream import Stream
-from clwrap.array._dispatch.function import Function, Type, common_type
-from clwrap.array._functions.elementwise import unary
+from clwrap.array._dispatch.function import Function
+from clwrap.array._dispatch.promotion import Type, common_type
+from clwrap.array._dispatch.ufunc import declare, names_in, ufunc
 
-__all__ = [
-    "betainc",
-    "entr",
-    "erf",
-    "erfc",
-    "expit",
-    "gammainc",
-    "gammaincc",
-    "gammaln",
-    "logit",
-    "ndtr",
-]
-
-entr = unary("entr", "`-x * log(x)`.", f="a < 0 ? -INFINITY : a == 0 ? 0 : -a * log(a)")
-erf = unary("erf", "The error function.", f="erf(a)")
-erfc = unary("erfc", "`1 - erf(x)`, accurate for large x.", f="erfc(a)")
-expit = unary("expit", "The logistic function, `1 / (1 + exp(-x))`.", f="OF(expit)(a)")
-gammaln = unary("gammaln", "The logarithm of the gamma function's magnitude.", f="OF(gammaln)(a)")
-logit = unary(
-    "logit", "The inverse of `expit`.", f="a < 0.25f ? log(a / (1 - a)) : 2 * atanh(2 * a - 1)"
+entr = declare(
+    "entr", 1, "`-x * log(x)`, or 0 at 0.", f="a < 0 ? -INFINITY : a == 0 ? 0 : -a * log(a)"
 )
-ndtr = unary("ndtr", "The normal distribution function.", f="OF(ndtr)(a)")
-for _function in (entr, erf, erfc, expit, gammaln, logit, ndtr):
-    _function.__module__ = __name__  # where pickle looks for it
+erf = declare("erf", 1, "The error function, which rises from -1 to 1.", f="erf(a)")
+erfc = declare("erfc", 1, "`1 - erf(x)`, accurate for large x.", f="erfc(a)")
+expit = declare("expit", 1, "The logistic function, `1 / (1 + exp(-x))`.", f="OF(expit)(a)")
+gammaln = declare(
+    "gammaln", 1, "The logarithm of the gamma function's magnitude.", f="OF(gammaln)(a)"
+)
+logit = declare(
+    "logit",
+    1,
+    "`log(x / (1 - x))`, the inverse of `expit`.",
+    f="a < 0.25f ? log(a / (1 - a)) : 2 * atanh(2 * a - 1)",
+)
+ndtr = declare("ndtr", 1, "The chance that a standard normal number is below x.", f="OF(ndtr)(a)")
 
 
-def _in_doubles(name: str, code: str) -> Function:
+def _in_doubles(name: str, arity: int, doc: str, code: str) -> ufunc:
     """A function that computes in doubles, since large parameters cost it precision."""
 
-    def choose(stream: Stream, types: list[Type]) -> Formula:
+    def choose(stream: Stream, types: list[Type]) -> Loop:
         result = common_type(stream, [FLOAT32, *types])
         if result.kind != "f":
             raise TypeError(f"{name} does not take {result}")
-        return formula(name, code, (stream.narrowed(FLOAT64),) * len(types), result)
+        inputs = (stream.narrowed(FLOAT64),) * arity
+        return loop(name, code, inputs, result, template(__file__, "special"))
 
-    return Function(name, choose)
-
-
-_lower_gamma = _in_doubles("gammainc", "OF(incomplete_gamma)(a, b, false)")
-_upper_gamma = _in_doubles("gammaincc", "OF(incomplete_gamma)(a, b, true)")
-_beta = _in_doubles("betainc", "OF(incomplete_beta)(a, b, c)")
+    return ufunc(Function(name, arity, choose), doc)
 
 
-def gammainc(a: Operand, x: Operand, /) -> Array:
-    """The regularised lower incomplete gamma function."""
-    return _lower_gamma.run(a, x)
+gammainc = _in_doubles(
+    "gammainc",
+    2,
+    "The regularised lower incomplete gamma function of the shape x1, at x2.",
+    "OF(incomplete_gamma)(a, b, false)",
+)
+gammaincc = _in_doubles(
+    "gammaincc",
+    2,
+    "`1 - gammainc(x1, x2)`, accurate where that is small.",
+    "OF(incomplete_gamma)(a, b, true)",
+)
+betainc = _in_doubles(
+    "betainc",
+    3,
+    "The regularised incomplete beta function of the shapes x1 and x2, at x3.",
+    "OF(incomplete_beta)(a, b, c)",
+)
 
-
-def gammaincc(a: Operand, x: Operand, /) -> Array:
-    """The regularised upper incomplete gamma function."""
-    return _upper_gamma.run(a, x)
-
-
-def betainc(a: Operand, b: Operand, x: Operand, /) -> Array:
-    """The regularised incomplete beta function."""
-    return _beta.run(a, b, x)
+if not TYPE_CHECKING:  # a type checker finds the same names, but cannot run this
+    __all__ = names_in(globals(), "clwrap.array.special")

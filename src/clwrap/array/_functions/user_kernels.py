@@ -10,15 +10,8 @@ import numpy as np
 
 from clwrap._memory.layout import as_shape
 from clwrap.array._codegen.loop import COMPLEX_HEADER
-from clwrap.array._codegen.operation import (
-    Argument,
-    Fold,
-    Operation,
-    Parameter,
-    Positions,
-    Role,
-    Scalar,
-)
+from clwrap.array._codegen.operands import KernelOperand, Positions, Uniform
+from clwrap.array._codegen.operation import Fold, Operation, Role, Variable
 from clwrap.array._core.array import Array, Axes, Operand, ShapeLike, expect_array, new_array
 from clwrap.array._core.devices import stream_for
 from clwrap.array._core.dtypes import (
@@ -31,18 +24,21 @@ from clwrap.array._core.dtypes import (
     rank,
     variable_type,
 )
+from clwrap.array._core.layout import Shape
 from clwrap.array._core.shapes import axis_index, common_shape
-from clwrap.array._core.stream import Shape, Stream
-from clwrap.array._dispatch.assignment import assign, check_same_kind, overwrite
+from clwrap.array._core.stream import Stream
+from clwrap.array._dispatch.assignment import deliver, overwrite
 from clwrap.array._dispatch.folds import reduce, scan
-from clwrap.array._dispatch.function import Type, common_type, contiguous, type_of
+from clwrap.array._dispatch.function import contiguous
+from clwrap.array._dispatch.promotion import Type, check_same_kind, common_type, type_of
+from clwrap.array._dispatch.reshaping import flat
 from clwrap.array._functions.declarations import (
     VECTOR_ADVICE,
     Declared,
     parse_accumulator,
     parse_parameters,
 )
-from clwrap.array._functions.views import broadcast_to, flat
+from clwrap.array._functions.views import broadcast_to
 
 __all__ = ["ElementwiseKernel", "ReductionKernel", "ScanKernel"]
 
@@ -62,7 +58,7 @@ class _Call(NamedTuple):
     shape: Shape
     common: DType
     """What T stands for."""
-    operands: list[Argument]
+    operands: list[KernelOperand]
 
 
 class _UserKernel:
@@ -113,10 +109,10 @@ class _UserKernel:
             for each, value, own in zip(self._inputs, values, types, strict=True)
         ]
         if self._has_index:
-            operands.append(Positions(stream.layout(INT64, shape)))
+            operands.append(Positions(shape))
         return _Call(stream, shape, common, operands)
 
-    def _operand(self, declared: Declared, dtype: DType, value: Any, own: Type) -> Argument:
+    def _operand(self, declared: Declared, dtype: DType, value: Any, own: Type) -> KernelOperand:
         subject = f"argument {declared.name} of {self._name}"
         if declared.is_whole:
             self._check_whole(expect_array(value, subject), dtype, subject)
@@ -127,28 +123,28 @@ class _UserKernel:
             check_same_kind(own, dtype, subject)
         elif rank(promote([], [own])) > rank(dtype):
             raise TypeError(f"{subject} is a {own.__name__}, which {dtype} cannot hold")
-        return value if isinstance(value, Array) else Scalar(dtype, value)
+        return value if isinstance(value, Array) else Uniform(dtype, value)
 
     def _check_whole(self, x: Array, dtype: DType, subject: str) -> None:
         if x.dtype != dtype:
             raise TypeError(f"{subject} points to {dtype}, got {x.dtype}. Convert it with astype")
 
     def _operation(
-        self, common: DType, outputs: Sequence[Parameter], code: str, fold: Fold | None = None
+        self, common: DType, outputs: Sequence[Variable], code: str, fold: Fold | None = None
     ) -> Operation:
         key = (common, *outputs, fold)
         if key not in self._operations:
             inputs = [
-                Parameter(name, common if dtype is None else dtype, "whole" if is_whole else "in")
+                Variable(name, common if dtype is None else dtype, "whole" if is_whole else "in")
                 for name, dtype, is_whole, _ in self._inputs
             ]
-            parameters = (*inputs, *[Parameter("i", INT64)] * self._has_index, *outputs)
+            variables = (*inputs, *[Variable("i", INT64)] * self._has_index, *outputs)
             self._operations[key] = Operation(
                 f"{self._name}_{common}",
-                parameters,
+                variables,
                 code,
                 fold,
-                (COMPLEX_HEADER,) * any(each.type.kind == "c" for each in parameters),
+                (COMPLEX_HEADER,) * any(each.type.kind == "c" for each in variables),
                 f"typedef {variable_type(common)} T;\n{_located(self._preamble, 'preamble')}",
             )
         return self._operations[key]
@@ -198,7 +194,7 @@ class ElementwiseKernel(_UserKernel):
             names = ", ".join(each.name for each in self._outputs)
             raise TypeError(f"{self!r} needs out= with an array for each of: {names}")
         stream, shape, common, operands = self._prepare(inputs, results, size)
-        parameters = []
+        variables = []
         for index, (name, declared, is_whole, _) in enumerate(self._outputs):
             dtype = stream.dtype(declared, common)
             role: Role = "whole out" if is_whole else "inout" if given else "out"
@@ -215,8 +211,8 @@ class ElementwiseKernel(_UserKernel):
                 self._check_whole(results[index], dtype, f"output {name} of {self._name}")
                 if not results[index]._layout.is_contiguous:
                     raise ValueError(f"output {name} of {self._name} must be contiguous")
-            parameters.append(Parameter(name, dtype, role))
-        overwrite(self._operation(common, parameters, self._code), shape, [*operands, *results])
+            variables.append(Variable(name, dtype, role))
+        overwrite(self._operation(common, variables, self._code), shape, [*operands, *results])
         return results[0] if len(results) == 1 else tuple(results)
 
 
@@ -242,17 +238,13 @@ class _FoldKernel(_UserKernel):
             total = Record(f"{c_name(total)}{self._lanes}", nbytes)
         map, combine, identity = self._texts
         fold = Fold(total, map, combine, identity, commutes, exclusive)
-        result = Parameter("clwrap_result", total, "out")
+        result = Variable("clwrap_result", total, "out")
         return self._operation(call.common, [result], "clwrap_result = clwrap_total;", fold)
 
     def _deliver(self, result: Array, out: Array | None) -> Array:
         if self._lanes:
             result = contiguous(result._lanes(np.dtype(self._dtype), self._lanes))
-        if out is None:
-            return result
-        _check_out(out, result.shape, result.dtype)
-        assign(out, result)
-        return out
+        return deliver(result, out)
 
 
 class ReductionKernel(_FoldKernel):
@@ -342,6 +334,6 @@ class ScanKernel(_FoldKernel):
             call = self._prepare(values, (), call.stream.layout(INT64, call.shape).size)
         axis = axis_index(0 if axis is None else axis, len(call.shape))
         operation = self._folding(call, commutes=False, exclusive=bool(exclusive))
-        totals = new_array(call.stream.layout(operation.parameters[-1].type, call.shape))
+        totals = new_array(call.stream.layout(operation.variables[-1].type, call.shape))
         scan(call.stream, operation, call.shape, [*call.operands, totals], axis)
         return self._deliver(totals, out)

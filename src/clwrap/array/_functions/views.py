@@ -12,10 +12,9 @@ from clwrap.array._core.shapes import (
     broadcast_shapes,
     broadcast_strides,
     common_shape,
-    replaced,
 )
-from clwrap.array._core.stream import Layout, Shape, dense_strides
-from clwrap.array._dispatch.function import conversion
+from clwrap.array._dispatch.function import as_mutable
+from clwrap.array._dispatch.reshaping import reshaped
 
 __all__ = [
     "broadcast_arrays",
@@ -34,52 +33,7 @@ __all__ = [
 
 def reshape(x: Array, /, shape: ShapeLike, *, copy: bool | None = None) -> Array:
     """The same elements in another shape, as a view if the strides allow. A length can be -1."""
-    shape = shape_of_size(shape, expect_array(x, "reshape").size)
-    if x._layout.is_scalar:
-        return as_mutable(x)._view(shape, dense_strides(shape)) if shape else x
-    strides = None if copy else _strides_for(x._layout, shape)
-    if strides is not None:
-        return x._view(shape, strides)
-    if copy is False:
-        raise ValueError(f"{x._label()} is not contiguous, so shape {shape} needs a copy")
-    return conversion(x.dtype).run(x)._view(shape, dense_strides(shape))
-
-
-def as_mutable(x: Array) -> Array:
-    """The array itself or, for a scalar, a 0-d copy. A view of a value must not change it."""
-    if not x._layout.is_scalar:
-        return x
-    return conversion(x.dtype).run(x)._view((), (), access="array")
-
-
-def _strides_for(layout: Layout, shape: Shape) -> Shape | None:
-    """The strides that give a layout's elements a new shape in the same order, if any do."""
-    if layout.is_contiguous:
-        return dense_strides(shape)
-    runs: list[tuple[int, int]] = []  # the lengths and strides of evenly spaced elements
-    for length, stride in zip(layout.shape, layout.strides, strict=True):
-        if length > 1:
-            joined = runs.pop()[0] if runs and runs[-1][1] == length * stride else 1
-            runs.append((joined * length, stride))
-    strides, left, stride = [], 1, 1
-    for length in reversed(shape):
-        if left == 1 and runs:
-            left, stride = runs.pop()
-        if left % length:
-            return None
-        strides.append(stride)
-        left, stride = left // length, stride * length
-    return tuple(reversed(strides))
-
-
-def flat(x: Array) -> Array:
-    return x if x.ndim == 1 else reshape(x, (x.size,))
-
-
-def part(x: Array, axis: int, start: int, stop: int) -> Array:
-    """A slice of one axis, whose ends are in range."""
-    strides = x._layout.strides
-    return x._view(replaced(x.shape, axis, stop - start), strides, start * strides[axis])
+    return reshaped(x, shape_of_size(shape, expect_array(x, "reshape").size), copy=copy)
 
 
 def broadcast_to(x: Array, /, shape: ShapeLike) -> Array:

@@ -8,11 +8,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from clwrap.array._codegen.operation import check_same_stream
-from clwrap.array._codegen.operation_source import NARROW_LIMIT
+from clwrap.array._codegen.indexer import NARROW_LIMIT
+from clwrap.array._codegen.template import KernelSource, kernel_source, template
 from clwrap.array._core.dtypes import DType, c_name, real_part, unsigned
-from clwrap.array._core.stream import Layout, ceil_divide, ceil_power_of_two
-from clwrap.array._planning.plan import Code, Limits, Plan, Step, code_from
+from clwrap.array._core.integers import ceil_divide, ceil_power_of_two
+from clwrap.array._core.layout import Layout
+from clwrap.array._core.limits import Limits
+from clwrap.array._planning.plan import Launch, Plan, Scratch
 
 _SHORTEST_PART = 256
 _LONGEST_UNCUT = 512
@@ -24,6 +26,7 @@ _PANEL_BYTES = 128
 
 # The operands, and then the scratch memory.
 _LEFT, _RIGHT, _OUT, _ALPHA, _BETA, _PARTS = range(6)
+_GIVEN = 5
 
 
 class Arithmetic(NamedTuple):
@@ -153,7 +156,7 @@ def plan_gemm(
     """The operands are left, right, out, alpha and beta. `reads_out` is False if beta is 0."""
     _check(left, right, out)
     if not out.size:
-        return Plan([])
+        return Plan(_GIVEN)
     dtype = out.dtype
     batches, rows, columns = (1, *out.shape)[-3:]
     sizes = _Sizes(batches, rows, columns, depth=left.shape[-1])
@@ -176,15 +179,16 @@ def plan_gemm(
         "MULTIPLY_ADD": arithmetic.multiply_add,
     }
 
-    def code(templates: list[str], group: int, **more: object) -> Code:
+    def code(templates: list[str], group: int, **more: object) -> KernelSource:
         name, templates = f"{templates[0]}_{dtype}", ["matmul_common", *templates]
-        return code_from(name, templates, group, defines | more, arithmetic.library)
+        text = "".join(template(__file__, each) for each in templates)
+        return kernel_source(name, text, group, defines | more, arithmetic.library)
 
     batches, rows, columns, _ = product.sizes
     grid = _Grid(ceil_divide(rows, method.height), ceil_divide(columns, method.width), method.chunk)
     groups = parts * batches * grid.blocks_down * grid.blocks_across
 
-    def multiply_into(target: int, target_strides: _Strides, reads_target: bool) -> Step:
+    def multiply_into(target: int, target_strides: _Strides, reads_target: bool) -> Launch:
         kernel = code(
             [method.template, "matmul"],
             method.group,
@@ -195,24 +199,22 @@ def plan_gemm(
             **method.defines,
         )
         arguments = (*product.left, *product.right, *target_strides, *product.sizes, *grid)
-        return Step(kernel, groups, (*product.inputs, target, _ALPHA, _BETA), arguments)
+        return Launch(kernel, groups, (*product.inputs, target, _ALPHA, _BETA), arguments)
 
     if parts == 1:
-        return Plan([multiply_into(_OUT, product.out, reads_out)])
+        return Plan(_GIVEN, [multiply_into(_OUT, product.out, reads_out)])
     lanes = min(ceil_power_of_two(ceil_divide(parts, _PARTS_PER_LANE)), limits.group)
     multiply = multiply_into(_PARTS, _Strides(rows * columns, columns, 1), reads_target=False)
-    add_up = Step(
+    add_up = Launch(
         code(["matmul_sum"], limits.group, READS_OUT=reads_out),
         ceil_divide(out.size * lanes, limits.group),
         (_PARTS, _OUT, _BETA),
         (*product.out, *_SumArguments(batches, rows, columns, parts, lanes)),
     )
-    return Plan([multiply, add_up], [parts * out.size * dtype.itemsize])
+    return Plan(_GIVEN, [multiply, add_up], [Scratch(parts * out.size * dtype.itemsize)])
 
 
 def _check(left: Layout, right: Layout, out: Layout) -> None:
-    check_same_stream(out.stream, left.stream)
-    check_same_stream(out.stream, right.stream)
     if not left.dtype == right.dtype == out.dtype:
         raise TypeError(f"gemm takes one dtype, got {left.dtype}, {right.dtype} and {out.dtype}")
     if (
@@ -230,7 +232,7 @@ def _strides(layout: Layout) -> _Strides:
 
 def _chunk(limits: Limits, depth: int, parts: int) -> int:
     """The length of a part, for an inner axis that is cut into at most so many."""
-    if limits.cuts_long_loops_short:
+    if limits.quirks.cuts_long_loops_short:
         return _SHORTEST_PART
     whole_tiles = 16 * ceil_divide(depth, 16 * parts)
     return max(whole_tiles, _SHORTEST_PART)

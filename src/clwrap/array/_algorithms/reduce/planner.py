@@ -1,4 +1,4 @@
-"""The generator for reductions.
+"""The planner for reductions.
 
 A pass reduces one axis, in parts if that is long. If that leaves several totals for an element of
 the result, it stores them and another pass follows. The order of the work depends on the layout
@@ -7,23 +7,26 @@ and the device alone, so a reduction gives the same bits on every run.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, NamedTuple
 
-from clwrap._queue.queue import open_state
-from clwrap.array._codegen.axes import Axis, axes_of, collapse, leader_of, scaled, size_of, still
-from clwrap.array._codegen.operation import Argument, Fold, Operation, Parameter
-from clwrap.array._codegen.operation_source import SMALL, Form, Launch, Walk, form_of
-from clwrap.array._core.dtypes import c_name
-from clwrap.array._core.stream import (
-    Shape,
-    Stream,
-    ceil_divide,
-    ceil_power_of_two,
-    floor_power_of_two,
+from clwrap.array._codegen.axes import (
+    Axis,
+    axes_of,
+    collapse,
+    leader_of,
+    scaled,
+    size_of,
+    unit_axis,
 )
+from clwrap.array._codegen.indexer import SMALL, Indexer
+from clwrap.array._codegen.operation import Fold, Operation, Variable
+from clwrap.array._codegen.template import KernelSource, template
+from clwrap.array._core.dtypes import c_name
+from clwrap.array._core.integers import ceil_divide, ceil_power_of_two, floor_power_of_two
+from clwrap.array._core.layout import OperandLayout, Shape
+from clwrap.array._core.limits import Limits
+from clwrap.array._planning.plan import Plan, Scratch
 
 # A running total takes at most this many steps, which keeps a float32 sum's error under 1e-6.
 _MOST_STEPS = 32
@@ -33,121 +36,87 @@ _MOST_LINES_ACROSS = 64
 _CPU_LANES = 128
 
 
-class Scratch:
-    """An operand in memory from the pool, for totals that a kernel leaves to the next."""
-
-    __slots__ = ("_block", "_values")
-    _layout = None
-
-    def __init__(self, stream: Stream, nbytes: int) -> None:
-        self._block = stream.pool.take(stream.pool.size_class(nbytes), nbytes)
-        self._values = (self._block.owner, 0)
+_Launch = tuple[KernelSource, int, tuple[int, ...]]
+"""A kernel, its groups and its arguments."""
 
 
-def can_unroll(stream: Stream, fold: Fold) -> bool:
+def can_unroll(limits: Limits, fold: Fold) -> bool:
     """Whether a kernel may fold a private array of totals in an unrolled loop."""
-    return fold.type.kind != "V" or not stream.queue.device._quirks.miscompiles_arrays_of_structs
+    return fold.type.kind != "V" or not limits.quirks.miscompiles_arrays_of_structs
 
 
-class _Pass(NamedTuple):
-    launch: Launch
-    taken: tuple[int, ...]
-    """Which of the previous pass's operands this one has too."""
-    scratch_bytes: int
-    """For the totals, which are then its last operand. 0 if this pass gives the result."""
-
-
-def run_reduction(
-    stream: Stream,
-    operation: Operation,
-    shape: Shape,
-    axes: tuple[int, ...],
-    operands: Sequence[Argument],
-) -> None:
+def plan_reduction(
+    limits: Limits, operation: Operation, shape: Shape, axes: tuple[int, ...], *given: OperandLayout
+) -> Plan:
     """Reduce some axes of a shape. The outputs have those too, with a length of 1."""
-    key = (operation, shape, axes, *[operand._layout for operand in operands])
-    passes = stream.plans.get(key)
-    if passes is None:
-        passes = stream.remember(key, _plan(stream, operation, shape, axes, key[3:]))
-    if not passes:
-        open_state(stream.queue)
-    for launch, taken, scratch_bytes in passes:
-        operands = [operands[index] for index in taken]
-        if scratch_bytes:
-            operands.append(Scratch(stream, scratch_bytes))
-        launch.run(operands)
-
-
-def _plan(
-    stream: Stream, operation: Operation, shape: Shape, axes: tuple[int, ...], keys: Sequence[Any]
-) -> list[_Pass]:
-    every = axes_of(stream, operation, shape, keys)
-    leader, forms = leader_of(operation, every, keys), [form_of(key) for key in keys]
+    every, layouts = axes_of(operation, shape, given), list(given)
+    leader = leader_of(operation, every, layouts)
     kept = collapse([axis for i, axis in enumerate(every) if i not in axes], leader)
     reduced = collapse([every[i] for i in axes], leader)
     if not size_of(reduced):
-        reduced = [Axis(0, still(len(keys)).strides)]
-    passes: list[_Pass] = []
-    taken = tuple(range(len(keys)))
+        reduced = [Axis(0, unit_axis(len(layouts)).strides)]
+    plan = Plan(len(layouts))
+    operands = list(plan.given)
     while size_of(kept):
-        planner = _Planner(stream, operation, forms, kept, reduced, leader)
-        passes.append(_Pass(planner.launch(), taken, planner.scratch_bytes))
-        if not planner.scratch_bytes:
+        step = _Pass(limits, operation, layouts, kept, reduced, leader)
+        kernel, groups, arguments = step.launch()
+        if step.scratch_bytes:
+            operands.append(plan.add(Scratch(step.scratch_bytes)))
+        plan.launch(kernel, groups, operands, *arguments)
+        if not step.scratch_bytes:
             break
-        # The next pass reads the totals, and needs only the outputs and the scalars besides.
+        # The next pass reads the totals, and needs only the outputs and the numbers besides.
         carried = [
             index
-            for index, (parameter, form) in enumerate(
-                zip(operation.parameters, forms, strict=False)
-            )
-            if parameter.role == "out" or form.kind == "scalar"
+            for index, layout in enumerate(layouts)
+            if operation.variables[index].role == "out" or layout.kind == "uniform"
         ]
-        taken, leader = (len(forms), *carried), 0
-        kept = [Axis(a.length, tuple(a.strides[i] for i in taken)) for a in planner.kept]
-        reduced = [Axis(planner.totals.length, (planner.totals.strides[-1], *[0] * len(carried)))]
-        forms = [planner.forms[index] for index in taken]
+        taken, leader = (len(layouts), *carried), 0
+        kept = [Axis(a.length, tuple(a.strides[i] for i in taken)) for a in step.kept]
+        reduced = [Axis(step.totals.length, (step.totals.strides[-1], *[0] * len(carried)))]
+        layouts, operands = [step.layouts[i] for i in taken], [operands[i] for i in taken]
         operation = _resuming(operation, tuple(carried))
-    return passes
+    return plan
 
 
 @lru_cache(maxsize=1024)
 def _stopping(operation: Operation, count: int) -> Operation:
     """An operation of `count` operands, changed to store its total in one more, and no output."""
     assert operation.fold is not None
-    given, computed = operation.parameters[:count], operation.parameters[count:]
+    given, computed = operation.variables[:count], operation.variables[count:]
     idle = [each._replace(role="whole") if each.role == "out" else each for each in given]
-    parameters = (*idle, Parameter("clwrap_part", operation.fold.type, "out"), *computed)
-    return replace(operation, parameters=parameters, code="clwrap_part = clwrap_total;")
+    variables = (*idle, Variable("clwrap_part", operation.fold.type, "out"), *computed)
+    return replace(operation, variables=variables, code="clwrap_part = clwrap_total;")
 
 
 @lru_cache(maxsize=1024)
 def _resuming(operation: Operation, carried: tuple[int, ...]) -> Operation:
     """The operation that goes on from stored totals."""
     assert operation.fold is not None
-    totals = Parameter("clwrap_stored", operation.fold.type)
-    parameters = (totals, *(operation.parameters[index] for index in carried))
+    totals = Variable("clwrap_stored", operation.fold.type)
+    variables = (totals, *(operation.variables[index] for index in carried))
     fold = operation.fold._replace(map=totals.name, seeks=None)  # totals may be in any order
-    return replace(operation, parameters=parameters, fold=fold, prologue="", is_heavy=False)
+    return replace(operation, variables=variables, fold=fold, prologue="", is_heavy=False)
 
 
-class _Planner:
+class _Pass:
     """Lays out one pass."""
 
     def __init__(
         self,
-        stream: Stream,
+        limits: Limits,
         operation: Operation,
-        forms: list[Form],
+        layouts: list[OperandLayout],
         kept: list[Axis],
         reduced: list[Axis],
         leader: int,
     ) -> None:
         assert operation.fold is not None
-        self._stream, self._operation, self._total = stream, operation, operation.fold.type
+        self._limits, self._operation, self._total = limits, operation, operation.fold.type
         self._fold = operation.fold
-        self.forms, self.kept, self._leader = forms, kept, leader
+        self.layouts, self.kept, self._leader = layouts, kept, leader
         self._is_large = size_of([*kept, *reduced]) > SMALL
-        self._later = reduced.copy() or [still(len(forms))]
+        self._later = reduced.copy() or [unit_axis(len(layouts))]
         # The fastest axis, unless it is too short to be worth a pass.
         lengths = [min(axis.length, 64) for axis in reversed(self._later)]
         self._axis = self._later.pop(-1 - lengths.index(max(lengths)))
@@ -160,8 +129,8 @@ class _Planner:
     def _step(self, axis: Axis) -> float:
         return abs(axis.strides[self._leader]) or float("inf")
 
-    def launch(self) -> Launch:
-        return self._on_cpu() if self._stream.is_cpu else self._on_gpu()
+    def launch(self) -> _Launch:
+        return self._on_cpu() if self._limits.is_cpu else self._on_gpu()
 
     def _split(self, chunk: int) -> tuple[list[Axis], list[Axis]]:
         """Cut the axis into parts. Returns the outer axes, and the axis with that of the parts."""
@@ -169,8 +138,8 @@ class _Planner:
         later = [*self._later, scaled(self._axis, chunk, parts)]
         axis, kept = self._axis, self.kept
         if size_of(later) > 1:
-            self._operation = _stopping(self._operation, len(self.forms))
-            self.forms = [*self.forms, Form("memory", self._total)]
+            self._operation = _stopping(self._operation, len(self.layouts))
+            self.layouts = [*self.layouts, OperandLayout("memory", self._total)]
             self.scratch_bytes = size_of([*kept, *later]) * self._total.itemsize
             # The totals lie in the input's order, so that the next pass walks them as well.
             first, second = (kept, later) if self._is_along else (later, kept)
@@ -179,7 +148,7 @@ class _Planner:
             kept, later = (first, second) if self._is_along else (second, first)
             self.kept, self.totals = kept, Axis(size_of(later), later[-1].strides)
             axis = Axis(axis.length, (*axis.strides, 0))
-            idle = [each.role == "whole" for each in self._operation.parameters]
+            idle = [each.role == "whole" for each in self._operation.variables]
             kept = [
                 Axis(a.length, tuple(0 if idle[i] else s for i, s in enumerate(a.strides)))
                 for a in kept
@@ -187,11 +156,11 @@ class _Planner:
         outer = sorted([*kept, *later[:-1]], key=self._step, reverse=True)
         return outer, [axis, later[-1]]
 
-    def _walk(self, outer: list[Axis], inner: list[Axis]) -> Walk:
+    def _indexer(self, outer: list[Axis], inner: list[Axis]) -> Indexer:
         fixed = self._is_large
-        return Walk(self._stream, self._operation, self.forms, outer, inner, fixed=fixed)
+        return Indexer(self._limits, self._operation, self.layouts, outer, inner, fixed=fixed)
 
-    def _on_cpu(self) -> Launch:
+    def _on_cpu(self) -> _Launch:
         length = self._axis.length
         is_long = length >= 32 if self._is_along else self._columns < min(length, 16)
         across = self._is_large and self._lines > 1 and not is_long
@@ -200,37 +169,41 @@ class _Planner:
         outer, inner = self._split(chunk)
         if across:
             inner.append(outer.pop())
-        walk = self._walk(outer, inner)
+        indexer = self._indexer(outer, inner)
         lanes = 4 * _CPU_LANES if across else _CPU_LANES
+        defines: dict[str, object]
         if self._fold.seeks and self._is_large and is_long:
-            walk.build("reduce_search", 1, CHUNK=chunk, **_search_macros(self._fold))
+            text, defines = "reduce_search", {"CHUNK": chunk, **_search_macros(self._fold)}
         else:
-            walk.build("reduce_chunks", 1, ACROSS=across, LANES=lanes, **_lane_macros(self._fold))
+            text, defines = "reduce_chunks", {"ACROSS": across, "LANES": lanes}
+            defines |= _lane_macros(self._fold)
+        kernel = indexer.kernel(template(__file__, text), 1, **defines)
         parts, columns = inner[1].length, inner[-1].length if across else 1
         blocks = ceil_divide(columns, lanes)
-        return walk.launch(size_of(outer) * parts * blocks, length, chunk, parts, columns)
+        arguments = (*indexer.arguments, length, chunk, parts, columns)
+        return kernel, size_of(outer) * parts * blocks, arguments
 
-    def _on_gpu(self) -> Launch:
-        stream, length, lines = self._stream, self._axis.length, self._lines
+    def _on_gpu(self) -> _Launch:
+        limits, length, lines = self._limits, self._axis.length, self._lines
         unroll = 2 if self._operation.is_heavy or self._total.itemsize > 16 else 8
-        if not can_unroll(stream, self._fold):
+        if not can_unroll(limits, self._fold):
             unroll = 1
         group = min(
-            stream.group, floor_power_of_two(stream.local_bytes // 2 // self._total.itemsize)
+            limits.group, floor_power_of_two(limits.local_bytes // 2 // self._total.itemsize)
         )
         lanes = self._lanes(group)
         step = lanes * unroll
-        wanted = _GROUPS_PER_UNIT * stream.compute_units
+        wanted = _GROUPS_PER_UNIT * limits.compute_units
         parts = ceil_divide(wanted, ceil_divide(lines, group // lanes))
         steps = min(max(ceil_divide(length, parts * step), _LEAST_STEPS), _MOST_STEPS)
         outer, inner = self._split(steps * step)
-        walk = self._walk(outer, inner)
-        group = walk.build("reduce", group, UNROLL=unroll)
-        lanes = min(lanes, group)
+        indexer = self._indexer(outer, inner)
+        kernel = indexer.kernel(template(__file__, "reduce"), group, UNROLL=unroll)
         spacing = 1 if self._is_along else group // lanes
         groups = ceil_divide(lines, group // lanes)
         bits = (lanes.bit_length() - 1, spacing.bit_length() - 1)
-        return walk.launch(groups * inner[1].length, lines, length, steps * step, groups, *bits)
+        arguments = (*indexer.arguments, lines, length, steps * step, groups, *bits)
+        return kernel, groups * inner[1].length, arguments
 
     def _lanes(self, group: int) -> int:
         """How many work items of a group share a line."""

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from functools import cache
+import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from clwrap.array._codegen.loop import macros_for
-from clwrap.array._codegen.operation import Fold, Operation, Parameter
-from clwrap.array._codegen.operation_source import kernel_text, with_defines
+from clwrap.array._codegen.loop import Loop, macros_for
+from clwrap.array._codegen.operation import Fold, Operation, Variable
+from clwrap.array._codegen.template import template, with_defines
 from clwrap.array._core.dtypes import BOOL, INT32, INT64, DType, Record, c_name, real_part
-from clwrap.array._core.stream import ceil_divide
-from clwrap.array._functions.elementwise import TABLE
+from clwrap.array._core.integers import ceil_divide
 
 Fields = tuple[tuple[str, DType], ...]
-
-_MOST_NARROW_FACTORS = 2**27  # each moves an exponent by a few steps
 
 
 class Total(NamedTuple):
@@ -26,6 +24,10 @@ class Total(NamedTuple):
     library: tuple[str, ...]
     result: str = "clwrap_total"
     """The expression for the result's element."""
+
+
+FloatTotals = Callable[[DType, bool, bool], Total]
+"""A way to accumulate a dtype, given whether it is for a scan, and for very many elements."""
 
 
 def struct_of(name: str, fields: Fields) -> Record:
@@ -38,23 +40,23 @@ def struct_of(name: str, fields: Fields) -> Record:
     return Record(name, nbytes, f"typedef struct {{ {members} }} {name};")
 
 
-def identity_of(function: str, dtype: DType) -> str:
-    """OpenCL C for the value that an elementwise function changes nothing with."""
+def literal(value: float, dtype: DType) -> str:
+    """A whole number in OpenCL C. An infinity stands for the dtype's least or greatest value."""
     name = c_name(dtype)
-    if function in ("add", "multiply"):
-        value = 1 if function == "multiply" else 0
-        return f"({name})({value}, 0)" if dtype.kind == "c" else f"({name})({value})"
     if dtype.kind in "fc":
-        return f"({name})(-INFINITY)" if function == "maximum" else f"({name})(INFINITY)"
+        if math.isfinite(value):
+            return f"({name})({int(value)}, 0)" if dtype.kind == "c" else f"({name})({int(value)})"
+        return f"({name})(-INFINITY)" if value < 0 else f"({name})(INFINITY)"
     low, high = (0, 1) if dtype == BOOL else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    return f"({name}){(low if function == 'maximum' else high) % 2**64}UL"
+    if math.isinf(value):
+        value = low if value < 0 else high
+    return f"({name}){int(bool(value) if dtype == BOOL else value) % 2**64}UL"
 
 
-def fold_of(function: str, dtype: DType, value: str = "x") -> tuple[Fold, tuple[str, ...]]:
-    """How an elementwise function accumulates a value, and the definitions that it needs."""
-    formula = TABLE[function].formula(dtype)
-    fold = Fold(dtype, value, f"{formula.function}(a, b)", identity_of(function, dtype))
-    return fold, formula.library
+def plain_total(work: Loop, neutral: float, value: str = "x") -> Total:
+    """A value, accumulated by a loop in its own dtype."""
+    fold = Fold(work.output, value, f"{work.function}(a, b)", literal(neutral, work.output))
+    return Total(fold, work.library)
 
 
 def float_sum(dtype: DType) -> Total:
@@ -64,7 +66,7 @@ def float_sum(dtype: DType) -> Total:
     macros = {**macros_for(dtype), "Sum": record.name, "Real": c_name(real_part(dtype))}
     term, plus = f"clwrap_term_of_{dtype}(x)", f"clwrap_plus_of_{dtype}(a, b)"
     fold = Fold(record, term, plus, f"({record.name}){{0}}", fields=fields)
-    library = (with_defines(kernel_text("sum"), macros),)
+    library = (with_defines(template(__file__, "sum"), macros),)
     return Total(fold, library, f"clwrap_sum_of_{dtype}(clwrap_total)")
 
 
@@ -74,7 +76,7 @@ def _real_product(dtype: DType, exponent: DType) -> Total:
     factor, times = f"clwrap_scaled_of_{dtype}(x)", f"clwrap_scaled_times_of_{dtype}(a, b)"
     fold = Fold(record, factor, times, f"({record.name}){{1, 0}}", fields=fields)
     macros = {**macros_for(dtype), "Scaled": record.name, "Exponent": c_name(exponent)}
-    library = (with_defines(kernel_text("product"), macros),)
+    library = (with_defines(template(__file__, "product"), macros),)
     return Total(fold, library, f"clwrap_scaled_value_of_{dtype}(clwrap_total)")
 
 
@@ -93,46 +95,26 @@ def _complex_product(dtype: DType, exponent: DType) -> Total:
         "Product": record.name,
         "Complex": c_name(dtype),
     }
-    text = with_defines(kernel_text("product") + kernel_text("complex_product"), macros)
+    text = with_defines(
+        template(__file__, "product") + template(__file__, "complex_product"), macros
+    )
     return Total(fold, (scaled.declaration, text), f"clwrap_complex_value_of_{real}(clwrap_total)")
 
 
-def _operation(name: str, dtype: DType, total: Total) -> Operation:
-    parameters = (Parameter("x", dtype), Parameter("out", dtype, "out"))
-    code = f"out = {total.result};"
-    return Operation(f"{name}_{dtype}", parameters, code, total.fold, total.library)
-
-
-@cache
-def folding(name: str, function: str, dtype: DType) -> Operation:
-    """The operation that accumulates a dtype by an elementwise function."""
-    return _operation(name, dtype, Total(*fold_of(function, dtype)))
-
-
-@cache
-def summing(dtype: DType) -> Operation:
-    if dtype.kind not in "fc":
-        return folding("sum", "add", dtype)
-    return _operation("sum", dtype, float_sum(dtype))
-
-
-@cache
-def running_summing(dtype: DType) -> Operation:
-    if dtype.kind not in "fc":
-        return folding("cumulative_sum", "add", dtype)
+def sum_of_floats(dtype: DType, is_running: bool, is_long: bool) -> Total:
+    if not is_running:
+        return float_sum(dtype)
     # A scan nests a bare sum of floats. An identity of 0.0 would change a first -0.0.
-    fold = Fold(dtype, "x", "a + b", f"-{identity_of('add', dtype)}")
-    return _operation("cumulative_sum", dtype, Total(fold, ()))
+    return Total(Fold(dtype, "x", "a + b", f"-{literal(0, dtype)}"), ())
 
 
-def multiplying(name: str, dtype: DType, count: int) -> Operation:
-    """For products of up to `count` elements. Those of floats leave the range only at the end."""
-    if dtype.kind not in "fc":
-        return folding(name, "multiply", dtype)
-    return _multiplying_floats(name, dtype, INT32 if count < _MOST_NARROW_FACTORS else INT64)
-
-
-@cache
-def _multiplying_floats(name: str, dtype: DType, exponent: DType) -> Operation:
+def product_of_floats(dtype: DType, is_running: bool, is_long: bool) -> Total:
+    """A product that leaves the range of its dtype only at the end."""
     product = _complex_product if dtype.kind == "c" else _real_product
-    return _operation(name, dtype, product(dtype, exponent))
+    return product(dtype, INT64 if is_long else INT32)
+
+
+def folding(name: str, dtype: DType, total: Total) -> Operation:
+    variables = (Variable("x", dtype), Variable("out", dtype, "out"))
+    code = f"out = {total.result};"
+    return Operation(f"{name}_{dtype}", variables, code, total.fold, total.library)

@@ -1,6 +1,6 @@
 // A group scans one part of one line, a tile at a time. It loads and stores with neighbouring work
 // items on neighbouring elements. In between, each scans a run of RUN elements in local memory.
-// RUN is odd, so that the runs start in different banks. scan.py explains the trees and NESTED.
+// RUN is odd, so that the runs start in different banks. planner.py explains the trees and NESTED.
 #define TILE (GROUP * RUN)
 #define STEP(k) (first + (k) * GROUP + item)
 // Past the end, a work item loads its first element again. A branch would make each load wait.
@@ -36,7 +36,7 @@ static void clwrap_prepend(Total earlier, Total *run, Total *before) {
 }
 
 KERNEL(PARAMETERS, index_t lines, index_t length, index_t chunk, index_t parts,
-       global uchar *tree_bytes, int totals_only) {
+       global uchar *tree_bytes, long tree_offset, int totals_only) {
     local Total tile[TILE], item_tree[GROUP], earlier_parts[PART_BITS];
     int item = get_local_id(0);
     index_t group = get_group_id(0), line = group / parts, part = group - line * parts;

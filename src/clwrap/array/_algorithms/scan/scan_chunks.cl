@@ -1,7 +1,7 @@
 // A work item scans one part of one line, RUN elements at a time. This suits CPUs, and on a GPU
-// lines that lie across memory. scan.py explains the tree and NESTED.
+// lines that lie across memory. planner.py explains the tree and NESTED.
 KERNEL(PARAMETERS, index_t lines, index_t length, index_t chunk, index_t parts,
-       global uchar *tree_bytes, int totals_only) {
+       global uchar *tree_bytes, long tree_offset, int totals_only) {
     index_t item = (index_t)get_group_id(0) * GROUP + (index_t)get_local_id(0);
     if (item >= lines * parts) return;
     global Total *tree = (global Total *)tree_bytes;

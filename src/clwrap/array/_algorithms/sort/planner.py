@@ -11,10 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clwrap.array._core.array import Array, new_array
-from clwrap.array._core.dtypes import INT64, UINT32, UINT64, DType, c_name, unsigned
-from clwrap.array._core.stream import Layout, ceil_divide, ceil_power_of_two, floor_power_of_two
-from clwrap.array._planning.plan import Code, Limits, Plan, Step, code_from, run_plan
+from clwrap.array._codegen.template import KernelSource, kernel_source, template
+from clwrap.array._core.dtypes import UINT32, UINT64, DType, c_name, unsigned
+from clwrap.array._core.integers import ceil_divide, ceil_power_of_two, floor_power_of_two
+from clwrap.array._core.layout import Layout
+from clwrap.array._core.limits import Limits
+from clwrap.array._planning.plan import Launch, Plan, Scratch
 
 _DIGITS = 256
 _LONGEST_NETWORK = 2048
@@ -50,18 +52,10 @@ class _TotalsArguments(NamedTuple):
     lanes: int
 
 
-def run_sort(x: Array, *, descending: bool, as_indices: bool) -> Array:
-    """Sort the rows of a contiguous matrix of real numbers. If `as_indices`, give the indices."""
-    stream = x._layout.stream
-    out = new_array(stream.layout(INT64 if as_indices else x.dtype, x.shape))
-    run_plan(stream, plan_sort, (x._layout, descending, as_indices), (x, out))
-    return out
-
-
 def plan_sort(limits: Limits, x: Layout, descending: bool, as_indices: bool) -> Plan:
     """The operands are x and the result."""
     if not x.size:
-        return Plan([])
+        return Plan(2)
     lines, length = x.shape
     flip = (1 << 8 * x.dtype.itemsize) - 1 if descending else 0
     slot_bytes = x.dtype.itemsize + 2  # a key and its column
@@ -72,7 +66,7 @@ def plan_sort(limits: Limits, x: Layout, descending: bool, as_indices: bool) -> 
     code = _code(["sort_network"], x.dtype, group, AS_INDICES=as_indices, TILE=tile)
     width = ceil_power_of_two(length)
     arguments = _NetworkArguments(flip, lines, length, width_bits=width.bit_length() - 1)
-    return Plan([Step(code, ceil_divide(lines, tile // width), (_SOURCE, _OUT), arguments)])
+    return Plan(2, [Launch(code, ceil_divide(lines, tile // width), (_SOURCE, _OUT), arguments)])
 
 
 def _plan_radix_sort(limits: Limits, x: Layout, flip: int, as_indices: bool) -> Plan:
@@ -92,7 +86,7 @@ def _plan_radix_sort(limits: Limits, x: Layout, flip: int, as_indices: bool) -> 
     tiles_per_part = 1 if limits.is_cpu else ceil_divide(tiles, wanted_parts)
     parts = ceil_divide(tiles, tiles_per_part)
 
-    steps = []
+    launches = []
     passes = dtype.itemsize
     keys = indices = _SOURCE  # which also stands in for memory that a pass does not read
     for index in range(passes):
@@ -101,11 +95,11 @@ def _plan_radix_sort(limits: Limits, x: Layout, flip: int, as_indices: bool) -> 
         is_last = index == passes - 1
         new_keys = _EVEN_KEYS + index % 2 if as_indices and not is_last else target
         arguments = _PassArguments(flip, 8 * index, length, parts, tiles, tiles_per_part)
-        steps.append(Step(count, lines * parts, (keys, _COUNTS, _TILE_COUNTS), arguments))
+        launches.append(Launch(count, lines * parts, (keys, _COUNTS, _TILE_COUNTS), arguments))
         if parts > 1:
-            steps.append(_running_totals(limits, counter, lines, parts))
+            launches.append(_running_totals(limits, counter, lines, parts))
         operands = (keys, indices, _COUNTS, _TILE_COUNTS, new_keys, target)
-        steps.append(Step(move, lines * tiles, operands, arguments))
+        launches.append(Launch(move, lines * tiles, operands, arguments))
         keys, indices = new_keys, target
 
     counted_tiles = lines * tiles if tiles_per_part > 1 else 1
@@ -117,7 +111,7 @@ def _plan_radix_sort(limits: Limits, x: Layout, flip: int, as_indices: bool) -> 
         scratch_bytes.append(x.size * (counter if as_indices else dtype).itemsize)
     if as_indices:
         scratch_bytes += [x.size * dtype.itemsize] * min(passes - 1, 2)
-    return Plan(steps, scratch_bytes)
+    return Plan(2, launches, map(Scratch, scratch_bytes))
 
 
 def _tile_shape(limits: Limits, length: int, slot_bytes: int, counter: DType) -> tuple[int, int]:
@@ -133,14 +127,18 @@ def _tile_shape(limits: Limits, length: int, slot_bytes: int, counter: DType) ->
     return group, min(fitting_rounds - fitting_rounds % 4, wanted_rounds)
 
 
-def _running_totals(limits: Limits, counter: DType, lines: int, parts: int) -> Step:
+def _running_totals(limits: Limits, counter: DType, lines: int, parts: int) -> Launch:
     group = min(limits.group, _DIGITS)
-    code = code_from("sort_totals", ["sort_totals"], group, {"Count": c_name(counter)})
+    code = kernel_source(
+        "sort_totals", template(__file__, "sort_totals"), group, {"Count": c_name(counter)}
+    )
     lanes = min(ceil_power_of_two(ceil_divide(parts, _PARTS_PER_LANE)), group)
-    return Step(code, lines * _DIGITS * lanes // group, (_COUNTS,), _TotalsArguments(parts, lanes))
+    return Launch(
+        code, lines * _DIGITS * lanes // group, (_COUNTS,), _TotalsArguments(parts, lanes)
+    )
 
 
-def _code(templates: list[str], dtype: DType, group: int, **defines: object) -> Code:
+def _code(templates: list[str], dtype: DType, group: int, **defines: object) -> KernelSource:
     bits = unsigned(dtype)
     infinity = int(np.array(np.inf, dtype).view(bits)) if dtype.kind == "f" else 0
     defines |= {
@@ -148,4 +146,5 @@ def _code(templates: list[str], dtype: DType, group: int, **defines: object) -> 
         "KIND": f"'{dtype.kind}'",
         "INFINITY_BITS": f"(Bits){infinity}UL",
     }
-    return code_from(f"{templates[-1]}_{dtype}", ["sort_keys", *templates], group, defines)
+    text = "".join(template(__file__, each) for each in ("sort_keys", *templates))
+    return kernel_source(f"{templates[-1]}_{dtype}", text, group, defines)

@@ -1,0 +1,1 @@
+"""Copies of many arrays into one."""

@@ -1,0 +1,39 @@
+"""Running a sort."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clwrap.array._algorithms.sort.planner import plan_sort
+from clwrap.array._core.array import Array, new_array
+from clwrap.array._core.dtypes import INT64
+from clwrap.array._dispatch.host_routines import run_on_host, suits_host
+from clwrap.array._planning.executable import prepare
+
+_LEAST_FOR_HOST = 1 << 17
+
+
+def sort_rows(x: Array, *, descending: bool, as_indices: bool) -> Array:
+    """Sort the rows of a contiguous matrix of real numbers. If `as_indices`, give the indices."""
+    stream = x._layout.stream
+    out = new_array(stream.layout(INT64 if as_indices else x.dtype, x.shape))
+    # NumPy has vector instructions for these, but its stable sorts are slower than a radix sort.
+    is_quicker_on_host = x.itemsize >= 4 and x.size >= _LEAST_FOR_HOST and not as_indices
+    if is_quicker_on_host and not descending and suits_host(x):
+        run_on_host(f"numpy_sort_{x.dtype}", _sort_stably, out, x)
+    else:
+        stream.plans(prepare, plan_sort, x._layout, descending, as_indices).run((x, out))
+    return out
+
+
+def _sort_stably(out: NDArray[Any], x: NDArray[Any]) -> None:
+    out[...] = x
+    out.sort()
+    if x.dtype.kind == "f":  # equal elements differ only in the signs of zeros and in NaNs' bits
+        if np.isnan(out[:, -1]).any():
+            out[np.isnan(out)] = x[np.isnan(x)]
+        if (is_zero := x == 0).any():
+            out[out == 0] = x[is_zero]

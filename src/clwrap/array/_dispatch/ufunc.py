@@ -1,0 +1,297 @@
+"""The public face of an elementwise function. All that it offers derives from one declaration."""
+
+from __future__ import annotations
+
+import inspect
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from clwrap.array._algorithms.reduce.totals import FloatTotals, folding, literal, plain_total
+from clwrap.array._codegen.loop import Loop
+from clwrap.array._codegen.operation import Operation
+from clwrap.array._core.array import Array, Axes, Operand, expect_array, new_array
+from clwrap.array._core.dtypes import BOOL, DType, accumulated_type
+from clwrap.array._core.shapes import axis_index, axis_indices, broadcast_strides
+from clwrap.array._dispatch import sequences
+from clwrap.array._dispatch.assignment import assign, assign_where, deliver, write
+from clwrap.array._dispatch.folds import reduce, scan
+from clwrap.array._dispatch.function import Function, converted, filled, typed
+from clwrap.array._dispatch.loops import Loops
+from clwrap.array._dispatch.promotion import check_keeps_imaginary_part, check_same_kind
+from clwrap.array._dispatch.reshaping import reshaped
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+_LEAST_LONG = 2**27  # from this many factors on, a product's exponent needs 64 bits
+
+
+class ufunc:
+    """An elementwise function, as NumPy has them. Its arguments broadcast, and can be numbers.
+
+    A call returns a new array, or a scalar if that has no axes, and waits for nothing. It takes:
+
+    - `out`: an array to write the result to, and return.
+    - `where`: a mask. Elsewhere `out` keeps its elements, and a new result has zeros.
+    - `dtype`: the dtype to compute in.
+    """
+
+    __module__ = "clwrap.array"
+
+    nin: int
+    """The number of operands."""
+    nout = 1
+    """The number of results."""
+    identity: Any
+    """What `reduce` gives for no elements, or None if that raises."""
+
+    def __init__(
+        self,
+        function: Function,
+        doc: str,
+        *,
+        neutral: float | None = None,
+        needs_elements: bool = False,
+        float_totals: FloatTotals | None = None,
+    ) -> None:
+        if not isinstance(function, Function):
+            raise TypeError("ufuncs are not constructed: write an ElementwiseKernel")
+        self._function, self._neutral, self._float_totals = function, neutral, float_totals
+        self._folding = cache(self._new_folding)
+        self.__name__ = self.__qualname__ = function.name
+        self.__doc__, self.nin = doc, function.arity
+        self.identity = None if needs_elements else neutral
+
+    def __repr__(self) -> str:
+        return f"<ufunc {self.__name__!r}>"
+
+    def __reduce__(self) -> str:
+        return self.__name__
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        names = ["x"] if self.nin == 1 else [f"x{k + 1}" for k in range(self.nin)]
+        _, _, *keywords = inspect.signature(ufunc.__call__).parameters.values()
+        operands = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_ONLY) for name in names]
+        return inspect.Signature([*operands, *keywords])
+
+    def __call__(
+        self,
+        *operands: Operand,
+        out: Array | tuple[Array] | None = None,
+        where: Array | bool = True,
+        dtype: DTypeLike | None = None,
+    ) -> Array:
+        if out is None and where is True and dtype is None and len(operands) == self.nin:
+            function = self._function
+            return function.run_binary(*operands) if self.nin == 2 else function.run(*operands)
+        if len(operands) == self.nin + 1 and out is None:
+            operands, out = operands[:-1], operands[-1]  # type: ignore[assignment]
+        if len(operands) != self.nin:
+            raise TypeError(f"{self.__name__} takes {self.nin} operands, got {len(operands)}")
+        if dtype is not None:
+            operands = self._in_dtype(operands, dtype)
+        target = _only(out)
+        if target is None and where is True:
+            return self._function.run(*operands)
+        return self._into(operands, target, where)
+
+    def _in_dtype(self, operands: tuple[Any, ...], given: DTypeLike) -> tuple[Any, ...]:
+        call, _ = self._function.prepare(operands)
+        dtype = call.layout.stream.dtype(given)
+        if call.loop.output == BOOL == dtype:  # as of a comparison, whose operands stay as they are
+            return operands
+        cast = []
+        for each in operands:
+            if isinstance(each, Array):
+                check_same_kind(each.dtype, dtype, f"an operand of {self.__name__}")
+            cast.append(converted(each, dtype) if isinstance(each, Array) else each)
+        if self._function.prepare(cast)[0].loop.output != dtype:
+            raise TypeError(f"{self.__name__} of these operands cannot give {dtype}")
+        return tuple(cast)
+
+    def _into(self, operands: tuple[Any, ...], target: Array | None, where: Array | bool) -> Array:
+        if target is not None and not any(isinstance(each, Array) for each in operands):
+            first = target._layout.stream.layout(target.dtype, ())
+            operands = (filled(first, operands[0]), *operands[1:])
+        call, inputs = self._function.prepare(operands)
+        if target is None:
+            target = filled(call.layout, 0)
+        broadcast_strides(call.layout, target.shape)
+        check_same_kind(call.layout.dtype, target.dtype)
+        if where is True:
+            write(call.loop, inputs, target)
+        elif where is not False:
+            if expect_array(where, "where=").dtype != BOOL:
+                raise TypeError(f"where= takes a mask of bools, got {where.dtype}")
+            assign_where(target, where, self._function.defer(*operands))
+        return target
+
+    def _loop(self, dtype: DType) -> Loop:
+        assert isinstance(self._function, Loops)
+        return self._function.of(dtype)
+
+    def _new_folding(self, name: str, dtype: DType, is_running: bool, is_long: bool) -> Operation:
+        assert self._neutral is not None
+        if self._float_totals is not None and dtype.kind in "fc":
+            return folding(name, dtype, self._float_totals(dtype, is_running, is_long))
+        return folding(name, dtype, plain_total(self._loop(dtype), self._neutral))
+
+    def _total_type(self, x: Array, name: str, dtype: DTypeLike | None) -> DType:
+        """What the elements accumulate in."""
+        layout = expect_array(x, name)._layout
+        if self.nin != 2:
+            raise ValueError(f"{name} needs a function of two operands, which {self!r} is not")
+        if dtype is not None:
+            dtype = layout.stream.dtype(dtype)
+            check_keeps_imaginary_part(layout.dtype, dtype)
+            return dtype
+        if self._float_totals is not None:  # sums and products of narrow integers would overflow
+            return accumulated_type(layout.dtype)
+        return self._function.prepare((x, x))[0].loop.output
+
+    def _reduce(self, name: str, x: Array, axis: Axes, dtype: DType, keepdims: bool) -> Array:
+        layout = x._layout
+        if self.identity is None and not layout.size:
+            check_not_empty(x, name, axis)
+        operation = self._folding(name, dtype, False, layout.size >= _LEAST_LONG)
+        return reduce(layout.stream, operation, layout.shape, [x], axis, keepdims)
+
+    def _scan(self, name: str, x: Array, axis: int, out: Array) -> None:
+        operation = self._folding(name, out.dtype, True, x.size >= _LEAST_LONG)
+        scan(x._layout.stream, operation, x.shape, [x, out], axis)
+
+    def reduce(
+        self,
+        array: Array,
+        axis: Axes = 0,
+        dtype: DTypeLike | None = None,
+        out: Array | tuple[Array] | None = None,
+        keepdims: bool = False,
+        initial: Operand | None = None,
+        where: Array | bool = True,
+    ) -> Array:
+        """Combine the elements along some axes, or with None along all.
+
+        `initial` comes before them, and a mask `where` leaves some out. A function that cannot be
+        regrouped, such as `subtract`, takes one axis, and goes through it in order.
+        """
+        name = f"{self.__name__}_reduce"
+        return deliver(
+            self._reduce_fully(name, array, axis, dtype, keepdims, initial, where), _only(out)
+        )
+
+    def _reduce_fully(
+        self,
+        name: str,
+        x: Array,
+        axis: Axes,
+        dtype: DTypeLike | None,
+        keepdims: bool,
+        initial: Operand | None,
+        where: Array | bool,
+    ) -> Array:
+        total_type = self._total_type(x, name, dtype)
+        if not x.ndim and axis in (0, -1):
+            axis = None
+        if self._neutral is None:
+            if where is not True:
+                raise TypeError(f"{self!r} cannot be regrouped, so it takes no where=")
+            return sequences.reduce(self._function, x, axis, total_type, keepdims, initial)
+        if where is not True:
+            if self.identity is None and initial is None:
+                raise ValueError(f"{name} has no value for no elements, so where= needs initial=")
+            x = self._masked(x, where, total_type)
+        if initial is None:
+            return self._reduce(name, x, axis, total_type, keepdims)
+        operation = self._folding(name, total_type, False, x.size >= _LEAST_LONG)
+        total = reduce(x._layout.stream, operation, x.shape, [x], axis, keepdims)
+        first = new_array(x._layout.stream.layout(total_type, ()))
+        assign(first, initial)
+        return self._function.run(first, total)
+
+    def _masked(self, x: Array, mask: Array | bool, dtype: DType) -> Array:
+        """The elements, with the neutral one in the place of those that a mask leaves out."""
+        assert self._neutral is not None
+        if isinstance(mask, Array):
+            broadcast_strides(mask._layout, x.shape)
+        neutral = literal(self._neutral, dtype)
+        return typed("masked", f"a ? b : {neutral}", (BOOL, dtype), dtype).defer(mask, x)
+
+    def accumulate(
+        self,
+        array: Array,
+        axis: int = 0,
+        dtype: DTypeLike | None = None,
+        out: Array | tuple[Array] | None = None,
+    ) -> Array:
+        """The results of `reduce` so far, for each position along an axis."""
+        name = f"{self.__name__}_accumulate"
+        total_type, axis = self._total_type(array, name, dtype), axis_index(axis, array.ndim)
+        if self._neutral is None:
+            result = sequences.accumulate(self._function, array, axis, total_type)
+        else:
+            result = new_array(array._layout.stream.layout(total_type, array.shape))
+            self._scan(name, array, axis, result)
+        return deliver(result, _only(out))
+
+    def outer(self, a: Operand, b: Operand, /, **keywords: Any) -> Array:
+        """The function of every element of a with every element of b, with the axes of both."""
+        if isinstance(a, Array) and isinstance(b, Array):
+            a = reshaped(a, a.shape + (1,) * b.ndim)
+        return self(a, b, **keywords)
+
+    def at(self, a: Array, indices: object, b: Operand | None = None, /) -> None:
+        """Update `a[indices]` in place, in order, as often as each element is selected."""
+        if (b is None) != (self.nin == 1):
+            raise ValueError(f"{self.__name__}.at takes {self.nin - 1} operands after the indices")
+        sequences.update_at(self._function, expect_array(a, "at"), indices, b)
+
+
+def declare(
+    name: str,
+    arity: int,
+    doc: str,
+    *,
+    neutral: float | None = None,
+    needs_elements: bool = False,
+    float_totals: FloatTotals | None = None,
+    **loops: Any,
+) -> ufunc:
+    """A ufunc of `Loops(name, arity, **loops)`.
+
+    Args:
+        name: Its name.
+        arity: The number of its operands.
+        doc: Its docstring.
+        neutral: The element that changes nothing, if the function can be regrouped. It then reduces
+            in parallel. An infinity stands for a dtype's least or greatest value.
+        needs_elements: The neutral element is no result for an empty reduction.
+        float_totals: How floats accumulate, if the plain way could overflow.
+        **loops: Its code for each kind of dtype, and the other keywords of `Loops`.
+    """
+    function = Loops(name, arity, **loops)
+    return ufunc(
+        function, doc, neutral=neutral, needs_elements=needs_elements, float_totals=float_totals
+    )
+
+
+def names_in(namespace: dict[str, Any], module: str = "clwrap.array") -> list[str]:
+    """The names of the ufuncs in a module. Pickles will look for them in the public `module`."""
+    found = {name: value for name, value in namespace.items() if isinstance(value, ufunc)}
+    for each in found.values():
+        each.__module__ = module
+    return sorted(found)
+
+
+def _only(out: Array | tuple[Array | None] | None) -> Array | None:
+    if isinstance(out, tuple):
+        if len(out) != 1:
+            raise ValueError(f"out= takes one array, got a tuple of {len(out)}")
+        (out,) = out
+    return None if out is None else expect_array(out, "out=")
+
+
+def check_not_empty(x: Array, name: str, axis: Axes) -> None:
+    if 0 in [x.shape[i] for i in axis_indices(axis, expect_array(x, name).ndim)]:
+        raise ValueError(f"{name} of no elements has no value: shape {x.shape}, axis {axis}")

@@ -1,0 +1,16 @@
+"""The array's methods and protocols, by family. Importing this gives them to `Array`."""
+
+from clwrap._memory.kernel_argument import QueueMemory
+from clwrap.array._core import array
+from clwrap.array._ndarray.container import Container
+from clwrap.array._ndarray.conversions import Conversions
+from clwrap.array._ndarray.methods import Methods
+from clwrap.array._ndarray.operators import Operators
+from clwrap.array._ndarray.protocols import Protocols
+
+
+class Families(Container, Conversions, Methods, Operators, Protocols, QueueMemory):
+    __slots__ = ()
+
+
+array.Array.__bases__ = (Families,)

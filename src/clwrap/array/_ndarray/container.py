@@ -1,0 +1,27 @@
+"""An array as a sequence of its rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from clwrap.array._core.array import Array, Operand
+from clwrap.array._dispatch import indexing
+from clwrap.array._functions import elementwise, reductions
+
+
+class Container:
+    __slots__ = ()
+
+    __getitem__ = indexing.get_items
+    __setitem__ = indexing.set_items
+
+    def __len__(self: Array) -> int:
+        if not self._layout.shape:
+            raise TypeError("a 0-d array has no length")
+        return self._layout.shape[0]
+
+    def __iter__(self: Array) -> Iterator[Array]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __contains__(self: Array, value: Operand) -> bool:
+        return bool(reductions.any(elementwise.equal(self, value)))

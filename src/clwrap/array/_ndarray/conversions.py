@@ -1,0 +1,93 @@
+"""An array as NumPy's, as Python's numbers and as text. These wait for the queue."""
+
+from __future__ import annotations
+
+import math
+import operator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from clwrap.array._core.array import Array
+from clwrap.array._dispatch.downloads import read
+from clwrap.array._functions.creation import asarray
+from clwrap.array._ndarray.printing import show
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+def _number(x: Array) -> Any:
+    if x._layout.shape:
+        raise TypeError(f"only a 0-d array is a number, got shape {x.shape}")
+    return read(x).item()
+
+
+class Conversions:
+    __slots__ = ()
+
+    def read(self: Array) -> NDArray[Any]:
+        """Wait for the queue, and copy the elements into a new NumPy array."""
+        return read(self)
+
+    def item(self: Array) -> Any:
+        """The only element, as a Python number."""
+        if self.size != 1:
+            raise ValueError(f"item needs an array of one element, got shape {self.shape}")
+        return read(self).item()
+
+    def tolist(self: Array) -> Any:
+        """The elements as nested lists of Python numbers."""
+        return read(self).tolist()
+
+    def __bool__(self: Array, /) -> bool:
+        if self.size != 1:
+            raise ValueError(
+                f"an array of shape {self.shape} is neither true nor false: use xp.any or xp.all"
+            )
+        return bool(read(self).item())
+
+    def __int__(self: Array, /) -> int:
+        return int(_number(self))
+
+    def __float__(self: Array, /) -> float:
+        return float(_number(self))
+
+    def __complex__(self: Array, /) -> complex:
+        return complex(_number(self))
+
+    def __index__(self: Array, /) -> int:
+        if self.dtype.kind not in "iu":
+            raise TypeError(f"only an integer array can be an index, got {self.dtype}")
+        return operator.index(_number(self))
+
+    def __round__(self: Array, ndigits: int | None = None, /) -> Any:
+        if ndigits is None:
+            return round(_number(self))
+        rounded = np.round(self.dtype.type(_number(self)), ndigits)
+        return asarray(rounded, device=self.device)[()]
+
+    def __trunc__(self: Array, /) -> int:
+        return int(_number(self))
+
+    def __floor__(self: Array, /) -> int:
+        number: float = _number(self)
+        return math.floor(number)
+
+    def __ceil__(self: Array, /) -> int:
+        number: float = _number(self)
+        return math.ceil(number)
+
+    def __hash__(self: Array, /) -> int:
+        if not self._layout.is_scalar:
+            raise TypeError(f"{self._label()} is unhashable, since it can change")
+        return hash(_number(self))
+
+    def __repr__(self: Array) -> str:
+        return show(self, in_full=True)
+
+    def __str__(self: Array) -> str:
+        return show(self, in_full=False)
+
+    def __format__(self: Array, specification: str) -> str:
+        return format(_number(self), specification) if specification else str(self)

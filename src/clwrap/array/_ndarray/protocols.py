@@ -1,0 +1,81 @@
+"""What other libraries, and clwrap's own kernels, ask of an array."""
+
+from __future__ import annotations
+
+import sys
+from types import ModuleType
+from typing import Any, NoReturn
+
+import numpy as np
+
+from clwrap._memory.base import SHAPE_QUERIES
+from clwrap._memory.linear import LinearMemory
+from clwrap._queue.event import Event
+from clwrap.array._core.array import Array
+from clwrap.array._dispatch import sharing
+from clwrap.array._dispatch.downloads import read
+
+API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+_DLPACK_CPU, _DLPACK_OPENCL = (1, 0), (4, 0)
+
+
+class Protocols:
+    __slots__ = ()
+
+    # NumPy then leaves `ndarray + x` to `__radd__`, which refuses it.
+    __array_ufunc__ = None
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        if api_version not in (None, *API_VERSIONS):
+            raise ValueError(f"api_version must be one of {API_VERSIONS}, got {api_version!r}")
+        return sys.modules["clwrap.array"]
+
+    def __dlpack__(
+        self: Array,
+        /,
+        *,
+        stream: object = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        if tuple(dl_device or ()) != _DLPACK_CPU or copy is False or stream is not None:
+            raise BufferError(
+                "an array can be exported only as a copy on the CPU: "
+                'use np.from_dlpack(x, device="cpu"), or x.read()'
+            )
+        data = read(self)
+        if max_version is None or np.lib.NumpyVersion(np.__version__) < "2.1.0":
+            return data.__dlpack__()
+        # NumPy marks the result as a copy only if it makes one itself.
+        return data.__dlpack__(max_version=max_version, copy=True)
+
+    def __dlpack_device__(self, /) -> tuple[int, int]:
+        return _DLPACK_OPENCL
+
+    def __array__(self: Array, dtype: object = None, copy: object = None) -> NoReturn:
+        raise TypeError(f"{self._label()} is in device memory: x.read() copies it to NumPy")
+
+    def __array_function__(
+        self: Array, function: Any, types: object, args: Any, kwargs: Any
+    ) -> Any:
+        if function in SHAPE_QUERIES:
+            return function.__wrapped__(*args, **kwargs)
+        self.__array__()  # NumPy's own code might catch the refusal, and answer False
+
+    def __copy__(self: Array) -> Array:
+        return self.copy()
+
+    def __deepcopy__(self: Array, memo: object) -> Array:
+        return self.copy()
+
+    def __reduce__(self: Array) -> NoReturn:
+        raise TypeError(f"{self._label()} cannot be pickled: pickle x.read() instead")
+
+    _argument: Any = property(sharing.argument_of)
+
+    def _as_memory(self: Array, written: bool) -> LinearMemory:
+        return sharing.memory_of(self, written)
+
+    def _written_by(self: Array, event: Event) -> None:
+        self._values[0]._written_by(event)

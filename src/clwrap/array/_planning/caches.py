@@ -1,0 +1,72 @@
+"""What a context keeps for its plans: kernels, and tables. Each stream keeps its own plans."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+from clwrap._device.context import Context
+from clwrap._device.device import Device
+from clwrap._kernel.kernel import Kernel
+from clwrap._memory.buffer import Buffer
+from clwrap._program.program import Program
+from clwrap.array._codegen.corrections import prelude_for
+from clwrap.array._codegen.template import KernelSource
+from clwrap.array._planning.plan import Table
+from clwrap.enums import FloatConfig
+
+_MOST_KERNELS = 2048
+_MOST_TABLE_BYTES = 64 << 20
+_LEAST_BUFFER_BYTES = 16 << 10  # what a table counts for, so that tiny ones are limited too
+
+
+class Built(NamedTuple):
+    kernel: Kernel
+    fits: bool
+    """Whether the device can run it in groups of the size that it needs."""
+
+
+def kernel_for(context: Context, device: Device, source: KernelSource) -> Built:
+    return context._helper(_kernel_cache)(device, source)
+
+
+def _kernel_cache(context: Context) -> Callable[[Device, KernelSource], Built]:
+    return lru_cache(_MOST_KERNELS)(partial(_build, context))
+
+
+def _build(context: Context, device: Device, source: KernelSource) -> Built:
+    exact = FloatConfig.CORRECTLY_ROUNDED_DIVIDE_SQRT
+    options = ["-w"]  # a warning about generated code is nothing that a user could mend
+    if all(exact in each.single_fp_config for each in context.devices):
+        options.append("-cl-fp32-correctly-rounded-divide-sqrt")
+    text = prelude_for(context.devices) + source.text
+    kernel = Program(context, text, options=options).kernels[source.name]
+    return Built(kernel, kernel.work_group_info(device).work_group_size >= source.group)
+
+
+def table_for(context: Context, table: Table) -> Buffer:
+    return context._helper(_TableCache).get(context, table)
+
+
+class _TableCache:
+    """Drops the least recently used tables once they take too much memory."""
+
+    def __init__(self, context: Context) -> None:
+        self._buffers: OrderedDict[Table, Buffer] = OrderedDict()
+
+    def get(self, context: Context, table: Table) -> Buffer:
+        # There is no lock. At worst, a race or an interrupt has a table made twice.
+        buffer = self._buffers.pop(table, None)
+        if buffer is None:
+            buffer = Buffer.from_array(context, table.make(*table.arguments).view("u1"))
+            self._make_room(buffer.nbytes)
+        self._buffers[table] = buffer
+        return buffer
+
+    def _make_room(self, nbytes: int) -> None:
+        for table, buffer in reversed(self._buffers.copy().items()):
+            nbytes += max(buffer.nbytes, _LEAST_BUFFER_BYTES)
+            if nbytes > _MOST_TABLE_BYTES:
+                self._buffers.pop(table, None)
