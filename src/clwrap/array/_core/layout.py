@@ -39,7 +39,7 @@ class Layout(OperandLayout):
     """An array's. A stream hands out one object for equal layouts, so it is a cheap key."""
 
     __slots__ = (
-        *("access", "is_contiguous", "is_scalar", "most_arrays"),
+        *("access", "access_of_views", "is_contiguous", "is_scalar", "most_arrays"),
         *("nbytes", "size", "size_class", "stream"),
     )
 
@@ -50,6 +50,7 @@ class Layout(OperandLayout):
             raise ValueError(f"an array has at most {MOST_AXES} axes, got {len(shape)}")
         super().__init__("memory", dtype, shape, strides)
         self.stream, self.access = stream, access
+        self.access_of_views: Access = "array" if access == "array" else "read-only"
         self.is_scalar = access in ("scalar", "element")
         self.size = math.prod(shape)
         self.nbytes = self.size * dtype.itemsize
@@ -57,10 +58,6 @@ class Layout(OperandLayout):
         self.most_arrays = stream.limits.most_arrays(len(shape))
         pairs = zip(shape, strides, dense_strides(shape), strict=True)
         self.is_contiguous = not self.size or all(n == 1 or a == b for n, a, b in pairs)
-
-    @property
-    def access_of_views(self) -> Access:
-        return "array" if self.access == "array" else "read-only"
 
 
 def dense_strides(shape: Shape) -> Shape:

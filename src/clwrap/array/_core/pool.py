@@ -80,7 +80,7 @@ class MemoryPool:
             block = self._grow(size_class)
             block.retire = free.append
         storage: Any = block.owner
-        storage.notes, storage.used = None, nbytes
+        storage.notes, storage.is_watched, storage.used = None, False, nbytes
         return block
 
     def _grow(self, size_class: int) -> Block:

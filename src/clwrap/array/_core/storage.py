@@ -48,10 +48,11 @@ class Notes:
 class Storage(Buffer):
     """Bytes that an array shares with its views. Generated kernels take them with an offset."""
 
-    __slots__ = ("notes", "used")
+    __slots__ = ("is_watched", "notes", "used")
 
     notes: Notes | None
-    """The pool clears this for each new array."""
+    is_watched: bool
+    """There may be notes, or pending arrays that read it. The pool clears both for a new array."""
     used: int
     """How many of the bytes that array has."""
 
@@ -62,7 +63,7 @@ class Storage(Buffer):
         layout, byte = ByteLayout.dense((owner.nbytes,), 1), np.dtype(np.uint8)
         storage._start_linear(owner._context, owner._open(), layout, byte, owner)  # type: ignore[arg-type]
         storage.notes, storage.used = Notes(), owner.nbytes
-        storage.notes.is_shared = True
+        storage.notes.is_shared = storage.is_watched = True
         return storage
 
     @property
@@ -72,6 +73,7 @@ class Storage(Buffer):
     def open_notes(self) -> Notes:
         if self.notes is None:
             self.notes = Notes()
+        self.is_watched = True
         return self.notes
 
     def open_facts(self) -> dict[object, Any]:

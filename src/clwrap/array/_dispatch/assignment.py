@@ -7,35 +7,51 @@ from functools import cache
 from typing import Any
 
 from clwrap._runtime.locks import unless_finalizing
-from clwrap.array._algorithms.map.planner import plan_map
-from clwrap.array._codegen.loop import Loop, identity, loop
-from clwrap.array._codegen.operands import KernelOperand, Pointer, Uniform
+from clwrap.array._codegen.loop import identity, loop
+from clwrap.array._codegen.operands import KernelOperand, Pointer
 from clwrap.array._codegen.operation import Operation, Variable
 from clwrap.array._core.array import Array, Operand, expect_array, new_array
-from clwrap.array._core.dtypes import BOOL, COMMON_NUMBERS, DType
+from clwrap.array._core.dtypes import BOOL, DType
 from clwrap.array._core.layout import Layout, Shape
 from clwrap.array._core.shapes import broadcast_strides
 from clwrap.array._core.stream import Stream
-from clwrap.array._dispatch.function import Call, Function, new_call
-from clwrap.array._dispatch.fusion import current_call, hold
+from clwrap.array._dispatch.call import (
+    Call,
+    Input,
+    Values,
+    call_on,
+    filling,
+    fixed_call,
+    launch_into,
+)
+from clwrap.array._dispatch.function import Function
+from clwrap.array._dispatch.fusion import current_call
 from clwrap.array._dispatch.overlap import overlap
-from clwrap.array._dispatch.pending import Pending, computing, launch_map, leaves_of, sources
+from clwrap.array._dispatch.pending import Pending, computing, defer, launch_map, leaves_of, sources
 from clwrap.array._dispatch.promotion import check_same_kind
-from clwrap.array._dispatch.readers import announce_write, register, unfiled
-from clwrap.array._planning.executable import Submit, prepare
+from clwrap.array._dispatch.readers import announce_write
 
 
 def assign(target: Array, value: Operand) -> None:
     """`target[...] = value`."""
     layout = target._layout
     if not isinstance(value, Array):
-        operand: KernelOperand = Uniform(layout.dtype, value)
+        call = layout.stream.calls(filling, layout.stream.layout(layout.dtype, layout.shape))
+        inputs: list[Input] = [call.converters[0](value)]
     elif value._layout is layout and _is_same(value, target):
         return check_writable(target)  # Python ends `x[a:b] += y` by assigning the view to itself
     else:
-        operand = value
-    _forget_failure(target, value)
-    write(identity(layout.dtype), [operand], target)
+        call, inputs = layout.stream.calls(_copying, layout, value._layout), [value]
+    if type(target) is Array and target._values[0].notes is not None:
+        _forget_failure(target, value)
+    write(call, inputs, target)
+
+
+def _copying(stream: Stream, target: Layout, value: Layout) -> Call:
+    broadcast_strides(value, target.shape)
+    return fixed_call(
+        stream, identity(target.dtype), stream.layout(target.dtype, target.shape), value
+    )
 
 
 def _is_same(value: Array, target: Array) -> bool:
@@ -52,7 +68,6 @@ def _forget_failure(target: Array, value: Operand) -> None:
         return
     check_writable(target)
     if isinstance(value, Array):
-        broadcast_strides(value._layout, layout.shape)
         for source in sources(value):
             source._values[0].check_written()
     if layout.is_contiguous and layout.nbytes == storage.used:
@@ -62,13 +77,14 @@ def _forget_failure(target: Array, value: Operand) -> None:
 
 def assign_where(target: Array, mask: Array, value: KernelOperand) -> None:
     """Set the elements where a mask is true. It and the value broadcast to the target."""
-    dtype = target.dtype
+    dtype, operands = target.dtype, [mask, value, target]
     if type(target) is Pending:
-        write(
-            loop("where", "a ? b : c", (BOOL, dtype, dtype), dtype), [mask, value, target], target
-        )
+        for each in operands:
+            broadcast_strides(each._layout, target.shape)
+        choice = loop("where", "a ? b : c", (BOOL, dtype, dtype), dtype)
+        write(call_on(choice, target._layout, operands), operands, target)
     else:
-        overwrite(_masked_assignment(dtype), target.shape, [mask, value, target])
+        overwrite(_masked_assignment(dtype), target.shape, operands)
 
 
 @cache
@@ -79,36 +95,11 @@ def _masked_assignment(dtype: DType) -> Operation:
 
 def update(function: Function, target: Array, other: Any) -> None:
     """An in-place operator."""
-    layout, is_array = target._layout, type(other) is Array
-    if type(target) is Array and (is_array or type(other) in COMMON_NUMBERS) and not unfiled:
-        storage = target._values[0]
-        if (
-            storage.notes is None
-            and function.is_plain
-            and not (is_array and _shares(other, target))
-        ):
-            kind = other._layout if is_array else type(other)
-            call, (submit, head, tail) = layout.stream.calls(_new_update, function, layout, kind)
-            values = other._values if is_array else call.converters[1](other)
-            submit(*(head + target._values + values + target._values + tail))
-            return
-    call, operands = function.prepare((target, other))
-    check_holds(layout, call.layout)
-    write(call.loop, operands, target)
-
-
-def _shares(x: Array, other: Array) -> bool:
-    return x._values[0] is other._values[0] and overlap(x, other, in_step=True)
-
-
-def _new_update(
-    stream: Stream, function: Function, target: Layout, other: Layout | type
-) -> tuple[Call, Submit]:
-    call = new_call(stream, function, target, other)
-    check_holds(target, call.layout)
-    _check_access(target, "rw")
-    problem = (call.loop.operation, target.shape, *call.layouts, target)
-    return call, prepare(stream, plan_map, *problem).only_launch()
+    call, inputs = function.prepare((target, other))
+    layout, result = target._layout, call.layout
+    if result.shape != layout.shape or result.dtype is not layout.dtype:
+        check_holds(layout, result)
+    write(call, inputs, target)
 
 
 def check_holds(target: Layout, result: Layout) -> None:
@@ -126,26 +117,48 @@ def deliver(result: Array, out: Array | None) -> Array:
     return out
 
 
-def write(work: Loop, operands: Sequence[KernelOperand], target: Array) -> None:
-    """Store a loop's results in an array."""
-    if type(target) is not Pending or not _rewrite(work, operands, target):
-        overwrite(work.operation, target.shape, [*operands, target])
+def write(call: Call, inputs: Sequence[Any], target: Array) -> None:
+    """Store a call's results in an array, which they broadcast to."""
+    layout = target._layout
+    if type(target) is Pending and _rewrite(call, inputs, target):
+        return
+    place = target._values
+    if place[0].is_watched or layout.access != "array":
+        prepare_write(target)
+    values: Values = ()
+    for each in inputs:
+        if type(each) is tuple:
+            values += each
+        elif type(each) is Pending:
+            return _write_merged(call, inputs, target)
+        elif each is target or not isinstance(each, Array) or each._values[0]._ptr != place[0]._ptr:
+            values += each._values
+        elif overlap(each, target, in_step=True):
+            return _write_merged(call, inputs, target)
+        else:
+            values += each._values
+    submit, head, tail = layout.stream.calls(launch_into, call, layout)
+    submit(*(head + values + place + tail))
 
 
-def _rewrite(work: Loop, operands: Sequence[KernelOperand], target: Array) -> bool:
-    """A pending array has no memory and so no views. It can just take another expression."""
-    call, layout = current_call.get(), target._layout
-    if call is None or not call.is_open or work.output != layout.dtype or layout.access != "array":
-        return False
-    for operand in operands:
-        layout.stream.check_owns(operand._layout)
-        broadcast_strides(operand._layout, layout.shape)
+def _write_merged(call: Call, inputs: Sequence[Input], target: Array) -> None:
     with unless_finalizing(computing):
-        result = hold(call, work, layout, operands)
+        result = apart(defer(call, inputs), target, in_step=True)
+        copying = identity(call.loop.output).operation
+        launch_map(target._layout.stream, copying, target.shape, (result, target))
+
+
+def _rewrite(call: Call, inputs: Sequence[Input], target: Array) -> bool:
+    """A pending array has no memory and so no views. It can just take another expression."""
+    fused = current_call.get()
+    if fused is None or not fused.is_open or call.layout is not target._layout:
+        return False
+    with unless_finalizing(computing):
+        result = defer(call, inputs)
         if type(result) is not Pending or type(target) is not Pending:
             return False
-        register(target)
         target._expression = result._expression
+        fused.add(target)
     return True
 
 
@@ -168,6 +181,8 @@ def apart(value: Any, target: Array, *, in_step: bool = False) -> Any:
     """An input, or a copy of it if writing the target could change it before it is read."""
     if type(value) is Array:
         is_safe = not overlap(value, target, in_step=in_step)
+    elif not target._values[0].is_watched:
+        is_safe = True
     else:
         is_safe = all(_is_apart(leaf, target, in_step) for leaf in leaves_of(value))
     if is_safe:

@@ -1,7 +1,7 @@
 """Elementwise work that has not run yet, and its merging into the kernel that needs the result.
 
-An expression is a graph of shared nodes. Its `Graph` has the structure without the operands, so it
-is a key that leads straight to a plan.
+An expression is a graph of shared nodes. Its `Structure` is the same without the operands' values,
+so that is a key which leads straight to a plan.
 """
 
 from __future__ import annotations
@@ -9,125 +9,136 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from clwrap.array._codegen.loop import Loop
-from clwrap.array._codegen.operands import KernelOperand, PointerLayout, Uniform
+from clwrap.array._codegen.operands import PointerLayout
 from clwrap.array._codegen.operation import Operation, Variable
 from clwrap.array._core.dtypes import Element, c_name, cast
 from clwrap.array._core.layout import OperandLayout
+from clwrap.array._dispatch.call import Call, Input, Values
 
-Term: TypeAlias = "Node | KernelOperand"
+Term: TypeAlias = "Node | Input"
+Structure: TypeAlias = tuple[Call | int | None, ...]
+"""Expressions in postfix order. None is a new leaf, a call takes its inputs from the stack, and a
+number repeats the value that the token at that position gave."""
 Step: TypeAlias = tuple[Any, ...]
-"""A loop, and then the number of each of its inputs."""
-Graph: TypeAlias = tuple["OperandLayout | Step", ...]
-"""The values, each after its inputs: the layout of a leaf, or a step."""
+"""A loop, and then the number of each of its inputs among the values."""
 
 MOST_STEPS = 128  # beyond this, a kernel takes long to build and runs out of registers
-UNIFORM_WEIGHT = 0.25
-"""How much of a kernel's arguments a number takes, where an array takes 1."""
 
+_NUMBERS_PER_ARRAY = 4  # that take as much of a kernel's arguments
 _MOST_NAMED = 4
 _LEAST_HEAVY_STEPS = 25
 
 
 class Node:
-    """A loop, applied to operands and to other nodes. What it computes never changes."""
+    """A call on operands and on other nodes. Its value never changes."""
 
-    __slots__ = (
-        *("generation", "inputs", "is_shared", "leaves"),
-        *("loop", "next_generation", "steps", "weight"),
-    )
+    __slots__ = ("call", "generation", "inputs")
 
-    loop: Loop
+    call: Call
     inputs: Sequence[Term]
-    leaves: list[KernelOperand] | None
-    """None until they are needed."""
-    steps: int
-    weight: float
-    """Of its leaves. This and `steps` may count a shared node twice, until `measure` is used."""
-    is_shared: bool
-    """Some leaf is memory that the user has as a `Buffer`."""
     generation: int
-    """How many kernels in a row have computed a part of it without storing that."""
-    next_generation: int
-    """That of a node which is built on this one."""
+    """0 until a kernel has computed it without storing it. Then 1 more than any node under it."""
 
 
-def flatten(terms: Iterable[Term]) -> tuple[Graph, list[int], list[KernelOperand], list[Node]]:
-    """The graph of some terms, the number of each in it, and its leaves and nodes in order."""
-    numbers: dict[int, int] = {}
-    graph: list[OperandLayout | Step] = []
-    leaves: list[KernelOperand] = []
-    nodes: list[Node] = []
+class Flat:
+    """Some expressions, in the order in which a kernel computes them and takes their leaves."""
 
-    def visit(term: Any) -> int:
-        if type(term) is Node:
-            step: list[Any] = [term.loop]
-            for each in term.inputs:
-                number = numbers.get(id(each))
-                step.append(visit(each) if number is None else number)
-            nodes.append(term)
-            graph.append(tuple(step))
-        else:
-            leaves.append(term)
-            graph.append(term._layout)
-        number = numbers[id(term)] = len(graph) - 1
-        return number
+    __slots__ = ("_positions", "leaves", "nodes", "tokens", "values")
 
-    roots = [numbers[id(term)] if id(term) in numbers else visit(term) for term in terms]
-    visit = None  # type: ignore[assignment] # its cycle would keep the leaves' memory from the pool
-    return tuple(graph), roots, leaves, nodes
+    def __init__(self, roots: Iterable[Node]) -> None:
+        self.tokens: list[Call | int | None] = []
+        self.nodes: list[Node] = []
+        self.leaves: list[Any] = []
+        """Those that are more than a number's values."""
+        self.values: list[Values] = []
+        self._positions: dict[int, int] = {}
+        self._visit(roots)
+
+    def _visit(self, terms: Iterable[Any]) -> None:
+        tokens, positions = self.tokens, self._positions
+        for term in terms:
+            kind = type(term)
+            if kind is tuple:
+                tokens.append(None)
+                self.values.append(term)
+            elif (key := id(term)) in positions:
+                tokens.append(positions[key])
+            elif kind is Node:
+                self._visit(term.inputs)
+                positions[key] = len(tokens)
+                tokens.append(term.call)
+                self.nodes.append(term)
+            else:
+                positions[key] = len(tokens)
+                tokens.append(None)
+                self.leaves.append(term)
+                self.values.append(term._values)
+
+    def fits(self, most_arrays: float) -> bool:
+        """Whether one kernel can compute it."""
+        if len(self.nodes) > MOST_STEPS:
+            return False
+        if len(self.values) <= most_arrays:
+            return True
+        arrays = [leaf._layout.kind != "uniform" for leaf in self.leaves].count(True)
+        return arrays + (len(self.values) - arrays) / _NUMBERS_PER_ARRAY <= most_arrays
 
 
-def measure(terms: Iterable[Term]) -> tuple[int, float]:
-    """The exact steps and weight of some terms together."""
-    _, _, leaves, nodes = flatten(terms)
-    uniforms = [*map(type, leaves)].count(Uniform)
-    return len(nodes), len(leaves) - uniforms + UNIFORM_WEIGHT * uniforms
+class Merged(NamedTuple):
+    operation: Operation
+    leaves: list[OperandLayout]
+    """The layouts of the operands that it takes after those that the original operation keeps."""
 
 
 def merge(
-    operation: Operation, count: int, graph: Graph, roots: tuple[tuple[int, int], ...]
-) -> Operation:
-    """An operation that computes some of its inputs itself.
-
-    Args:
-        operation: It has `count` operands. The result has the rest of them, and then the leaves.
-        count: See above.
-        graph: The expressions.
-        roots: The position of each input to compute, and the number of its value in the graph.
-    """
-    typed = tuple(
-        each if isinstance(each, tuple) else _leaf(number, each)
-        for number, each in enumerate(graph)
-    )
-    return _merged(operation, count, typed, roots)
+    operation: Operation, count: int, computed: Sequence[int], structure: Structure
+) -> Merged:
+    """An operation of `count` operands that computes those at some positions itself."""
+    stack: list[int] = []
+    values: dict[int, Any] = {}  # a leaf's layout or a step, by the position of its token
+    for position, token in enumerate(structure):
+        if isinstance(token, Call):
+            inputs = stack[len(stack) - len(token.layouts) :]
+            del stack[len(stack) - len(inputs) :]
+            for each, layout in zip(inputs, token.layouts, strict=True):
+                values.setdefault(each, layout)
+            values[position] = (token.loop, *inputs)
+        stack.append(token if isinstance(token, int) else position)
+    ordered = sorted(values.items())
+    graph = tuple((i, x if isinstance(x, tuple) else _leaf(i, x)) for i, x in ordered)
+    merged = _merged(operation, count, graph, tuple(zip(computed, stack, strict=True)))
+    return Merged(merged, [x for _, x in ordered if isinstance(x, OperandLayout)])
 
 
 def _leaf(number: int, layout: OperandLayout) -> Variable:
-    role: Any = "whole" if isinstance(layout, PointerLayout) else "in"
-    return Variable(f"clwrap_in{number}", layout.dtype, role)
+    if isinstance(layout, PointerLayout):
+        return Variable(f"clwrap_in{number}", layout.dtype, "whole")
+    return Variable(f"clwrap_in{number}", layout.dtype)
 
 
 @lru_cache(maxsize=2048)
 def _merged(
-    operation: Operation, count: int, graph: tuple[Step, ...], roots: tuple[tuple[int, int], ...]
+    operation: Operation,
+    count: int,
+    graph: tuple[tuple[int, Variable | Step], ...],
+    roots: tuple[tuple[int, int], ...],
 ) -> Operation:
-    leaves = [each for each in graph if isinstance(each, Variable)]
-    values: list[tuple[str, Element]] = []
+    """No shape is left in these arguments, so calls on any shapes share the result."""
+    values: dict[int, tuple[str, Element]] = {}
     lines: list[str] = []
     loops: dict[Loop, None] = {}
-    for value in graph:
+    for number, value in graph:
         if isinstance(value, Variable):
-            values.append((f"v->{value.name}_", value.type))
+            values[number] = (f"v->{value.name}_", value.type)
             continue
         loop: Loop = value[0]
         pairs: Iterable[tuple[int, Element]] = zip(value[1:], loop.inputs, strict=True)
-        arguments = ", ".join(cast(*values[number], dtype) for number, dtype in pairs)
-        name = f"step{len(lines)}"
-        lines.append(f"{c_name(loop.output)} {name} = {loop.function}({arguments});")
-        values.append((name, loop.output))
+        arguments = ", ".join(cast(*values[each], dtype) for each, dtype in pairs)
+        lines.append(f"{c_name(loop.output)} step{number} = {loop.function}({arguments});")
+        values[number] = (f"step{number}", loop.output)
         loops[loop] = None
     is_heavy = len(lines) >= _LEAST_HEAVY_STEPS or any(loop.is_heavy for loop in loops)
     kept, computed = list(operation.variables[:count]), list(operation.variables[count:])
@@ -135,6 +146,7 @@ def _merged(
         variable = kept.pop(position)
         computed.append(variable._replace(role="computed"))
         lines.append(f"v->{variable.name}_ = {cast(*values[number], variable.type)};")
+    leaves = [value for _, value in graph if isinstance(value, Variable)]
     names = list(dict.fromkeys(loop.name for loop in loops if loop.name != "copy"))
     library = [text for loop in loops for text in loop.library]
     return replace(

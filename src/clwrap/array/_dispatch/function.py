@@ -7,57 +7,23 @@ from functools import cache
 from typing import Any
 
 from clwrap._runtime.locks import unless_finalizing
-from clwrap.array._algorithms.map.planner import plan_map
 from clwrap.array._codegen.loop import Loop, identity, loop
-from clwrap.array._codegen.operands import Converter, KernelOperand, Uniform, uniform_type
-from clwrap.array._core.array import Array, expect_array, new_array
+from clwrap.array._codegen.operands import Converter, uniform_type
+from clwrap.array._core.array import Array, expect_array
 from clwrap.array._core.dtypes import COMMON_NUMBERS, DType, is_number
 from clwrap.array._core.layout import Layout, OperandLayout
 from clwrap.array._core.shapes import common_shape
 from clwrap.array._core.stream import Stream
+from clwrap.array._dispatch.call import Call, Input, Values, call_on, filling
 from clwrap.array._dispatch.fusion import current_call, hold
-from clwrap.array._dispatch.pending import Pending, compute, computing, defer, launch_map
+from clwrap.array._dispatch.pending import Pending, compute, computing, defer
 from clwrap.array._dispatch.promotion import Type, type_of_numbers
 from clwrap.array._dispatch.scalars import viewed_by
-from clwrap.array._planning.executable import Submit, prepare
 
 Signature = Sequence[Layout | type]
 """The layout of each array in a call, and the class of each number."""
 
-_new = object.__new__
-
-
-class Call:
-    """A function's call on arguments of one signature."""
-
-    __slots__ = ("converters", "layout", "layouts", "loop", "submit")
-
-    def __init__(self, loop: Loop, layout: Layout) -> None:
-        self.loop, self.layout = loop, layout
-        self.layouts: list[OperandLayout] = []
-        self.converters: list[Any] = []
-        """For each number what makes it a kernel's arguments, and None for each array."""
-        self.submit: Submit | None = None  # built only if the call ever runs unfused
-
-    def build(self) -> Submit:
-        layout = self.layout
-        problem = (self.loop.operation, layout.shape, *self.layouts, layout)
-        self.submit = prepare(layout.stream, plan_map, *problem).only_launch()
-        return self.submit
-
-    def operands(self, arguments: Sequence[Any]) -> list[KernelOperand]:
-        operands = [*arguments]
-        for index, convert in enumerate(self.converters):
-            if convert is not None:
-                operands[index] = uniform = _new(Uniform)
-                uniform._layout, uniform._values = self.layouts[index], convert(arguments[index])
-        return operands
-
-    def run(self, values: tuple[Any, ...]) -> Array:
-        submit, head, tail = self.submit or self.build()
-        result = new_array(self.layout)
-        submit(*(head + values + result._values + tail))
-        return result
+_ARRAYS = frozenset([Array, Pending])
 
 
 class Function:
@@ -65,9 +31,6 @@ class Function:
 
     A result without axes is a scalar, unless the function `keeps_arrays` and was given one.
     """
-
-    is_plain = True
-    """False if `prepare` looks at the values of numbers, so that no shortcut may pass it by."""
 
     def __init__(
         self,
@@ -81,60 +44,53 @@ class Function:
         self._choose, self._keeps_arrays = choose, keeps_arrays
 
     def run(self, *arguments: Any) -> Array:
-        call, operands = self.prepare(arguments)
-        if (fused := current_call.get()) is not None and fused.is_open:
-            return hold(fused, call.loop, call.layout, operands)
-        if Pending not in map(type, operands):
-            return call.run(_values_of(operands))
-        with unless_finalizing(computing):
-            operands = [each if (view := viewed_by(each)) is None else view for each in operands]
-            if Pending not in map(type, operands):
-                return call.run(_values_of(operands))
-            return evaluate(call.loop, call.layout, operands)
+        return evaluate(*self.prepare(arguments))
 
     def run_binary(self, x: Any, y: Any) -> Array:
         """As `run`, by the shortest way for the commonest calls."""
-        if current_call.get() is None:
-            try:
-                if type(x) is Array:
-                    layout = x._layout
-                    if type(y) is Array:
-                        call = layout.stream.calls(new_call, self, layout, y._layout)
-                        return call.run(x._values + y._values)
-                    if type(y) in COMMON_NUMBERS:
-                        call = layout.stream.calls(new_call, self, layout, type(y))
-                        return call.run(x._values + call.converters[1](y))
-                elif type(y) is Array and type(x) in COMMON_NUMBERS:
-                    layout = y._layout
-                    call = layout.stream.calls(new_call, self, type(x), layout)
-                    return call.run(call.converters[0](x) + y._values)
-            except OverflowError:
-                pass  # `prepare` may know what to do with such a number
-        return self.run(x, y)
+        left, right = type(x), type(y)
+        try:
+            if left in _ARRAYS and right in _ARRAYS:
+                call = x._layout.stream.calls(new_call, self, x._layout, y._layout)
+                inputs = (x, y)
+            elif left in _ARRAYS and right in COMMON_NUMBERS:
+                call = x._layout.stream.calls(new_call, self, x._layout, right)
+                inputs = (x, call.converters[1](y))
+            elif right in _ARRAYS and left in COMMON_NUMBERS:
+                call = y._layout.stream.calls(new_call, self, left, y._layout)
+                inputs = (call.converters[0](x), y)
+            else:
+                call, inputs = self.prepare((x, y))  # type: ignore[assignment]
+        except OverflowError:  # `prepare` may know what to do with such a number
+            return self.run(x, y)
+        return evaluate(call, inputs)
 
     def defer(self, *arguments: Any) -> Array:
         """The result as an input for another of clwrap's own operations."""
-        call, operands = self.prepare(arguments)
+        call, inputs = self.prepare(arguments)
         # The user holds these, so a write on another thread could come before the result's use.
-        elements = [each for each in operands if viewed_by(each) is not None]
-        if elements:
+        if elements := [each for each in inputs if viewed_by(each) is not None]:
             compute(elements)
-        return defer(call.loop, call.layout, operands)
+        return defer(call, inputs)
 
-    def prepare(self, arguments: Sequence[Any]) -> tuple[Call, list[KernelOperand]]:
+    def prepare(self, arguments: Sequence[Any]) -> tuple[Call, Sequence[Input]]:
         signature: list[Layout | type] = []
-        layout = None
+        layout, has_numbers = None, False
         for argument in arguments:
-            if isinstance(argument, Array):
+            if type(argument) in _ARRAYS:
                 signature.append(layout := argument._layout)
             elif type(argument) in COMMON_NUMBERS or is_number(argument):
                 signature.append(type(argument))
+                has_numbers = True
             else:
                 expect_array(argument, self.name)
         if layout is None:
             layout = expect_array(arguments[0], self.name)._layout
         call = layout.stream.calls(new_call, self, *signature)
-        return call, call.operands(arguments)
+        if has_numbers:
+            pairs = zip(call.converters, arguments, strict=True)
+            return call, [each if convert is None else convert(each) for convert, each in pairs]
+        return call, arguments
 
     def loop_for(self, stream: Stream, signature: Signature) -> Loop:
         return self._choose(stream, types_in(signature))
@@ -153,49 +109,47 @@ def new_call(stream: Stream, function: Function, *signature: Layout | type) -> C
     for layout in arrays:
         stream.check_owns(layout)
     shape = common_shape([layout.shape for layout in arrays])
-    if function._keeps_arrays and not all(layout.is_scalar for layout in arrays):
-        call = Call(chosen, stream.layout(chosen.output, shape))
-    else:
-        call = Call(chosen, stream.result_layout(chosen.output, shape))
+    is_array = function._keeps_arrays and not all(layout.is_scalar for layout in arrays)
+    result = (stream.layout if is_array else stream.result_layout)(chosen.output, shape)
+    layouts: list[OperandLayout] = []
+    converters: list[Converter | None] = []
     for position, each in enumerate(signature):
-        if isinstance(each, type):
-            call.layouts.append(uniform_type(chosen.inputs[position])[0])
-            call.converters.append(function.converter_for(chosen, position))
-        else:
-            call.layouts.append(each)
-            call.converters.append(None)
-    return call
+        layouts.append(uniform_type(chosen.inputs[position])[0] if isinstance(each, type) else each)
+        converters.append(
+            function.converter_for(chosen, position) if isinstance(each, type) else None
+        )
+    return Call(chosen, result, layouts, converters)
 
 
-def _values_of(operands: Sequence[KernelOperand]) -> tuple[Any, ...]:
-    values: tuple[Any, ...] = ()
-    for operand in operands:
-        values += operand._values
-    return values
-
-
-def evaluate(loop: Loop, layout: Layout, operands: Sequence[KernelOperand]) -> Array:
-    """A loop's result for the user to hold: at once, or inside `fuse` when it is needed."""
+def evaluate(call: Call, inputs: Sequence[Any]) -> Array:
+    """A call's result for the user to hold: at once, or inside `fuse` when it is needed."""
     if (fused := current_call.get()) is not None and fused.is_open:
-        return hold(fused, loop, layout, operands)
-    result = new_array(layout)
-    launch_map(layout.stream, loop.operation, layout.shape, [*operands, result])
-    return result
+        return hold(fused, call, inputs)
+    values: Values = ()
+    for each in inputs:
+        if type(each) is tuple:
+            values += each
+        elif type(each) is not Pending:
+            values += each._values
+        else:
+            return _evaluate_pending(call, inputs)
+    return call.run(values)
+
+
+def _evaluate_pending(call: Call, inputs: Sequence[Input]) -> Array:
+    with unless_finalizing(computing):
+        inputs = [each if (view := viewed_by(each)) is None else view for each in inputs]
+        if Pending not in map(type, inputs):
+            return evaluate(call, inputs)
+        result = defer(call, inputs)
+        compute([result])
+        return result
 
 
 def filled(layout: Layout, value: Any) -> Array:
     """A new array of one number."""
-    call = layout.stream.calls(_new_fill, layout)
-    if current_call.get() is None:
-        return call.run(call.converters[0](value))
-    return evaluate(call.loop, layout, call.operands([value]))
-
-
-def _new_fill(stream: Stream, layout: Layout) -> Call:
-    call = Call(identity(layout.dtype), layout)
-    uniform, convert = uniform_type(layout.dtype)
-    call.layouts, call.converters = [uniform], [convert]
-    return call
+    call = layout.stream.calls(filling, layout)
+    return evaluate(call, [call.converters[0](value)])
 
 
 @cache
@@ -224,4 +178,4 @@ def as_mutable(x: Array) -> Array:
     """The array itself or, for a scalar, a 0-d copy. A view of a value must not change it."""
     if not x._layout.is_scalar:
         return x
-    return evaluate(identity(x.dtype), x._layout.stream.layout(x.dtype, ()), [x])
+    return evaluate(call_on(identity(x.dtype), x._layout.stream.layout(x.dtype, ()), [x]), [x])

@@ -8,36 +8,48 @@ from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import ParamSpec, TypeVar
 
+from clwrap._driver.resource import WeakKey, living
 from clwrap._runtime.locks import unless_finalizing
-from clwrap.array._codegen.loop import Loop
-from clwrap.array._codegen.operands import KernelOperand
 from clwrap.array._core.array import Array
-from clwrap.array._core.layout import Layout
+from clwrap.array._dispatch.call import Call, Input
+from clwrap.array._dispatch.expression import MOST_STEPS, Flat, Node
 from clwrap.array._dispatch.pending import Pending, compute, computing, defer
 from clwrap.array._dispatch.readers import register
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_LEAST_TO_PRUNE = 1024
+# Together these keep an expression within the steps of one kernel.
+_REVIEW_INTERVAL = 96
+_MOST_STEPS_KEPT = MOST_STEPS - _REVIEW_INTERVAL
 
 
 class FusedCall:
     """One call of a fused function. A task that it starts inherits this, and can outlive it."""
 
-    __slots__ = ("is_open", "prune_at", "results")
+    __slots__ = ("is_open", "recent", "reviewed")
 
     def __init__(self) -> None:
         self.is_open = True
-        self.results: list[weakref.ref[Array]] = []
-        self.prune_at = _LEAST_TO_PRUNE
+        self.recent: list[weakref.ref[Array]] = []
+        self.reviewed: dict[WeakKey, None] = {}
 
-    def pending(self) -> list[Array]:
-        return [x for reference in self.results if type(x := reference()) is Pending]
+    def add(self, array: Array) -> None:
+        """From now on the user may hold a pending array."""
+        self.recent.append(register(array))
+        if len(self.recent) >= _REVIEW_INTERVAL:
+            self._review()
 
-    def prune(self) -> None:
-        self.results = [weakref.ref(each) for each in self.pending()]
-        self.prune_at = 2 * len(self.results) + _LEAST_TO_PRUNE
+    def _review(self) -> None:
+        """Compute the long expressions, which would otherwise keep ever more memory."""
+        arrays, self.recent = self.recent_pending(), []
+        for array in arrays:
+            self.reviewed[WeakKey(array, self.reviewed.pop)] = None
+        nodes = [(x, node) for x in arrays if type(node := x._expression) is Node]
+        compute([x for x, node in nodes if len(Flat([node]).nodes) > _MOST_STEPS_KEPT])
+
+    def recent_pending(self) -> list[Array]:
+        return [x for reference in self.recent if type(x := reference()) is Pending]
 
 
 current_call: ContextVar[FusedCall | None] = ContextVar("fuse", default=None)
@@ -64,22 +76,16 @@ def fuse(function: Callable[P, R]) -> Callable[P, R]:
             call.is_open = False
             current_call.set(None)
         # After an exception, what is left is computed only if something comes to need it.
-        if left := call.pending():
+        if left := call.recent_pending() + (living(call.reviewed) if call.reviewed else []):
             compute([x for x in left if not x._layout.stream.state.closed])
         return result
 
     return fused
 
 
-def hold(call: FusedCall, loop: Loop, layout: Layout, operands: Sequence[KernelOperand]) -> Array:
+def hold(fused: FusedCall, call: Call, inputs: Sequence[Input]) -> Array:
     """A pending array that is safe for the user to hold."""
-    with unless_finalizing(computing):
-        array = defer(loop, layout, operands)
-        # A write through a Buffer cannot be seen coming, so what reads such memory cannot wait.
-        if array._expression.is_shared:
-            compute([array])
-        else:
-            call.results.append(register(array))
-            if len(call.results) > call.prune_at:
-                call.prune()
+    with unless_finalizing(computing):  # another thread may be about to write an input's source
+        array = defer(call, inputs)
+        fused.add(array)
     return array

@@ -67,7 +67,7 @@ def _basic_view(x: Array, items: Sequence[Any]) -> Array:
             _spare_axes(x, items)  # which raises
         elif type(item) is slice:
             start, stop, step = item.indices(lengths[axis])
-            length = len(range(start, stop, step))
+            length = stop - start if step == 1 and stop > start else len(range(start, stop, step))
             shape.append(length)
             strides.append(steps[axis] * step if length > 1 else steps[axis])
             shift += start * steps[axis]
@@ -180,8 +180,8 @@ def get_items(x: Array, key: object, /) -> Array:
         x = as_mutable(x)
     if _BASIC.issuperset(map(type, items)):
         view = _basic_view(x, items)
-    elif type(key) is Array and key.ndim and x.ndim and key.dtype.kind != "b":
-        check_indices(key, 0, x.shape[0])
+    elif type(key) is Array and key._layout.dtype is not BOOL and key.shape and x._layout.shape:
+        check_indices(key, 0, x._layout.shape[0])
         return Selection(x, 0, key, 0).get()
     else:
         parsed = parse(x, items)

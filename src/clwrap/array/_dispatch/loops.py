@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from clwrap.array._codegen.loop import Loop, loop
-from clwrap.array._codegen.operands import Converter, KernelOperand
+from clwrap.array._codegen.operands import Converter
 from clwrap.array._core.array import Array
 from clwrap.array._core.dtypes import BOOL, FLOAT32, FLOAT64, INT8, INT64, UINT64, DType, promote
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch import soft_doubles
-from clwrap.array._dispatch.function import Call, Function, Signature, types_in
+from clwrap.array._dispatch.call import Call, Input
+from clwrap.array._dispatch.function import Function, Signature, evaluate, types_in
 from clwrap.array._dispatch.promotion import Type, common_type
 
 
@@ -122,7 +123,7 @@ class Comparison(Loops):
             return loop(name, f"a < 0 ? 0 {sign} 1 : (ulong)a {sign} b", (INT64, UINT64), BOOL)
         return loop(name, f"b < 0 ? 1 {sign} 0 : a {sign} (ulong)b", (UINT64, INT64), BOOL)
 
-    def prepare(self, arguments: Sequence[Any]) -> tuple[Call, list[KernelOperand]]:
+    def prepare(self, arguments: Sequence[Any]) -> tuple[Call, Sequence[Input]]:
         try:
             return super().prepare(arguments)
         except OverflowError:  # a Python int lies beyond every element, as an infinity does
@@ -136,20 +137,22 @@ def _infinity(number: int) -> np.float32:
 class Power(Loops):
     """It looks at an exponent that is a number: 2 gives `square`, which is exact and quick."""
 
-    is_plain = False
-
     def __init__(self, name: str, square: Function, *, iu: str, f: str, c: str) -> None:
         super().__init__(name, 2, iu=iu, f=f, c=c)
         self._square = square
 
     def run_binary(self, x: Any, y: Any) -> Array:
-        return self.run(x, y)
+        return evaluate(*self.prepare((x, y)))
 
-    def prepare(self, arguments: Sequence[Any]) -> tuple[Call, list[KernelOperand]]:
+    def prepare(self, arguments: Sequence[Any]) -> tuple[Call, Sequence[Input]]:
         base, exponent = arguments
         if isinstance(base, Array) and not isinstance(exponent, Array):
             dtype, kind = base.dtype, type(exponent)
-            if kind in (int, float) and exponent == 2 and promote([dtype], [kind]) == dtype:
+            if (
+                kind in (int, float)
+                and exponent == 2
+                and (dtype.kind in "fc" or promote([dtype], [kind]) == dtype)
+            ):
                 return self._square.prepare([base])
             if dtype.kind in "biu" and isinstance(exponent, int | np.integer) and exponent < 0:
                 raise ValueError("integers have no negative powers: convert them to floats first")

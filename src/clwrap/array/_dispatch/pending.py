@@ -8,30 +8,21 @@ from typing import Any
 
 from clwrap._runtime.locks import RLock, unless_finalizing
 from clwrap.array._algorithms.map.planner import plan_map
-from clwrap.array._codegen.loop import COMPLEX_HEADER, Loop, identity
-from clwrap.array._codegen.operands import KernelOperand, Pointer, Positions, Uniform
+from clwrap.array._codegen.loop import COMPLEX_HEADER, identity
+from clwrap.array._codegen.operands import KernelOperand, Pointer, Positions
 from clwrap.array._codegen.operation import Operation, Variable
 from clwrap.array._core.array import Array, Place, new_array
 from clwrap.array._core.dtypes import INT64, DType
-from clwrap.array._core.layout import Layout, OperandLayout, Shape
+from clwrap.array._core.layout import OperandLayout, Shape
 from clwrap.array._core.pool import Block
 from clwrap.array._core.stream import Stream
-from clwrap.array._dispatch.expression import (
-    MOST_STEPS,
-    UNIFORM_WEIGHT,
-    Graph,
-    Node,
-    Term,
-    flatten,
-    measure,
-    merge,
-)
+from clwrap.array._dispatch.call import Call, Input, call_on
+from clwrap.array._dispatch.expression import Flat, Node, Structure, merge
 from clwrap.array._planning.executable import Executable, Planner, prepare, run
 from clwrap.errors import Error
 
 # A loop that looks at its array in every round would compute all earlier rounds again each time.
 _MOST_GENERATIONS = 1
-_ROOM_TO_GROW = 0.75  # an expression that is fuller than this would soon be measured again
 
 computing = RLock()
 """Held from reading pending arrays' expressions until their launch, which no write may overtake."""
@@ -55,48 +46,42 @@ class Pending(Array):
         return self._values
 
 
-def defer(loop: Loop, layout: Layout, operands: Sequence[KernelOperand]) -> Array:
-    """A loop's result, for clwrap's own use before any write. `fusion.hold` makes the user's."""
-    node = _new(Node)
-    inputs: list[Term] = []
-    steps, weight, generation, is_shared = 1, 0.0, 0, False
-    for operand in operands:
-        kind = type(operand)
-        if kind is Uniform:
-            weight += UNIFORM_WEIGHT
-        elif kind is Pending and type(inner := term_of(operand)) is Node:
-            steps += inner.steps
-            weight += inner.weight
-            is_shared |= inner.is_shared
-            if inner.next_generation > generation:
-                generation = inner.next_generation
-            inputs.append(inner)
-            continue
-        else:
-            weight += 1
-            if kind is not Positions and (notes := operand._values[0].notes) is not None:
-                is_shared |= notes.is_shared
-        inputs.append(operand)
-    if generation > _MOST_GENERATIONS:
-        compute([x for x in operands if _generation_after(x) > _MOST_GENERATIONS])
-        return defer(loop, layout, operands)
-    if steps > MOST_STEPS or weight >= layout.most_arrays:
-        steps, weight = measure(inputs)
-        steps += 1
-        is_full = max(steps / MOST_STEPS, weight / layout.most_arrays) > _ROOM_TO_GROW
-        if is_full and _compute_largest(operands):
-            return defer(loop, layout, operands)
-    node.loop, node.inputs, node.steps, node.weight = loop, inputs, steps, weight
-    node.is_shared, node.generation, node.next_generation = is_shared, generation, generation
-    node.leaves = None
+def defer(call: Call, inputs: Sequence[Input]) -> Array:
+    """A call's result, for clwrap's own use before any write. `fusion.hold` makes the user's.
+
+    A write through a Buffer cannot be seen coming, so what reads such memory is computed at once.
+    """
+    terms: list[Any] = []
+    reads_shared = False
+    term: Any
+    for term in inputs:
+        kind = type(term)
+        if kind is Pending:
+            node = term._expression
+            if type(node) is Node and node.generation <= _MOST_GENERATIONS:
+                terms.append(node)
+                continue
+            compute([term])
+            kind = Array
+        if kind is Array or kind is Pointer:
+            storage = term._values[0]
+            storage.is_watched = True
+            if storage.notes is not None and storage.notes.is_shared:
+                reads_shared = True
+        terms.append(term)
     array = _new(Pending)
-    array._layout, array._expression = layout, node
+    array._layout = call.layout
+    array._expression = node = _new(Node)
+    node.call, node.inputs, node.generation = call, terms, 0
+    if reads_shared:
+        compute([array])
     return array
 
 
 def positions(stream: Stream, shape: Shape, strides: Shape | None = None) -> Array:
     """Each element's offset under some strides, by default its flat index. It takes no memory."""
-    return defer(identity(INT64), stream.layout(INT64, shape), [Positions(shape, strides)])
+    operands = [Positions(shape, strides)]
+    return defer(call_on(identity(INT64), stream.layout(INT64, shape), operands), operands)
 
 
 def abandon(array: Array, error: Error) -> None:
@@ -104,26 +89,20 @@ def abandon(array: Array, error: Error) -> None:
     array._expression = error.with_traceback(None)
 
 
-def term_of(operand: Any) -> Term:
-    """A pending array's node, or any other operand itself."""
-    expression = operand._expression if type(operand) is Pending else None
-    if type(expression) is Node:
-        return expression
-    if expression is not None:
+def _node_of(array: Array) -> Node:
+    """Call this under the lock, for a pending array."""
+    expression = array._expression
+    if type(expression) is not Node:
         raise Error("the array could not be computed before its input changed") from expression
-    return operand  # type: ignore[no-any-return]
+    return expression
 
 
 def leaves_of(operand: KernelOperand) -> list[KernelOperand]:
-    """What reading an operand reads."""
+    """What reading an operand reads, apart from numbers."""
     expression = operand._expression if type(operand) is Pending else None
     if expression is None:
         return [operand]
-    if type(expression) is not Node:
-        return []
-    if expression.leaves is None:
-        expression.leaves = flatten([expression])[2]
-    return expression.leaves
+    return Flat([expression]).leaves if type(expression) is Node else []
 
 
 def sources(array: Array) -> list[Array]:
@@ -132,39 +111,12 @@ def sources(array: Array) -> list[Array]:
     return [leaf for leaf in leaves if isinstance(leaf, Array)]
 
 
-def _generation_after(operand: KernelOperand) -> int:
-    term = term_of(operand)
-    return term.next_generation if type(term) is Node else 0
-
-
-def _compute_largest(operands: Sequence[KernelOperand]) -> bool:
-    """Returns False if none is pending."""
-    nodes = [(node, x) for x in operands if type(node := term_of(x)) is Node]
-    if nodes:
-        compute([max(nodes, key=lambda pair: pair[0].steps + 4 * pair[0].weight)[1]])
-    return bool(nodes)
-
-
-def _fit_one_kernel(terms: Sequence[Term], most_arrays: int) -> bool:
-    steps, weight = 0, 0.0
-    for term in terms:
-        if type(term) is Node:
-            steps += term.steps
-            weight += term.weight
-        else:
-            weight += 1
-    if steps > MOST_STEPS or weight > most_arrays:
-        steps, weight = measure(terms)
-        weight += len(terms) - [*map(type, terms)].count(Node)  # as operands, they count again
-    return steps <= MOST_STEPS and weight <= most_arrays
-
-
 def launch(
     stream: Stream,
     planner: Planner,
     operation: Operation,
     problem: tuple[Any, ...],
-    operands: Sequence[KernelOperand],
+    operands: Sequence[Any],
 ) -> None:
     """Run `planner(limits, operation, *problem, *layouts)`, whose problem starts with a shape.
 
@@ -174,14 +126,23 @@ def launch(
         run(stream, planner, (operation, *problem), operands)
         return
     with unless_finalizing(computing):
+        signature: list[OperandLayout | None] = []
+        roots, values = [], []
         for variable, operand in zip(operation.variables, operands, strict=False):
-            if type(operand) is Pending and not _can_merge(operation, variable, operand):
-                compute([operand])
-        most_arrays = stream.limits.most_arrays(len(problem[0]))
-        while not _fit_one_kernel(terms := [*map(term_of, operands)], most_arrays):
-            if not _compute_largest(operands):
-                break
-        _launch_terms(stream, planner, operation, problem, terms)
+            if (
+                type(operand) is Pending
+                and variable.role == "in"
+                and _may_merge(operation, operand)
+            ):
+                roots.append(_node_of(operand))
+                signature.append(None)
+            else:
+                values.append(operand._values)
+                signature.append(operand._layout)
+        flat = _fitted(roots, stream.limits.most_arrays(len(problem[0])) - len(values))
+        key = (planner, operation, problem, tuple(flat.tokens), *signature)
+        stream.plans(_prepare_merged, *key).run_on(values + flat.values)
+        _count_generation(flat.nodes)
 
 
 def launch_map(
@@ -191,32 +152,18 @@ def launch_map(
     launch(stream, plan_map, operation, (shape,), operands)
 
 
-def _can_merge(operation: Operation, variable: Variable, operand: KernelOperand) -> bool:
-    if variable.role != "in":
-        return False
+def _may_merge(operation: Operation, array: Array) -> bool:
     if not operation.preamble or COMPLEX_HEADER in operation.library:
         return True
     # The header's names are not reserved, so the user's own definitions may have them too.
-    return not any(COMPLEX_HEADER in node.loop.library for node in flatten([term_of(operand)])[3])
+    return not any(COMPLEX_HEADER in x.call.loop.library for x in Flat([_node_of(array)]).nodes)
 
 
-def _launch_terms(
-    stream: Stream, planner: Planner, operation: Operation, problem: Any, terms: Sequence[Term]
-) -> None:
-    graph, numbers, leaves, nodes = flatten([term for term in terms if type(term) is Node])
-    signature: list[OperandLayout | int] = []
-    operands: list[Any] = []
-    roots = iter(numbers)
-    for term in terms:
-        if isinstance(term, Node):
-            signature.append(next(roots))
-        else:
-            signature.append(term._layout)
-            operands.append(term)
-    executable = stream.plans(_prepare_merged, planner, operation, problem, graph, *signature)
-    executable.run(operands + leaves)
+def _count_generation(nodes: Sequence[Node]) -> None:
+    generation = 1 + max([node.generation for node in nodes], default=0)
     for node in nodes:
-        node.next_generation = node.generation + 1
+        if not node.generation:
+            node.generation = generation
 
 
 def _prepare_merged(
@@ -224,47 +171,88 @@ def _prepare_merged(
     planner: Planner,
     operation: Operation,
     problem: tuple[Any, ...],
-    graph: Graph,
-    *signature: OperandLayout | int,
+    structure: Structure,
+    *signature: OperandLayout | None,
 ) -> Executable:
-    roots = tuple((i, each) for i, each in enumerate(signature) if isinstance(each, int))
-    layouts = [each for each in (*signature, *graph) if isinstance(each, OperandLayout)]
-    merged = merge(operation, len(signature), graph, roots) if roots else operation
-    return prepare(stream, planner, merged, *problem, *layouts)
+    """In the signature, None stands for an operand that the structure computes."""
+    computed = [position for position, layout in enumerate(signature) if layout is None]
+    for token in structure:
+        if isinstance(token, Call):
+            stream.check_owns(token.layout)
+    merged, leaves = merge(operation, len(signature), computed, structure)
+    kept = [layout for layout in signature if layout is not None]
+    return prepare(stream, planner, merged, *problem, *kept, *leaves)
+
+
+def _fitted(roots: Sequence[Node], most_arrays: int) -> Flat:
+    """Some expressions, of which parts have been stored if they are too much for one kernel."""
+    while not (flat := Flat(roots)).fits(most_arrays):
+        parts = [(node, Flat([node])) for node in flat.nodes]
+        candidates = [
+            (len(part.tokens), number)
+            for number, (node, part) in enumerate(parts)
+            if len(part.tokens) > 2 and part.fits(node.call.layout.most_arrays - 1)
+        ]
+        if not candidates:
+            break
+        _store(flat.nodes[max(candidates)[1]])
+    return flat
+
+
+def _store(node: Node) -> None:
+    """Make a node a copy of memory that nothing else can reach, and so nothing can write."""
+    (stored,) = _results(Flat([node]), [node])
+    layout = stored._layout
+    node.call, node.inputs = call_on(identity(layout.dtype), layout, [stored]), [stored]
 
 
 def compute(arrays: Iterable[Any]) -> None:
     """Give pending arrays their memory. Those of one shape share a kernel, as far as they fit."""
     with unless_finalizing(computing):
-        batches: dict[object, list[Array]] = {}
-        for array in {id(each): each for each in arrays}.values():
+        batches: dict[object, dict[int, Array]] = {}
+        for array in arrays:
             if type(array) is Pending:
                 layout = array._layout
-                batch = batches.setdefault((layout.stream, layout.shape), [])
-                room = layout.most_arrays - len(batch) - 1  # each takes an output too
-                if batch and not _fit_one_kernel([*map(term_of, batch), term_of(array)], room):
-                    _compute_together(batch)
-                    batch.clear()
-                batch.append(array)
+                batches.setdefault((layout.stream, layout.shape), {})[id(array)] = array
         for batch in batches.values():
-            _compute_together(batch)
+            _compute_together([*batch.values()])
 
 
 _set_block, _set_values = vars(Array)["_block"].__set__, vars(Array)["_values"].__set__
 
 
-def _compute_together(arrays: Sequence[Array]) -> None:
-    results = [new_array(array._layout) for array in arrays]
-    layout = results[0]._layout
-    storing = _storing(*[array._layout.dtype for array in arrays])
-    terms = [*map(term_of, arrays), *results]
-    _launch_terms(layout.stream, plan_map, storing, (layout.shape,), terms)
-    for array, result in zip(arrays, results, strict=True):
+def _compute_together(batch: Sequence[Array]) -> None:
+    arrays: list[Array] = [x for x in batch if type(x) is Pending]  # a pool's growth computes some
+    if not arrays:
+        return
+    roots, room = [*map(_node_of, arrays)], arrays[0]._layout.most_arrays - len(arrays)
+    if len(roots) == 1:
+        flat = _fitted(roots, room)
+    elif room <= 0 or not (flat := Flat(roots)).fits(room):
+        half = 1 << (len(arrays) - 1).bit_length() - 1  # so that few counts need kernels
+        _compute_together(arrays[:half])
+        _compute_together(arrays[half:])
+        return
+    for array, result in zip(arrays, _results(flat, roots), strict=True):
         # The slots first and the class last, so that another thread never finds half an array.
         _set_block(array, result._block)
         _set_values(array, result._values)
         array.__class__ = Array
         array._expression = None
+    _count_generation(flat.nodes)
+
+
+def _results(flat: Flat, roots: Sequence[Node]) -> list[Array]:
+    layouts = [root.call.layout for root in roots]
+    results = [*map(new_array, layouts)]
+    executable = layouts[0].stream.plans(_prepare_storing, tuple(flat.tokens), *layouts)
+    executable.run_on([result._values for result in results] + flat.values)
+    return results
+
+
+def _prepare_storing(stream: Stream, structure: Structure, *layouts: OperandLayout) -> Executable:
+    storing, signature = _storing(*[x.dtype for x in layouts]), (*[None] * len(layouts), *layouts)
+    return _prepare_merged(stream, plan_map, storing, (layouts[0].shape,), structure, *signature)
 
 
 @lru_cache(maxsize=256)

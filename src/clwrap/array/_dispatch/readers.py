@@ -21,15 +21,15 @@ from clwrap.errors import Error
 _MOST_UNFILED = 1024
 _MOST_SPARED = 8  # to look at more readers before each write would take quadratic time
 
-unfiled: deque[weakref.ref[Array]] = deque()
+_unfiled: deque[weakref.ref[Array]] = deque()
 _elements: dict[WeakKey, None] = {}
 """The elements that have been filed since a pool last grew. Each keeps its source's memory."""
 
 
 def register(array: Array) -> weakref.ref[Array]:
     """Have a pending array computed before anything that it reads is written."""
-    unfiled.append(reference := weakref.ref(array))
-    if len(unfiled) > _MOST_UNFILED:
+    _unfiled.append(reference := weakref.ref(array))
+    if len(_unfiled) > _MOST_UNFILED:
         _file()
     return reference
 
@@ -40,7 +40,9 @@ def announce_write(target: Array, *, anywhere: bool = False) -> None:
     With `anywhere`, the write may reach the rest of its storage too.
     """
     storage = target._values[0]
-    if unfiled:
+    if not storage.is_watched:
+        return
+    if _unfiled:
         _file()
     if (notes := storage.notes) is not None:
         notes.facts = {}
@@ -50,15 +52,15 @@ def announce_write(target: Array, *, anywhere: bool = False) -> None:
 
 def _file() -> None:
     with unless_finalizing(computing):
-        while unfiled:
-            array = unfiled[0]()
+        while _unfiled:
+            array = _unfiled[0]()
             if type(array) is Pending:
                 for source in sources(array):
                     readers = source._values[0].open_notes().readers
                     readers[WeakKey(array, readers.pop)] = None
                 if array._layout.is_scalar:
                     _elements[WeakKey(array, _elements.pop)] = None
-            unfiled.popleft()  # only now, so that another thread's write waits for the lock
+            _unfiled.popleft()  # only now, so that another thread's write waits for the lock
 
 
 def _settle(notes: Notes, target: Array | None) -> None:
@@ -94,7 +96,7 @@ def _compute_or_abandon(readers: list[Array | None]) -> None:
 
 def _unpin() -> None:
     """Copy the elements that hold on to far more memory than their own copies would take."""
-    if unfiled:
+    if _unfiled:
         _file()
     if not _elements:
         return

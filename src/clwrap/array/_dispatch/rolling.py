@@ -7,20 +7,26 @@ from functools import cache
 from typing import NamedTuple
 
 from clwrap.array._codegen.loop import Loop, loop
-from clwrap.array._codegen.operands import KernelOperand, Pointer, Positions, Uniform
+from clwrap.array._codegen.operands import (
+    KernelOperand,
+    Pointer,
+    Positions,
+    Uniform,
+    pointer_layout,
+)
 from clwrap.array._core.array import Array
 from clwrap.array._core.dtypes import DType, index_type, load, pointer_to
 from clwrap.array._core.layout import Layout
 from clwrap.array._core.shapes import axis_index, replaced
 from clwrap.array._core.stream import Stream
+from clwrap.array._dispatch.call import Call
 from clwrap.array._dispatch.function import evaluate
 
 _MOST_AXES = 3
 
 
 class _Roll(NamedTuple):
-    loop: Loop
-    layout: Layout
+    call: Call
     constants: tuple[KernelOperand, ...]
     later: tuple[tuple[int, int], ...]
     """The shifts of any axes that one kernel has no room for."""
@@ -29,7 +35,7 @@ class _Roll(NamedTuple):
 def rolled(x: Array, moves: tuple[tuple[int, int], ...]) -> Array:
     """A copy that is shifted by each pair of an axis and a distance."""
     found = x._layout.stream.calls(_new_roll, x._layout, moves)
-    result = evaluate(found.loop, found.layout, (Pointer(x), *found.constants))
+    result = evaluate(found.call, (Pointer(x), *found.constants))
     return rolled(result, found.later) if found.later else result
 
 
@@ -43,8 +49,9 @@ def _new_roll(stream: Stream, x: Layout, moves: tuple[tuple[int, int], ...]) -> 
     counter = index_type(max(high - low, x.size))
     constants = stream.calls(_axis_constants, x, axes, counter)
     constants += tuple(Uniform(counter, shifts.pop(axis)) for axis in axes)
-    work = _rolling(x.dtype, counter, len(axes))
-    return _Roll(work, stream.layout(x.dtype, x.shape), constants, tuple(shifts.items()))
+    layouts = (pointer_layout(x.dtype), *[each._layout for each in constants])
+    call = Call(_rolling(x.dtype, counter, len(axes)), stream.layout(x.dtype, x.shape), layouts)
+    return _Roll(call, constants, tuple(shifts.items()))
 
 
 def _axis_constants(

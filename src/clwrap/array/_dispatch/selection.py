@@ -9,13 +9,20 @@ from typing import NamedTuple
 from clwrap.array._algorithms.scatter.geometry import WRAPPED, Geometry
 from clwrap.array._algorithms.scatter.planner import plan_scatter
 from clwrap.array._codegen.loop import Loop, loop
-from clwrap.array._codegen.operands import KernelOperand, Pointer, Positions, Uniform
+from clwrap.array._codegen.operands import (
+    KernelOperand,
+    Pointer,
+    Positions,
+    Uniform,
+    pointer_layout,
+)
 from clwrap.array._core.array import Array, view_of
 from clwrap.array._core.dtypes import INT64, DType, load, pointer_to
 from clwrap.array._core.layout import Layout, Shape
 from clwrap.array._core.shapes import common_shape, replaced
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.assignment import apart, prepare_write
+from clwrap.array._dispatch.call import Call, call_on
 from clwrap.array._dispatch.function import evaluate, typed
 from clwrap.array._planning.executable import run
 
@@ -40,23 +47,21 @@ class Selection(NamedTuple):
 
     def get(self) -> Array:
         """Without axes, the result is a scalar."""
-        x, axis, indices, position = self
-        stream = x._layout.stream
-        found = stream.calls(_new_gather, x._layout, axis, indices._layout, position)
-        if found.aligned is not None:
-            indices = view_of(indices, found.aligned)
-        return evaluate(found.loop, found.layout, (Pointer(x), indices, *found.constants))
+        x, (gather, indices) = self.x, self._prepared()
+        return evaluate(gather.call, (Pointer(x), indices, *gather.constants))
 
     def offsets(self) -> Array:
         """Where each selected element is, counted from the first of x."""
+        gather, indices = self._prepared()
+        length, stride, rest = gather.constants
+        layout = indices._layout.stream.layout(INT64, gather.call.layout.shape)
+        operands = (rest, indices, length, stride)
+        return evaluate(call_on(_STEP_LOOP, layout, operands), operands)
+
+    def _prepared(self) -> tuple[_Gather, Array]:
         x, axis, indices, position = self
-        stream = x._layout.stream
-        found = stream.calls(_new_gather, x._layout, axis, indices._layout, position)
-        if found.aligned is not None:
-            indices = view_of(indices, found.aligned)
-        length, stride, rest = found.constants
-        layout = stream.layout(INT64, found.layout.shape)
-        return evaluate(_STEP_LOOP, layout, (rest, indices, length, stride))
+        gather = x._layout.stream.calls(_new_gather, x._layout, axis, indices._layout, position)
+        return gather, indices if gather.aligned is None else view_of(indices, gather.aligned)
 
     def set(self, values: KernelOperand, *, are_distinct: bool) -> None:
         """Unless the indices are known to be distinct, the last value for an element wins."""
@@ -92,8 +97,7 @@ def select(x: Array, indices: dict[int, Array], position: int) -> Selection:
 
 
 class _Gather(NamedTuple):
-    loop: Loop
-    layout: Layout
+    call: Call
     aligned: Layout | None
     """For the indices, if they do not broadcast to the result as they are."""
     constants: tuple[KernelOperand, ...]
@@ -105,7 +109,9 @@ def _new_gather(stream: Stream, x: Layout, axis: int, indices: Layout, position:
     shape = geometry.shape(x)
     aligned = stream.layout(indices.dtype, *geometry.aligned(indices)) if geometry.after else None
     constants = _constants(x, axis, Positions(shape, geometry.rest_strides(x)))
-    return _Gather(_gathering(x.dtype), stream.result_layout(x.dtype, shape), aligned, constants)
+    layouts = (pointer_layout(x.dtype), aligned or indices, *[each._layout for each in constants])
+    call = Call(_gathering(x.dtype), stream.result_layout(x.dtype, shape), layouts)
+    return _Gather(call, aligned, constants)
 
 
 def _constants(x: Layout, axis: int, rest: Positions) -> tuple[KernelOperand, ...]:
@@ -122,7 +128,7 @@ def _gathering(dtype: DType) -> Loop:
 def along_axis(x: Array, indices: Array, axis: int) -> Array:
     """`take_along_axis`, for indices that are in range."""
     layout, lines = x._layout, replaced(x.shape, axis, 1)
-    layout.stream.check_owns(indices._layout)
     result = layout.stream.layout(x.dtype, common_shape([lines, indices.shape]))
     constants = _constants(layout, axis, Positions(lines, layout.strides))
-    return evaluate(_gathering(x.dtype), result, (Pointer(x), indices, *constants))
+    operands: list[KernelOperand] = [Pointer(x), indices, *constants]
+    return evaluate(call_on(_gathering(x.dtype), result, operands), operands)

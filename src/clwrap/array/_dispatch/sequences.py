@@ -14,6 +14,7 @@ from clwrap.array._core.layout import dense_strides
 from clwrap.array._core.shapes import axis_indices, replaced
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.assignment import assign, prepare_write, write
+from clwrap.array._dispatch.call import fixed_call
 from clwrap.array._dispatch.function import Function, conversion
 from clwrap.array._dispatch.indexing import parse
 from clwrap.array._dispatch.pending import launch_map
@@ -97,7 +98,7 @@ def update_at(function: Function, x: Array, key: object, other: Any) -> None:
     others = [] if other is None else [other]
     if not parsed.arrays:
         call, operands = function.prepare([parsed.view, *others])
-        return write(call.loop, operands, parsed.view)
+        return write(call, operands, parsed.view)
     selection, sample = parsed.selection(), new_array(stream.layout(x.dtype, ()))
     call, operands = function.prepare([sample, *others])
     check_keeps_imaginary_part(call.loop.output, x.dtype)
@@ -108,7 +109,8 @@ def update_at(function: Function, x: Array, key: object, other: Any) -> None:
     values = sample
     if other is not None:
         values = new_array(stream.layout(call.loop.inputs[-1], selection.shape))
-        launch_map(stream, identity(values.dtype).operation, values.shape, [operands[-1], values])
+        copying = stream.calls(fixed_call, identity(values.dtype), values._layout, call.layouts[-1])
+        write(copying, operands[-1:], values)
     prepare_write(selection.x)
     inputs = (offsets, order, values, Positions(offsets.shape), Uniform(INT64, offsets.size))
     operation = _updating(call.loop, x.dtype, values.dtype)

@@ -11,10 +11,11 @@ from clwrap.array._codegen.loop import Loop
 from clwrap.array._codegen.operation import Operation
 from clwrap.array._core.array import Array, Axes, Operand, expect_array, new_array
 from clwrap.array._core.dtypes import BOOL, DType, accumulated_type
-from clwrap.array._core.shapes import axis_index, axis_indices, broadcast_strides
+from clwrap.array._core.layout import Layout
+from clwrap.array._core.shapes import axis_index, broadcast_strides
 from clwrap.array._dispatch import sequences
 from clwrap.array._dispatch.assignment import assign, assign_where, deliver, write
-from clwrap.array._dispatch.folds import reduce, scan
+from clwrap.array._dispatch.folds import reduce, reduce_by, scan
 from clwrap.array._dispatch.function import Function, converted, filled, typed
 from clwrap.array._dispatch.loops import Loops
 from clwrap.array._dispatch.promotion import check_keeps_imaginary_part, check_same_kind
@@ -120,7 +121,7 @@ class ufunc:
         broadcast_strides(call.layout, target.shape)
         check_same_kind(call.layout.dtype, target.dtype)
         if where is True:
-            write(call.loop, inputs, target)
+            write(call, inputs, target)
         elif where is not False:
             if expect_array(where, "where=").dtype != BOOL:
                 raise TypeError(f"where= takes a mask of bools, got {where.dtype}")
@@ -137,25 +138,25 @@ class ufunc:
             return folding(name, dtype, self._float_totals(dtype, is_running, is_long))
         return folding(name, dtype, plain_total(self._loop(dtype), self._neutral))
 
-    def _total_type(self, x: Array, name: str, dtype: DTypeLike | None) -> DType:
+    def _total_type(self, x: Layout, dtype: DTypeLike | None) -> DType:
         """What the elements accumulate in."""
-        layout = expect_array(x, name)._layout
         if self.nin != 2:
-            raise ValueError(f"{name} needs a function of two operands, which {self!r} is not")
+            raise ValueError(f"only a function of two operands can reduce, and {self!r} is none")
         if dtype is not None:
-            dtype = layout.stream.dtype(dtype)
-            check_keeps_imaginary_part(layout.dtype, dtype)
+            dtype = x.stream.dtype(dtype)
+            check_keeps_imaginary_part(x.dtype, dtype)
             return dtype
         if self._float_totals is not None:  # sums and products of narrow integers would overflow
-            return accumulated_type(layout.dtype)
-        return self._function.prepare((x, x))[0].loop.output
+            return accumulated_type(x.dtype)
+        return self._function.loop_for(x.stream, (x, x)).output
 
-    def _reduce(self, name: str, x: Array, axis: Axes, dtype: DType, keepdims: bool) -> Array:
-        layout = x._layout
-        if self.identity is None and not layout.size:
-            check_not_empty(x, name, axis)
-        operation = self._folding(name, dtype, False, layout.size >= _LEAST_LONG)
-        return reduce(layout.stream, operation, layout.shape, [x], axis, keepdims)
+    def _reduce(
+        self, name: str, x: Array, axis: Axes, dtype: DTypeLike | None, keepdims: bool
+    ) -> Array:
+        if dtype is not None:
+            dtype = expect_array(x, name)._layout.stream.dtype(dtype)
+        options = (self, name) if dtype is None else (self, name, dtype)
+        return reduce_by(_reduction, expect_array(x, name), axis, keepdims, *options)
 
     def _scan(self, name: str, x: Array, axis: int, out: Array) -> None:
         operation = self._folding(name, out.dtype, True, x.size >= _LEAST_LONG)
@@ -191,7 +192,7 @@ class ufunc:
         initial: Operand | None,
         where: Array | bool,
     ) -> Array:
-        total_type = self._total_type(x, name, dtype)
+        total_type = self._total_type(expect_array(x, name)._layout, dtype)
         if not x.ndim and axis in (0, -1):
             axis = None
         if self._neutral is None:
@@ -227,7 +228,8 @@ class ufunc:
     ) -> Array:
         """The results of `reduce` so far, for each position along an axis."""
         name = f"{self.__name__}_accumulate"
-        total_type, axis = self._total_type(array, name, dtype), axis_index(axis, array.ndim)
+        total_type = self._total_type(expect_array(array, name)._layout, dtype)
+        axis = axis_index(axis, array.ndim)
         if self._neutral is None:
             result = sequences.accumulate(self._function, array, axis, total_type)
         else:
@@ -292,6 +294,15 @@ def _only(out: Array | tuple[Array | None] | None) -> Array | None:
     return None if out is None else expect_array(out, "out=")
 
 
-def check_not_empty(x: Array, name: str, axis: Axes) -> None:
-    if 0 in [x.shape[i] for i in axis_indices(axis, expect_array(x, name).ndim)]:
-        raise ValueError(f"{name} of no elements has no value: shape {x.shape}, axis {axis}")
+def _reduction(
+    x: Layout, axes: tuple[int, ...], function: ufunc, name: str, dtype: DType | None = None
+) -> tuple[Operation, tuple[()]]:
+    if function.identity is None:
+        check_not_empty(x, axes, name)
+    total_type = function._total_type(x, dtype)
+    return function._folding(name, total_type, False, x.size >= _LEAST_LONG), ()
+
+
+def check_not_empty(x: Layout, axes: tuple[int, ...], name: str) -> None:
+    if 0 in [x.shape[axis] for axis in axes]:
+        raise ValueError(f"{name} of no elements has no value: shape {x.shape}, axes {axes}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from clwrap.array._core.array import Array, new_array
+from clwrap.array._core.array import Array, expect_array, new_array
 from clwrap.array._core.shapes import axis_index, replaced
 from clwrap.array._dispatch.assignment import assign
 from clwrap.array._dispatch.reshaping import flat, part
@@ -20,7 +20,7 @@ __all__ = ["cumulative_prod", "cumulative_sum"]
 def _accumulate(
     function: ufunc, name: str, x: Array, axis: int | None, dtype: DTypeLike | None, initial: bool
 ) -> Array:
-    dtype, stream = function._total_type(x, name, dtype), x._layout.stream
+    dtype, stream = function._total_type(expect_array(x, name)._layout, dtype), x._layout.stream
     if axis is None and x.ndim > 1:
         raise ValueError(f"{name} needs an axis for an array of shape {x.shape}")
     x = x if x.ndim else flat(x)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+import operator
 from functools import cache
 
 from clwrap.array._algorithms.reduce.totals import literal, struct_of
 from clwrap.array._codegen.loop import macros_for
-from clwrap.array._codegen.operands import Positions
+from clwrap.array._codegen.operands import KernelOperand, Positions
 from clwrap.array._codegen.operation import Fold, Operation, Variable
 from clwrap.array._codegen.template import template, with_defines
 from clwrap.array._core.array import Array, expect_array
@@ -17,9 +18,9 @@ from clwrap.array._core.dtypes import (
     DType,
     index_type,
 )
-from clwrap.array._core.layout import dense_strides
-from clwrap.array._core.shapes import axis_index, replaced
-from clwrap.array._dispatch.folds import reduce
+from clwrap.array._core.layout import Layout, dense_strides
+from clwrap.array._core.shapes import replaced
+from clwrap.array._dispatch.folds import reduce_by
 from clwrap.array._dispatch.ufunc import check_not_empty
 from clwrap.array._functions.elementwise import equal, greater, isnan, less
 
@@ -47,17 +48,19 @@ def _finding(name: str, dtype: DType, index: DType) -> Operation:
     return Operation(f"{name}_{dtype}", variables, code, fold, (*library, found))
 
 
-def _find(x: Array, name: str, axis: int | None, keepdims: bool) -> Array:
-    if not expect_array(x, name).size:
-        check_not_empty(x, name, axis)
-    stream, strides = x._layout.stream, dense_strides(x.shape)
-    if axis is not None:
-        strides = replaced((0,) * x.ndim, axis_index(axis, x.ndim), 1)
-    inputs = (x, Positions(x.shape, strides))
+def _search(x: Layout, axes: tuple[int, ...], name: str) -> tuple[Operation, list[KernelOperand]]:
+    check_not_empty(x, axes, name)
+    strides = dense_strides(x.shape)
+    if len(axes) < len(x.shape):
+        strides = replaced((0,) * len(x.shape), axes[0], 1)
     # rusticl 22.3 miscompiles a struct of a byte and an int.
     dtype = INT32 if x.dtype.itemsize < 4 else x.dtype
-    operation = _finding(name, dtype, index_type(x.size))
-    found = reduce(stream, operation, x.shape, inputs, axis, keepdims)
+    return _finding(name, dtype, index_type(x.size)), [Positions(x.shape, strides)]
+
+
+def _find(x: Array, name: str, axis: int | None, keepdims: bool) -> Array:
+    axis = None if axis is None else operator.index(axis)
+    found = reduce_by(_search, expect_array(x, name), axis, keepdims, name)
     return found._with_bounds(0, (x.size if axis is None else x.shape[axis]) - 1)
 
 

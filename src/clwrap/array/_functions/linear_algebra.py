@@ -6,6 +6,7 @@ import math
 import operator
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,9 @@ from clwrap.array._codegen.operands import Uniform
 from clwrap.array._codegen.operation import Operation, Variable
 from clwrap.array._core.array import Array, expect_array, new_array
 from clwrap.array._core.dtypes import DType, Number
+from clwrap.array._core.layout import Layout
 from clwrap.array._core.shapes import axis_indices, common_shape
+from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.assignment import apart, prepare_write
 from clwrap.array._dispatch.folds import reduce
 from clwrap.array._dispatch.function import converted
@@ -31,7 +34,7 @@ from clwrap.array._functions.views import (
     permute_dims,
     reshape,
 )
-from clwrap.array._planning.executable import prepare
+from clwrap.array._planning.executable import Executable, prepare
 
 __all__ = ["matmul", "tensordot", "vecdot"]
 
@@ -100,6 +103,13 @@ def _one_and_zero(dtype: DType) -> tuple[Uniform, Uniform]:
 
 def matmul(x1: Array, x2: Array, /) -> Array:
     """The matrix product `x1 @ x2`. Axes before the last two broadcast."""
+    if type(x1) is Array and type(x2) is Array:
+        plain = x1._layout.stream.calls(_plain_product, x1._layout, x2._layout)
+        if plain is not None:
+            layout, executable, factors = plain
+            out = new_array(layout)
+            executable.run_on([x1._values, x2._values, out._values, *factors])
+            return out
     dtype = _product_type(x1, x2, "matmul")
     if not x1.ndim or not x2.ndim or x1.shape[-1] != x2.shape[-min(x2.ndim, 2)]:
         raise ValueError(f"cannot multiply matrices of shapes {x1.shape} and {x2.shape}")
@@ -124,6 +134,20 @@ def matmul(x1: Array, x2: Array, /) -> Array:
             for x in (left, right)
         )
     return reshape(_product(left, right, dtype), shape)
+
+
+def _plain_product(
+    stream: Stream, a: Layout, b: Layout
+) -> tuple[Layout, Executable, list[tuple[Any, ...]]] | None:
+    """The whole call, for two matrices that need nothing but `gemm`."""
+    if not (len(a.shape) == len(b.shape) == 2 and a.shape[1] == b.shape[0] and a.dtype == b.dtype):
+        return None
+    sides = (*a.shape, b.shape[1])
+    if _is_thin(1, *sides) or (stream.limits.is_cpu and math.prod(sides) >= _LEAST_FOR_HOST):
+        return None
+    layout = stream.layout(a.dtype, (a.shape[0], b.shape[1]))
+    executable = stream.plans(prepare, plan_gemm, a, b, layout, False, _arithmetic(a.dtype))
+    return layout, executable, [each._values for each in _one_and_zero(a.dtype)]
 
 
 def _is_thin(batches: int, *sides: int) -> bool:

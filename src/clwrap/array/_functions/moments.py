@@ -7,7 +7,7 @@ from functools import cache
 
 from clwrap.array._algorithms.reduce.totals import float_sum, struct_of
 from clwrap.array._codegen.loop import macros_for
-from clwrap.array._codegen.operands import Uniform
+from clwrap.array._codegen.operands import KernelOperand, Uniform
 from clwrap.array._codegen.operation import Fold, Operation, Variable
 from clwrap.array._codegen.template import template, with_defines
 from clwrap.array._core.array import Array, Axes, expect_array
@@ -20,24 +20,18 @@ from clwrap.array._core.dtypes import (
     c_name,
     real_part,
 )
-from clwrap.array._core.shapes import axis_indices
-from clwrap.array._dispatch.folds import reduce
+from clwrap.array._core.layout import Layout
+from clwrap.array._dispatch.folds import reduce_by
 from clwrap.array._functions.elementwise import imag, real, sqrt
 
 __all__ = ["mean", "std", "var"]
 
 
-def _count_of(x: Array, name: str, axis: Axes) -> int:
-    """The number of elements that go into each of the result's."""
-    shape = expect_array(x, name).shape
-    return math.prod([shape[i] for i in axis_indices(axis, len(shape))])
-
-
-def _sample_type(x: Array) -> DType:
+def _sample_type(x: Layout) -> DType:
     """What the elements are read as. Integers stay integers if there are no doubles."""
     if x.dtype.kind in "fc":
         return x.dtype
-    if x._layout.stream.has_doubles:
+    if x.stream.has_doubles:
         return FLOAT64
     return INT64 if x.dtype.kind == "i" else UINT64
 
@@ -65,12 +59,15 @@ def _averaging_integers(dtype: DType) -> Operation:
     return Operation(f"mean_{dtype}", variables, code, fold, (library,))
 
 
+def _averaging(x: Layout, axes: tuple[int, ...]) -> tuple[Operation, list[KernelOperand]]:
+    count, dtype = math.prod(x.shape[axis] for axis in axes), _sample_type(x)
+    operation = _averaging_floats(dtype) if dtype.kind in "fc" else _averaging_integers(dtype)
+    return operation, [Uniform(real_part(dtype), count)]
+
+
 def mean(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
     """The mean over some axes, by default all."""
-    count, dtype = _count_of(x, "mean", axis), _sample_type(x)
-    operation = _averaging_floats(dtype) if dtype.kind in "fc" else _averaging_integers(dtype)
-    inputs = (x, Uniform(real_part(dtype), count))
-    return reduce(x._layout.stream, operation, x.shape, inputs, axis, keepdims)
+    return reduce_by(_averaging, expect_array(x, "mean"), axis, keepdims)
 
 
 def _spread_type(sample: DType) -> DType:
@@ -92,14 +89,20 @@ def _spreading(name: str, dtype: DType) -> Operation:
     return Operation(f"{name}_{dtype}", variables, code, fold, (library,))
 
 
+def _spread_recipe(
+    x: Layout, axes: tuple[int, ...], name: str, correction: float
+) -> tuple[Operation, list[KernelOperand]]:
+    count, dtype = math.prod(x.shape[axis] for axis in axes), _sample_type(x)
+    freedom = count - correction
+    divisor = Uniform(_spread_type(dtype), freedom if count and freedom > 0 else math.nan)
+    return _spreading(name, dtype), [divisor]
+
+
 def _spread(x: Array, name: str, axis: Axes, correction: float, keepdims: bool) -> Array:
-    count, dtype = _count_of(x, name, axis), _sample_type(x)
-    if dtype.kind == "c":
+    if expect_array(x, name).dtype.kind == "c":
         first, second = (_spread(f(x), "var", axis, correction, keepdims) for f in (real, imag))
         return sqrt(first + second) if name == "std" else first + second
-    freedom = count - float(correction)
-    divisor = Uniform(_spread_type(dtype), freedom if count and freedom > 0 else math.nan)
-    return reduce(x._layout.stream, _spreading(name, dtype), x.shape, (x, divisor), axis, keepdims)
+    return reduce_by(_spread_recipe, x, axis, keepdims, name, float(correction))
 
 
 def var(

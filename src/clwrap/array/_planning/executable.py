@@ -37,9 +37,10 @@ class Executable:
         """Each is called as `submit(*head, *the operands' values, *tail)`."""
 
     def run(self, operands: Iterable[KernelOperand]) -> None:
-        values = []
-        for operand in operands:
-            values.append(operand._values)
+        self.run_on([operand._values for operand in operands])
+
+    def run_on(self, values: list[tuple[Any, ...]]) -> None:
+        """Run it on the given operands' values."""
         _held = self._add_own(values) if self._own else None
         for submit, arguments, numbers, tail in self.launches:
             for number in numbers:
@@ -109,5 +110,8 @@ def run(
     stream: Stream, planner: Planner, problem: Sequence[Any], operands: Sequence[KernelOperand]
 ) -> None:
     """Run `planner(limits, *problem, *the operands' layouts)`, which is planned only once."""
-    layouts = [operand._layout for operand in operands]
-    stream.plans(prepare, planner, *problem, *layouts).run(operands)
+    layouts, values = [], []
+    for operand in operands:
+        layouts.append(operand._layout)
+        values.append(operand._values)
+    stream.plans(prepare, planner, *problem, *layouts).run_on(values)
