@@ -52,6 +52,8 @@ class Function:
         try:
             if left in _ARRAYS and right in _ARRAYS:
                 call = x._layout.stream.calls(new_call, self, x._layout, y._layout)
+                if left is right is Array and current_call.get() is None:
+                    return call.run(x._values + y._values)
                 inputs = (x, y)
             elif left in _ARRAYS and right in COMMON_NUMBERS:
                 call = x._layout.stream.calls(new_call, self, x._layout, right)
