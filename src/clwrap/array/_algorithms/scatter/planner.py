@@ -100,10 +100,8 @@ def plan_scatter(
         (2, values),
         positions(every, tuple(source)),
         uniform(picked_axes[0].strides[0]),
-        (
-            0,
-            OperandLayout("memory", x.dtype, every, geometry.around(x.strides, (x.strides[axis],))),
-        ),
+        (0, x),
+        positions(every, geometry.around(x.strides, (x.strides[axis],))),
     )
     return plan
 
@@ -120,7 +118,12 @@ def _scattering(dtype: DType, *, is_contested: bool) -> Operation:
 
 @cache
 def _fetching(dtype: DType, given: DType) -> Operation:
+    """It stores nothing for an unclaimed slot, whose memory may be that of a claimed one too."""
     inputs = (Variable("claim", UINT32), Variable("values", given, "whole"), *_PLACE)
-    value = load(given, "values", "rest + (long)(claim - 1) * stride")
-    code = f"if (claim) {{ {c_name(given)} value = {value}; x = {cast('value', given, dtype)}; }}"
-    return Operation(f"scatter_fetch_{dtype}", (*inputs, Variable("x", dtype, "inout")), code)
+    variables = (*inputs, Variable("x", dtype, "whole out"), Variable("offset", INT64))
+    code = f"""
+        if (claim) {{
+            {c_name(given)} value = {load(given, "values", "rest + (long)(claim - 1) * stride")};
+            {store(dtype, "x", "offset", cast("value", given, dtype))}
+        }}"""
+    return Operation(f"scatter_fetch_{dtype}", variables, code)
