@@ -24,7 +24,7 @@ def describe(value):
     """Parameters as "name kind default" for a function, the number for an enum's member."""
     if isinstance(value, enum.Enum):
         return int(value)
-    if not (inspect.isfunction(value) or inspect.ismethod(value)):
+    if not (inspect.isfunction(value) or inspect.ismethod(value) or isinstance(value, xp.ufunc)):
         return "class" if inspect.isclass(value) else "attribute"
     return [
         f"{each.name} {each.kind.name} {'required' if each.default is each.empty else each.default}"
@@ -59,7 +59,9 @@ def current_api():
                 fields = getattr(value, "_fields", ())
                 api |= {f"{prefix}{name}.{field}": index for index, field in enumerate(fields)}
     # Every special method of an array counts, and so do the objects that only calls can reach.
-    special = {k: v for k, v in vars(xp.Array).items() if k.startswith("__") and callable(v)}
+    ours = [base for base in xp.Array.__mro__ if base.__module__.startswith("clwrap.array")]
+    own = {key: value for base in reversed(ours) for key, value in vars(base).items()}
+    special = {key: value for key, value in own.items() if key.startswith("__") and callable(value)}
     api |= {f"array.Array.{key}": describe(value) for key, value in special.items()}
     for function in (xp.finfo, xp.iinfo, xp.unique_all, xp.unique_counts, xp.unique_inverse):
         result = function.__globals__[function.__annotations__["return"]]

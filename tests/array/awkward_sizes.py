@@ -1,4 +1,4 @@
-"""Every generator at awkward sizes, for a simulator to watch. The argument is cpu or gpu."""
+"""Maps, folds, sorts and products for a simulator to watch. The argument is cpu or gpu."""
 
 import sys
 

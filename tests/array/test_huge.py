@@ -8,7 +8,7 @@ import clwrap as cl
 import clwrap.array as xp
 
 
-def test_every_generator_reaches_the_last_element(device):
+def test_every_algorithm_reaches_the_last_element(device):
     if cl.DeviceType.CPU in device.type or device.global_mem_size < 40 << 30:
         pytest.skip("needs a GPU with 40 GiB")
     size = 2**32 + 2**17

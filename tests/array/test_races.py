@@ -33,8 +33,9 @@ def simulate_small_gpu(group, kibibytes, dtype):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["cpu", "gpu"])
-def test_oclgrind_finds_no_race_and_no_invalid_access(kind):
-    simulate("awkward_sizes.py", kind)
+@pytest.mark.parametrize("script", ["awkward_sizes.py", "awkward_moves.py"])
+def test_oclgrind_finds_no_race_and_no_invalid_access(script, kind):
+    simulate(script, kind)
 
 
 def test_a_small_gpu_runs_gpu_kernels():

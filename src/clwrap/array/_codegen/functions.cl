@@ -1,5 +1,5 @@
 // The elementwise functions that take more than an expression. This text is pasted in once for each
-// dtype, with the macros of formula.py.
+// dtype, with the macros of loop.py.
 
 #if IS_INTEGER
 

@@ -1,5 +1,5 @@
 // Builds some levels of each line's Fenwick tree, in place. The levels below are done, so there are
-// `nodes` totals of `width` parts each. A work item joins BLOCK of them. See scan.py.
+// `nodes` totals of `width` parts each. A work item joins BLOCK of them. See planner.py.
 KERNEL(PARAMETERS, index_t lines, index_t nodes, index_t width) {
     index_t item = (index_t)get_group_id(0) * GROUP + (index_t)get_local_id(0);
     index_t block = item / lines, line = item - block * lines, first = block * BLOCK;
