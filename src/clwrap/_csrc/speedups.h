@@ -61,6 +61,9 @@ int add_events(PyObject *module);
 PyObject *new_buffer_argument(PyObject *value); /* NULL, perhaps with an exception, if it cannot */
 int add_buffers(PyObject *module);
 
+/* arrays.c */
+int add_arrays(PyObject *module);
+
 /* launch.c. `bound` is a bound kernel's tuple of arguments, or NULL. `args` are the queue, the size
  * and the arguments by position, then the values of `keywords`. Returns 0 to leave the launch to
  * Python. Otherwise `*result` is set, or is NULL with an exception. */

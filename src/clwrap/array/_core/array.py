@@ -8,18 +8,20 @@ from clwrap._memory.host_data import is_host_data
 from clwrap._memory.kernel_argument import QueueMemory
 from clwrap._memory.linear import LinearMemory
 from clwrap._queue.queue import CommandQueue
+from clwrap._runtime.process import speedups
 from clwrap.array._core.dtypes import DType, Number, is_number
 from clwrap.array._core.layout import Access, Layout, Shape
 from clwrap.array._core.pool import Block
 from clwrap.array._core.storage import Storage
 
-if TYPE_CHECKING:
-    from clwrap.array._ndarray import Families
-else:  # The methods call functions that make arrays, so `_ndarray` swaps this base for its own.
+# The methods call functions that make arrays, so `_ndarray` swaps this base for its own.
+if not TYPE_CHECKING:
 
     class Families(QueueMemory):
         __slots__ = ()
 
+else:  # last, since the API reference takes a name's last definition
+    from clwrap.array._ndarray import Families
 
 Axes: TypeAlias = int | tuple[int, ...] | list[int] | None
 ShapeLike: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | list[int]
@@ -134,6 +136,21 @@ def new_array(layout: Layout) -> Array:
     array._block = block = layout.stream.pool.take(layout.size_class, layout.nbytes)
     array._values = (block.owner, 0)  # type: ignore[assignment]
     return array
+
+
+def _slots(owner: type, *names: str) -> tuple[object, ...]:
+    return tuple(vars(owner)[name] for name in names)
+
+
+if speedups is not None and not TYPE_CHECKING:
+    speedups.configure_arrays(
+        new_array,
+        (Array, Layout),
+        _slots(Array, "_layout", "_block", "_values"),
+        _slots(Layout, "spare", "size_class", "nbytes"),
+        _slots(Storage, "notes", "is_watched", "used"),
+    )
+    new_array = speedups.new_array
 
 
 def expect_array(value: object, function: str) -> Array:

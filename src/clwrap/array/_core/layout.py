@@ -40,7 +40,7 @@ class Layout(OperandLayout):
 
     __slots__ = (
         *("access", "access_of_views", "is_contiguous", "is_scalar", "most_arrays"),
-        *("nbytes", "size", "size_class", "stream"),
+        *("nbytes", "size", "size_class", "spare", "stream"),
     )
 
     def __init__(
@@ -55,6 +55,7 @@ class Layout(OperandLayout):
         self.size = math.prod(shape)
         self.nbytes = self.size * dtype.itemsize
         self.size_class = stream.pool.size_class(self.nbytes)
+        self.spare = stream.pool.spare
         self.most_arrays = stream.limits.most_arrays(len(shape))
         pairs = zip(shape, strides, dense_strides(shape), strict=True)
         self.is_contiguous = not self.size or all(n == 1 or a == b for n, a, b in pairs)

@@ -51,9 +51,9 @@ class MemoryPool:
         self._queue = queue
         self._most_spare = queue.device.global_mem_size // 4
         self._largest = queue.context._max_allocation
-        # Both are by size class. A class that grows moves to the end of `_free`, so it is trimmed
+        # Both are by size class. A class that grows moves to the end of `spare`, so it is trimmed
         # last. No lock guards them: a block belongs to whoever has popped it.
-        self._free: defaultdict[int, list[Block]] = defaultdict(list)
+        self.spare: defaultdict[int, list[Block]] = defaultdict(list)
         self._made: dict[int, dict[WeakKey, None]] = {}
         self._peak = 0
         queue._adopt(self)
@@ -70,7 +70,8 @@ class MemoryPool:
         return max(min(rounded, self._largest), nbytes)
 
     def take(self, size_class: int, nbytes: int) -> Block:
-        free = self._free[size_class]
+        """`_csrc/arrays.c` has a twin of this."""
+        free = self.spare[size_class]
         try:
             # After a plain call of `pop`, a signal's handler could drop the block unclaimed.
             for block in iter(free.pop, None):
@@ -89,21 +90,21 @@ class MemoryPool:
             for hook in before_growing:
                 hook()
             try:
-                return self._free[size_class].pop()
+                return self.spare[size_class].pop()
             except IndexError:
                 pass
-        spare = _total(self._free)
+        spare = _total(self.spare)
         self._peak = max(self._peak, self.nbytes - spare + size_class)
         allowed = min(max(2 * self._peak, _LEAST_SPARE_BYTES), self._most_spare)
         self._release(spare - allowed)
         storage = Storage(self._queue.context, size_class, np.uint8)
         made = self._made.setdefault(size_class, {})
         made[WeakKey(storage, made.pop)] = None
-        self._free[size_class] = self._free.pop(size_class, [])
+        self.spare[size_class] = self.spare.pop(size_class, [])
         return Handle(0, None, storage)
 
     def _release(self, nbytes: float) -> None:
-        for size, free in self._free.copy().items() if nbytes > 0 else ():
+        for size, free in self.spare.copy().items() if nbytes > 0 else ():
             while nbytes > 0:
                 try:
                     free.pop()
@@ -117,7 +118,7 @@ class MemoryPool:
 
     def _close(self, wait: bool) -> None:
         self.empty()
-        self._free.clear()
+        self.spare.clear()
 
 
 def _total(by_size: dict[int, Any]) -> int:

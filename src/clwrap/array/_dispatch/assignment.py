@@ -27,7 +27,17 @@ from clwrap.array._dispatch.call import (
 from clwrap.array._dispatch.function import Function
 from clwrap.array._dispatch.fusion import current_call
 from clwrap.array._dispatch.overlap import overlap
-from clwrap.array._dispatch.pending import Pending, computing, defer, launch_map, leaves_of, sources
+from clwrap.array._dispatch.pending import (
+    Pending,
+    compute_one,
+    computing,
+    defer,
+    flatten,
+    launch_map,
+    leaves_of,
+    sources,
+    store,
+)
 from clwrap.array._dispatch.promotion import check_same_kind
 from clwrap.array._dispatch.readers import announce_write
 
@@ -143,9 +153,13 @@ def write(call: Call, inputs: Sequence[Any], target: Array) -> None:
 
 def _write_merged(call: Call, inputs: Sequence[Input], target: Array) -> None:
     with unless_finalizing(computing):
-        result = apart(defer(call, inputs), target, in_step=True)
-        copying = identity(call.loop.output).operation
-        launch_map(target._layout.stream, copying, target.shape, (result, target))
+        result = defer(call, inputs)
+        if type(result) is Pending:
+            flat = flatten(result, target._layout)
+            if _are_apart(flat.leaves, target, in_step=True):
+                return store(flat, target)
+            compute_one(result)
+        assign(target, result)
 
 
 def _rewrite(call: Call, inputs: Sequence[Input], target: Array) -> bool:
@@ -184,7 +198,7 @@ def apart(value: Any, target: Array, *, in_step: bool = False) -> Any:
     elif not target._values[0].is_watched:
         is_safe = True
     else:
-        is_safe = all(_is_apart(leaf, target, in_step) for leaf in leaves_of(value))
+        is_safe = _are_apart(leaves_of(value), target, in_step=in_step)
     if is_safe:
         return value
     stream, dtype, shape = value._layout.stream, value.dtype, value.shape
@@ -193,10 +207,13 @@ def apart(value: Any, target: Array, *, in_step: bool = False) -> Any:
     return copy
 
 
-def _is_apart(leaf: KernelOperand, target: Array, in_step: bool) -> bool:
-    if isinstance(leaf, Pointer):
-        return not overlap(leaf.array, target)
-    return not isinstance(leaf, Array) or not overlap(leaf, target, in_step=in_step)
+def _are_apart(leaves: Sequence[KernelOperand], target: Array, *, in_step: bool) -> bool:
+    for leaf in leaves:
+        if type(leaf) is Pointer and overlap(leaf.array, target):
+            return False
+        if type(leaf) is Array and overlap(leaf, target, in_step=in_step):
+            return False
+    return True
 
 
 def prepare_write(target: Array) -> None:

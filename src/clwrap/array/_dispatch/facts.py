@@ -40,10 +40,15 @@ def check_indices(indices: Array, axis: int, length: int) -> None:
     if not layout.size:
         return
     notes = indices._values[0].notes
-    bounds = notes and notes.facts.get(layout.dtype)
-    if bounds and -length <= bounds[0] and bounds[1] < length:
+    known = notes and notes.facts.get(layout.dtype)
+    if known and -length <= known[0] and known[1] < length:
         return
-    check_range(*_remembered(indices, _extremes), axis, length)
+    check_range(*bounds(indices), axis, length)
+
+
+def bounds(x: Array) -> tuple[int, int]:
+    """The least and the greatest of some integers. This waits, unless they are known."""
+    return _remembered(x, _extremes)
 
 
 def check_range(low: int, high: int, axis: int, length: int) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from clwrap.array._algorithms.reduce.planner import plan_reduction
 from clwrap.array._algorithms.scan.planner import plan_scan
@@ -14,18 +14,22 @@ from clwrap.array._core.layout import Layout, Shape
 from clwrap.array._core.shapes import axis_indices
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.pending import launch
+from clwrap.array._planning.executable import Executable, prepare
 
 Recipe = Callable[..., tuple[Operation, Sequence[KernelOperand]]]
 """`recipe(layout, axes, *options)` gives a reduction of one array, and its other inputs."""
 
 
-class _Reduction(NamedTuple):
+@dataclass(eq=False)
+class _Reduction:
     operation: Operation
-    constants: Sequence[KernelOperand]
     problem: tuple[Shape, tuple[int, ...]]
     kept: Layout
     """The result's, with the reduced axes."""
     dropped: Layout
+    constants: Sequence[KernelOperand] = ()
+    executable: Executable | None = None
+    """For an input that is in memory, once one has come."""
 
 
 def reduce_by(recipe: Recipe, x: Array, axis: Axes, keepdims: bool, *options: object) -> Array:
@@ -34,13 +38,21 @@ def reduce_by(recipe: Recipe, x: Array, axis: Axes, keepdims: bool, *options: ob
     if axis is not None and type(axis) is not int:  # as a key, 1.0 would pass for 1
         axis = axis_indices(axis, len(layout.shape))
     found = layout.stream.calls(_follow, recipe, layout, axis, *options)
-    return _run(found, [x, *found.constants], keepdims)
+    if type(x) is not Array:
+        return _run(found, [x, *found.constants], keepdims)
+    if found.executable is None:
+        layouts = [layout, *[each._layout for each in found.constants], found.kept]
+        problem = (found.operation, *found.problem, *layouts)
+        found.executable = prepare(layout.stream, plan_reduction, *problem)
+    result = new_array(found.kept if keepdims else found.dropped)
+    found.executable.run((x, *found.constants, result))
+    return result
 
 
 def _follow(stream: Stream, recipe: Recipe, x: Layout, axis: Axes, *options: object) -> _Reduction:
     axes = axis_indices(axis, len(x.shape))
     operation, constants = recipe(x, axes, *options)
-    return _new_reduction(stream, operation, x.shape, axes)._replace(constants=constants)
+    return replace(_new_reduction(stream, operation, x.shape, axes), constants=constants)
 
 
 def reduce(
@@ -63,15 +75,14 @@ def _new_reduction(
     kept = tuple([1 if i in axes else length for i, length in enumerate(shape)])
     dropped = tuple([length for i, length in enumerate(shape) if i not in axes])
     layouts = stream.result_layout(element, kept), stream.result_layout(element, dropped)
-    return _Reduction(operation, (), (shape, axes), *layouts)
+    return _Reduction(operation, (shape, axes), *layouts)
 
 
 def _run(reduction: _Reduction, operands: list[KernelOperand], keepdims: bool) -> Array:
-    operation, _, problem, kept, dropped = reduction
-    operands.append(result := new_array(kept))
-    launch(kept.stream, plan_reduction, operation, problem, operands)
+    operands.append(result := new_array(reduction.kept))
+    launch(reduction.kept.stream, plan_reduction, reduction.operation, reduction.problem, operands)
     if not keepdims:
-        result._layout = dropped
+        result._layout = reduction.dropped
     return result
 
 

@@ -15,8 +15,8 @@ from clwrap.array._core.layout import Layout, OperandLayout
 from clwrap.array._core.shapes import common_shape
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.call import Call, Input, Values, call_on, filling
-from clwrap.array._dispatch.fusion import current_call, hold
-from clwrap.array._dispatch.pending import Pending, compute, computing, defer
+from clwrap.array._dispatch.fusion import current_call
+from clwrap.array._dispatch.pending import Pending, compute, compute_one, computing, defer
 from clwrap.array._dispatch.promotion import Type, type_of_numbers
 from clwrap.array._dispatch.scalars import viewed_by
 
@@ -46,26 +46,34 @@ class Function:
     def run(self, *arguments: Any) -> Array:
         return evaluate(*self.prepare(arguments))
 
+    def run_unary(self, x: Any) -> Array:
+        """As `run`, by the shortest way."""
+        if type(x) is not Array or current_call.get() is not None:
+            return self.run(x)
+        return x._layout.stream.calls(new_call, self, x._layout).run(x._values)
+
     def run_binary(self, x: Any, y: Any) -> Array:
         """As `run`, by the shortest way for the commonest calls."""
         left, right = type(x), type(y)
         try:
             if left in _ARRAYS and right in _ARRAYS:
                 call = x._layout.stream.calls(new_call, self, x._layout, y._layout)
-                if left is right is Array and current_call.get() is None:
-                    return call.run(x._values + y._values)
-                inputs = (x, y)
             elif left in _ARRAYS and right in COMMON_NUMBERS:
                 call = x._layout.stream.calls(new_call, self, x._layout, right)
-                inputs = (x, call.converters[1](y))
+                y = call.converters[1](y)
             elif right in _ARRAYS and left in COMMON_NUMBERS:
                 call = y._layout.stream.calls(new_call, self, left, y._layout)
-                inputs = (call.converters[0](x), y)
+                x = call.converters[0](x)
             else:
-                call, inputs = self.prepare((x, y))  # type: ignore[assignment]
+                return self.run(x, y)
         except OverflowError:  # `prepare` may know what to do with such a number
             return self.run(x, y)
-        return evaluate(call, inputs)
+        if (fused := current_call.get()) is not None and fused.is_open:
+            return fused.hold(call, (x, y))
+        if left is Pending or right is Pending:
+            return _evaluate_pending(call, (x, y))
+        values = (x._values if left is Array else x) + (y._values if right is Array else y)
+        return call.run(values)  # type: ignore[no-any-return]
 
     def defer(self, *arguments: Any) -> Array:
         """The result as an input for another of clwrap's own operations."""
@@ -126,7 +134,7 @@ def new_call(stream: Stream, function: Function, *signature: Layout | type) -> C
 def evaluate(call: Call, inputs: Sequence[Any]) -> Array:
     """A call's result for the user to hold: at once, or inside `fuse` when it is needed."""
     if (fused := current_call.get()) is not None and fused.is_open:
-        return hold(fused, call, inputs)
+        return fused.hold(call, inputs)
     values: Values = ()
     for each in inputs:
         if type(each) is tuple:
@@ -138,20 +146,25 @@ def evaluate(call: Call, inputs: Sequence[Any]) -> Array:
     return call.run(values)
 
 
-def _evaluate_pending(call: Call, inputs: Sequence[Input]) -> Array:
+def _evaluate_pending(call: Call, inputs: Sequence[Any]) -> Array:
     with unless_finalizing(computing):
-        inputs = [each if (view := viewed_by(each)) is None else view for each in inputs]
-        if Pending not in map(type, inputs):
-            return evaluate(call, inputs)
-        result = defer(call, inputs)
-        compute([result])
-        return result
+        values: Values = ()
+        for each in inputs:
+            if type(each) is not Pending:
+                values += each if type(each) is tuple else each._values
+            elif (view := viewed_by(each)) is not None:
+                values += view._values
+            else:
+                compute_one(result := defer(call, inputs))
+                return result
+        return call.run(values)
 
 
 def filled(layout: Layout, value: Any) -> Array:
     """A new array of one number."""
     call = layout.stream.calls(filling, layout)
-    return evaluate(call, [call.converters[0](value)])
+    values = call.converters[0](value)
+    return call.run(values) if current_call.get() is None else evaluate(call, [values])
 
 
 @cache

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import functools
+import sys
 import weakref
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import ParamSpec, TypeVar
 
 from clwrap._driver.resource import WeakKey, living
-from clwrap._runtime.locks import unless_finalizing
 from clwrap.array._core.array import Array
 from clwrap.array._dispatch.call import Call, Input
 from clwrap.array._dispatch.expression import MOST_STEPS, Flat, Node
@@ -33,6 +33,13 @@ class FusedCall:
         self.is_open = True
         self.recent: list[weakref.ref[Array]] = []
         self.reviewed: dict[WeakKey, None] = {}
+
+    def hold(self, call: Call, inputs: Sequence[Input]) -> Array:
+        """A pending array that is safe for the user to hold."""
+        with computing:  # another thread may be about to write an input's source
+            array = defer(call, inputs)
+            self.add(array)
+        return array
 
     def add(self, array: Array) -> None:
         """From now on the user may hold a pending array."""
@@ -66,7 +73,8 @@ def fuse(function: Callable[P, R]) -> Callable[P, R]:
     @functools.wraps(function)
     def fused(*args: P.args, **kwargs: P.kwargs) -> R:
         outer = current_call.get()
-        if outer is not None and outer.is_open:
+        # At exit, a thread that Python has frozen may hold the lock.
+        if (outer is not None and outer.is_open) or sys.is_finalizing():
             return function(*args, **kwargs)
         call = FusedCall()
         try:
@@ -76,16 +84,11 @@ def fuse(function: Callable[P, R]) -> Callable[P, R]:
             call.is_open = False
             current_call.set(None)
         # After an exception, what is left is computed only if something comes to need it.
-        if left := call.recent_pending() + (living(call.reviewed) if call.reviewed else []):
+        left = call.recent_pending()
+        if call.reviewed:
+            left += living(call.reviewed)
+        if left:
             compute([x for x in left if not x._layout.stream.state.closed])
         return result
 
     return fused
-
-
-def hold(fused: FusedCall, call: Call, inputs: Sequence[Input]) -> Array:
-    """A pending array that is safe for the user to hold."""
-    with unless_finalizing(computing):  # another thread may be about to write an input's source
-        array = defer(call, inputs)
-        fused.add(array)
-    return array

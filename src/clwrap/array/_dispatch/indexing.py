@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Sequence
 from types import EllipsisType, NoneType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -180,6 +180,8 @@ def get_items(x: Array, key: object, /) -> Array:
         x = as_mutable(x)
     if _BASIC.issuperset(map(type, items)):
         view = _basic_view(x, items)
+    elif _is_whole_mask(key, x):
+        return compress(key, x)[0]
     elif type(key) is Array and key._layout.dtype is not BOOL and key.shape and x._layout.shape:
         check_indices(key, 0, x._layout.shape[0])
         return Selection(x, 0, key, 0).get()
@@ -190,6 +192,13 @@ def get_items(x: Array, key: object, /) -> Array:
             return as_mutable(picked) if EllipsisType in map(type, items) else picked
         view = parsed.view
     return view if view._layout.shape or EllipsisType in map(type, items) else element(view, x)
+
+
+def _is_whole_mask(key: object, x: Array) -> TypeGuard[Array]:
+    if not isinstance(key, Array) or key._layout.dtype is not BOOL:
+        return False
+    mask, layout = key._layout, x._layout
+    return mask.shape == layout.shape != () and mask.stream is layout.stream
 
 
 def _pick(parsed: Key) -> Array:
@@ -210,6 +219,8 @@ def set_items(x: Array, key: object, value: Any, /) -> None:
     items = key if isinstance(key, tuple) else (key,)
     if _BASIC.issuperset(map(type, items)):
         view = _basic_view(x, items)
+    elif _is_whole_mask(key, x):
+        return _put(Key(x, {0: key}, 0), value)
     else:
         parsed = parse(x, items)
         if parsed.arrays:

@@ -13,7 +13,7 @@ from clwrap.array._codegen.operands import KernelOperand, Pointer, Positions
 from clwrap.array._codegen.operation import Operation, Variable
 from clwrap.array._core.array import Array, Place, new_array
 from clwrap.array._core.dtypes import INT64, DType
-from clwrap.array._core.layout import OperandLayout, Shape
+from clwrap.array._core.layout import Layout, OperandLayout, Shape
 from clwrap.array._core.pool import Block
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.call import Call, Input, call_on
@@ -27,6 +27,7 @@ _MOST_GENERATIONS = 1
 computing = RLock()
 """Held from reading pending arrays' expressions until their launch, which no write may overtake."""
 
+_IN_MEMORY = frozenset([Array, Pointer])
 _new = object.__new__
 
 
@@ -37,12 +38,12 @@ class Pending(Array):
 
     @property
     def _block(self) -> Block:  # type: ignore[override]
-        compute([self])
+        compute_one(self)
         return self._block
 
     @property
     def _values(self) -> Place:  # type: ignore[override]
-        compute([self])
+        compute_one(self)
         return self._values
 
 
@@ -61,7 +62,7 @@ def defer(call: Call, inputs: Sequence[Input]) -> Array:
             if type(node) is Node and node.generation <= _MOST_GENERATIONS:
                 terms.append(node)
                 continue
-            compute([term])
+            compute_one(term)
             kind = Array
         if kind is Array or kind is Pointer:
             storage = term._values[0]
@@ -74,7 +75,7 @@ def defer(call: Call, inputs: Sequence[Input]) -> Array:
     array._expression = node = _new(Node)
     node.call, node.inputs, node.generation = call, terms, 0
     if reads_shared:
-        compute([array])
+        compute_one(array)
     return array
 
 
@@ -107,8 +108,8 @@ def leaves_of(operand: KernelOperand) -> list[KernelOperand]:
 
 def sources(array: Array) -> list[Array]:
     """The arrays in memory that reading an array reads."""
-    leaves = [leaf.array if type(leaf) is Pointer else leaf for leaf in leaves_of(array)]
-    return [leaf for leaf in leaves if isinstance(leaf, Array)]
+    leaves: list[Any] = leaves_of(array)
+    return [x.array if type(x) is Pointer else x for x in leaves if type(x) in _IN_MEMORY]
 
 
 def launch(
@@ -128,12 +129,8 @@ def launch(
     with unless_finalizing(computing):
         signature: list[OperandLayout | None] = []
         roots, values = [], []
-        for variable, operand in zip(operation.variables, operands, strict=False):
-            if (
-                type(operand) is Pending
-                and variable.role == "in"
-                and _may_merge(operation, operand)
-            ):
+        for position, operand in enumerate(operands):
+            if type(operand) is Pending and _may_merge(operation, position, operand):
                 roots.append(_node_of(operand))
                 signature.append(None)
             else:
@@ -152,7 +149,9 @@ def launch_map(
     launch(stream, plan_map, operation, (shape,), operands)
 
 
-def _may_merge(operation: Operation, array: Array) -> bool:
+def _may_merge(operation: Operation, position: int, array: Array) -> bool:
+    if operation.variables[position].role != "in":
+        return False
     if not operation.preamble or COMPLEX_HEADER in operation.library:
         return True
     # The header's names are not reserved, so the user's own definitions may have them too.
@@ -160,7 +159,10 @@ def _may_merge(operation: Operation, array: Array) -> bool:
 
 
 def _count_generation(nodes: Sequence[Node]) -> None:
-    generation = 1 + max([node.generation for node in nodes], default=0)
+    generation = 1
+    for node in nodes:
+        if node.generation >= generation:
+            generation = node.generation + 1
     for node in nodes:
         if not node.generation:
             node.generation = generation
@@ -201,9 +203,31 @@ def _fitted(roots: Sequence[Node], most_arrays: int) -> Flat:
 
 def _store(node: Node) -> None:
     """Make a node a copy of memory that nothing else can reach, and so nothing can write."""
-    (stored,) = _results(Flat([node]), [node])
-    layout = stored._layout
+    layout = node.call.layout
+    store(Flat([node]), stored := new_array(layout))
     node.call, node.inputs = call_on(identity(layout.dtype), layout, [stored]), [stored]
+
+
+def store(flat: Flat, target: Array) -> None:
+    """Write one expression's values to an array, which they broadcast to."""
+    layout = target._layout
+    executable = layout.stream.plans(_prepare_storing, tuple(flat.tokens), layout)
+    executable.run_on([target._values, *flat.values])
+    _count_generation(flat.nodes)
+
+
+def flatten(array: Array, target: Layout) -> Flat:
+    """A pending array's expression, for a kernel that stores it. Call this under the lock."""
+    return _fitted((_node_of(array),), target.most_arrays - 1)
+
+
+def compute_one(array: Array) -> None:
+    """Give an array its memory, if it is pending."""
+    with unless_finalizing(computing):
+        if type(array) is Pending:
+            layout = array._layout
+            store(flatten(array, layout), result := new_array(layout))
+            _adopt(array, result)
 
 
 def compute(arrays: Iterable[Any]) -> None:
@@ -218,36 +242,36 @@ def compute(arrays: Iterable[Any]) -> None:
             _compute_together([*batch.values()])
 
 
-_set_block, _set_values = vars(Array)["_block"].__set__, vars(Array)["_values"].__set__
-
-
 def _compute_together(batch: Sequence[Array]) -> None:
+    if len(batch) == 1:
+        return compute_one(batch[0])
     arrays: list[Array] = [x for x in batch if type(x) is Pending]  # a pool's growth computes some
     if not arrays:
         return
-    roots, room = [*map(_node_of, arrays)], arrays[0]._layout.most_arrays - len(arrays)
-    if len(roots) == 1:
-        flat = _fitted(roots, room)
-    elif room <= 0 or not (flat := Flat(roots)).fits(room):
-        half = 1 << (len(arrays) - 1).bit_length() - 1  # so that few counts need kernels
-        _compute_together(arrays[:half])
-        _compute_together(arrays[half:])
+    room = arrays[0]._layout.most_arrays - len(arrays)
+    if room <= 0 or not (flat := Flat(map(_node_of, arrays))).fits(room):
+        half = 1 << (len(batch) - 1).bit_length() - 1  # so that few counts need kernels
+        _compute_together(batch[:half])
+        _compute_together(batch[half:])
         return
-    for array, result in zip(arrays, _results(flat, roots), strict=True):
-        # The slots first and the class last, so that another thread never finds half an array.
-        _set_block(array, result._block)
-        _set_values(array, result._values)
-        array.__class__ = Array
-        array._expression = None
-    _count_generation(flat.nodes)
-
-
-def _results(flat: Flat, roots: Sequence[Node]) -> list[Array]:
-    layouts = [root.call.layout for root in roots]
+    layouts = [array._layout for array in arrays]
     results = [*map(new_array, layouts)]
     executable = layouts[0].stream.plans(_prepare_storing, tuple(flat.tokens), *layouts)
     executable.run_on([result._values for result in results] + flat.values)
-    return results
+    _count_generation(flat.nodes)
+    for array in reversed(arrays):
+        _adopt(array, results.pop())
+
+
+_set_block, _set_values = vars(Array)["_block"].__set__, vars(Array)["_values"].__set__
+
+
+def _adopt(array: Array, result: Array) -> None:
+    # The slots first and the class last, so that another thread never finds half an array.
+    _set_block(array, result._block)
+    _set_values(array, result._values)
+    array.__class__ = Array
+    array._expression = None
 
 
 def _prepare_storing(stream: Stream, structure: Structure, *layouts: OperandLayout) -> Executable:

@@ -49,7 +49,7 @@ def _strides_for(layout: Layout, shape: Shape) -> Shape | None:
 
 
 def flat(x: Array) -> Array:
-    return x if x.ndim == 1 else reshaped(x, (x.size,))
+    return x if len(x._layout.shape) == 1 else reshaped(x, (x._layout.size,))
 
 
 def part(x: Array, axis: int, start: int, stop: int) -> Array:

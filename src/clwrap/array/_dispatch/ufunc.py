@@ -6,19 +6,26 @@ import inspect
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from clwrap.array._algorithms.reduce.totals import FloatTotals, folding, literal, plain_total
 from clwrap.array._codegen.loop import Loop
 from clwrap.array._codegen.operation import Operation
 from clwrap.array._core.array import Array, Axes, Operand, expect_array, new_array
 from clwrap.array._core.dtypes import BOOL, DType, accumulated_type
 from clwrap.array._core.layout import Layout
-from clwrap.array._core.shapes import axis_index, broadcast_strides
+from clwrap.array._core.shapes import axis_index, broadcast_strides, common_shape
 from clwrap.array._dispatch import sequences
-from clwrap.array._dispatch.assignment import assign, assign_where, deliver, write
+from clwrap.array._dispatch.assignment import assign, assign_where, check_writable, deliver, write
 from clwrap.array._dispatch.folds import reduce, reduce_by, scan
 from clwrap.array._dispatch.function import Function, converted, filled, typed
 from clwrap.array._dispatch.loops import Loops
-from clwrap.array._dispatch.promotion import check_keeps_imaginary_part, check_same_kind
+from clwrap.array._dispatch.promotion import (
+    check_keeps_imaginary_part,
+    check_same_kind,
+    common_type,
+    type_of,
+)
 from clwrap.array._dispatch.reshaping import reshaped
 
 if TYPE_CHECKING:
@@ -83,49 +90,50 @@ class ufunc:
         where: Array | bool = True,
         dtype: DTypeLike | None = None,
     ) -> Array:
-        if out is None and where is True and dtype is None and len(operands) == self.nin:
+        if out is None and where is True and dtype is None and len(operands) == self.nin <= 2:
             function = self._function
-            return function.run_binary(*operands) if self.nin == 2 else function.run(*operands)
+            return (
+                function.run_binary(*operands) if self.nin == 2 else function.run_unary(*operands)
+            )
         if len(operands) == self.nin + 1 and out is None:
             operands, out = operands[:-1], operands[-1]  # type: ignore[assignment]
         if len(operands) != self.nin:
             raise TypeError(f"{self.__name__} takes {self.nin} operands, got {len(operands)}")
+        target, where = _only(out), _mask(where)
+        if target is not None and not any(isinstance(each, Array) for each in operands):
+            stream = target._layout.stream
+            common = common_type(stream, [type_of(each, self.__name__) for each in operands])
+            operands = (filled(stream.layout(common, ()), operands[0]), *operands[1:])
         if dtype is not None:
             operands = self._in_dtype(operands, dtype)
-        target = _only(out)
         if target is None and where is True:
             return self._function.run(*operands)
         return self._into(operands, target, where)
 
     def _in_dtype(self, operands: tuple[Any, ...], given: DTypeLike) -> tuple[Any, ...]:
-        call, _ = self._function.prepare(operands)
-        dtype = call.layout.stream.dtype(given)
-        if call.loop.output == BOOL == dtype:  # as of a comparison, whose operands stay as they are
-            return operands
-        cast = []
-        for each in operands:
-            if isinstance(each, Array):
-                check_same_kind(each.dtype, dtype, f"an operand of {self.__name__}")
-            cast.append(converted(each, dtype) if isinstance(each, Array) else each)
-        if self._function.prepare(cast)[0].loop.output != dtype:
+        types = [type_of(each, self.__name__) for each in operands]
+        first = next((each for each in operands if isinstance(each, Array)), operands[0])
+        dtype = expect_array(first, self.__name__)._layout.stream.dtype(given)
+        # Otherwise only the result can have that dtype, as a comparison's or a magnitude's does.
+        if all(isinstance(each, type) or np.can_cast(each, dtype, "same_kind") for each in types):
+            operands = tuple(_cast(each, dtype) for each in operands)
+        if self._function.prepare(operands)[0].loop.output != dtype:
             raise TypeError(f"{self.__name__} of these operands cannot give {dtype}")
-        return tuple(cast)
+        return operands
 
     def _into(self, operands: tuple[Any, ...], target: Array | None, where: Array | bool) -> Array:
-        if target is not None and not any(isinstance(each, Array) for each in operands):
-            first = target._layout.stream.layout(target.dtype, ())
-            operands = (filled(first, operands[0]), *operands[1:])
         call, inputs = self._function.prepare(operands)
+        result = call.layout
         if target is None:
-            target = filled(call.layout, 0)
-        broadcast_strides(call.layout, target.shape)
-        check_same_kind(call.layout.dtype, target.dtype)
-        if where is True:
-            write(call, inputs, target)
-        elif where is not False:
-            if expect_array(where, "where=").dtype != BOOL:
-                raise TypeError(f"where= takes a mask of bools, got {where.dtype}")
+            shape = common_shape([result.shape, where.shape if isinstance(where, Array) else ()])
+            target = filled(result.stream.result_layout(result.dtype, shape), 0)
+        check_writable(target)
+        broadcast_strides(result, target.shape)
+        check_same_kind(result.dtype, target.dtype)
+        if isinstance(where, Array):
             assign_where(target, where, self._function.defer(*operands))
+        elif where:
+            write(call, inputs, target)
         return target
 
     def _loop(self, dtype: DType) -> Loop:
@@ -138,7 +146,7 @@ class ufunc:
             return folding(name, dtype, self._float_totals(dtype, is_running, is_long))
         return folding(name, dtype, plain_total(self._loop(dtype), self._neutral))
 
-    def _total_type(self, x: Layout, dtype: DTypeLike | None) -> DType:
+    def _total_type(self, x: Layout, dtype: DTypeLike | None, out: Array | None = None) -> DType:
         """What the elements accumulate in."""
         if self.nin != 2:
             raise ValueError(f"only a function of two operands can reduce, and {self!r} is none")
@@ -146,9 +154,12 @@ class ufunc:
             dtype = x.stream.dtype(dtype)
             check_keeps_imaginary_part(x.dtype, dtype)
             return dtype
-        if self._float_totals is not None:  # sums and products of narrow integers would overflow
-            return accumulated_type(x.dtype)
-        return self._function.loop_for(x.stream, (x, x)).output
+        if out is None and self._float_totals is not None:
+            return accumulated_type(x.dtype)  # sums and products of narrow integers would overflow
+        work = self._function.loop_for(x.stream, (x if out is None else out._layout, x))
+        if work.output == BOOL != work.inputs[0]:
+            raise TypeError(f"{self!r} gives bools, so it can reduce only bools, not {x.dtype}")
+        return work.output
 
     def _reduce(
         self, name: str, x: Array, axis: Axes, dtype: DTypeLike | None, keepdims: bool
@@ -178,21 +189,21 @@ class ufunc:
         regrouped, such as `subtract`, takes one axis, and goes through it in order.
         """
         name = f"{self.__name__}_reduce"
-        return deliver(
-            self._reduce_fully(name, array, axis, dtype, keepdims, initial, where), _only(out)
-        )
+        target = _only(out)
+        total_type = self._total_type(expect_array(array, name)._layout, dtype, target)
+        total = self._reduce_fully(name, array, axis, total_type, keepdims, initial, _mask(where))
+        return deliver(total, target)
 
     def _reduce_fully(
         self,
         name: str,
         x: Array,
         axis: Axes,
-        dtype: DTypeLike | None,
+        total_type: DType,
         keepdims: bool,
         initial: Operand | None,
         where: Array | bool,
     ) -> Array:
-        total_type = self._total_type(expect_array(x, name)._layout, dtype)
         if not x.ndim and axis in (0, -1):
             axis = None
         if self._neutral is None:
@@ -228,14 +239,15 @@ class ufunc:
     ) -> Array:
         """The results of `reduce` so far, for each position along an axis."""
         name = f"{self.__name__}_accumulate"
-        total_type = self._total_type(expect_array(array, name)._layout, dtype)
+        target = _only(out)
+        total_type = self._total_type(expect_array(array, name)._layout, dtype, target)
         axis = axis_index(axis, array.ndim)
         if self._neutral is None:
             result = sequences.accumulate(self._function, array, axis, total_type)
         else:
             result = new_array(array._layout.stream.layout(total_type, array.shape))
             self._scan(name, array, axis, result)
-        return deliver(result, _only(out))
+        return deliver(result, target)
 
     def outer(self, a: Operand, b: Operand, /, **keywords: Any) -> Array:
         """The function of every element of a with every element of b, with the axes of both."""
@@ -292,6 +304,21 @@ def _only(out: Array | tuple[Array | None] | None) -> Array | None:
             raise ValueError(f"out= takes one array, got a tuple of {len(out)}")
         (out,) = out
     return None if out is None else expect_array(out, "out=")
+
+
+def _mask(where: Array | bool) -> Array | bool:
+    if isinstance(where, bool | np.bool_):
+        return bool(where)
+    if expect_array(where, "where=").dtype != BOOL:
+        raise TypeError(f"where= takes a mask of bools, got {where.dtype}")
+    return where
+
+
+def _cast(operand: Any, dtype: DType) -> Any:
+    """Python's numbers stay as they are, since they take the dtype of the other operands."""
+    if isinstance(operand, Array):
+        return converted(operand, dtype)
+    return operand.astype(dtype) if isinstance(operand, np.generic) else operand
 
 
 def _reduction(

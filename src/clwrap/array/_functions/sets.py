@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from clwrap.array._core.array import Array, Operand, expect_array
 from clwrap.array._core.dtypes import BOOL, INT64, UINT64
+from clwrap.array._dispatch.function import contiguous
 from clwrap.array._dispatch.fusion import fuse
 from clwrap.array._dispatch.masks import compress, true_indices
 from clwrap.array._dispatch.pending import positions
 from clwrap.array._dispatch.promotion import type_of
 from clwrap.array._dispatch.reshaping import flat
 from clwrap.array._dispatch.selection import Selection, along_axis
+from clwrap.array._dispatch.sorting import sort_rows, varying_bytes
 from clwrap.array._functions import cumulative, reductions
 from clwrap.array._functions.creation import empty_like, full_like
 from clwrap.array._functions.elementwise import equal, logical_not, where
@@ -20,6 +22,8 @@ from clwrap.array._functions.sorting import argsort, searchsorted, sort, strong_
 from clwrap.array._functions.views import reshape
 
 __all__ = ["isin", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
+
+_LEAST_WORTH_A_LOOK = 1 << 14
 
 
 class UniqueAll(NamedTuple):
@@ -39,6 +43,14 @@ class UniqueInverse(NamedTuple):
     inverse_indices: Array
 
 
+def _sort(x: Array, *, as_indices: bool = False) -> Array:
+    """Of a vector. Labels often have a narrow range, which spares a radix sort some passes."""
+    if x.dtype.kind not in "iu" or x.size < _LEAST_WORTH_A_LOOK:
+        return argsort(x) if as_indices else sort(x)
+    row = reshape(contiguous(x), (1, x.size))
+    return flat(sort_rows(row, descending=False, as_indices=as_indices, digits=varying_bytes(x)))
+
+
 @fuse
 def _is_first(ordered: Array) -> Array:
     """Marks where each run of equal elements starts."""
@@ -54,13 +66,13 @@ def _run_lengths(starts: Array, end: int) -> Array:
 
 def unique_values(x: Array, /) -> Array:
     """The distinct elements, sorted. Like the other `unique` functions, it waits for the queue."""
-    ordered = sort(flat(expect_array(x, "unique_values")))
+    ordered = _sort(flat(expect_array(x, "unique_values")))
     return compress(_is_first(ordered), ordered)[0]
 
 
 def unique_counts(x: Array, /) -> UniqueCounts:
     """The distinct `values`, sorted, and their `counts`."""
-    ordered = sort(flat(expect_array(x, "unique_counts")))
+    ordered = _sort(flat(expect_array(x, "unique_counts")))
     (starts,) = true_indices(_is_first(ordered))
     return UniqueCounts(Selection(ordered, 0, starts, 0).get(), _run_lengths(starts, x.size))
 
@@ -74,7 +86,7 @@ def unique_inverse(x: Array, /) -> UniqueInverse:
 def unique_all(x: Array, /) -> UniqueAll:
     """The distinct `values`, their first `indices` in x, `inverse_indices` and `counts`."""
     elements = flat(expect_array(x, "unique_all"))
-    order = argsort(elements)
+    order = _sort(elements, as_indices=True)
     ordered = along_axis(elements, order, 0)
     marks = _is_first(ordered)
     (starts,) = true_indices(marks)

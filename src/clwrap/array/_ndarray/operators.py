@@ -99,13 +99,13 @@ class Operators:
         return elementwise.floor_divide(other, self), elementwise.remainder(other, self)
 
     def __neg__(self: Array, /) -> Array:
-        return elementwise.negative._function.run(self)
+        return elementwise.negative._function.run_unary(self)
 
     def __pos__(self: Array, /) -> Array:
-        return elementwise.positive._function.run(self)
+        return elementwise.positive._function.run_unary(self)
 
     def __abs__(self: Array, /) -> Array:
-        return elementwise.abs._function.run(self)
+        return elementwise.abs._function.run_unary(self)
 
     def __invert__(self: Array, /) -> Array:
-        return elementwise.bitwise_invert._function.run(self)
+        return elementwise.bitwise_invert._function.run_unary(self)

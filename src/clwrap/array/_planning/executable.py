@@ -11,7 +11,7 @@ from clwrap.array._codegen.operands import KernelOperand
 from clwrap.array._core.layout import OperandLayout
 from clwrap.array._core.stream import Stream
 from clwrap.array._planning.caches import kernel_for, table_for
-from clwrap.array._planning.plan import Constant, Launch, Plan, Scratch
+from clwrap.array._planning.plan import Constant, Launch, Plan, Scratch, Table
 from clwrap.errors import BuildError, OutOfMemoryError
 
 Planner = Callable[..., Plan]
@@ -29,7 +29,11 @@ class Executable:
     __slots__ = ("_own", "_stream", "launches")
 
     def __init__(self, stream: Stream, plan: Plan, kernels: Sequence[Kernel]) -> None:
-        self._stream, self._own = stream, plan.own
+        self._stream = stream
+        self._own: list[Any] = [
+            (stream.pool.size_class(x.nbytes), x.nbytes) if type(x) is Scratch else x
+            for x in plan.own
+        ]
         self.launches: list[_Bound] = [
             (kernel.submit, (stream.queue, _size_of(launch)), launch.operands, launch.arguments)
             for launch, kernel in zip(plan.launches, kernels, strict=True)
@@ -42,10 +46,12 @@ class Executable:
     def run_on(self, values: list[tuple[Any, ...]]) -> None:
         """Run it on the given operands' values."""
         _held = self._add_own(values) if self._own else None
-        for submit, arguments, numbers, tail in self.launches:
+        for submit, head, numbers, tail in self.launches:
+            arguments = [*head]
             for number in numbers:
                 arguments += values[number]
-            submit(*arguments, *tail)
+            arguments += tail
+            submit(*arguments)
         if not self.launches:
             open_state(self._stream.queue)
 
@@ -58,15 +64,15 @@ class Executable:
 
     def _add_own(self, values: list[tuple[Any, ...]]) -> object:
         """Returns the claims on the scratch memory, to hold until the last launch."""
-        pool, blocks = self._stream.pool, []
+        blocks = []
         for operand in self._own:
-            if isinstance(operand, Scratch):
-                blocks.append(pool.take(pool.size_class(operand.nbytes), operand.nbytes))
-                values.append((blocks[-1].owner, 0))
-            elif isinstance(operand, Constant):
+            if type(operand) is Constant:
                 values.append(operand.values)
-            else:
+            elif type(operand) is Table:
                 values.append((table_for(self._stream.queue.context, operand), 0))
+            else:
+                blocks.append(block := self._stream.pool.take(*operand))
+                values.append((block.owner, 0))
         return blocks
 
 

@@ -31,6 +31,7 @@ from clwrap.array._planning.plan import Plan, Scratch
 # A running total takes at most this many steps, which keeps a float32 sum's error under 1e-6.
 _MOST_STEPS = 32
 _LEAST_STEPS = 4
+_LEAST_STEPS_IF_SMALL = 16  # these take less time than the launch of another pass
 _GROUPS_PER_UNIT = 16
 _MOST_LINES_ACROSS = 64
 _CPU_LANES = 128
@@ -195,7 +196,8 @@ class _Pass:
         step = lanes * unroll
         wanted = _GROUPS_PER_UNIT * limits.compute_units
         parts = ceil_divide(wanted, ceil_divide(lines, group // lanes))
-        steps = min(max(ceil_divide(length, parts * step), _LEAST_STEPS), _MOST_STEPS)
+        least = _LEAST_STEPS if self._is_large else _LEAST_STEPS_IF_SMALL
+        steps = min(max(ceil_divide(length, parts * step), least), _MOST_STEPS)
         outer, inner = self._split(steps * step)
         indexer = self._indexer(outer, inner)
         kernel = indexer.kernel(template(__file__, "reduce"), group, UNROLL=unroll)

@@ -31,6 +31,7 @@ from clwrap.array._planning.plan import Constant, Plan, Scratch
 _RUN_BYTES = 60
 _SHORTEST_SHARED_LINE = 384
 _GROUPS_PER_UNIT = 32
+_MOST_TILES_UNCUT = 4  # these take less time than another launch
 _ITEMS_PER_UNIT = 2048
 _SHORTEST_CHUNK = 16
 _CPU_CHUNK = 1 << 14
@@ -102,6 +103,8 @@ def _by_groups(
         NESTED=_is_nested(fold),
     )
     tile = run * kernel.group
+    if length <= _MOST_TILES_UNCUT * tile:
+        return kernel, _MOST_TILES_UNCUT * tile
     wanted = min(ceil_divide(_GROUPS_PER_UNIT * limits.compute_units, lines), 1 << _PART_BITS)
     return kernel, tile * max(ceil_divide(length, wanted * tile), 2)
 

@@ -52,8 +52,8 @@ class _TotalsArguments(NamedTuple):
     lanes: int
 
 
-def plan_sort(limits: Limits, x: Layout, descending: bool, as_indices: bool) -> Plan:
-    """The operands are x and the result."""
+def plan_sort(limits: Limits, x: Layout, descending: bool, as_indices: bool, digits: int) -> Plan:
+    """The operands are x and the result. The keys differ only in their lowest `digits` bytes."""
     if not x.size:
         return Plan(2)
     lines, length = x.shape
@@ -61,7 +61,7 @@ def plan_sort(limits: Limits, x: Layout, descending: bool, as_indices: bool) -> 
     slot_bytes = x.dtype.itemsize + 2  # a key and its column
     tile = min(_LONGEST_NETWORK, floor_power_of_two(limits.local_bytes // slot_bytes))
     if length > (_LONGEST_CPU_NETWORK if limits.is_cpu else tile):
-        return _plan_radix_sort(limits, x, flip, as_indices)
+        return _plan_radix_sort(limits, x, flip, as_indices, digits)
     group = 1 if limits.is_cpu else limits.group
     code = _code(["sort_network"], x.dtype, group, AS_INDICES=as_indices, TILE=tile)
     width = ceil_power_of_two(length)
@@ -69,7 +69,7 @@ def plan_sort(limits: Limits, x: Layout, descending: bool, as_indices: bool) -> 
     return Plan(2, [Launch(code, ceil_divide(lines, tile // width), (_SOURCE, _OUT), arguments)])
 
 
-def _plan_radix_sort(limits: Limits, x: Layout, flip: int, as_indices: bool) -> Plan:
+def _plan_radix_sort(limits: Limits, x: Layout, flip: int, as_indices: bool, digits: int) -> Plan:
     (lines, length), dtype = x.shape, x.dtype
     counter = UINT32 if length < 2**32 else UINT64
     if limits.is_cpu:
@@ -87,14 +87,17 @@ def _plan_radix_sort(limits: Limits, x: Layout, flip: int, as_indices: bool) -> 
     parts = ceil_divide(tiles, tiles_per_part)
 
     launches = []
-    passes = dtype.itemsize
+    shifts = [8 * byte for byte in range(digits)]
+    if as_indices and digits < dtype.itemsize:  # it is the top byte's pass that widens the indices
+        shifts.append(8 * (dtype.itemsize - 1))
+    passes = len(shifts)
     keys = indices = _SOURCE  # which also stands in for memory that a pass does not read
-    for index in range(passes):
+    for index, shift in enumerate(shifts):
         # The result goes back and forth, so that the last pass leaves it in place.
         target = _OUT if (passes - index) % 2 else _SPARE
         is_last = index == passes - 1
         new_keys = _EVEN_KEYS + index % 2 if as_indices and not is_last else target
-        arguments = _PassArguments(flip, 8 * index, length, parts, tiles, tiles_per_part)
+        arguments = _PassArguments(flip, shift, length, parts, tiles, tiles_per_part)
         launches.append(Launch(count, lines * parts, (keys, _COUNTS, _TILE_COUNTS), arguments))
         if parts > 1:
             launches.append(_running_totals(limits, counter, lines, parts))
