@@ -41,6 +41,11 @@ def pytest_addoption(parser):
         action="store_true",
         help="fail the tests that would be skipped because a tool or a package is not installed",
     )
+    parser.addoption(
+        "--every-dtype",
+        action="store_true",
+        help="with -m slow, compare each call with NumPy's in every dtype, and not in one more",
+    )
 
 
 @pytest.hookimpl(wrapper=True)

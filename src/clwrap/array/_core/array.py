@@ -26,6 +26,8 @@ else:  # last, since the API reference takes a name's last definition
 Axes: TypeAlias = int | tuple[int, ...] | list[int] | None
 ShapeLike: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | list[int]
 Operand: TypeAlias = "Array | Number"
+Out: TypeAlias = "Array | None"
+"""An `out=`. Unlike for an input, no list or number can stand for it."""
 Place: TypeAlias = tuple[Storage, int]
 """Some storage, and the offset of an array's first element in it. Kernels take the two."""
 

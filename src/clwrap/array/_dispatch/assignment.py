@@ -10,7 +10,7 @@ from clwrap._runtime.locks import unless_finalizing
 from clwrap.array._codegen.loop import identity, loop
 from clwrap.array._codegen.operands import KernelOperand, Pointer
 from clwrap.array._codegen.operation import Operation, Variable
-from clwrap.array._core.array import Array, Operand, expect_array, new_array
+from clwrap.array._core.array import Array, Operand, Out, expect_array, new_array
 from clwrap.array._core.dtypes import BOOL, DType
 from clwrap.array._core.layout import Layout, Shape
 from clwrap.array._core.shapes import broadcast_strides
@@ -118,7 +118,7 @@ def check_holds(target: Layout, result: Layout) -> None:
     check_same_kind(result.dtype, target.dtype)
 
 
-def deliver(result: Array, out: Array | None) -> Array:
+def deliver(result: Array, out: Out) -> Array:
     """What a function with `out=` returns."""
     if out is None:
         return result

@@ -18,7 +18,7 @@ from clwrap._runtime.signals import uninterruptible
 from clwrap._runtime.threads import deadline_after
 from clwrap.array._core.array import Array, new_array
 from clwrap.array._core.devices import DeviceLike, stream_for
-from clwrap.array._core.dtypes import python_type_of
+from clwrap.array._core.dtypes import COMMON_NUMBERS, python_type_of
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.downloads import read
 from clwrap.array._dispatch.function import contiguous
@@ -42,7 +42,7 @@ def from_host(data: Any, dtype: DTypeLike | None, device: DeviceLike | None) -> 
     try:
         values = as_array(data)
     except TypeError:  # which is how an array in a list refuses NumPy
-        if (inner := _first_array(data)) is None:
+        if (inner := first_array(data)) is None:
             raise
         return _from_rows(data, dtype, inner.device if device is None else device)
     stream = stream_for(device)
@@ -53,9 +53,11 @@ def from_host(data: Any, dtype: DTypeLike | None, device: DeviceLike | None) -> 
     return upload(stream, values)
 
 
-def _first_array(values: object) -> Array | None:
+def first_array(values: object) -> Array | None:
     if isinstance(values, list | tuple):
-        return next((x for x in map(_first_array, values) if x is not None), None)
+        for each in values:
+            if type(each) not in COMMON_NUMBERS and (array := first_array(each)) is not None:
+                return array
     return values if isinstance(values, Array) else None
 
 

@@ -1,0 +1,163 @@
+"""What may stand for an array in a public function's call. The annotations say where."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numpy as np
+
+from clwrap._queue.queue import CommandQueue
+from clwrap.array._core.array import Array, expect_array
+from clwrap.array._core.devices import stream_for
+from clwrap.array._core.dtypes import COMMON_NUMBERS, PYTHON_TYPES, is_number, python_type_of
+from clwrap.array._dispatch.function import filled
+from clwrap.array._dispatch.pending import Pending
+from clwrap.array._dispatch.uploads import first_array, from_host
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+ARRAYS = frozenset([Array, Pending])
+OPERANDS = ARRAYS | COMMON_NUMBERS
+
+
+def as_operand(value: Any, function: str, device: CommandQueue | None) -> Any:
+    """An array or a number. A list is uploaded, but an array on the host is refused."""
+    if isinstance(value, Array) or is_number(value):
+        return value
+    if type(value) is np.ndarray and not value.ndim and is_number(value[()]):
+        return value[()]
+    if isinstance(value, list | tuple | range):
+        return from_host(value, None, device)
+    return expect_array(value, function)
+
+
+def as_operands(values: Sequence[Any], function: str) -> list[Any]:
+    device = device_of(values)
+    return [as_operand(each, function, device) for each in values]
+
+
+def as_device_array(value: Any, function: str, device: CommandQueue | None) -> Array:
+    """As `as_operand`, but a number becomes a scalar of its default dtype."""
+    operand = as_operand(value, function, device)
+    if isinstance(operand, Array):
+        return operand
+    stream, kind = stream_for(device), python_type_of(operand)
+    dtype = stream.dtype(None, PYTHON_TYPES[kind] if kind else operand.dtype)
+    return filled(stream.result_layout(dtype, ()), operand)
+
+
+def _as_device_arrays(values: Iterable[Any], function: str, device: CommandQueue | None) -> Any:
+    if isinstance(values, np.ndarray):
+        expect_array(values, function)
+    arrays = list(values)
+    if ARRAYS.issuperset(map(type, arrays)):
+        return arrays
+    return [as_device_array(each, function, device) for each in arrays]
+
+
+def device_of(values: Sequence[Any]) -> CommandQueue | None:
+    """That of the first array among some arguments, or in their lists."""
+    array = first_array(values)
+    return None if array is None else array.device
+
+
+class _Rule(NamedTuple):
+    convert: Callable[[Any, str, CommandQueue | None], Any]
+    ready: frozenset[type]
+    """The classes that need no conversion."""
+
+
+_RULES = {
+    "Array": _Rule(as_device_array, ARRAYS),
+    "Array | None": _Rule(as_device_array, ARRAYS | {type(None)}),
+    "Operand": _Rule(as_operand, OPERANDS),
+    "Operand | None": _Rule(as_operand, OPERANDS | {type(None)}),
+    "Sequence[Array]": _Rule(_as_device_arrays, frozenset()),
+}
+
+
+class _Parameters:
+    """Where a function takes arrays."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function.__name__
+        self.by_name: dict[str, _Rule] = {}
+        self.by_position: list[tuple[int, int, _Rule]] = []
+        """The first position and the end, which differ by more than 1 only for `*args`."""
+        for position, each in enumerate(inspect.signature(function).parameters.values()):
+            if (rule := _RULES.get(each.annotation)) is None:
+                continue
+            self.by_name[each.name] = rule
+            if each.kind is not each.KEYWORD_ONLY:
+                end = sys.maxsize if each.kind is each.VAR_POSITIONAL else position + 1
+                self.by_position.append((position, end, rule))
+
+    def given(self, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
+        values = [x for start, end, _ in self.by_position for x in args[start:end]]
+        values += [x for name, x in kwargs.items() if name in self.by_name]
+        return [x for x in values if x is not None]
+
+    def convert(self, args: list[Any], kwargs: dict[str, Any]) -> None:
+        device = device_of([*args, *kwargs.values()])
+
+        def converted(value: Any, rule: _Rule) -> Any:
+            is_ready = type(value) in rule.ready
+            return value if is_ready else rule.convert(value, self.function, device)
+
+        for start, end, rule in self.by_position:
+            args[start:end] = [converted(each, rule) for each in args[start:end]]
+        for name in kwargs.keys() & self.by_name:
+            kwargs[name] = converted(kwargs[name], self.by_name[name])
+
+
+def _are_numbers(values: Iterable[Any]) -> bool:
+    return all(is_number(x) or (type(x) is np.ndarray and not x.ndim) for x in values)
+
+
+def _taking_array_likes(function: F, of_numbers: Callable[..., Any] | None) -> F:
+    parameters = _Parameters(function)
+    checks = [(start, end, rule.ready) for start, end, rule in parameters.by_position]
+    names = frozenset(parameters.by_name)
+
+    def convert_and_call(args: list[Any], kwargs: dict[str, Any]) -> Any:
+        is_of_numbers = of_numbers and _are_numbers(parameters.given(args, kwargs))
+        if of_numbers and is_of_numbers and device_of([*args, *kwargs.values()]) is None:
+            result = of_numbers(*args, **kwargs)
+            if not isinstance(result, tuple) and not np.ndim(result):
+                return result[()] if isinstance(result, np.ndarray) else result
+        parameters.convert(args, kwargs)
+        return function(*args, **kwargs)
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        for start, end, ready in checks:
+            for each in args[start:end]:
+                if type(each) not in ready:
+                    return convert_and_call([*args], kwargs)
+        if kwargs and not names.isdisjoint(kwargs):
+            return convert_and_call([*args], kwargs)
+        if of_numbers and args and type(args[0]) not in ARRAYS:
+            return convert_and_call([*args], kwargs)
+        return function(*args, **kwargs)
+
+    call.__module__ = "clwrap.array"  # where a pickle looks for it
+    return cast(F, call)
+
+
+def array_function(function: F) -> F:
+    """Let a public function take what NumPy's does, while its body sees only what it declares.
+
+    A list, a tuple or a range is uploaded to the other arguments' queue, and a host array refused.
+    That holds for the parameters annotated `Array`, `Operand`, either `| None`, or
+    `Sequence[Array]`. Only an `Operand` stays a number.
+    """
+    return _taking_array_likes(function, None)
+
+
+def numeric_function(function: F) -> F:
+    """As `array_function`, but for nothing but numbers, NumPy's namesake gives its own scalar."""
+    return _taking_array_likes(function, getattr(np, function.__name__))
