@@ -20,7 +20,7 @@ from clwrap.array._dispatch.uploads import first_array, from_host
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-ARRAYS = frozenset([Array, Pending])
+ARRAYS: frozenset[object] = frozenset([Array, Pending])
 OPERANDS = ARRAYS | COMMON_NUMBERS
 
 
@@ -67,7 +67,7 @@ def device_of(values: Sequence[Any]) -> CommandQueue | None:
 
 class _Rule(NamedTuple):
     convert: Callable[[Any, str, CommandQueue | None], Any]
-    ready: frozenset[type]
+    ready: frozenset[object]
     """The classes that need no conversion."""
 
 
