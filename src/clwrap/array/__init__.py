@@ -26,6 +26,7 @@ from clwrap.array._functions.inspection import __array_namespace_info__ as __arr
 from clwrap.array._functions.joining import *  # noqa: F403
 from clwrap.array._functions.linear_algebra import *  # noqa: F403
 from clwrap.array._functions.moments import *  # noqa: F403
+from clwrap.array._functions.nan_reductions import *  # noqa: F403
 from clwrap.array._functions.ranges import *  # noqa: F403
 from clwrap.array._functions.reductions import *  # noqa: F403
 from clwrap.array._functions.selection import *  # noqa: F403

@@ -15,7 +15,9 @@ static Real OF(distance)(T from, T to) { return to - from; }
 #endif
 
 // The distance is NaN for a sample that is not finite.
-static Moments OF(moments)(T x) { return (Moments){x, 1, 0, OF(distance)(x, x)}; }
+static Moments OF(moments)(T x, bool is_included) {
+    return (Moments){x, is_included, 0, is_included ? OF(distance)(x, x) : 0};
+}
 
 static Moments OF(merge_moments)(Moments a, Moments b) {
     Real count = a.count + b.count;
@@ -29,6 +31,10 @@ static Moments OF(merge_moments)(Moments a, Moments b) {
         a.squares + b.squares + (has_both ? gap * move * a.count : 0),
     };
     return both;
+}
+
+static Real OF(freedom)(Moments all, Real correction) {
+    return all.count > 0 && all.count > correction ? all.count - correction : NAN;
 }
 
 static Real OF(var)(Moments all, Real divisor) {

@@ -1,122 +1,321 @@
-"""The mean, the variance and the standard deviation."""
+"""The mean, the variance and the standard deviation, each in one pass."""
 
 from __future__ import annotations
 
 import math
 from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from clwrap.array._algorithms.reduce.totals import float_sum, struct_of
 from clwrap.array._codegen.loop import macros_for
 from clwrap.array._codegen.operands import KernelOperand, Uniform
 from clwrap.array._codegen.operation import Fold, Operation, Variable
 from clwrap.array._codegen.template import template, with_defines
-from clwrap.array._core.array import Array, Axes, expect_array
+from clwrap.array._core.array import Array, Axes, Operand, Out
 from clwrap.array._core.dtypes import (
+    BOOL,
     FLOAT32,
     FLOAT64,
     INT64,
     UINT64,
     DType,
+    as_dtype,
     c_name,
+    index_type,
     real_part,
 )
 from clwrap.array._core.layout import Layout
-from clwrap.array._dispatch.folds import reduce_by
-from clwrap.array._functions.elementwise import imag, real, sqrt
+from clwrap.array._core.shapes import axis_indices, broadcast_strides
+from clwrap.array._dispatch.arguments import numeric_function
+from clwrap.array._dispatch.assignment import deliver
+from clwrap.array._dispatch.folds import Recipe, reduce, reduce_by
+from clwrap.array._dispatch.function import filled
+from clwrap.array._dispatch.promotion import check_keeps_imaginary_part
+from clwrap.array._functions.elementwise import add, imag, isnan, real, sqrt
+from clwrap.array._functions.views import broadcast_to
 
-__all__ = ["mean", "std", "var"]
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
 
-
-def _sample_type(x: Layout) -> DType:
-    """What the elements are read as. Integers stay integers if there are no doubles."""
-    if x.dtype.kind in "fc":
-        return x.dtype
-    if x.stream.has_doubles:
-        return FLOAT64
-    return INT64 if x.dtype.kind == "i" else UINT64
-
-
-@cache
-def _averaging_floats(dtype: DType) -> Operation:
-    x, count = Variable("x", dtype), Variable("count", real_part(dtype))
-    variables = (x, count, Variable("out", dtype, "out"))
-    total, code = float_sum(dtype), f"out = clwrap_mean_of_{dtype}(clwrap_total, count);"
-    return Operation(f"mean_{dtype}", variables, code, total.fold, total.library)
+__all__ = ["mean", "nanmean", "nanstd", "nanvar", "std", "var"]
 
 
-@cache
-def _averaging_integers(dtype: DType) -> Operation:
+def computed_type(dtype: DType) -> DType:
+    return as_dtype(np.promote_types(dtype, FLOAT32))
+
+
+class _Sample(NamedTuple):
+    """How a statistic reads its elements, and which it leaves out."""
+
+    dtype: DType
+    result: DType
+    skips_nan: bool
+    has_mask: bool
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.skips_nan and not self.has_mask
+
+    @property
+    def is_included(self) -> str:
+        is_number = "!any(isnan(x))" if self.dtype.kind == "c" else "x == x"
+        return f"({is_number if self.skips_nan else 1}) & {'mask' if self.has_mask else 1}"
+
+    def variables(self, *numbers: Variable) -> tuple[Variable, ...]:
+        masks = [Variable("mask", BOOL)] * self.has_mask
+        return (Variable("x", self.dtype), *masks, *numbers, Variable("out", self.result, "out"))
+
+
+def _sample(x: Layout, dtype: DType | None, skips_nan: bool, has_mask: bool) -> _Sample:
+    if dtype is None and x.dtype.kind in "fc":
+        dtype = x.dtype
+    result = x.stream.narrowed(FLOAT64) if dtype is None else dtype
+    if x.dtype.kind not in "fc" and result == FLOAT32:  # which would round the integers
+        return _Sample(INT64 if x.dtype.kind == "i" else UINT64, result, False, has_mask)
+    return _Sample(computed_type(result), result, skips_nan and x.dtype.kind in "fc", has_mask)
+
+
+def as_mask(where: Operand, x: Array) -> Array:
+    """A reduction's `where`, as bools that broadcast to x."""
+    mask = where if isinstance(where, Array) else filled(x._layout.stream.layout(BOOL, ()), where)
+    if mask.dtype != BOOL:
+        raise TypeError(f"where= takes a mask of bools, got {mask.dtype}")
+    broadcast_strides(mask._layout, x.shape)
+    return mask
+
+
+def _run(
+    recipe: Recipe, x: Array, axis: Axes, keepdims: bool, where: Operand, *options: object
+) -> Array:
+    """The recipe's last option is whether there is a mask."""
+    if where is True:
+        return reduce_by(recipe, x, axis, keepdims, *options, False)
+    operation, constants = recipe(x._layout, axis_indices(axis, x.ndim), *options, True)
+    inputs = [x, as_mask(where, x), *constants]
+    return reduce(x._layout.stream, operation, x.shape, inputs, axis, keepdims)
+
+
+def _result_type(x: Array, given: DTypeLike, name: str) -> DType:
+    dtype = x._layout.stream.dtype(given)
+    check_keeps_imaginary_part(x.dtype, dtype)
+    if dtype.kind not in "fc":
+        raise TypeError(f"{name} computes in floats, got dtype={dtype}. Convert its result instead")
+    return dtype
+
+
+def _summing(dtype: DType) -> tuple[Fold, tuple[str, ...], str]:
+    """A fold, its library, and the function that divides its total by a count."""
+    if dtype.kind in "fc":
+        total = float_sum(dtype)
+        return total.fold, total.library, f"clwrap_mean_of_{dtype}"
     fields = (("low", UINT64), ("high", UINT64))
     record = struct_of("clwrap_wide_sum", fields)
     term, plus = f"clwrap_wide_term_of_{dtype}(x)", f"clwrap_wide_plus_of_{dtype}(a, b)"
     fold = Fold(record, term, plus, f"({record.name}){{0}}", fields=fields)
-    x, count = Variable("x", dtype), Variable("count", UINT64)
-    variables = (x, count, Variable("out", FLOAT32, "out"))
-    code = f"out = clwrap_wide_mean_of_{dtype}(clwrap_total, count);"
-    library = with_defines(
-        template(__file__, "integer_mean"), {**macros_for(dtype), "Sum": record.name}
-    )
-    return Operation(f"mean_{dtype}", variables, code, fold, (library,))
-
-
-def _averaging(x: Layout, axes: tuple[int, ...]) -> tuple[Operation, list[KernelOperand]]:
-    count, dtype = math.prod(x.shape[axis] for axis in axes), _sample_type(x)
-    operation = _averaging_floats(dtype) if dtype.kind in "fc" else _averaging_integers(dtype)
-    return operation, [Uniform(real_part(dtype), count)]
-
-
-def mean(x: Array, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
-    """The mean over some axes, by default all."""
-    return reduce_by(_averaging, expect_array(x, "mean"), axis, keepdims)
-
-
-def _spread_type(sample: DType) -> DType:
-    return sample if sample.kind == "f" else FLOAT32
+    macros = {**macros_for(dtype), "Sum": record.name}
+    library = with_defines(template(__file__, "integer_mean"), macros)
+    return fold, (library,), f"clwrap_wide_mean_of_{dtype}"
 
 
 @cache
-def _spreading(name: str, dtype: DType) -> Operation:
-    result = _spread_type(dtype)
-    fields = (("sample", dtype), ("count", result), ("offset", result), ("squares", result))
+def _averaging_all(sample: _Sample) -> Operation:
+    fold, library, divide = _summing(sample.dtype)
+    variables = sample.variables(Variable("count", real_part(sample.dtype)))
+    code = f"out = {divide}(clwrap_total, count);"
+    return Operation(f"mean_{sample.dtype}", variables, code, fold, library)
+
+
+@cache
+def _averaging_some(sample: _Sample, counter: DType) -> Operation:
+    dtype = sample.dtype
+    plain, library, divide = _summing(dtype)
+    (first, _), (second, _) = plain.fields
+    fields = (*plain.fields, ("count", counter))
+    record, sum_type = struct_of("clwrap_counted_sum", fields), plain.type
+    assert not isinstance(sum_type, np.dtype)
+    term = f"clwrap_counted_of_{dtype}({plain.map}, {sample.is_included})"
+    plus = f"clwrap_counted_plus_of_{dtype}(a, b)"
+    fold = Fold(record, term, plus, f"({record.name}){{0}}", fields=fields)
+    macros = {"Counted": record.name, "Sum": sum_type.name, "FIRST": first, "SECOND": second}
+    counting = with_defines(
+        template(__file__, "counted_sum"), {**macros_for(dtype), **macros, "PLUS": plain.combine}
+    )
+    code = f"out = {divide}(clwrap_uncounted_of_{dtype}(clwrap_total), clwrap_total.count);"
+    library = (sum_type.declaration, *library, counting)
+    return Operation(f"counted_mean_{dtype}", sample.variables(), code, fold, library)
+
+
+def _mean_recipe(
+    x: Layout, axes: tuple[int, ...], dtype: DType | None, skips_nan: bool, has_mask: bool
+) -> tuple[Operation, list[KernelOperand]]:
+    count = math.prod(x.shape[axis] for axis in axes)
+    sample = _sample(x, dtype, skips_nan, has_mask)
+    if sample.is_whole:
+        return _averaging_all(sample), [Uniform(real_part(sample.dtype), count)]
+    return _averaging_some(sample, index_type(count)), []
+
+
+@numeric_function
+def mean(
+    a: Array,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
+    keepdims: bool = False,
+    *,
+    where: Operand = True,
+) -> Array:
+    """The mean over some axes, by default all, of the elements that the mask `where` selects."""
+    if dtype is None and out is None and where is True:
+        return reduce_by(_mean_recipe, a, axis, keepdims, None, False, False)
+    if dtype is not None and np.dtype(dtype).kind in "biu":
+        mask = as_mask(where, a)
+        total = add.reduce(a, axis, dtype, keepdims=keepdims, where=mask)
+        count = add.reduce(broadcast_to(mask, a.shape), axis, keepdims=keepdims)
+        return deliver((total / count).astype(dtype), out)
+    chosen = None if dtype is None else _result_type(a, dtype, "mean")
+    return deliver(_run(_mean_recipe, a, axis, keepdims, where, chosen, False), out)
+
+
+@numeric_function
+def nanmean(
+    a: Array,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
+    keepdims: bool = False,
+    *,
+    where: Operand = True,
+) -> Array:
+    """As `mean`, without the NaNs. It is NaN if no element is left."""
+    if a.dtype.kind not in "fc":
+        return mean(a, axis, dtype, out, keepdims, where=where)
+    chosen = None if dtype is None else _result_type(a, dtype, "nanmean")
+    return deliver(_run(_mean_recipe, a, axis, keepdims, where, chosen, True), out)
+
+
+@cache
+def _spreading(name: str, sample: _Sample) -> Operation:
+    dtype, wide = sample.dtype, computed_type(sample.result)
+    fields = (("sample", dtype), ("count", wide), ("offset", wide), ("squares", wide))
     record = struct_of(f"clwrap_moments_{dtype}", fields)
-    one, merge = f"clwrap_moments_of_{dtype}(x)", f"clwrap_merge_moments_of_{dtype}(a, b)"
+    one = f"clwrap_moments_of_{dtype}(x, {sample.is_included})"
+    merge = f"clwrap_merge_moments_of_{dtype}(a, b)"
     fold = Fold(record, one, merge, f"({record.name}){{0}}", fields=fields)
-    x, divisor = Variable("x", dtype), Variable("divisor", result)
-    variables = (x, divisor, Variable("out", result, "out"))
-    code = f"out = clwrap_{name}_of_{dtype}(clwrap_total, divisor);"
-    macros = {**macros_for(dtype), "Moments": record.name, "Real": c_name(result)}
+    number = Variable("divisor" if sample.is_whole else "ddof", wide)
+    divisor = "divisor" if sample.is_whole else f"clwrap_freedom_of_{dtype}(clwrap_total, ddof)"
+    code = f"out = clwrap_{name}_of_{dtype}(clwrap_total, {divisor});"
+    macros = {**macros_for(dtype), "Moments": record.name, "Real": c_name(wide)}
     library = with_defines(template(__file__, "moments"), macros)
-    return Operation(f"{name}_{dtype}", variables, code, fold, (library,))
+    return Operation(f"{name}_{dtype}", sample.variables(number), code, fold, (library,))
 
 
 def _spread_recipe(
-    x: Layout, axes: tuple[int, ...], name: str, correction: float
+    x: Layout,
+    axes: tuple[int, ...],
+    name: str,
+    ddof: float,
+    dtype: DType | None,
+    skips_nan: bool,
+    has_mask: bool,
 ) -> tuple[Operation, list[KernelOperand]]:
-    count, dtype = math.prod(x.shape[axis] for axis in axes), _sample_type(x)
-    freedom = count - correction
-    divisor = Uniform(_spread_type(dtype), freedom if count and freedom > 0 else math.nan)
-    return _spreading(name, dtype), [divisor]
+    count = math.prod(x.shape[axis] for axis in axes)
+    sample = _sample(x, dtype, skips_nan, has_mask)
+    divisor = count - ddof if count and count > ddof else math.nan
+    number = Uniform(computed_type(sample.result), divisor if sample.is_whole else ddof)
+    return _spreading(name, sample), [number]
 
 
-def _spread(x: Array, name: str, axis: Axes, correction: float, keepdims: bool) -> Array:
-    if expect_array(x, name).dtype.kind == "c":
-        first, second = (_spread(f(x), "var", axis, correction, keepdims) for f in (real, imag))
-        return sqrt(first + second) if name == "std" else first + second
-    return reduce_by(_spread_recipe, x, axis, keepdims, name, float(correction))
-
-
-def var(
-    x: Array, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False
+def _spread(
+    name: str,
+    x: Array,
+    axis: Axes,
+    dtype: DTypeLike | None,
+    ddof: float,
+    keepdims: bool,
+    where: Operand,
+    correction: float | None,
 ) -> Array:
-    """The variance over some axes, by default all.
+    if correction is not None and ddof != 0:
+        raise ValueError(f"ddof={ddof} and correction={correction} mean the same. Pass only one")
+    ddof = float(ddof if correction is None else correction)
+    kind, skips_nan = name[-3:], name.startswith("nan")
+    chosen = None if dtype is None else _result_type(x, dtype, name)
+    if (x.dtype if chosen is None else chosen).kind != "c":
+        return _run(_spread_recipe, x, axis, keepdims, where, kind, ddof, chosen, skips_nan)
+    if skips_nan:  # a NaN in one part takes the other out too
+        where = ~isnan(x) & as_mask(where, x)
+    options = ("var", ddof, None if chosen is None else real_part(chosen), False)
+    parts = [_run(_spread_recipe, f(x), axis, keepdims, where, *options) for f in (real, imag)]
+    result = sqrt(add(*parts)) if kind == "std" else add(*parts)
+    return result if chosen is None else result.astype(chosen)
 
-    It divides by the count less `correction`, and is NaN unless that is positive.
+
+@numeric_function
+def var(
+    a: Array,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: Operand = True,
+    correction: float | None = None,
+) -> Array:
+    """The variance over some axes, by default all, of the elements that the mask `where` selects.
+
+    It divides by their count less `ddof`, and is NaN unless that is positive. `correction` is the
+    standard's name for `ddof`.
     """
-    return _spread(x, "var", axis, correction, keepdims)
+    return deliver(_spread("var", a, axis, dtype, ddof, keepdims, where, correction), out)
 
 
+@numeric_function
 def std(
-    x: Array, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False
+    a: Array,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: Operand = True,
+    correction: float | None = None,
 ) -> Array:
     """The standard deviation: the square root of `var`."""
-    return _spread(x, "std", axis, correction, keepdims)
+    return deliver(_spread("std", a, axis, dtype, ddof, keepdims, where, correction), out)
+
+
+@numeric_function
+def nanvar(
+    a: Array,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: Operand = True,
+    correction: float | None = None,
+) -> Array:
+    """As `var`, without the NaNs."""
+    return deliver(_spread("nanvar", a, axis, dtype, ddof, keepdims, where, correction), out)
+
+
+@numeric_function
+def nanstd(
+    a: Array,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: Operand = True,
+    correction: float | None = None,
+) -> Array:
+    """As `std`, without the NaNs."""
+    return deliver(_spread("nanstd", a, axis, dtype, ddof, keepdims, where, correction), out)

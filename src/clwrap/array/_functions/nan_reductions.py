@@ -1,0 +1,208 @@
+"""Sums, products and extremes that skip NaNs. Each reads its array once."""
+
+from __future__ import annotations
+
+import operator
+from dataclasses import replace
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from clwrap.array._algorithms.reduce.totals import Total, folding
+from clwrap.array._codegen.operands import KernelOperand
+from clwrap.array._codegen.operation import Fold, Operation
+from clwrap.array._core.array import Array, Axes, Operand, Out
+from clwrap.array._core.dtypes import BOOL, DType, c_name
+from clwrap.array._core.layout import Layout
+from clwrap.array._dispatch.arguments import array_function, numeric_function
+from clwrap.array._dispatch.assignment import deliver
+from clwrap.array._dispatch.facts import bounds
+from clwrap.array._dispatch.folds import reduce, reduce_by
+from clwrap.array._dispatch.function import typed
+from clwrap.array._dispatch.reshaping import flat
+from clwrap.array._dispatch.ufunc import check_not_empty, ufunc
+from clwrap.array._functions import extremes
+from clwrap.array._functions.creation import full_like
+from clwrap.array._functions.elementwise import add, maximum, minimum, multiply
+from clwrap.array._functions.moments import as_mask
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+__all__ = [
+    "nanargmax",
+    "nanargmin",
+    "nancumprod",
+    "nancumsum",
+    "nanmax",
+    "nanmin",
+    "nanprod",
+    "nansum",
+]
+
+
+def _is_nan(value: str, dtype: DType) -> str:
+    return f"any(isnan({value}))" if dtype.kind == "c" else f"({value} != {value})"
+
+
+def _without_nans(x: Array, stand_in: Operand) -> Array:
+    """Deferred, so that the reduction's own kernel replaces them."""
+    dtype = x.dtype
+    if dtype.kind not in "fc":
+        return x
+    code = f"{_is_nan('a', dtype)} ? b : a"
+    return typed("without_nans", code, (dtype, dtype), dtype).defer(x, stand_in)
+
+
+@numeric_function
+def nansum(
+    a: Array,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
+) -> Array:
+    """As `sum`, where a NaN counts as 0."""
+    mask: Any = where
+    return add.reduce(_without_nans(a, 0), axis, dtype, out, keepdims, initial, mask)
+
+
+@numeric_function
+def nanprod(
+    a: Array,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
+) -> Array:
+    """As `prod`, where a NaN counts as 1."""
+    mask: Any = where
+    return multiply.reduce(_without_nans(a, 1), axis, dtype, out, keepdims, initial, mask)
+
+
+def _accumulate(
+    function: ufunc, x: Array, axis: int | None, dtype: DTypeLike | None, out: Out
+) -> Array:
+    x = _without_nans(flat(x) if axis is None or not x.ndim else x, function.identity)
+    return function.accumulate(x, 0 if axis is None else axis, dtype, out)
+
+
+@array_function
+def nancumsum(
+    a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None
+) -> Array:
+    """As `cumsum`, where a NaN counts as 0."""
+    return _accumulate(add, a, axis, dtype, out)
+
+
+@array_function
+def nancumprod(
+    a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None
+) -> Array:
+    """As `cumprod`, where a NaN counts as 1."""
+    return _accumulate(multiply, a, axis, dtype, out)
+
+
+@cache
+def _bounding(name: str, function: ufunc, dtype: DType) -> Operation:
+    """The total starts as NaN, and stays so until it meets a number."""
+    work = function._loop(dtype)
+    combine = f"{_is_nan('a', dtype)} ? b : {_is_nan('b', dtype)} ? a : {work.function}(a, b)"
+    fold = Fold(dtype, "x", combine, f"({c_name(dtype)})(NAN)")
+    return folding(name, dtype, Total(fold, work.library))
+
+
+def _bound_recipe(
+    x: Layout, axes: tuple[int, ...], name: str, function: ufunc
+) -> tuple[Operation, tuple[()]]:
+    check_not_empty(x, axes, name)
+    return _bounding(name, function, x.dtype), ()
+
+
+def _extreme(
+    name: str, x: Array, axis: Axes, keepdims: bool, initial: Operand | None, where: Any
+) -> Array:
+    function = minimum if name == "nanmin" else maximum
+    if x.dtype.kind in "fc" and initial is None and where is True:
+        return reduce_by(_bound_recipe, x, axis, keepdims, name, function)
+    if x.dtype.kind not in "fc" or initial is None:
+        return function.reduce(x, axis, None, None, keepdims, initial, where)
+    if where is not True:
+        mask = as_mask(where, x)
+        x = typed("or_nan", "a ? b : (T)(NAN)", (BOOL, x.dtype), x.dtype).defer(mask, x)
+    operation = _bounding(name, function, x.dtype)
+    found = reduce(x._layout.stream, operation, x.shape, [x], axis, keepdims)
+    first = full_like(found, initial)
+    return function(_without_nans(found, first), _without_nans(first, found))
+
+
+@numeric_function
+def nanmin(
+    a: Array,
+    axis: Axes = None,
+    out: Out = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
+) -> Array:
+    """As `min`, without the NaNs. It is NaN if there is nothing else."""
+    return deliver(_extreme("nanmin", a, axis, keepdims, initial, where), out)
+
+
+@numeric_function
+def nanmax(
+    a: Array,
+    axis: Axes = None,
+    out: Out = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: Operand = True,
+) -> Array:
+    """As `max`, without the NaNs. It is NaN if there is nothing else."""
+    return deliver(_extreme("nanmax", a, axis, keepdims, initial, where), out)
+
+
+@cache
+def _skipping_nans(search: Operation) -> Operation:
+    """A NaN becomes the fold's identity, whose index is beyond every element."""
+    fold = search.fold
+    assert fold is not None
+    found = f"{_is_nan('x', dict(fold.fields)['value'])} ? {fold.identity} : {fold.map}"
+    return replace(search, name=f"nan{search.name}", fold=fold._replace(map=found, seeks=None))
+
+
+def _search_recipe(
+    x: Layout, axes: tuple[int, ...], name: str
+) -> tuple[Operation, list[KernelOperand]]:
+    search, positions = extremes._search(x, axes, name)
+    return _skipping_nans(search), positions
+
+
+def _find(name: str, x: Array, axis: int | None, keepdims: bool) -> Array:
+    if x.dtype.kind not in "fc":
+        return extremes._find(x, name, axis, keepdims)
+    axis = None if axis is None else operator.index(axis)
+    found = reduce_by(_search_recipe, x, axis, keepdims, name)
+    length = x.size if axis is None else x.shape[axis]
+    if found.size and (bounds(found)[1] if found.ndim else int(found)) >= length:
+        raise ValueError(f"nan{name} has no value for a slice of nothing but NaNs")
+    return found._with_bounds(0, length - 1)
+
+
+@numeric_function
+def nanargmin(
+    a: Array, axis: int | None = None, out: Out = None, *, keepdims: bool = False
+) -> Array:
+    """As `argmin`, without the NaNs. For floats this waits, to raise if there is nothing else."""
+    return deliver(_find("argmin", a, axis, keepdims), out)
+
+
+@numeric_function
+def nanargmax(
+    a: Array, axis: int | None = None, out: Out = None, *, keepdims: bool = False
+) -> Array:
+    """As `argmax`, without the NaNs. For floats this waits, to raise if there is nothing else."""
+    return deliver(_find("argmax", a, axis, keepdims), out)
