@@ -20,6 +20,7 @@ from clwrap.array._dispatch.ufunc import ufunc as ufunc
 from clwrap.array._functions.creation import *  # noqa: F403
 from clwrap.array._functions.cumulative import *  # noqa: F403
 from clwrap.array._functions.data_types import *  # noqa: F403
+from clwrap.array._functions.einstein import *  # noqa: F403
 from clwrap.array._functions.elementwise import *  # noqa: F403
 from clwrap.array._functions.extremes import *  # noqa: F403
 from clwrap.array._functions.inspection import __array_namespace_info__ as __array_namespace_info__

@@ -2,79 +2,45 @@
 
 from __future__ import annotations
 
-import math
 import operator
 from collections.abc import Sequence
-from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from clwrap.array._algorithms.gemm.planner import Arithmetic, plan_gemm
-from clwrap.array._algorithms.reduce.totals import plain_total
-from clwrap.array._codegen.indexer import SMALL
-from clwrap.array._codegen.loop import loop
+from clwrap.array._algorithms.gemm.planner import plan_gemm
 from clwrap.array._codegen.operands import Uniform
-from clwrap.array._codegen.operation import Operation, Variable
-from clwrap.array._core.array import Array, expect_array, new_array
-from clwrap.array._core.dtypes import DType, Number
+from clwrap.array._core.array import Array, Out, expect_array
+from clwrap.array._core.dtypes import DType, Number, promote
 from clwrap.array._core.layout import Layout
-from clwrap.array._core.shapes import axis_indices, common_shape
+from clwrap.array._core.shapes import axis_index, axis_indices, common_shape
 from clwrap.array._core.stream import Stream
-from clwrap.array._dispatch.assignment import apart, prepare_write
-from clwrap.array._dispatch.folds import reduce
-from clwrap.array._dispatch.function import converted
-from clwrap.array._dispatch.host_routines import run_on_host, suits_host
-from clwrap.array._dispatch.promotion import common_type
-from clwrap.array._functions.elementwise import add, conj, multiply
-from clwrap.array._functions.views import (
-    broadcast_to,
-    expand_dims,
-    moveaxis,
-    permute_dims,
-    reshape,
+from clwrap.array._dispatch.arguments import (
+    array_function,
+    as_device_array,
+    device_of,
+    numeric_function,
 )
-from clwrap.array._planning.executable import Executable, prepare
+from clwrap.array._dispatch.assignment import apart, deliver, prepare_write
+from clwrap.array._dispatch.function import converted
+from clwrap.array._dispatch.promotion import check_keeps_imaginary_part
+from clwrap.array._dispatch.reshaping import flat
+from clwrap.array._functions.contraction import (
+    Product,
+    arithmetic,
+    labels,
+    plan_contraction,
+    product_type,
+    sum_products,
+)
+from clwrap.array._functions.elementwise import conj, multiply
+from clwrap.array._functions.views import expand_dims, moveaxis, reshape
+from clwrap.array._planning.executable import prepare
 
-__all__ = ["matmul", "tensordot", "vecdot"]
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
 
-# A product is faster as a reduction if any side is under _THINNEST, or all are under _SMALLEST.
-_THINNEST, _SMALLEST = 5, 13
-_LEAST_FOR_HOST = 1 << 24  # multiplications
-_MULTIPLY_ADD = {"b": "c || (a && b)", "f": "a * b + c", "c": "C(cmul)(a, b) + c"}
-
-
-def _product_type(x1: Array, x2: Array, name: str) -> DType:
-    stream = expect_array(x1, name)._layout.stream
-    stream.check_owns(expect_array(x2, name)._layout)
-    return common_type(stream, [x1.dtype, x2.dtype])
-
-
-@cache
-def _dotting(name: str, dtype: DType) -> Operation:
-    product = multiply._loop(dtype)
-    fold, library, _ = plain_total(add._loop(dtype), 0, f"{product.function}(x, y)")
-    variables = (Variable("x", dtype), Variable("y", dtype), Variable("out", dtype, "out"))
-    library = tuple(dict.fromkeys([*library, *product.library]))
-    return Operation(f"{name}_{dtype}", variables, "out = clwrap_total;", fold, library)
-
-
-def _dot(x1: Array, x2: Array, name: str, dtype: DType) -> Array:
-    """The sums of products along the last axis."""
-    shape = common_shape([x1.shape, x2.shape])
-    return reduce(x1._layout.stream, _dotting(name, dtype), shape, [x1, x2], -1, False)
-
-
-@cache
-def _arithmetic(dtype: DType) -> Arithmetic:
-    code = _MULTIPLY_ADD.get(dtype.kind, "(U)a * (U)b + (U)c")
-    loops = [
-        add._loop(dtype),
-        multiply._loop(dtype),
-        loop("multiply_add", code, (dtype,) * 3, dtype),
-    ]
-    library = tuple(dict.fromkeys(text for each in loops for text in each.library))
-    return Arithmetic(loops[0].function, loops[1].function, loops[2].function, library)
+__all__ = ["dot", "inner", "kron", "matmul", "outer", "tensordot", "vdot", "vecdot"]
 
 
 def gemm(alpha: Number, a: Array, b: Array, beta: Number, out: Array) -> None:
@@ -84,130 +50,171 @@ def gemm(alpha: Number, a: Array, b: Array, beta: Number, out: Array) -> None:
     any views, also of one array. Only an input that has elements in common with `out` is copied.
     """
     prepare_write(out)
+    a, b, layout = apart(a, out), apart(b, out), out._layout
+    problem = (a._layout, b._layout, layout, bool(beta), arithmetic(layout.dtype))
     factors = (Uniform(out.dtype, alpha), Uniform(out.dtype, beta))
-    _multiply(apart(a, out), apart(b, out), out, factors, reads_out=bool(beta))
-
-
-def _multiply(
-    a: Array, b: Array, out: Array, factors: tuple[Uniform, Uniform], *, reads_out: bool
-) -> None:
-    layout = out._layout
-    problem = (a._layout, b._layout, layout, reads_out, _arithmetic(layout.dtype))
     layout.stream.plans(prepare, plan_gemm, *problem).run((a, b, out, *factors))
 
 
-@cache
-def _one_and_zero(dtype: DType) -> tuple[Uniform, Uniform]:
-    return Uniform(dtype, 1), Uniform(dtype, 0)
+def _in_dtype(x1: Array, x2: Array, given: DTypeLike | None, casting: Any) -> tuple[Array, Array]:
+    """The operands of a function that takes a ufunc's `dtype=` and `casting=`."""
+    dtype = promote([x1.dtype, x2.dtype]) if given is None else x1._layout.stream.dtype(given)
+    for x in (x1, x2):
+        check_casting(x.dtype, dtype, casting)
+    return (x1, x2) if given is None else (converted(x1, dtype), converted(x2, dtype))
 
 
-def matmul(x1: Array, x2: Array, /) -> Array:
+def _deliver_cast(result: Array, out: Out | tuple[Out], casting: Any) -> Array:
+    if isinstance(out, tuple):
+        (out,) = out
+    if out is None:
+        return result
+    check_casting(result.dtype, expect_array(out, "out=").dtype, casting)
+    return deliver(converted(result, out.dtype), out)
+
+
+def check_casting(given: DType, wanted: DType, casting: Any) -> None:
+    if not np.can_cast(given, wanted, casting):
+        raise TypeError(f"casting={casting!r} does not let {given} become {wanted}")
+    check_keeps_imaginary_part(given, wanted)
+
+
+def matmul(
+    x1: Array,
+    x2: Array,
+    /,
+    out: Out | tuple[Out] = None,
+    *,
+    casting: str = "same_kind",
+    dtype: DTypeLike | None = None,
+) -> Array:
     """The matrix product `x1 @ x2`. Axes before the last two broadcast."""
-    if type(x1) is Array and type(x2) is Array:
-        plain = x1._layout.stream.calls(_plain_product, x1._layout, x2._layout)
-        if plain is not None:
-            layout, executable, factors = plain
-            out = new_array(layout)
-            executable.run_on([x1._values, x2._values, out._values, *factors])
-            return out
-    dtype = _product_type(x1, x2, "matmul")
-    if not x1.ndim or not x2.ndim or x1.shape[-1] != x2.shape[-min(x2.ndim, 2)]:
-        raise ValueError(f"cannot multiply matrices of shapes {x1.shape} and {x2.shape}")
-    if x1.ndim == x2.ndim == 2 and not _is_thin(1, *x1.shape, x2.shape[1]):
-        return _product(x1, x2, dtype)
-    left = x1 if x1.ndim > 1 else expand_dims(x1, 0)
-    right = x2 if x2.ndim > 1 else expand_dims(x2, 1)
-    batch = common_shape([left.shape[:-2], right.shape[:-2]])
-    rows, (depth, columns), batches = left.shape[-2], right.shape[-2:], math.prod(batch)
-    shape = batch + (rows,) * (x1.ndim > 1) + (columns,) * (x2.ndim > 1)
-    if _is_thin(batches, rows, depth, columns):
-        if x1.ndim == x2.ndim == 1:
-            return _dot(x1, x2, "matmul", dtype)
-        sums = _dot(expand_dims(left, -2), expand_dims(right.mT, -3), "matmul", dtype)
-        return reshape(sums, shape)
-    left, right = converted(left, dtype), converted(right, dtype)
-    if right.size == depth * columns:  # then the left matrices are the rows of one
-        left, right = reshape(left, (-1, depth)), reshape(right, (depth, columns))
-    else:
-        left, right = (
-            reshape(broadcast_to(x, batch + x.shape[-2:]), (batches, *x.shape[-2:]))
-            for x in (left, right)
-        )
-    return reshape(_product(left, right, dtype), shape)
+    if type(x1) is type(x2) is Array and out is None and dtype is None and casting == "same_kind":
+        return x1._layout.stream.calls(_plan_matmul, x1._layout, x2._layout)(x1, x2)
+    device = device_of([x1, x2, out])
+    x1, x2 = as_device_array(x1, "matmul", device), as_device_array(x2, "matmul", device)
+    x1, x2 = _in_dtype(x1, x2, dtype, casting)
+    product = x1._layout.stream.calls(_plan_matmul, x1._layout, x2._layout)
+    return _deliver_cast(product(x1, x2), out, casting)
 
 
-def _plain_product(
-    stream: Stream, a: Layout, b: Layout
-) -> tuple[Layout, Executable, list[tuple[Any, ...]]] | None:
-    """The whole call, for two matrices that need nothing but `gemm`."""
-    if not (len(a.shape) == len(b.shape) == 2 and a.shape[1] == b.shape[0] and a.dtype == b.dtype):
-        return None
-    sides = (*a.shape, b.shape[1])
-    if _is_thin(1, *sides) or (stream.limits.is_cpu and math.prod(sides) >= _LEAST_FOR_HOST):
-        return None
-    layout = stream.layout(a.dtype, (a.shape[0], b.shape[1]))
-    executable = stream.plans(prepare, plan_gemm, a, b, layout, False, _arithmetic(a.dtype))
-    return layout, executable, [each._values for each in _one_and_zero(a.dtype)]
+def _plan_matmul(stream: Stream, a: Layout, b: Layout) -> Product:
+    dtype = product_type(a, b)
+    if not a.shape or not b.shape or a.shape[-1] != b.shape[-min(len(b.shape), 2)]:
+        raise ValueError(f"cannot multiply matrices of shapes {a.shape} and {b.shape}")
+    batch = labels(len(common_shape([a.shape[:-2], b.shape[:-2]])))
+    left = (batch + "ij")[-len(a.shape) :]
+    right = (batch + "jk")[-len(b.shape) :] if len(b.shape) > 1 else "j"
+    output = batch + "i" * ("i" in left) + "k" * ("k" in right)
+    return plan_contraction(stream, a, b, (left, right, output), dtype)
 
 
-def _is_thin(batches: int, *sides: int) -> bool:
-    """Whether a product is faster as a reduction."""
-    return min(sides) < _THINNEST or max(sides) < _SMALLEST or batches * math.prod(sides) <= SMALL
-
-
-def _suits_blas(x: Array) -> bool:
-    """Otherwise NumPy multiplies with plain loops."""
-    (rows, columns), (down, across) = x.shape[-2:], x._layout.strides[-2:]
-    return (across == 1 and down >= columns) or (down == 1 and across >= rows)
-
-
-def _product(left: Array, right: Array, dtype: DType) -> Array:
-    out = new_array(left._layout.stream.layout(dtype, (*left.shape[:-1], right.shape[-1])))
-    left, right = converted(left, dtype), converted(right, dtype)
-    is_large = out.size * left.shape[-1] >= _LEAST_FOR_HOST and dtype.kind in "fc"
-    if is_large and _suits_blas(left) and _suits_blas(right) and suits_host(out, left, right):
-        run_on_host(
-            f"numpy_matmul_{dtype}", lambda c, a, b: np.matmul(a, b, out=c), out, left, right
-        )
-    else:
-        _multiply(left, right, out, _one_and_zero(dtype), reads_out=False)
-    return out
-
-
-def vecdot(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
+@array_function
+def vecdot(
+    x1: Array,
+    x2: Array,
+    /,
+    out: Out | tuple[Out] = None,
+    *,
+    axis: int = -1,
+    keepdims: bool = False,
+    casting: str = "same_kind",
+    dtype: DTypeLike | None = None,
+) -> Array:
     """The sums of `conj(x1) * x2` along an axis of each. The other axes broadcast."""
-    dtype = _product_type(x1, x2, "vecdot")
     first, second = (x if axis == -1 and x.ndim else moveaxis(x, axis, -1) for x in (x1, x2))
     if first.shape[-1] != second.shape[-1]:
         raise ValueError(f"shapes {x1.shape} and {x2.shape} differ on axis {axis}")
-    return _dot(conj(first) if first.dtype.kind == "c" else first, second, "vecdot", dtype)
+    if dtype is not None or casting != "same_kind":
+        first, second = _in_dtype(first, second, dtype, casting)
+    sums = _conjugate_sums(first, second, "vecdot")
+    return _deliver_cast(expand_dims(sums, axis) if keepdims else sums, out, casting)
 
 
-def tensordot(
-    x1: Array, x2: Array, /, *, axes: int | tuple[Sequence[int], Sequence[int]] = 2
-) -> Array:
-    """Sums of products over pairs of axes. A number means the last of x1 and the first of x2."""
-    _product_type(x1, x2, "tensordot")
-    if not isinstance(axes, tuple | list):
-        count, most = operator.index(axes), min(x1.ndim, x2.ndim)
+def _conjugate_sums(a: Array, b: Array, name: str) -> Array:
+    dtype = product_type(a._layout, b._layout)
+    return sum_products(conj._function.defer(a) if a.dtype.kind == "c" else a, b, name, dtype)
+
+
+@numeric_function
+def vdot(a: Array, b: Array, /) -> Array:
+    """The sum of `conj(a) * b`, with both flattened."""
+    if a.size != b.size:
+        raise ValueError(f"vdot needs two arrays of one size, got shapes {a.shape} and {b.shape}")
+    return _conjugate_sums(flat(a), flat(b), "vdot")
+
+
+@array_function
+def tensordot(a: Array, b: Array, axes: int | Sequence[int | Sequence[int]] = 2) -> Array:
+    """Sums of products over pairs of axes. A number means the last of a and the first of b."""
+    if not isinstance(axes, Sequence) and not getattr(axes, "ndim", 0):
+        count, most = operator.index(axes), min(a.ndim, b.ndim)
         if not 0 <= count <= most:
-            raise ValueError(
-                f"shapes {x1.shape} and {x2.shape} allow 0 to {most} axes, got {count}"
-            )
-        axes = (range(-count, 0), range(count))
-    for each, x in zip(axes, (x1, x2), strict=True):
-        if isinstance(each, Sequence) and len(each) > x.ndim:
-            raise ValueError(f"{len(each)} axes are too many for shape {x.shape}")
-    first, second = (
-        axis_indices(tuple(each) if isinstance(each, Sequence) else each, x.ndim)
-        for each, x in zip(axes, (x1, x2), strict=True)
-    )
-    inner = [x1.shape[i] for i in first]
-    if inner != [x2.shape[i] for i in second]:
-        raise ValueError(f"axes {first} of shape {x1.shape} do not match {second} of {x2.shape}")
-    left = permute_dims(x1, (*(i for i in range(x1.ndim) if i not in first), *first))
-    right = permute_dims(x2, (*second, *(i for i in range(x2.ndim) if i not in second)))
-    rows, columns = left.shape[: x1.ndim - len(inner)], right.shape[len(inner) :]
-    left = reshape(left, (math.prod(rows), math.prod(inner)))
-    right = reshape(right, (math.prod(inner), math.prod(columns)))
-    return reshape(matmul(left, right), rows + columns)
+            raise ValueError(f"shapes {a.shape} and {b.shape} allow 0 to {most} axes, got {count}")
+        return _over_axes(a, b, tuple(range(a.ndim - count, a.ndim)), tuple(range(count)))
+    first, second = axes  # type: ignore[misc]
+    return _over_axes(a, b, _listed_axes(first, a), _listed_axes(second, b))
+
+
+def _listed_axes(axes: Any, x: Array) -> tuple[int, ...]:
+    if not isinstance(axes, Sequence) and not getattr(axes, "ndim", 0):
+        return (axis_index(axes, x.ndim),)
+    if len(axes) > x.ndim:
+        raise ValueError(f"{len(axes)} axes are too many for shape {x.shape}")
+    return axis_indices(tuple(axes), x.ndim)
+
+
+def _over_axes(a: Array, b: Array, first: tuple[int, ...], second: tuple[int, ...]) -> Array:
+    return a._layout.stream.calls(_plan_tensordot, a._layout, b._layout, first, second)(a, b)
+
+
+def _plan_tensordot(
+    stream: Stream, a: Layout, b: Layout, first: tuple[int, ...], second: tuple[int, ...]
+) -> Product:
+    dtype = product_type(a, b)
+    if [a.shape[i] for i in first] != [b.shape[i] for i in second]:
+        raise ValueError(f"axes {first} of shape {a.shape} do not match {second} of {b.shape}")
+    left, right = labels(len(a.shape)), labels(len(b.shape), len(a.shape))
+    for i, j in zip(first, second, strict=True):
+        right = right.replace(right[j], left[i])
+    output = "".join(label for label in left + right if (label in left) != (label in right))
+    return plan_contraction(stream, a, b, (left, right, output), dtype)
+
+
+@numeric_function
+def dot(a: Array, b: Array, out: Out = None) -> Array:
+    """Sums of products over the last axis of a, and the last but one of b, or its only one.
+
+    If either has no axes, this is `a * b`. `out` must have the result's dtype.
+    """
+    left, right = len(a.shape), len(b.shape)
+    is_scaling = not left or not right
+    result = multiply(a, b) if is_scaling else _over_axes(a, b, (left - 1,), (max(right - 2, 0),))
+    if out is not None and expect_array(out, "out=").dtype != result.dtype:
+        raise ValueError(f"out must have the product's dtype, {result.dtype}, got {out.dtype}")
+    return deliver(result, out)
+
+
+@numeric_function
+def inner(a: Array, b: Array, /) -> Array:
+    """Sums of products over the last axis of each. If either has no axes, this is `a * b`."""
+    if not a.ndim or not b.ndim:
+        return multiply(a, b)
+    return _over_axes(a, b, (a.ndim - 1,), (b.ndim - 1,))
+
+
+@array_function
+def outer(a: Array, b: Array, out: Out = None) -> Array:
+    """The matrix of each element of a times each of b, with both flattened."""
+    return multiply(reshape(a, (a.size, 1)), flat(b), out=out)
+
+
+@numeric_function
+def kron(a: Array, b: Array) -> Array:
+    """The Kronecker product: a block for each element of a, which is that element times b."""
+    ndim = max(a.ndim, b.ndim)
+    pairs = [*zip(*((1,) * (ndim - x.ndim) + x.shape for x in (a, b)), strict=True)]
+    # Axes of length 1 are left out, since the others count double against the most there can be.
+    axes = [axis for m, n in pairs for axis in ((m, 1), (1, n)) if axis != (1, 1)]
+    blocks = multiply(reshape(a, [m for m, _ in axes]), reshape(b, [n for _, n in axes]))
+    return reshape(blocks, [m * n for m, n in pairs])
