@@ -1,5 +1,57 @@
 """Random numbers, made on the device by Philox4x32-10."""
 
-from clwrap.array._functions.random import Generator, default_rng
+import typing as _typing
 
-__all__ = ["Generator", "default_rng"]
+import numpy as _np
+
+from clwrap.array._functions.random.generator import Generator, default_rng
+from clwrap.array._functions.random.lacking import lacking as _lacking
+from clwrap.array._functions.random.legacy import RandomState
+
+__all__ = [
+    "Generator",
+    "RandomState",
+    "binomial",
+    "choice",
+    "default_rng",
+    "exponential",
+    "gamma",
+    "normal",
+    "permutation",
+    "poisson",
+    "rand",
+    "randint",
+    "randn",
+    "random",
+    "random_sample",
+    "seed",
+    "shuffle",
+    "standard_normal",
+    "uniform",
+]
+
+default_rng.__module__ = __name__  # where a pickle looks for it
+
+_shared = RandomState()
+
+binomial = _shared.binomial
+choice = _shared.choice
+exponential = _shared.exponential
+gamma = _shared.gamma
+normal = _shared.normal
+permutation = _shared.permutation
+poisson = _shared.poisson
+rand = _shared.rand
+randint = _shared.randint
+randn = _shared.randn
+random = _shared.random
+random_sample = _shared.random_sample
+seed = _shared.seed
+shuffle = _shared.shuffle
+standard_normal = _shared.standard_normal
+uniform = _shared.uniform
+
+if not _typing.TYPE_CHECKING:  # which would then accept any name
+
+    def __getattr__(name: str) -> object:
+        raise _lacking("random", name, _np.random)

@@ -1,0 +1,1 @@
+"""Random numbers: the generator, its samplers, and NumPy's older interface."""
