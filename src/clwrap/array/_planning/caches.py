@@ -24,8 +24,10 @@ _LEAST_BUFFER_BYTES = 16 << 10  # what a table counts for, so that tiny ones are
 
 class Built(NamedTuple):
     kernel: Kernel
-    fits: bool
+    fits_group: bool
     """Whether the device can run it in groups of the size that it needs."""
+    fits_local_memory: bool
+    """A driver may count more than the kernel declares: rusticl 22 counts it twice."""
 
 
 def kernel_for(context: Context, device: Device, source: KernelSource) -> Built:
@@ -43,7 +45,10 @@ def _build(context: Context, device: Device, source: KernelSource) -> Built:
         options.append("-cl-fp32-correctly-rounded-divide-sqrt")
     text = prelude_for(context.devices) + source.text
     kernel = Program(context, text, options=options).kernels[source.name]
-    return Built(kernel, kernel.work_group_info(device).work_group_size >= source.group)
+    info = kernel.work_group_info(device)
+    return Built(
+        kernel, info.work_group_size >= source.group, info.local_mem_size <= device.local_mem_size
+    )
 
 
 def table_for(context: Context, table: Table) -> Buffer:

@@ -21,6 +21,7 @@ Submit = tuple[Callable[..., object], tuple[Any, ...], tuple[Any, ...]]
 _Bound = tuple[Callable[..., object], tuple[Any, ...], tuple[int, ...], tuple[Any, ...]]
 
 _SMALLEST_RETRIED_GROUP = 32
+_LEAST_RETRIED_LOCAL_BYTES = 8 << 10  # below this, the launch says what is lacking
 
 
 class Executable:
@@ -88,7 +89,7 @@ def _size_of(launch: Launch) -> int | tuple[int, int]:
 
 
 def prepare(stream: Stream, planner: Planner, *problem: Any) -> Executable:
-    """Plan and build. If a kernel is too much for its groups, plan again for smaller ones."""
+    """Plan and build. If a kernel is too much for the device, plan again for smaller limits."""
     for each in problem:
         if isinstance(each, OperandLayout):
             stream.check_owns(each)
@@ -102,7 +103,11 @@ def prepare(stream: Stream, planner: Planner, *problem: Any) -> Executable:
             if largest <= _SMALLEST_RETRIED_GROUP or not _is_about_resources(error):
                 raise
         else:
-            if all(each.fits for each in built):
+            lacks_memory = not all(each.fits_local_memory for each in built)
+            if lacks_memory and limits.local_bytes >= _LEAST_RETRIED_LOCAL_BYTES:
+                limits = limits._replace(local_bytes=limits.local_bytes // 2)
+                continue
+            if all(each.fits_group for each in built):
                 return Executable(stream, plan, [each.kernel for each in built])
         limits = limits._replace(group=largest // 2)
 
