@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from array_helpers import check, numbers, pair, shapes, views
+from costs import builds, commands, python_calls
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
@@ -84,6 +85,57 @@ def test_adding_its_own_transpose():
     a, x = pair((200, 200))
     x += x.T
     check(x, a + a.T)
+
+
+@pytest.mark.parametrize(
+    ("statement", "launches"),
+    [
+        ("x[:3] = x[3:]", 1),
+        ("x[:, :3] = x[:, 3:]", 1),
+        ("x[::2] = x[1::2]", 1),
+        ("x[:3, 3:] = x[3:, :3].T", 1),
+        ("x[1:, 1:] += x[1:, :1]", 1),
+        ("x[1:] += x[1:]", 1),
+        ("x[:, 1:] = x[:, :-1]", 2),
+        ("x[2:, 2:] = x[:4, :4]", 2),
+        ("x[::-1] = x", 2),
+        ("x += x[2]", 2),
+    ],
+)
+def test_only_a_block_that_overlaps_its_target_is_copied_first(statement, launches):
+    a, x = pair((6, 6))
+    exec(statement, {"x": a})
+    with commands() as names:
+        exec(statement, {"x": x})
+    check(x, a)
+    assert len(names) == launches
+
+
+@pytest.mark.parametrize(("slots", "is_dense"), [(300, True), (50_000, False)])
+def test_the_last_value_for_an_element_wins(slots, is_dense, either_style):
+    (a, x), (b, values) = pair((slots, 2)), pair((5000, 2), seed=1, most=10**6)
+    indices = numbers(5000, "int64", most=100) * (slots // 300)  # a slot has two spellings
+    with commands() as names:
+        x[::-1][xp.asarray(indices)] = values
+    for index, row in zip(indices, b, strict=True):
+        a[::-1][index] = row
+    check(x, a)
+    assert any(name.startswith("scatter_fetch") for name in names) == is_dense
+
+
+@pytest.mark.parametrize("code", ["int(x[i])", "x[:i].size"], ids=["elements", "slices"])
+def test_many_different_reads_cost_no_other_call_its_plan(code):
+    (a, x), (_, y) = pair(10_000), pair((4, 5))
+    read = eval(f"lambda x, i: {code}")
+
+    def others():
+        y + y, y.sum(axis=0)
+
+    others(), read(x, 0)
+    usual = python_calls(others)
+    with builds() as built:
+        assert [read(x, i) for i in range(x.size)] == [read(a, i) for i in range(a.size)]
+    assert python_calls(others) == usual and not built
 
 
 @pytest.mark.parametrize("index", [5, -6, [0, 5], [-6], np.array([2**63], np.uint64), 2**70])
