@@ -103,7 +103,7 @@ MISTAKES = {
     "xp.full_like(x, xp.asarray(1j))": (TypeError, "imaginary"),
     "xp.random.default_rng().normal(1j)": (TypeError, "real"),
     "xp.diff(x, prepend=[0])": (TypeError, "diff takes arrays"),
-    "xp.isin(x, [1])": (TypeError, "isin takes arrays"),
+    "xp.isin(x, {1})": (TypeError, "isin takes arrays"),
     "xp.concat([x], axis=0.0)": (TypeError, "integer"),
     "x + [1, 2, 3]": (TypeError, "asarray"),
     "pickle.dumps(x)": (TypeError, "read"),

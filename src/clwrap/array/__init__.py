@@ -28,11 +28,13 @@ from clwrap.array._functions.joining import *  # noqa: F403
 from clwrap.array._functions.linear_algebra import *  # noqa: F403
 from clwrap.array._functions.moments import *  # noqa: F403
 from clwrap.array._functions.nan_reductions import *  # noqa: F403
+from clwrap.array._functions.quantiles import *  # noqa: F403
 from clwrap.array._functions.ranges import *  # noqa: F403
 from clwrap.array._functions.reductions import *  # noqa: F403
 from clwrap.array._functions.selection import *  # noqa: F403
 from clwrap.array._functions.sets import *  # noqa: F403
 from clwrap.array._functions.sorting import *  # noqa: F403
+from clwrap.array._functions.statistics import *  # noqa: F403
 from clwrap.array._functions.user_kernels import *  # noqa: F403
 from clwrap.array._functions.views import *  # noqa: F403
 

@@ -1,29 +1,44 @@
-"""Distinct elements and membership. Values are equal as by `==`, so each NaN is distinct."""
+"""Distinct elements, membership, and the operations on sets."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+import math
+from typing import Any, Literal, NamedTuple
 
 from clwrap.array._core.array import Array, Operand, expect_array
 from clwrap.array._core.dtypes import BOOL, INT64, UINT64
+from clwrap.array._core.shapes import axis_index
+from clwrap.array._dispatch.arguments import array_function, numeric_function
 from clwrap.array._dispatch.function import contiguous
 from clwrap.array._dispatch.fusion import fuse
 from clwrap.array._dispatch.masks import compress, true_indices
 from clwrap.array._dispatch.pending import positions
-from clwrap.array._dispatch.promotion import type_of
+from clwrap.array._dispatch.promotion import common_type
 from clwrap.array._dispatch.reshaping import flat
 from clwrap.array._dispatch.selection import Selection, along_axis
 from clwrap.array._dispatch.sorting import sort_rows, varying_bytes
 from clwrap.array._functions import cumulative, reductions
 from clwrap.array._functions.creation import empty_like, full_like
-from clwrap.array._functions.elementwise import equal, logical_not, where
-from clwrap.array._functions.joining import roll
-from clwrap.array._functions.sorting import argsort, searchsorted, sort, strong_beside
-from clwrap.array._functions.views import reshape
+from clwrap.array._functions.elementwise import equal, isnan, logical_not, where
+from clwrap.array._functions.joining import concat, roll
+from clwrap.array._functions.ranges import arange
+from clwrap.array._functions.sorting import argsort, lexsort, searchsorted, sort, strong_beside
+from clwrap.array._functions.views import moveaxis, reshape
 
-__all__ = ["isin", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
+__all__ = [
+    "intersect1d",
+    "isin",
+    "setdiff1d",
+    "union1d",
+    "unique",
+    "unique_all",
+    "unique_counts",
+    "unique_inverse",
+    "unique_values",
+]
 
 _LEAST_WORTH_A_LOOK = 1 << 14
+_MOST_KEYS = 16
 
 
 class UniqueAll(NamedTuple):
@@ -51,11 +66,25 @@ def _sort(x: Array, *, as_indices: bool = False) -> Array:
     return flat(sort_rows(row, descending=False, as_indices=as_indices, digits=varying_bytes(x)))
 
 
+def _order_of_rows(rows: Array) -> Array:
+    """As in a dictionary. Each key costs a sort, so many keys first merge in pairs."""
+    keys = rows.T
+    while len(keys) > _MOST_KEYS and keys.size < 2**31:
+        ranks, odd = searchsorted(sort(keys, None), keys), len(keys) % 2
+        keys = concat([ranks[:odd], ranks[odd::2] * keys.size + ranks[odd + 1 :: 2]])
+    return lexsort([*keys][::-1]) if len(keys) else arange(len(rows), device=rows.device)
+
+
 @fuse
-def _is_first(ordered: Array) -> Array:
-    """Marks where each run of equal elements starts."""
-    places = positions(ordered._layout.stream, ordered.shape)
-    return (places == 0) | (ordered != roll(ordered, 1, axis=0))
+def _is_first(ordered: Array, equal_nan: bool) -> Array:
+    """Marks where each run of equal elements starts, or of a matrix's equal rows."""
+    before = roll(ordered, 1, axis=0)
+    differs = ordered != before
+    if ordered.ndim > 1:
+        differs = reductions.any(differs, axis=1)
+    elif equal_nan and ordered.dtype.kind in "fc":
+        differs = differs & ~isnan(before)  # only NaNs follow a NaN
+    return (positions(ordered._layout.stream, differs.shape) == 0) | differs
 
 
 @fuse
@@ -64,43 +93,106 @@ def _run_lengths(starts: Array, end: int) -> Array:
     return where(next_starts == 0, end, next_starts) - starts
 
 
+def _unique(x: Array, index: bool, inverse: bool, counts: bool, equal_nan: bool) -> list[Array]:
+    """The distinct elements of a vector or rows of a matrix, and then what else is asked for."""
+    if x.ndim > 1 or index or inverse:
+        order = _order_of_rows(x) if x.ndim > 1 else _sort(x, as_indices=True)
+        ordered = Selection(x, 0, order, 0).get()
+    else:
+        ordered = _sort(x)
+    marks = _is_first(ordered, equal_nan)
+    if x.ndim == 1 and not (index or inverse or counts):
+        return [compress(marks, ordered)[0]]
+    (starts,) = true_indices(marks)
+    found = [Selection(ordered, 0, starts, 0).get()]
+    if index:
+        found.append(Selection(order, 0, starts, 0).get())
+    if inverse:
+        found.append(empty_like(order, dtype=INT64))
+        runs = cumulative.cumulative_sum(marks) - 1
+        Selection(found[-1], 0, order, 0).set(runs, are_distinct=True)
+    if counts:
+        found.append(_run_lengths(starts, len(x)))
+    return found
+
+
+@array_function
+def unique(
+    ar: Array,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: int | None = None,
+    *,
+    equal_nan: bool = True,
+    sorted: bool = True,
+) -> Any:
+    """The distinct elements, or the distinct slices along an axis. This waits for the queue.
+
+    They are sorted, whether or not `sorted` requires it. With `equal_nan` all NaNs are one element,
+    but slices that have a NaN always differ. The flags make the result a tuple, which adds where
+    each first is, the indices that rebuild `ar`, and the counts.
+    """
+    options = (return_index, return_inverse, return_counts, equal_nan)
+    axis = None if axis is None else axis_index(axis, ar.ndim)
+    if axis is None or ar.ndim == 1:
+        found = _unique(flat(ar), *options)
+        if return_inverse:
+            position = 2 if return_index else 1
+            found[position] = reshape(found[position], ar.shape)
+    else:
+        slices = moveaxis(ar, axis, 0)
+        count, *shape = slices.shape
+        found = _unique(reshape(slices, (count, math.prod(shape))), *options)
+        found[0] = moveaxis(reshape(found[0], (len(found[0]), *shape)), 0, axis)
+    return tuple(found) if len(found) > 1 else found[0]
+
+
+@array_function
 def unique_values(x: Array, /) -> Array:
-    """The distinct elements, sorted. Like the other `unique` functions, it waits for the queue."""
-    ordered = _sort(flat(expect_array(x, "unique_values")))
-    return compress(_is_first(ordered), ordered)[0]
+    """The distinct elements, sorted. Each NaN is distinct. Like `unique`, this waits."""
+    values: Array = unique(x, equal_nan=False)
+    return values
 
 
+@array_function
 def unique_counts(x: Array, /) -> UniqueCounts:
     """The distinct `values`, sorted, and their `counts`."""
-    ordered = _sort(flat(expect_array(x, "unique_counts")))
-    (starts,) = true_indices(_is_first(ordered))
-    return UniqueCounts(Selection(ordered, 0, starts, 0).get(), _run_lengths(starts, x.size))
+    return UniqueCounts(*unique(x, return_counts=True, equal_nan=False))
 
 
+@array_function
 def unique_inverse(x: Array, /) -> UniqueInverse:
     """The distinct `values`, sorted, and the `inverse_indices` into them that rebuild x."""
-    found = unique_all(expect_array(x, "unique_inverse"))
-    return UniqueInverse(found.values, found.inverse_indices)
+    return UniqueInverse(*unique(x, return_inverse=True, equal_nan=False))
 
 
+@array_function
 def unique_all(x: Array, /) -> UniqueAll:
     """The distinct `values`, their first `indices` in x, `inverse_indices` and `counts`."""
-    elements = flat(expect_array(x, "unique_all"))
-    order = _sort(elements, as_indices=True)
-    ordered = along_axis(elements, order, 0)
-    marks = _is_first(ordered)
-    (starts,) = true_indices(marks)
-    values, indices = (Selection(each, 0, starts, 0).get() for each in (ordered, order))
-    inverse = empty_like(order, dtype=INT64)
-    Selection(inverse, 0, order, 0).set(cumulative.cumulative_sum(marks) - 1, are_distinct=True)
-    return UniqueAll(values, indices, reshape(inverse, x.shape), _run_lengths(starts, x.size))
+    return UniqueAll(*unique(x, True, True, True, equal_nan=False))
+
+
+@numeric_function
+def isin(
+    element: Operand,
+    test_elements: Operand,
+    assume_unique: bool = False,
+    invert: bool = False,
+    *,
+    kind: Literal["sort", "table"] | None = None,
+) -> Array:
+    """Whether each element is among `test_elements`, or with `invert` whether it is not.
+
+    `assume_unique` and `kind` are hints, and every call searches the sorted `test_elements`.
+    """
+    if kind not in (None, "sort", "table"):
+        raise ValueError(f'kind must be None, "sort" or "table", got {kind!r}')
+    return _is_in(element, test_elements, invert)
 
 
 @fuse
-def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> Array:
-    """Whether each element of x1 is in x2, or with `invert` whether it is not."""
-    for each in (x1, x2):
-        type_of(each, "isin")  # raises under this function's name
+def _is_in(x1: Operand, x2: Operand, invert: bool) -> Array:
     if not isinstance(x2, Array):
         found = equal(x1, strong_beside(expect_array(x1, "isin"), x2))
     elif not isinstance(x1, Array):
@@ -116,3 +208,38 @@ def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> Array:
         nearest = along_axis(table, flat(searchsorted(table, values)), 0)
         found = equal(reshape(nearest, x1.shape).astype(x2.dtype, copy=False), x1)
     return logical_not(found) if invert else found
+
+
+@array_function
+def union1d(ar1: Array, ar2: Array) -> Array:
+    """The distinct elements that are in either array, sorted. This waits for the queue."""
+    values: Array = unique(concat([flat(ar1), flat(ar2)]))
+    return values
+
+
+@array_function
+def intersect1d(
+    ar1: Array, ar2: Array, assume_unique: bool = False, return_indices: bool = False
+) -> Any:
+    """The distinct elements that are in both arrays, sorted. This waits for the queue.
+
+    `return_indices` adds where each first is in the flattened `ar1`, and in `ar2`.
+    """
+    dtype = common_type(ar1._layout.stream, [ar1.dtype, ar2.dtype])
+    values, *firsts = _unique(flat(ar1), return_indices, False, False, False)
+    is_shared = isin(values, ar2)
+    shared = values[is_shared].astype(dtype, copy=False)
+    if not return_indices:
+        return shared
+    order = argsort(ar2, None)
+    return shared, firsts[0][is_shared], order[searchsorted(flat(ar2), shared, sorter=order)]
+
+
+@array_function
+def setdiff1d(ar1: Array, ar2: Array, assume_unique: bool = False) -> Array:
+    """The distinct elements of `ar1` that are not in `ar2`. This waits for the queue.
+
+    They are sorted, or with `assume_unique` keep their order.
+    """
+    values: Array = flat(ar1) if assume_unique else unique(ar1)
+    return values[isin(values, ar2, invert=True)]

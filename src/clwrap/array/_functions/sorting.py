@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import cache
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from clwrap.array._codegen.loop import loop
 from clwrap.array._codegen.operands import Uniform
 from clwrap.array._codegen.operation import Operation, Variable
-from clwrap.array._core.array import Array, Operand, expect_array, new_array
+from clwrap.array._core.array import Array, Operand, new_array
 from clwrap.array._core.dtypes import (
     BOOL,
     INT64,
@@ -23,29 +24,46 @@ from clwrap.array._core.dtypes import (
     load,
     python_type_of,
 )
+from clwrap.array._core.layout import Shape
 from clwrap.array._core.shapes import axis_index
 from clwrap.array._dispatch import soft_doubles
+from clwrap.array._dispatch.arguments import array_function
 from clwrap.array._dispatch.function import contiguous, typed
 from clwrap.array._dispatch.pending import launch_map
 from clwrap.array._dispatch.promotion import common_type, type_of
+from clwrap.array._dispatch.reshaping import flat, reshaped
 from clwrap.array._dispatch.selection import along_axis
 from clwrap.array._dispatch.sorting import sort_rows
 from clwrap.array._functions.elementwise import imag, real
 from clwrap.array._functions.selection import take
-from clwrap.array._functions.views import moveaxis, reshape
+from clwrap.array._functions.views import moveaxis
 
-__all__ = ["argsort", "searchsorted", "sort"]
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+__all__ = ["argpartition", "argsort", "lexsort", "partition", "searchsorted", "sort"]
+
+_SORT_KINDS = (None, "quicksort", "mergesort", "heapsort", "stable")
 
 
-def _sort(x: Array, axis: int, descending: bool, as_indices: bool) -> Array:
-    lines = moveaxis(x, axis_index(axis, x.ndim), -1)
-    rows = reshape(contiguous(lines), (math.prod(lines.shape[:-1]), lines.shape[-1]))
+def sorted_lines(
+    x: Array, shape: Shape, descending: bool = False, as_indices: bool = False
+) -> Array:
+    """The elements in a new, contiguous matrix of this shape, with each row sorted."""
+    rows = reshaped(contiguous(x), shape)
     if x.dtype.kind != "c":
-        result = sort_rows(rows, descending=descending, as_indices=as_indices)
-    else:
-        order = _complex_order(rows, descending)
-        result = order if as_indices else along_axis(rows, order, 1)
-    result = contiguous(moveaxis(reshape(result, lines.shape), -1, axis))
+        return sort_rows(rows, descending=descending, as_indices=as_indices)
+    order = _complex_order(rows, descending)
+    return order if as_indices else along_axis(rows, order, 1)
+
+
+def _sort(x: Array, axis: int | None, descending: bool, as_indices: bool) -> Array:
+    x = flat(x) if axis is None or (as_indices and not x.ndim) else x
+    axis = axis_index(0 if axis is None else axis, x.ndim)
+    lines = moveaxis(x, axis, -1)
+    shape = (math.prod(lines.shape[:-1]), lines.shape[-1])
+    rows = sorted_lines(lines, shape, descending, as_indices)
+    result = contiguous(moveaxis(reshaped(rows, lines.shape), -1, axis))
     return result._with_bounds(0, x.shape[axis] - 1) if as_indices else result
 
 
@@ -59,14 +77,109 @@ def _complex_order(rows: Array, descending: bool) -> Array:
     return order
 
 
-def sort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
-    """A copy that is sorted along an axis. NaN is the greatest. The sort is always stable."""
-    return _sort(expect_array(x, "sort"), axis, descending, as_indices=False)
+def _check_algorithm(kind: str | None, kinds: tuple[str | None, ...], order: object) -> None:
+    if kind not in kinds:
+        raise ValueError(f"kind must be one of {kinds}, got {kind!r}")
+    if order is not None:
+        raise ValueError(f"order={order!r} names fields, which no array has. Use lexsort")
 
 
-def argsort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
-    """The indices that sort x along an axis. Those of equal elements keep their order."""
-    return _sort(expect_array(x, "argsort"), axis, descending, as_indices=True)
+def _check_sort(kind: str | None, order: object, stable: bool | None) -> None:
+    _check_algorithm(kind, _SORT_KINDS, order)
+    if kind is not None and stable is not None:
+        raise ValueError(f"kind={kind!r} and stable={stable} both choose a sort. Pass only one")
+
+
+@array_function
+def sort(
+    a: Array,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    stable: bool | None = None,
+    descending: bool = False,
+) -> Array:
+    """A copy that is sorted along an axis, or with None flattened and sorted.
+
+    NaN is the greatest. Every `kind` is the same stable sort.
+    """
+    _check_sort(kind, order, stable)
+    return _sort(a, axis, descending, as_indices=False)
+
+
+@array_function
+def argsort(
+    a: Array,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    stable: bool | None = None,
+    descending: bool = False,
+) -> Array:
+    """The indices that sort a along an axis. Those of equal elements keep their order."""
+    _check_sort(kind, order, stable)
+    return _sort(a, axis, descending, as_indices=True)
+
+
+@array_function
+def lexsort(keys: Sequence[Array], axis: int = -1) -> Array:
+    """The indices that sort by the last key, then ties by the key before it, and so on."""
+    if not keys:
+        raise TypeError("lexsort needs at least one key")
+    first, *others = keys
+    if len(shapes := {key.shape for key in keys}) > 1:
+        raise ValueError(f"the keys must have one shape, got {sorted(shapes)}")
+    order = argsort(first, axis)
+    if not first.ndim:
+        return order[0]
+    axis = axis_index(axis, first.ndim)
+    for key in others:
+        order = along_axis(order, argsort(along_axis(key, order, axis), axis), axis)
+    return order._with_bounds(0, first.shape[axis] - 1)
+
+
+def _check_partition(x: Array, kth: Any, axis: int | None, kind: str, order: object) -> None:
+    _check_algorithm(kind, ("introselect",), order)
+    length = x.size if axis is None or not x.ndim else x.shape[axis_index(axis, x.ndim)]
+    places = kth.read() if isinstance(kth, Array) else np.asarray(kth)
+    if places.dtype.kind not in "iu":
+        raise TypeError(f"kth must be integers, got {places.dtype}")
+    if places.ndim > 1:
+        raise ValueError(f"kth can have at most one axis, got shape {places.shape}")
+    for place in places.ravel().tolist() if x.size else ():
+        if not -length <= place < length:
+            raise ValueError(f"kth={place} is out of range for an axis of length {length}")
+
+
+@array_function
+def partition(
+    a: Array,
+    kth: Array | ArrayLike,
+    axis: int | None = -1,
+    kind: str = "introselect",
+    order: None = None,
+) -> Array:
+    """A copy with the elements at `kth` in their sorted places, and none greater before them.
+
+    It is in fact sorted. This waits only if `kth` is on the device, to check it.
+    """
+    _check_partition(a, kth, axis, kind, order)
+    return _sort(a, axis, descending=False, as_indices=False)
+
+
+@array_function
+def argpartition(
+    a: Array,
+    kth: Array | ArrayLike,
+    axis: int | None = -1,
+    kind: str = "introselect",
+    order: None = None,
+) -> Array:
+    """The indices that give `partition`. They are those of `argsort`."""
+    _check_partition(a, kth, axis, kind, order)
+    return _sort(a, axis, descending=False, as_indices=True)
 
 
 @cache
@@ -101,35 +214,34 @@ def strong_beside(x: Array, value: Operand) -> Operand:
     return strong
 
 
+@array_function
 def searchsorted(
-    x1: Array,
-    x2: Operand,
-    /,
-    *,
+    a: Array,
+    v: Operand,
     side: Literal["left", "right"] = "left",
     sorter: Array | None = None,
 ) -> Array:
-    """Where each of x2 would go in the sorted x1: on the left of equal elements, or the right."""
-    if expect_array(x1, "searchsorted").ndim != 1:
-        raise ValueError(f"searchsorted looks in an array of one axis, got shape {x1.shape}")
+    """Where each of v would go in the sorted a: on the left of equal elements, or the right."""
+    if a.ndim != 1:
+        raise ValueError(f"searchsorted looks in an array of one axis, got shape {a.shape}")
     if side not in ("left", "right"):
         raise ValueError(f'side must be "left" or "right", got {side!r}')
     if sorter is not None:
-        if expect_array(sorter, "searchsorted").shape != x1.shape:
-            raise ValueError(f"sorter must have shape {x1.shape}, got {sorter.shape}")
-        x1 = take(x1, sorter)
-    if type(x2) is int and x1.dtype.kind in "iu":
-        limits = np.iinfo(x1.dtype)
-        if not limits.min <= x2 <= limits.max:  # it lies beyond every element
-            x2, side = (limits.min, "left") if x2 < 0 else (limits.max, "right")
-    stream, x2 = x1._layout.stream, strong_beside(x1, x2)
-    types = [x1.dtype, type_of(x2, "searchsorted")]
+        if sorter.shape != a.shape:
+            raise ValueError(f"sorter must have shape {a.shape}, got {sorter.shape}")
+        a = take(a, sorter)
+    if type(v) is int and a.dtype.kind in "iu":
+        limits = np.iinfo(a.dtype)
+        if not limits.min <= v <= limits.max:  # it lies beyond every element
+            v, side = (limits.min, "left") if v < 0 else (limits.max, "right")
+    stream, v = a._layout.stream, strong_beside(a, v)
+    types = [a.dtype, type_of(v, "searchsorted")]
     dtype = common_type(stream, types)
     if soft_doubles.are_needed(stream, types):
-        x1, x2, dtype = soft_doubles.rank_of(x1), soft_doubles.rank_of(x2), INT64
-    table = contiguous(x1)
-    values, shape = (x2, x2.shape) if isinstance(x2, Array) else (Uniform(dtype, x2), ())
+        a, v, dtype = soft_doubles.rank_of(a), soft_doubles.rank_of(v), INT64
+    table = contiguous(a)
+    values, shape = (v, v.shape) if isinstance(v, Array) else (Uniform(dtype, v), ())
     result = new_array(stream.result_layout(INT64, shape))
-    operands = (table, Uniform(INT64, x1.size), values, result)
+    operands = (table, Uniform(INT64, a.size), values, result)
     launch_map(stream, _searching(table.dtype, dtype, side), shape, operands)
-    return result._with_bounds(0, x1.size)
+    return result._with_bounds(0, a.size)

@@ -1,0 +1,164 @@
+"""The range, weighted means, and covariances."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from clwrap.array._core.array import Array, Axes, Out
+from clwrap.array._core.dtypes import FLOAT64, DType, promote, real_part
+from clwrap.array._core.shapes import axis_indices
+from clwrap.array._dispatch.arguments import array_function, numeric_function
+from clwrap.array._dispatch.assignment import deliver
+from clwrap.array._dispatch.function import converted, filled
+from clwrap.array._dispatch.fusion import fuse
+from clwrap.array._functions import reductions
+from clwrap.array._functions.elementwise import clip, conj, imag, maximum, real, round, sqrt
+from clwrap.array._functions.joining import concat
+from clwrap.array._functions.moments import computed_type, mean
+from clwrap.array._functions.views import broadcast_to, moveaxis, reshape
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+__all__ = ["average", "corrcoef", "cov", "ptp"]
+
+
+@numeric_function
+def ptp(a: Array, axis: Axes = None, out: Out = None, keepdims: bool = False) -> Array:
+    """The greatest element less the least, over some axes, by default all. Integers wrap around."""
+    greatest = reductions.max(a, axis=axis, keepdims=keepdims)
+    return deliver(greatest - reductions.min(a, axis=axis, keepdims=keepdims), out)
+
+
+def _aligned(weights: Array, x: Array, axis: Axes) -> Array:
+    """Weights that have the shape of x, or of its given axes, with all the axes of x."""
+    if weights.shape == x.shape:
+        return weights
+    if axis is None:
+        raise TypeError(f"weights of shape {weights.shape} for shape {x.shape} need an axis=")
+    axes = axis_indices(axis, x.ndim)
+    if weights.shape != (wanted := tuple(x.shape[i] for i in axes)):
+        raise ValueError(f"weights must have shape {x.shape} or {wanted}, got {weights.shape}")
+    padded = reshape(weights, wanted + (1,) * (x.ndim - len(axes)))
+    return moveaxis(padded, tuple(range(len(axes))), axes)
+
+
+@fuse
+def _weighted_mean(
+    x: Array, weights: Array, axis: Axes, keepdims: bool, dtype: DType
+) -> tuple[Array, Array]:
+    """The mean, and the sum of the weights, which broadcasts to it."""
+    weights = converted(weights, computed_type(dtype))
+    total = reductions.sum(weights, axis=axis, keepdims=keepdims)
+    result = reductions.sum(converted(x, weights.dtype) * weights, axis=axis, keepdims=keepdims)
+    result = (result / total).astype(dtype, copy=False)
+    if not reductions.all(total):
+        raise ZeroDivisionError("the weights add up to 0, so they give no mean")
+    return result, total
+
+
+@numeric_function
+def average(
+    a: Array,
+    axis: Axes = None,
+    weights: Array | None = None,
+    returned: bool = False,
+    *,
+    keepdims: bool = False,
+) -> Any:
+    """The mean with `weights`, which have the shape of a, or of its given axes.
+
+    With `returned`, the sums of the weights come second. Given weights, this waits for the queue,
+    to raise `ZeroDivisionError` if a sum is 0.
+    """
+    stream = a._layout.stream
+    if weights is None:
+        result = mean(a, axis, keepdims=keepdims)
+        return (result, filled(result._layout, a.size / result.size)) if returned else result
+    floats = [] if a.dtype.kind in "fc" else [FLOAT64]
+    dtype = stream.narrowed(promote([a.dtype, weights.dtype, *floats]))
+    result, total = _weighted_mean(a, _aligned(weights, a, axis), axis, keepdims, dtype)
+    if not returned:
+        return result
+    return result, (broadcast_to(total, result.shape) if result.ndim else total).astype(dtype)
+
+
+def _variables(x: Array, rowvar: bool) -> Array:
+    """A matrix with a row for each variable."""
+    if x.ndim > 2:
+        raise ValueError(f"observations can have at most 2 axes, got shape {x.shape}")
+    if x.ndim < 2:
+        return reshape(x, (1, x.size))
+    return x if rowvar else x.T
+
+
+def _checked_weights(weights: Array, name: str, x: Array) -> Array:
+    if weights.shape != x.shape[1:]:
+        raise RuntimeError(f"{name} must have shape {x.shape[1:]}, got {weights.shape}")
+    if (
+        name == "fweights"
+        and weights.dtype.kind == "f"
+        and reductions.any(weights != round(weights))
+    ):
+        raise TypeError("fweights are counts, so they must be whole. Pass others as aweights")
+    if reductions.any(weights < 0):
+        raise ValueError(f"{name} cannot be negative")
+    return weights.astype(real_part(x.dtype), copy=False)
+
+
+@array_function
+def cov(
+    m: Array,
+    y: Array | None = None,
+    rowvar: bool = True,
+    bias: bool = False,
+    ddof: int | None = None,
+    fweights: Array | None = None,
+    aweights: Array | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+) -> Array:
+    """The covariances of the rows of m and y, or without `rowvar` of their columns.
+
+    It divides by the number of observations less `ddof`, which is 1, or with `bias` 0. `fweights`
+    repeat observations, and `aweights` say how much each matters. Given either, this waits to check
+    them. The default dtype is the device's widest, so `dtype=xp.float32` can be much faster.
+    """
+    if ddof is not None and ddof != int(ddof):
+        raise ValueError(f"ddof must be a whole number, got {ddof}")
+    ddof = int(not bias) if ddof is None else ddof
+    parts = [_variables(each, rowvar) for each in (m, y) if each is not None]
+    result_type = m._layout.stream.dtype(dtype, promote([FLOAT64, *[x.dtype for x in parts]]))
+    if result_type.kind not in "fc":
+        raise TypeError(f"cov computes in floats, got dtype={result_type}")
+    parts = [each.astype(computed_type(result_type), copy=False) for each in parts]
+    x = parts[0] if y is None or not len(parts[0]) else concat(parts)
+    weights = None if fweights is None else _checked_weights(fweights, "fweights", x)
+    importance = None if aweights is None else _checked_weights(aweights, "aweights", x)
+    if importance is not None:
+        weights = importance if weights is None else weights * importance
+    x = x - average(x, 1, weights, keepdims=True)
+    freedom: Array | int = max(x.shape[1] - ddof, 0)
+    if weights is not None:
+        total = reductions.sum(weights)
+        lost = 1 if importance is None else reductions.sum(weights * importance) / total
+        freedom = maximum(total - ddof * lost, 0)
+    weighted = x if weights is None else x * weights
+    products = x @ (conj(weighted) if x.dtype.kind == "c" else weighted).T
+    result = (products / freedom).astype(result_type, copy=False)
+    return reshape(result, ()) if result.size == 1 else result
+
+
+@array_function
+def corrcoef(
+    x: Array, y: Array | None = None, rowvar: bool = True, *, dtype: DTypeLike | None = None
+) -> Array:
+    """Pearson's correlations of the variables that `cov` takes, from -1 to 1."""
+    result = cov(x, y, rowvar, dtype=dtype)
+    if not result.ndim:
+        return result / result
+    deviations = sqrt(real(reshape(result, (result.size,))[:: len(result) + 1]))
+    result = result / deviations[:, None] / deviations
+    for part in (real(result), imag(result)) if result.dtype.kind == "c" else (result,):
+        part[...] = clip(part, -1, 1)  # rounding can leave the range
+    return result
