@@ -448,11 +448,7 @@ def test_clblast_multiplies_our_buffers(run_python):
 
 def test_arrays_cross_as_buffers(pyopencl, their_queue):
     theirs = pyopencl.array.to_device(their_queue, np.arange(4, dtype=np.int32))
-    with pytest.raises(TypeError, match="from_pyopencl"):
-        xp.asarray(theirs)
     x = xp.asarray(from_pyopencl(theirs), device=from_pyopencl(their_queue))
     x += 1
     assert theirs.get().tolist() == [1, 2, 3, 4]
-    with pytest.raises(TypeError, match=r"x\.buffer"):
-        to_pyopencl(x)
     assert to_pyopencl((2 * x).buffer, x.device).get().tolist() == [2, 4, 6, 8]

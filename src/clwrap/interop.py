@@ -5,12 +5,12 @@ Each side holds a reference of its own, so either can be closed or dropped first
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, Literal, cast, overload
 
-from clwrap._cdef import constants as c
 from clwrap._device.context import Context
 from clwrap._device.device import Device, Platform
 from clwrap._driver.resource import expect
+from clwrap._memory import pyopencl_links as links
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.kernel_argument import QueueMemory
 from clwrap._memory.linear import dense_layout
@@ -21,9 +21,11 @@ if TYPE_CHECKING:
     import pyopencl
     from pyopencl.array import Array
 
+    import clwrap.array as xp
+
 __all__ = ["from_pyopencl", "to_pyopencl"]
 
-_CONVERTIBLE = "a platform, device, context, queue, event or buffer"
+_CONVERTIBLE = "a platform, device, context, queue, event, buffer or array"
 
 
 @overload
@@ -38,12 +40,15 @@ def to_pyopencl(value: CommandQueue, /) -> pyopencl.CommandQueue: ...
 def to_pyopencl(value: Event, /) -> pyopencl.Event: ...
 @overload
 def to_pyopencl(value: Buffer, /, queue: CommandQueue | None = None) -> Array: ...
+@overload
+def to_pyopencl(value: xp.Array, /) -> Array: ...
 
 
 def to_pyopencl(value: object, /, queue: CommandQueue | None = None) -> object:
-    """PyOpenCL's object for a platform, device, context, queue, event or buffer.
+    """PyOpenCL's object for a platform, device, context, queue, event, buffer or array.
 
     A buffer or a contiguous view becomes a `pyopencl.array.Array` of its shape, dtype and offset.
+    So does an array of `clwrap.array`, with its strides and its queue, which this waits for.
 
     Args:
         value: The clwrap object.
@@ -53,10 +58,13 @@ def to_pyopencl(value: object, /, queue: CommandQueue | None = None) -> object:
 
     if isinstance(value, Buffer):
         return _to_array(value, queue)
-    if isinstance(value, QueueMemory):
-        raise TypeError("convert an array's memory: to_pyopencl(x.buffer, x.device)")
     if queue is not None:
         raise TypeError(f"only a Buffer is converted with a queue, got {type(value).__name__}")
+    if isinstance(value, QueueMemory):
+        from clwrap.array._dispatch.pyopencl_arrays import to_pyopencl_array
+
+        x = cast("xp.Array", value)
+        return to_pyopencl_array(x, to_pyopencl(x.device))
     if isinstance(value, Platform):
         return pyopencl.Platform.from_int_ptr(value.int_ptr)
     if isinstance(value, Device):
@@ -66,6 +74,7 @@ def to_pyopencl(value: object, /, queue: CommandQueue | None = None) -> object:
     if isinstance(value, Context):
         return pyopencl.Context.from_int_ptr(value.int_ptr)
     if isinstance(value, CommandQueue):
+        links.note_crossing(value)
         return pyopencl.CommandQueue.from_int_ptr(value.int_ptr)
     if isinstance(value, Event):
         return pyopencl.Event.from_int_ptr(value.int_ptr)
@@ -88,9 +97,15 @@ def from_pyopencl(
 def from_pyopencl(
     value: Array | pyopencl.MemoryObjectHolder, /, context: Context | None = None
 ) -> Buffer: ...
+@overload
+def from_pyopencl(
+    value: Array, /, context: Context | None = None, *, as_array: Literal[True]
+) -> xp.Array: ...
 
 
-def from_pyopencl(value: object, /, context: Context | None = None) -> object:
+def from_pyopencl(
+    value: object, /, context: Context | None = None, *, as_array: bool = False
+) -> object:
     """clwrap's object for a PyOpenCL platform, device, context, queue, event, buffer or array.
 
     A C-contiguous `pyopencl.array.Array` becomes a `Buffer` of its shape, dtype and offset, once
@@ -100,16 +115,25 @@ def from_pyopencl(value: object, /, context: Context | None = None) -> object:
         value: The PyOpenCL object.
         context: For a queue, buffer or array, its context, if you have that converted already.
             Closing that context then closes the result too.
+        as_array: Give an array of `clwrap.array`, on the PyOpenCL array's queue, with any strides.
+            This waits only for `events` of other queues.
     """
     import pyopencl
     from pyopencl.array import Array
 
+    if as_array:
+        from clwrap.array._dispatch.pyopencl_arrays import from_pyopencl_array
+
+        if not isinstance(value, Array):
+            raise TypeError(f"as_array takes a pyopencl.array.Array, got {_full_name(value)}")
+        return from_pyopencl_array(value, context=context)
     if isinstance(value, Array):
         return _from_array(value, context)
     if isinstance(value, pyopencl.MemoryObjectHolder):
-        return _tied_to(value, Buffer.from_int_ptr(value.int_ptr, context))
+        return links.tied_to(value, Buffer.from_int_ptr(value.int_ptr, context))
     if isinstance(value, pyopencl.CommandQueue):
-        return CommandQueue.from_int_ptr(value.int_ptr, context)
+        links.note_crossing(queue := CommandQueue.from_int_ptr(value.int_ptr, context))
+        return queue
     if context is not None:
         raise TypeError(
             f"only a queue, buffer or array is converted with a context, got {type(value).__name__}"
@@ -138,7 +162,6 @@ def _full_name(value: object) -> str:
 
 
 def _to_array(buffer: Buffer, queue: CommandQueue | None) -> Array:
-    import pyopencl
     from pyopencl.array import Array
 
     buffer._open()
@@ -156,49 +179,27 @@ def _to_array(buffer: Buffer, queue: CommandQueue | None) -> Array:
     parent = to_pyopencl(buffer.context) if queue is None else to_pyopencl(queue)
     if not buffer.nbytes:
         return Array(parent, buffer.shape, buffer.dtype)
-    data = pyopencl.MemoryObject.from_int_ptr(buffer._owner().int_ptr)
+    data = links.lent(buffer)
     return Array(parent, buffer.shape, buffer.dtype, data=data, offset=buffer._layout.offset)
 
 
 def _from_array(array: Array, context: Context | None) -> Buffer:
-    import pyopencl
-
     layout, dtype = dense_layout(array.shape, array.dtype)
-    if dtype != array.dtype.base:
-        raise TypeError(f"the array's dtype {array.dtype} is not in the host's byte order")
-    memory = array.base_data
-    if memory is None or not layout.nbytes:
+    if (memory := links.memory_of(array)) is None:
         if array.context is not None:
             context = Context._of_foreign(array.context.int_ptr, context)
         return Buffer(expect(context, Context, "context"), layout.shape, dtype)
-    if not isinstance(memory, pyopencl.MemoryObjectHolder):
-        raise TypeError("the array is in shared virtual memory, not in a buffer")
     axes = zip(array.shape, array.strides, layout.strides, strict=False)
     if any(length > 1 and stride != dense for length, stride, dense in axes):
         raise ValueError(
             f"an array of shape {array.shape} and strides {array.strides} is not C-contiguous. "
-            "Convert the whole array and slice the Buffer; in Fortran order, convert array.T"
+            "Pass as_array=True, or convert the whole array and slice the Buffer"
         )
-    if not 0 <= array.offset <= memory.size - layout.nbytes:
-        raise ValueError(
-            f"the array takes {layout.nbytes} bytes from byte {array.offset}, "
-            f"but its buffer has {memory.size}"
-        )
+    links.check_inside(memory, array.offset, layout.nbytes)
     wait(array.events)  # a Buffer has no such list, and may be used on another queue
     if not array.offset:
-        return _tied_to(memory, Buffer.from_int_ptr(memory.int_ptr, context, layout.shape, dtype))
-    whole = _tied_to(memory, Buffer.from_int_ptr(memory.int_ptr, context))
+        return links.tied_to(
+            memory, Buffer.from_int_ptr(memory.int_ptr, context, layout.shape, dtype)
+        )
+    whole = links.tied_to(memory, Buffer.from_int_ptr(memory.int_ptr, context))
     return whole._with_layout(layout._replace(offset=whole._layout.offset + array.offset), dtype)
-
-
-def _tied_to(memory: pyopencl.MemoryObjectHolder, buffer: Buffer) -> Buffer:
-    """Keep PyOpenCL's object alive where the driver's reference does not protect the data.
-
-    Dropping a pooled buffer hands its memory to the next allocation, and dropping one over
-    host memory frees that memory.
-    """
-    import pyopencl
-
-    if not isinstance(memory, pyopencl.MemoryObject) or memory.flags & c.CL_MEM_USE_HOST_PTR:
-        buffer._borrow_from(memory)
-    return buffer

@@ -24,6 +24,7 @@ from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.assignment import assign
 from clwrap.array._dispatch.function import conversion, filled, typed
 from clwrap.array._dispatch.pending import positions
+from clwrap.array._dispatch.pyopencl_arrays import from_pyopencl_array, is_pyopencl_array
 from clwrap.array._dispatch.reshaping import flat
 from clwrap.array._dispatch.sharing import array_over
 from clwrap.array._dispatch.uploads import from_host
@@ -70,6 +71,8 @@ def asarray(
         if device is None and obj.context != stream.queue.context:
             raise ValueError(f"pass device=, with a queue of the context of {obj!r}")
         obj = array_over(stream, obj)
+    elif is_pyopencl_array(obj):
+        obj = from_pyopencl_array(obj, device)
     if isinstance(obj, Array):
         if obj._layout.is_scalar and copy is not False:  # the result can change, as in NumPy
             obj = obj[...]
@@ -79,8 +82,6 @@ def asarray(
         return x
     if copy is False:
         raise ValueError(f"copy is False, but a {type(obj).__name__} must be copied to the device")
-    if type(obj).__module__ == "pyopencl.array":
-        raise TypeError("convert a PyOpenCL array with clwrap.interop.from_pyopencl first")
     return from_host(obj, dtype, device)
 
 
