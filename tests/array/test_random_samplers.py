@@ -139,6 +139,12 @@ def test_parameters_broadcast_from_the_host_or_the_device(call):
     check(on_queue, on_host.read())
 
 
+def test_float16_parameters_are_not_computed_in_float16():
+    ends = np.float16([[-60000], [60000]])
+    got, expected = (xp.random.default_rng(1).uniform(*x) for x in (ends, ends.astype("f4")))
+    check(got, expected.read())
+
+
 def test_out_is_filled():
     first, second = xp.random.default_rng(1), xp.random.default_rng(1)
     out = xp.zeros((2, 3), dtype=xp.float32).T

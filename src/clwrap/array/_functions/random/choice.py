@@ -9,7 +9,7 @@ import numpy as np
 
 from clwrap.array._core.array import Array
 from clwrap.array._core.dtypes import FLOAT32, FLOAT64, INT64
-from clwrap.array._dispatch.function import typed
+from clwrap.array._dispatch.function import converted, typed
 from clwrap.array._functions import reductions
 from clwrap.array._functions.cumulative import cumulative_sum
 from clwrap.array._functions.elementwise import log, where
@@ -41,7 +41,7 @@ def weighted_and_distinct(p: Array, count: int, exponentials: Array) -> Array:
     """Each item arrives after a time whose rate is its probability. The first to arrive win."""
     if (possible := int(reductions.sum(p > 0))) < count:
         raise ValueError(f"only {possible} probabilities are above 0, too few for {count} samples")
-    return argsort(log(exponentials) - log(p))[:count].copy()
+    return argsort(log(exponentials) - log(converted(p, exponentials.dtype)))[:count].copy()
 
 
 def first_distinct(count: int, draw: Callable[[int], Array]) -> Array:

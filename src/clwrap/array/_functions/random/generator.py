@@ -261,9 +261,7 @@ class Generator:
         """Counts, as int64, of independent events of which `lam` are expected."""
         stream = self._stream
         shape, (mean,) = parameters(stream, size, lam)
-        # A narrow float would round the limit up, to a value that `<` still refuses.
-        with np.errstate(over="ignore"):
-            require((mean >= 0) & (mean < _MOST_LAM), f"lam must be from 0 to {_MOST_LAM:.10g}")
+        require((mean >= 0) & (mean < _MOST_LAM), f"lam must be from 0 to {_MOST_LAM:.10g}")
         operation = kernels.sampling("poisson", stream.dtype(None), INT64, UINT64)
         return self._draw(operation, shape, double_bits(stream, mean))
 

@@ -34,11 +34,16 @@ def parameter(stream: Stream, given: Any) -> Parameter:
     return value.item() if is_number(given) else value
 
 
+def _widened(value: Parameter) -> Parameter:
+    """Arithmetic in float16 would round a range's width, or overflow."""
+    return value if is_number(value) or value.dtype != np.float16 else value.astype(FLOAT32)
+
+
 def parameters(
     stream: Stream, size: ShapeLike | None, *given: Any
 ) -> tuple[Shape, list[Parameter]]:
     """The result's shape, and the parameters, which broadcast to it."""
-    values = [parameter(stream, each) for each in given]
+    values = [_widened(parameter(stream, each)) for each in given]
     shape = common_shape([each.shape for each in values if not is_number(each)])
     if size is None:
         return shape, values
