@@ -17,6 +17,8 @@ from clwrap.array._core.devices import default_device as default_device
 from clwrap.array._core.devices import free_unused_memory as free_unused_memory
 from clwrap.array._dispatch.fusion import fuse as fuse
 from clwrap.array._dispatch.ufunc import ufunc as ufunc
+from clwrap.array._functions.calculus import *  # noqa: F403
+from clwrap.array._functions.convolution import *  # noqa: F403
 from clwrap.array._functions.creation import *  # noqa: F403
 from clwrap.array._functions.cumulative import *  # noqa: F403
 from clwrap.array._functions.data_types import *  # noqa: F403
@@ -24,6 +26,7 @@ from clwrap.array._functions.einstein import *  # noqa: F403
 from clwrap.array._functions.elementwise import *  # noqa: F403
 from clwrap.array._functions.extremes import *  # noqa: F403
 from clwrap.array._functions.inspection import __array_namespace_info__ as __array_namespace_info__
+from clwrap.array._functions.interpolation import *  # noqa: F403
 from clwrap.array._functions.joining import *  # noqa: F403
 from clwrap.array._functions.linear_algebra import *  # noqa: F403
 from clwrap.array._functions.moments import *  # noqa: F403

@@ -75,7 +75,7 @@ def arithmetic(dtype: DType) -> Arithmetic:
 
 
 @cache
-def _dotting(name: str, dtype: DType) -> Operation:
+def dotting(name: str, dtype: DType) -> Operation:
     working = working_type(dtype)
     product = multiply._loop(working)
     fold, library, _ = plain_total(add._loop(working), 0, f"{product.function}(x, y)")
@@ -87,7 +87,7 @@ def _dotting(name: str, dtype: DType) -> Operation:
 def sum_products(a: Array, b: Array, name: str, dtype: DType) -> Array:
     """Along the last axis, in one kernel with whatever is pending. The other axes broadcast."""
     shape = common_shape([a.shape, b.shape])
-    return reduce(a._layout.stream, _dotting(name, dtype), shape, [a, b], -1, False)
+    return reduce(a._layout.stream, dotting(name, dtype), shape, [a, b], -1, False)
 
 
 def label_strides(layout: Layout, term: str, every: Iterable[str]) -> Strides:
@@ -158,7 +158,7 @@ def _as_reduction(problem: _Problem, summed: str) -> Product:
     kept = stream.layout(dtype, result.shape + (1,) * len(summed))
     shape, axes = problem.shape(every), tuple(range(len(result.shape), len(every)))
     layouts = problem.view(0, every), problem.view(1, every), kept
-    operation = _dotting("matmul", dtype)
+    operation = dotting("matmul", dtype)
     executable = stream.plans(prepare, plan_reduction, operation, shape, axes, *layouts)
     is_of_vectors = len(every) == 1 and all(each.shape == shape for each in problem.layouts)
 

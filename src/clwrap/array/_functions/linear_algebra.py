@@ -23,6 +23,7 @@ from clwrap.array._dispatch.arguments import (
 )
 from clwrap.array._dispatch.assignment import apart, deliver, prepare_write
 from clwrap.array._dispatch.function import converted
+from clwrap.array._dispatch.fusion import fuse
 from clwrap.array._dispatch.promotion import check_keeps_imaginary_part
 from clwrap.array._dispatch.reshaping import flat
 from clwrap.array._functions.contraction import (
@@ -33,14 +34,16 @@ from clwrap.array._functions.contraction import (
     product_type,
     sum_products,
 )
+from clwrap.array._functions.creation import zeros_like
 from clwrap.array._functions.elementwise import conj, multiply
+from clwrap.array._functions.joining import stack
 from clwrap.array._functions.views import expand_dims, moveaxis, reshape
 from clwrap.array._planning.executable import prepare
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
-__all__ = ["dot", "inner", "kron", "matmul", "outer", "tensordot", "vdot", "vecdot"]
+__all__ = ["cross", "dot", "inner", "kron", "matmul", "outer", "tensordot", "vdot", "vecdot"]
 
 
 def gemm(alpha: Number, a: Array, b: Array, beta: Number, out: Array) -> None:
@@ -218,3 +221,31 @@ def kron(a: Array, b: Array) -> Array:
     axes = [axis for m, n in pairs for axis in ((m, 1), (1, n)) if axis != (1, 1)]
     blocks = multiply(reshape(a, [m for m, _ in axes]), reshape(b, [n for _, n in axes]))
     return reshape(blocks, [m * n for m, n in pairs])
+
+
+@array_function
+def cross(
+    a: Array, b: Array, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None
+) -> Array:
+    """The cross products of the vectors along `axisa` and `axisb`, which go along `axisc`.
+
+    `axis` sets all three. A vector of two lies in the plane z = 0, and two such give only z.
+    """
+    if axis is not None:
+        axisa = axisb = axisc = axis
+    a, b = moveaxis(a, axisa, 0), moveaxis(b, axisb, 0)
+    if not {len(a), len(b)} <= {2, 3}:
+        raise ValueError(f"cross takes vectors of 2 or 3 elements, got {len(a)} and {len(b)}")
+    # Stored products are rounded alike, so a vector times itself is exactly 0.
+    if len(a) == len(b) == 2:
+        terms = _component_products(a, b, [(0, 1), (1, 0)])
+        return terms[..., 0] - terms[..., 1]
+    terms = _component_products(a, b, [(1, 2), (2, 0), (0, 1), (2, 1), (0, 2), (1, 0)])
+    return moveaxis(terms[..., :3] - terms[..., 3:], -1, axisc)
+
+
+@fuse
+def _component_products(a: Array, b: Array, pairs: list[tuple[int, int]]) -> Array:
+    products = {(i, j): a[i, ...] * b[j, ...] for i, j in pairs if i < len(a) and j < len(b)}
+    terms = [products[pair] if pair in products else zeros_like(products[0, 1]) for pair in pairs]
+    return stack(terms, axis=-1)
