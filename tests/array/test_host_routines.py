@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from array_helpers import check, numbers, pair, use_kernels_for
+from array_helpers import check, numbers, pair
 from costs import commands
 
 import clwrap as cl
@@ -15,8 +15,9 @@ each_routine = pytest.mark.parametrize("name", ROUTINES)
 
 
 @pytest.fixture(autouse=True)
-def as_a_cpu(queue, asynchronous):
-    use_kernels_for("cpu", queue)
+def needs_a_cpu(device, asynchronous):
+    if cl.DeviceType.CPU not in device.type:
+        pytest.skip("the device is no CPU")
 
 
 @each_routine

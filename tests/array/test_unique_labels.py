@@ -9,6 +9,11 @@ import clwrap.array as xp
 
 SIZE = 2**14 + 3
 
+# A GPU's radix sort takes a CPU's driver seconds to build.
+each_style = pytest.mark.parametrize(
+    "either_style", ["own", pytest.param("gpu", marks=pytest.mark.slow)], indirect=True
+)
+
 
 def labels(dtype, low, high):
     data = np.random.default_rng(0).integers(low, high, SIZE, dtype, endpoint=True)
@@ -30,6 +35,7 @@ def labels(dtype, low, high):
         pytest.param("int16", -300, -200, marks=pytest.mark.slow),
     ],
 )
+@each_style
 def test_unique_of_a_narrow_range(dtype, low, high, either_style):
     a = labels(dtype, low, high)
     x = xp.asarray(a)
@@ -43,6 +49,7 @@ def test_labels_at_the_top_of_uint64():
     check(xp.unique_values(xp.asarray(a)), np.unique(a))
 
 
+@each_style
 def test_a_narrow_range_takes_fewer_launches_until_a_write_widens_it(either_style):
     a = labels("int64", 0, 9)
     x = xp.asarray(a)
