@@ -38,6 +38,7 @@ ON_ONE_ARRAY = """x + x.T; x[::2, ::3] + 1; xp.sum(x); xp.sum(x, axis=0); xp.var
     xp.cumulative_sum(x[0]); xp.cumulative_sum(x, axis=0); xp.sort(x[:, :9]); xp.sort(x);
     xp.argsort(xp.reshape(x, (-1,))); x @ x; x @ x[0];
     xp.searchsorted(x[0], x[1]); xp.tril(x); xp.concat([x, x, x]); xp.prod(x); xp.mean(x);
+    xp.mean(x, where=x != 0); xp.median(x[:, :9], axis=1);
     xp.reshape(x, (16, -1)) @ xp.reshape(x, (-1, 16))"""
 
 
@@ -77,7 +78,7 @@ def use_arrays(queue: cl.CommandQueue, for_cpu: bool) -> None:
     x = xp.ones((64, 64), dtype=xp.int32, device=queue)
     x @ x  # on a CPU, large products of floats go to NumPy
     rng = xp.random.default_rng(0, device=queue)
-    rng.random(8), rng.standard_normal(8), rng.integers(0, 9, 8)
+    rng.random(8), rng.standard_normal(8), rng.integers(0, 9, 8), rng.gamma(2.0, size=8)
 
 
 def use_elementwise_functions(queue: cl.CommandQueue) -> None:
