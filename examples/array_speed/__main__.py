@@ -11,6 +11,7 @@ from pathlib import Path
 import jobs
 import operations
 import programs
+import summaries
 from libraries import MAKERS, default_rivals
 from rows import Row
 from table import Table
@@ -21,6 +22,7 @@ import clwrap as cl
 TABLES = {
     "programs": "whole programs, plain and fused",
     "operations": "indexing, joining, tiny arrays and odd sizes",
+    "statistics": "sums by index, medians, padding, skipped NaNs and einsum",
     "sweep": "awkward layouts",
 }
 FIRST_CALL = "a first call"
@@ -81,6 +83,8 @@ def rows_for(arguments: argparse.Namespace, device: cl.Device, modules: list[str
         print(f"Arrays have {side} x {side} elements, unless a row says otherwise.")
         return jobs.main_rows(side) if arguments.table == "main" else jobs.sweep_rows(side)
     scale = "small" if arguments.quick else "medium" if is_cpu or "numpy" in modules else "large"
+    if arguments.table == "statistics":
+        return summaries.rows(scale, "cl_khr_fp64" in device.extensions)
     return programs.rows(scale) if arguments.table == "programs" else operations.rows(scale)
 
 
@@ -97,7 +101,7 @@ def run(arguments: argparse.Namespace, device: cl.Device, failures: Failures) ->
     is_main, is_sweep = arguments.table == "main", arguments.table == "sweep"
     table = Table(
         [each.name for each in libraries.values()],
-        label_width=56 if is_sweep else 38,
+        label_width=56 if is_sweep else 40,
         last_heading="of the copy rate" if is_main else "",
     )
     for row in rows:

@@ -85,7 +85,7 @@ with cl.trace() as trace:
     scatters((1031, 3), (7, 5))
 
 names = {command.name for command in trace.commands}
-expected = ["concat_8_bits", "concat_128_bits", "gather", "roll", "subtract_at", "expand"]
+expected = ["concat_8_bits", "concat_128_bits", "gather", "roll", "tally_subtract", "expand"]
 expected += ["scatter_clear", "scatter_claim", "scatter_fetch", "scatter_int32"]
 for start in expected:
     assert any(name.startswith(start) for name in names), (start, names)

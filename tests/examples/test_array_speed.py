@@ -103,7 +103,8 @@ def test_a_word_that_no_row_has_gets_a_message(run):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("table", "count"), [("", 19), ("--programs", 9), ("--operations", 11), ("--sweep", 70)]
+    ("table", "count"),
+    [("", 19), ("--programs", 9), ("--operations", 11), ("--statistics", 33), ("--sweep", 70)],
 )
 def test_every_row_agrees_with_numpy(run, saved, table, count):
     run(table)

@@ -7,6 +7,7 @@ versions on which it was seen. Untested versions count as affected, unless a lat
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from clwrap.enums import FloatConfig
 
@@ -20,6 +21,7 @@ _CURES_FOR_NO_DEVICES = {
     "rusticl": "rusticl lists only the drivers named in RUSTICL_ENABLE, such as radeonsi, iris "
     "or llvmpipe",
 }
+_COMPUTE_CAPABILITY_MAJOR_NV = 0x4000
 
 
 def short_name(platform_name: str) -> str:
@@ -136,6 +138,8 @@ class Quirks:
         self.miscompiles_arrays_of_structs = rusticl
         """rusticl 22.3 and 25.0: an unrolled fold of a private array of small structs gives
         wrong results."""
+        self.counts_local_memory_twice = rusticl
+        """rusticl 22.3: it reports twice the size of the local arrays that a kernel declares."""
         self.refuses_quoted_folders = pocl
         """PoCL 3.1: `-I "a b"` fails, so no option can name a folder with a space."""
         self.prefix_of_built_in_names = "_cl_" if pocl else ""
@@ -153,6 +157,12 @@ class Quirks:
         self.tanh_stops_short_of_one = pocl
         """PoCL 3.1: the `tanh` of a large float, or of an infinite one, is 0.99999994."""
         self._divides_exactly_unasked = intel_cpu
+        self._takes_ptx = nvidia
+
+    def adds_floats_in_ptx(self, query: Callable[[int], int]) -> bool:
+        """NVIDIA 580: its OpenCL C has no atomic sum of floats, but takes the GPU's instruction as
+        inline PTX. That for doubles came with compute capability 6. `query` asks the device."""
+        return self._takes_ptx and query(_COMPUTE_CAPABILITY_MAJOR_NV) >= 6
 
     def divides_by_reciprocal(self, single_fp_config: FloatConfig) -> bool:
         """Intel's GPU driver 22.43, and assumed of any device that cannot be asked for exact

@@ -25,6 +25,7 @@ from clwrap.array._functions.data_types import *  # noqa: F403
 from clwrap.array._functions.einstein import *  # noqa: F403
 from clwrap.array._functions.elementwise import *  # noqa: F403
 from clwrap.array._functions.extremes import *  # noqa: F403
+from clwrap.array._functions.histograms import *  # noqa: F403
 from clwrap.array._functions.inspection import __array_namespace_info__ as __array_namespace_info__
 from clwrap.array._functions.interpolation import *  # noqa: F403
 from clwrap.array._functions.joining import *  # noqa: F403

@@ -11,13 +11,14 @@ from clwrap.array._codegen.operation import Operation, Variable
 from clwrap.array._core.array import Array, Axes, Operand, new_array
 from clwrap.array._core.dtypes import INT64, DType, c_name, cast, is_number, load, store
 from clwrap.array._core.layout import dense_strides
-from clwrap.array._core.shapes import axis_indices, replaced
+from clwrap.array._core.shapes import axis_indices, broadcast_strides, replaced
 from clwrap.array._core.stream import Stream
+from clwrap.array._dispatch import tallies
 from clwrap.array._dispatch.assignment import assign, prepare_write, write
 from clwrap.array._dispatch.call import fixed_call
 from clwrap.array._dispatch.function import Function, conversion
 from clwrap.array._dispatch.indexing import parse
-from clwrap.array._dispatch.pending import launch_map
+from clwrap.array._dispatch.pending import compute, defer, launch_map
 from clwrap.array._dispatch.promotion import check_keeps_imaginary_part
 from clwrap.array._dispatch.reshaping import flat, part, reshaped
 from clwrap.array._dispatch.sorting import sort_rows
@@ -102,15 +103,19 @@ def update_at(function: Function, x: Array, key: object, other: Any) -> None:
     selection, sample = parsed.selection(), new_array(stream.layout(x.dtype, ()))
     call, operands = function.prepare([sample, *others])
     check_keeps_imaginary_part(call.loop.output, x.dtype)
+    values = sample
+    if other is not None:
+        layout = stream.layout(call.loop.inputs[-1], selection.shape)
+        broadcast_strides(call.layouts[-1], layout.shape)
+        copying = stream.calls(fixed_call, identity(layout.dtype), layout, call.layouts[-1])
+        values = defer(copying, operands[-1:])
+    if tallies.can_regroup(function.name, call.loop, selection.x):
+        return tallies.update(function.name, selection, values)
+    compute([values])
     # Sorting brings each element's updates together, in their order.
     offsets = flat(selection.offsets())
     _check_rounds(stream, offsets.size)
     (order,) = sort_rows(reshaped(offsets, (1, offsets.size)), descending=False, as_indices=True)
-    values = sample
-    if other is not None:
-        values = new_array(stream.layout(call.loop.inputs[-1], selection.shape))
-        copying = stream.calls(fixed_call, identity(values.dtype), values._layout, call.layouts[-1])
-        write(copying, operands[-1:], values)
     prepare_write(selection.x)
     inputs = (offsets, order, values, Positions(offsets.shape), Uniform(INT64, offsets.size))
     operation = _updating(call.loop, x.dtype, values.dtype)

@@ -1,0 +1,85 @@
+// Three levels keep work items from queueing for a popular bin. Each has a running total while its
+// bin repeats. A group has a table in local memory. Only then comes the table in global memory.
+//
+// If the bins fit, the local table has `copies` of each, among which neighbours choose differently.
+// If not, it IS_CACHE: a slot belongs to the first bin that asks for it, and the others go past.
+
+#define NO_BIN UINT_MAX
+
+// Were it static, its pointers could become constants, which PoCL 3.1 takes for other memory.
+void clwrap_deposit(
+    global Stored *sums, local Total *table, local uint *owners, uint start, uint bin, Total total
+) {
+    if (bin == NO_BIN) return;
+#if IS_CACHE
+    uint slot = (mul_hi(bin * 0x9E3779B1u, (uint)SLOTS) + start) % SLOTS;
+    uint owner = atomic_cmpxchg(owners + slot, NO_BIN, bin);
+    if (owner == NO_BIN || owner == bin) clwrap_merge_local(table + slot, total);
+    else clwrap_merge_global(sums + bin, total);
+#else
+    clwrap_merge_local(table + start + bin, total);
+#endif
+}
+
+KERNEL(PARAMETERS, index_t count, int rounds, uint bins, uint copies, uint pitch) {
+    local Total table[SLOTS], last_totals[GROUP];
+    local uint owners[IS_CACHE ? SLOTS : 1], common_bin;
+    uint item = get_local_id(0), start = (item & (copies - 1)) * pitch;
+    Values uniforms;
+    UNIFORMS(uniforms)
+    for (uint slot = item; slot < (IS_CACHE ? SLOTS : copies * pitch); slot += GROUP) {
+        table[slot] = clwrap_identity();
+        if (IS_CACHE) owners[slot] = NO_BIN;
+    }
+    SYNC;
+
+    uint bin = NO_BIN;
+    Total total = clwrap_identity();
+    index_t first = (index_t)get_group_id(0) * rounds * (GROUP * UNROLL) + item;
+    for (int left = rounds; left; left--, first += GROUP * UNROLL) {
+        Values values[UNROLL];
+        UNROLLED for (int k = 0; k < UNROLL; k++) {
+            Place place;
+            LOCATE(place, min(first + k * GROUP, count - 1))
+            READ(values[k], place)
+        }
+        UNROLLED for (int k = 0; k < UNROLL; k++) {
+            clwrap_compute(&values[k]);
+            if (first + k * GROUP >= count || (ulong)values[k].bin_ >= bins) continue;
+            Total term = clwrap_map(&values[k]);
+            if ((uint)values[k].bin_ == bin) {
+                total = clwrap_combine(total, term);
+            } else {
+                clwrap_deposit(uniforms.sums_, table, owners, start, bin, total);
+                bin = values[k].bin_;
+                total = term;
+            }
+        }
+    }
+
+    // The items that have ended in the same bin as the first combine their totals in a tree.
+    if (item == 0) common_bin = bin;
+    SYNC;
+    bool is_common = bin == common_bin;
+    last_totals[item] = is_common ? total : clwrap_identity();
+    for (uint step = GROUP / 2; step; step /= 2) {
+        SYNC;
+        if (item < step) {
+            last_totals[item] = clwrap_combine(last_totals[item], last_totals[item + step]);
+        }
+    }
+    SYNC;
+    if (is_common) total = last_totals[0];
+    clwrap_deposit(uniforms.sums_, table, owners, start, is_common && item ? NO_BIN : bin, total);
+    SYNC;
+
+    for (uint slot = item; slot < (IS_CACHE ? SLOTS : bins); slot += GROUP) {
+        total = table[slot];
+        for (uint copy = 1; !IS_CACHE && copy < copies; copy++) {
+            total = clwrap_combine(total, table[copy * pitch + slot]);
+        }
+        if (AS_INTEGER(total) != AS_INTEGER(clwrap_identity())) {
+            clwrap_merge_global(uniforms.sums_ + (IS_CACHE ? owners[slot] : slot), total);
+        }
+    }
+}

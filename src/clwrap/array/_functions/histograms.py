@@ -1,0 +1,275 @@
+"""Counting and summing by bin."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from clwrap.array._core.array import Array
+from clwrap.array._core.dtypes import BOOL, FLOAT64, INT64, UINT8, as_dtype
+from clwrap.array._dispatch import tallies
+from clwrap.array._dispatch.arguments import array_function, as_device_array, numeric_function
+from clwrap.array._dispatch.binning import MOST_BINS, Binning, comparable, equal_bins, given_bins
+from clwrap.array._dispatch.facts import bounds
+from clwrap.array._dispatch.function import converted, filled, typed
+from clwrap.array._dispatch.fusion import fuse
+from clwrap.array._dispatch.uploads import first_array, from_host
+from clwrap.array._functions import reductions
+from clwrap.array._functions.creation import zeros
+from clwrap.array._functions.data_types import astype
+from clwrap.array._functions.joining import stack
+from clwrap.array._functions.sorting import searchsorted
+from clwrap.array._functions.views import reshape
+from clwrap.errors import UnsupportedError
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
+
+__all__ = ["bincount", "digitize", "histogram", "histogram2d", "histogram_bin_edges", "histogramdd"]
+
+Range = Sequence[Any] | None
+
+_FLAT_BIN = typed("flat_bin", "(a | b) >> 63 ? -1 : a * c + b", (INT64,) * 3, INT64)
+
+
+@array_function
+def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> Array:
+    """How often each of 0, 1, 2 and so on is in x or, with weights, their sum for each as float64.
+
+    It waits for the range of x, unless that is known. A sum's last bits can differ between runs.
+    """
+    if x.ndim != 1:
+        raise ValueError(f"bincount takes an array of one axis, got shape {x.shape}")
+    if x.dtype.kind not in "biu" and x.size:
+        raise TypeError(f"bincount counts integers, got {x.dtype}. For floats there is histogram")
+    if (length := operator.index(minlength)) < 0:
+        raise ValueError(f"minlength must not be negative, got {length}")
+    if weights is not None:
+        _check_weights(weights, x.shape)
+        _check_real(weights, "bincount's weights")
+    if not x.size:
+        return zeros(length, dtype=INT64, device=x.device)
+    low, high = bounds(x)
+    if low < 0:
+        raise ValueError(f"bincount takes no negative numbers, got {low}")
+    dtype = INT64 if weights is None else x._layout.stream.narrowed(FLOAT64)
+    return _totals(zeros(max(length, high + 1), dtype=dtype, device=x.device), x, weights)
+
+
+def _totals(empty: Array, bins: Array, weights: Array | None) -> Array:
+    if weights is None:
+        tallies.count(empty, bins)
+    else:
+        tallies.tally("add", empty, bins, weights)
+    return empty
+
+
+def _check_weights(weights: Array, shape: tuple[int, ...]) -> None:
+    if weights.shape != shape:
+        raise ValueError(f"the weights must have shape {shape}, got {weights.shape}")
+
+
+def _check_real(x: Array | NDArray[Any], what: str) -> None:
+    if x.dtype.kind == "c":
+        raise TypeError(f"{what} must be real, got {x.dtype}")
+
+
+@array_function
+def histogram(
+    a: Array,
+    bins: ArrayLike | Array = 10,
+    range: Range = None,
+    density: bool | None = None,
+    weights: Array | None = None,
+) -> tuple[Array, Array]:
+    """How many elements are in each bin, or the sum of their weights, and the bins' edges.
+
+    `bins` is a count of equal bins over `range`, or the edges. A bin has its lower edge, and the
+    last has both. It waits to find a range that is not given, or to check edges on the device.
+    """
+    edges, found = _binning(a, bins, range, weights)
+    dtype = INT64 if weights is None else weights.dtype
+    layout = a._layout.stream.layout(dtype, (max(edges.size - 1, 0),))
+    totals = _totals(filled(layout, 0), found, weights)
+    return (_density(totals, [edges]) if density else totals), edges
+
+
+@array_function
+def histogram_bin_edges(
+    a: Array, bins: ArrayLike | Array = 10, range: Range = None, weights: Array | None = None
+) -> Array:
+    """The edges that `histogram` would give. It waits when that does."""
+    return _binning(a, bins, range, weights).edges
+
+
+def _binning(a: Array, bins: Any, ends: Range, weights: Array | None) -> Binning:
+    _check_real(a, "a histogram's values")
+    if weights is not None:
+        _check_weights(weights, a.shape)
+    if a.dtype == BOOL:
+        a = astype(a, UINT8)
+    if isinstance(count := _count_or_edges(bins), int):
+        return equal_bins(a, *_outer_edges(a, ends), count)
+    return given_bins(a, count)
+
+
+def _count_or_edges(bins: Any) -> int | Array | NDArray[Any]:
+    if isinstance(bins, str):
+        raise UnsupportedError(f"bins={bins!r} is not supported: give a count, or the edges")
+    if type(bins) is not int:
+        edges = _as_edges(bins)
+        if edges.ndim:
+            if _ever(operator.gt, edges):
+                raise ValueError("the edges of the bins must not decrease")
+            return edges
+    if not 0 < (count := operator.index(bins)) <= MOST_BINS:
+        raise ValueError(f"the number of bins must be from 1 to {MOST_BINS}, got {count}")
+    return count
+
+
+def _as_edges(bins: Any) -> Array | NDArray[Any]:
+    """Edges on the host stay there, to be checked without a wait."""
+    edges: Array | NDArray[Any]
+    if first_array(bins) is None:
+        edges = np.asarray(bins)
+        edges = edges.astype(as_dtype(edges.dtype), copy=False)
+    else:
+        edges = bins if isinstance(bins, Array) else from_host(bins, None, None)
+    _check_real(edges, "the edges of bins")
+    if edges.ndim > 1 or edges.size > MOST_BINS:
+        raise ValueError(f"the edges of bins must be a vector, got shape {edges.shape}")
+    return edges
+
+
+def _ever(compare: Any, edges: Array | NDArray[Any]) -> bool:
+    """Whether a comparison holds for some edge and the next."""
+    holds = compare(edges[:-1], edges[1:])
+    return bool(reductions.any(holds) if isinstance(holds, Array) else holds.any())
+
+
+def _outer_edges(a: Array, ends: Range) -> tuple[Any, Any]:
+    if ends is None and a.size:
+        ends = stack([reductions.min(a), reductions.max(a)])  # type: ignore[assignment]
+    first, last = (0, 1) if ends is None else map(_on_host, _on_host(ends))
+    if not (math.isfinite(first) and math.isfinite(last) and first <= last):
+        raise ValueError(
+            f"a histogram's range must be finite and not decrease, got {first} to {last}. "
+            "With range=, other values are left out"
+        )
+    return (first - 0.5, last + 0.5) if first == last else (first, last)
+
+
+def _on_host(value: Any) -> Any:
+    value = value.read() if isinstance(value, Array) else value
+    return value[()] if isinstance(value, np.ndarray) else value
+
+
+@fuse
+def _density(totals: Array, edges: Sequence[Array]) -> Array:
+    wide, result = totals._layout.stream.narrowed(FLOAT64), totals
+    for axis, each in enumerate(edges):
+        widths = each[1:] != each[:-1] if each.dtype == BOOL else each[1:] - each[:-1]
+        shape = (widths.size,) + (1,) * (len(edges) - axis - 1)
+        result = result / reshape(astype(widths, wide), shape)
+    return result / reductions.sum(totals)
+
+
+@array_function
+def histogramdd(
+    sample: Array | Sequence[Array],
+    bins: Any = 10,
+    range: Sequence[Range] | None = None,
+    density: bool | None = None,
+    weights: Array | None = None,
+) -> tuple[Array, list[Array]]:
+    """A histogram of points as float64, and the edges for each of its axes.
+
+    `sample` is a matrix with a row for each point, or a list with a vector for each coordinate.
+    `bins` and `range` have an entry for each axis, or `bins` is one count. It waits as `histogram`
+    does.
+    """
+    device = None if weights is None else weights.device
+    points = as_device_array(sample, "histogramdd", device)
+    if points.ndim > 2 or (points.shape[1:] == (0,) and points is sample):
+        raise ValueError(f"the sample must be a matrix of points, got shape {points.shape}")
+    rows = reshape(points, (1, points.size)) if points.ndim < 2 else points
+    coordinates = list(rows.T if rows is sample else rows)
+    return _of_points(coordinates, bins, range, density, weights)
+
+
+@array_function
+def histogram2d(
+    x: Array,
+    y: Array,
+    bins: Any = 10,
+    range: Sequence[Range] | None = None,
+    density: bool | None = None,
+    weights: Array | None = None,
+) -> tuple[Array, Array, Array]:
+    """A histogram of the points (x, y) as float64, and the edges for x and for y.
+
+    `bins` is a count or some edges for both, or a pair of those. It waits as `histogram` does.
+    """
+    if x.ndim != 1 or x.shape != y.shape:
+        raise ValueError(f"x and y must be vectors of one length, got {x.shape} and {y.shape}")
+    if not _is_number(bins) and len(bins) > 2:
+        bins = [bins, bins]
+    dtype = x._layout.stream.narrowed(np.promote_types(x.dtype, y.dtype))
+    both = [astype(each, dtype, copy=False) for each in (x, y)]
+    totals, edges = _of_points(both, bins, range, density, weights)
+    return totals, edges[0], edges[1]
+
+
+def _is_number(bins: Any) -> bool:
+    return isinstance(bins, str) or not getattr(bins, "ndim", hasattr(bins, "__len__"))
+
+
+def _of_points(
+    coordinates: list[Array], bins: Any, ranges: Any, density: bool | None, weights: Array | None
+) -> tuple[Array, list[Array]]:
+    first, ndim = coordinates[0], len(coordinates)
+    bins = [bins] * ndim if _is_number(bins) else bins
+    ranges = [None] * ndim if ranges is None else ranges
+    if len(bins) != ndim or len(ranges) != ndim:
+        raise ValueError(f"bins and range need {ndim} entries, got {len(bins)} and {len(ranges)}")
+    _check_real(first, "a histogram's values")
+    if weights is not None:
+        _check_weights(weights, first.shape)
+        _check_real(weights, "the weights")
+    axes = [_count_or_edges(each) for each in bins]
+    shape = tuple(each if isinstance(each, int) else max(each.size - 1, 0) for each in axes)
+    wide = first._layout.stream.narrowed(FLOAT64)
+    empty = zeros(math.prod(shape), dtype=INT64 if weights is None else wide, device=first.device)
+    binnings = [
+        given_bins(x, np.linspace(*_outer_edges(x, ends), n + 1) if isinstance(n, int) else n)
+        for x, n, ends in zip(coordinates, axes, ranges, strict=True)
+    ]
+    flat = converted(binnings[0].bins, INT64)
+    for length, binning in zip(shape[1:], binnings[1:], strict=True):
+        flat = _FLAT_BIN.defer(flat, binning.bins, length)
+    totals = reshape(astype(_totals(empty, flat, weights), wide, copy=False), shape)
+    edges = [each.edges for each in binnings]
+    return (_density(totals, edges) if density else totals), edges
+
+
+@numeric_function
+def digitize(x: Array, bins: ArrayLike | Array, right: bool = False) -> Array:
+    """For each element, how many of some rising or falling edges come before it.
+
+    A bin has its lesser edge, or with `right` its greater one. It waits for edges on the device.
+    """
+    _check_real(x, "digitize's values")
+    edges = _as_edges(bins)
+    if edges.ndim != 1:
+        raise ValueError("digitize takes a vector of edges, got a number")
+    if falls := _ever(operator.gt, edges):
+        if _ever(operator.lt, edges):
+            raise ValueError("the edges of the bins must not both rise and fall")
+        edges = edges[::-1]
+    values, table = comparable(x, edges)
+    found = searchsorted(table, values, side="left" if right else "right")
+    return edges.size - found if falls else found
