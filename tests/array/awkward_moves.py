@@ -51,8 +51,9 @@ def scatters(shape, picked):
     (i, rows), (b, y) = indices(picked, shape[0]), pair((*picked, *shape[1:]), seed=1)
     a[::-1][i], x[::-1][rows] = b, y
     check(x, a)
-    np.subtract.at(a, i, b)
-    xp.subtract.at(x, rows, y)
+    for name in ("subtract", "bitwise_xor"):  # in any order, and in order
+        getattr(np, name).at(a, i, b)
+        getattr(xp, name).at(x, rows, y)
     check(x, a)
     a[i], x[rows] = 7, 7  # this needs no claims
     check(x, a)
@@ -85,7 +86,7 @@ with cl.trace() as trace:
     scatters((1031, 3), (7, 5))
 
 names = {command.name for command in trace.commands}
-expected = ["concat_8_bits", "concat_128_bits", "gather", "roll", "tally_subtract", "expand"]
+expected = ["concat_8_bits", "concat_128_bits", "gather", "roll", "bitwise_xor_at", "expand"]
 expected += ["scatter_clear", "scatter_claim", "scatter_fetch", "scatter_int32"]
 for start in expected:
     assert any(name.startswith(start) for name in names), (start, names)

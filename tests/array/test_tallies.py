@@ -54,6 +54,14 @@ def test_at_of_every_dtype(either_style, dtype):
         check_at("minimum", dtype, 7)
 
 
+def test_floats_are_added_to_integers_in_order_however_many():
+    a, i, values = np.int16([5, -5]), np.arange(2 * COUNT) % 9 // 8, numbers(2 * COUNT) / 8
+    x, values = xp.asarray(a), values.astype("float32")
+    np.add.at(a, i, values)
+    xp.add.at(x, xp.asarray(i), xp.asarray(values))
+    check(x, a)
+
+
 @pytest.mark.parametrize("bins", [3, 100_000])
 def test_a_long_sum_neither_stalls_nor_drifts(either_style, bins):
     count, tenth = 2**24 + 2**22, np.float32(0.1)

@@ -138,8 +138,6 @@ class Quirks:
         self.miscompiles_arrays_of_structs = rusticl
         """rusticl 22.3 and 25.0: an unrolled fold of a private array of small structs gives
         wrong results."""
-        self.counts_local_memory_twice = rusticl
-        """rusticl 22.3: it reports twice the size of the local arrays that a kernel declares."""
         self.refuses_quoted_folders = pocl
         """PoCL 3.1: `-I "a b"` fails, so no option can name a folder with a space."""
         self.prefix_of_built_in_names = "_cl_" if pocl else ""

@@ -114,12 +114,14 @@ def update_at(function: Function, x: Array, key: object, other: Any) -> None:
     compute([values])
     # Sorting brings each element's updates together, in their order.
     offsets = flat(selection.offsets())
-    _check_rounds(stream, offsets.size)
     (order,) = sort_rows(reshaped(offsets, (1, offsets.size)), descending=False, as_indices=True)
     prepare_write(selection.x)
-    inputs = (offsets, order, values, Positions(offsets.shape), Uniform(INT64, offsets.size))
-    operation = _updating(call.loop, x.dtype, values.dtype)
-    launch_map(stream, operation, offsets.shape, (selection.x, *inputs))
+    operation, count = _updating(call.loop, x.dtype, values.dtype), offsets.size
+    step = _MOST_ROUNDS if stream.limits.quirks.cuts_long_loops_short else max(count, 1)
+    for start in range(0, count, step):
+        some = part(order, 0, start, min(start + step, count))
+        inputs = (offsets, some, values, Positions(some.shape), Uniform(INT64, some.size))
+        launch_map(stream, operation, some.shape, (selection.x, *inputs))
 
 
 @cache

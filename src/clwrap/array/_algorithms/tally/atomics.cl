@@ -32,11 +32,11 @@ static void OF(merge)(volatile SPACE Sum *sum, Total total) {
     float error = total.y + clwrap_error_of_sum(OF(swap_in)(words, total.x), total.x);
     if (error != 0) OF(swap_in)(words + 1, error);
 #elif IS_GLOBAL && USES_PTX && SUM_BITS == 64
-    asm volatile("red.global.add.f64 [%0], %1;" : : "l"(sum), "d"(total) : "memory");
+    __asm__ volatile("red.global.add.f64 [%0], %1;" : : "l"(sum), "d"(total) : "memory");
 #elif IS_GLOBAL && USES_PTX
     // The instruction takes subnormal numbers for 0, which they are beside a larger total.
     if (fabs(total) < 0x1p-100f && total != 0) OF(swap_in)(sum, total);
-    else asm volatile("red.global.add.f32 [%0], %1;" : : "l"(sum), "f"(total) : "memory");
+    else __asm__ volatile("red.global.add.f32 [%0], %1;" : : "l"(sum), "f"(total) : "memory");
 #else
     OF(swap_in)(sum, total);
 #endif

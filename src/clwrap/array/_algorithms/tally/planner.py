@@ -101,8 +101,7 @@ def _add_groups(
     unroll: int,
 ) -> None:
     (bins,), group, itemsize = sums.shape, limits.group, rule.dtype.itemsize
-    local_bytes = limits.local_bytes // (2 if limits.quirks.counts_local_memory_twice else 1)
-    room = min(local_bytes - group * itemsize, _LARGEST_TABLE_BYTES)
+    room = min(limits.local_bytes - group * itemsize, _LARGEST_TABLE_BYTES)
     slots = min(_SMALL_TABLE, floor_power_of_two(room // (itemsize + 4)))
     pitch = bins | 1  # which puts a bin's copies in different banks
     is_cache = pitch > room // itemsize
