@@ -38,7 +38,7 @@ ON_ONE_ARRAY = """x + x.T; x[::2, ::3] + 1; xp.sum(x); xp.sum(x, axis=0); xp.var
     xp.cumulative_sum(x[0]); xp.cumulative_sum(x, axis=0); xp.sort(x[:, :9]); xp.sort(x);
     xp.argsort(xp.reshape(x, (-1,))); x @ x; x @ x[0];
     xp.searchsorted(x[0], x[1]); xp.tril(x); xp.concat([x, x, x]); xp.prod(x); xp.mean(x);
-    xp.mean(x, where=x != 0); xp.median(x[:, :9], axis=1);
+    xp.mean(x, where=x != 0); xp.median(x[:, :9], axis=1); xp.median(x, axis=1);
     xp.reshape(x, (16, -1)) @ xp.reshape(x, (-1, 16))"""
 
 

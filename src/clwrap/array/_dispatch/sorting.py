@@ -1,4 +1,4 @@
-"""Running a sort."""
+"""Running a sort, or a selection."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clwrap.array._algorithms.sort.planner import plan_sort
+from clwrap.array._algorithms.sort.planner import plan_middles, plan_sort
 from clwrap.array._core.array import Array, new_array
 from clwrap.array._core.dtypes import INT64
 from clwrap.array._core.integers import ceil_divide
@@ -32,6 +32,14 @@ def sort_rows(x: Array, *, descending: bool, as_indices: bool, digits: int | Non
     else:
         problem = (x._layout, descending, as_indices, digits or x.itemsize)
         stream.plans(prepare, plan_sort, *problem).run((x, out))
+    return out
+
+
+def middles_of_rows(x: Array, *, skips_nan: bool) -> Array:
+    """The middle two elements of each row of a contiguous matrix, if that `suits_selection`."""
+    stream = x._layout.stream
+    out = new_array(stream.layout(x.dtype, (len(x), 2)))
+    stream.plans(prepare, plan_middles, x._layout, skips_nan).run((x, out))
     return out
 
 

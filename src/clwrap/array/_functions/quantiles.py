@@ -1,14 +1,14 @@
-"""Medians and quantiles: a sort, and one launch that reads the sorted lines."""
+"""Medians and quantiles: a sort or a selection, and one launch that reads the sorted lines."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from clwrap.array._algorithms.sort.planner import suits_selection
 from clwrap.array._codegen.loop import loop, macros_for
 from clwrap.array._codegen.operands import KernelOperand, Positions, Uniform
 from clwrap.array._codegen.operation import Operation, Variable
@@ -29,9 +29,12 @@ from clwrap.array._core.layout import Shape, dense_strides
 from clwrap.array._core.shapes import axis_indices
 from clwrap.array._dispatch.arguments import numeric_function
 from clwrap.array._dispatch.assignment import deliver
+from clwrap.array._dispatch.function import contiguous
 from clwrap.array._dispatch.pending import launch_map
+from clwrap.array._dispatch.reshaping import reshaped
+from clwrap.array._dispatch.sorting import middles_of_rows
 from clwrap.array._dispatch.uploads import from_host
-from clwrap.array._functions.sorting import sorted_lines
+from clwrap.array._functions.sorting import sorted_rows
 from clwrap.array._functions.views import permute_dims
 
 if TYPE_CHECKING:
@@ -100,37 +103,36 @@ def _reading(
     return Operation(f"{name}_{stored}", variables, code, None, library, is_heavy=True)
 
 
-class _Lines(NamedTuple):
-    """The elements that each result is about."""
-
-    x: Array
-    axes: tuple[int, ...]
-    shape: Shape
-    length: int
-
-    def read(self, operation: Operation, numbers: Sequence[KernelOperand], front: Shape) -> Array:
-        """Sort them, and apply an operation. The result has the axes `front` before the others."""
-        x, axes, shape, length = self
-        order = (*[axis for axis in range(x.ndim) if axis not in axes], *sorted(axes))
-        lines = x if order == tuple(range(x.ndim)) else permute_dims(x, order)
-        rows = sorted_lines(lines, (math.prod(shape), length))
-        starts = Positions(shape, tuple([step * length for step in dense_strides(shape)]))
-        stream = x._layout.stream
-        result = new_array(stream.result_layout(operation.variables[-1].type, front + shape))
-        operands: list[KernelOperand] = [rows, starts, Uniform(INT64, length), *numbers, result]
-        launch_map(stream, operation, result.shape, operands)
-        return result
-
-
-def _lines_of(x: Array, axis: Axes, keepdims: bool) -> _Lines:
-    axes = axis_indices(axis, x.ndim)
+def _as_rows(x: Array, axis: Axes, keepdims: bool) -> tuple[Array, Shape]:
+    """A contiguous matrix with a row for each element of a reduction's result, and its shape."""
+    axes = sorted(axis_indices(axis, x.ndim))
     shape = [1 if i in axes else n for i, n in enumerate(x.shape) if keepdims or i not in axes]
-    return _Lines(x, axes, tuple(shape), math.prod([x.shape[i] for i in axes]))
+    length = math.prod([x.shape[i] for i in axes])
+    order = (*[i for i in range(x.ndim) if i not in axes], *axes)
+    lines = x if order == tuple(range(x.ndim)) else permute_dims(x, order)
+    return reshaped(contiguous(lines), (math.prod(shape), length)), tuple(shape)
+
+
+def _read(
+    operation: Operation, rows: Array, shape: Shape, front: Shape = (), *numbers: KernelOperand
+) -> Array:
+    """Apply an operation to sorted rows. The result has the axes `front` before their shape."""
+    stream, length = rows._layout.stream, rows.shape[1]
+    starts = Positions(shape, tuple([step * length for step in dense_strides(shape)]))
+    result = new_array(stream.result_layout(operation.variables[-1].type, front + shape))
+    operands: list[KernelOperand] = [rows, starts, Uniform(INT64, length), *numbers, result]
+    launch_map(stream, operation, result.shape, operands)
+    return result
 
 
 def _median(x: Array, axis: Axes, keepdims: bool, skips_nan: bool) -> Array:
-    result = x.dtype if x.dtype.kind in "fc" else x._layout.stream.narrowed(FLOAT64)
-    return _lines_of(x, axis, keepdims).read(_reading(x.dtype, result, skips_nan), (), ())
+    stream, (rows, shape) = x._layout.stream, _as_rows(x, axis, keepdims)
+    if x.dtype.kind != "c" and suits_selection(stream.limits, *rows.shape):
+        rows = middles_of_rows(rows, skips_nan=skips_nan)
+    else:
+        rows = sorted_rows(rows)
+    result = x.dtype if x.dtype.kind in "fc" else stream.narrowed(FLOAT64)
+    return _read(_reading(x.dtype, result, skips_nan), rows, shape)
 
 
 @numeric_function
@@ -193,13 +195,14 @@ def _quantile(
         result = x.dtype
     else:
         result = promote([x.dtype, FLOAT64 if is_whole else fractions.dtype])
-    lines = _lines_of(x, axis, keepdims)
-    if not lines.length and not (skips_nan and result.kind == "f"):
-        raise IndexError(f"{name} of no elements has no value: shape {x.shape}, axes {lines.axes}")
-    bits = fractions.astype(FLOAT64).view(INT64).reshape(fractions.shape + (1,) * len(lines.shape))
+    rows, shape = _as_rows(x, axis, keepdims)
+    if not rows.shape[1] and not (skips_nan and result.kind == "f"):
+        raise IndexError(f"{name} of no elements has no value: shape {x.shape}, axis={axis}")
+    bits = fractions.astype(FLOAT64).view(INT64).reshape(fractions.shape + (1,) * len(shape))
     places = from_host(bits, None, x.device) if fractions.ndim else _bits_of(float(fractions))
     operation = _reading(x.dtype, x._layout.stream.narrowed(result), skips_nan, weight, picks)
-    return lines.read(operation, (places, _bits_of(stretch), _bits_of(shift)), fractions.shape)
+    numbers = (places, _bits_of(stretch), _bits_of(shift))
+    return _read(operation, sorted_rows(rows), shape, fractions.shape, *numbers)
 
 
 @numeric_function

@@ -24,7 +24,6 @@ from clwrap.array._core.dtypes import (
     load,
     python_type_of,
 )
-from clwrap.array._core.layout import Shape
 from clwrap.array._core.shapes import axis_index
 from clwrap.array._dispatch import soft_doubles
 from clwrap.array._dispatch.arguments import array_function
@@ -46,12 +45,9 @@ __all__ = ["argpartition", "argsort", "lexsort", "partition", "searchsorted", "s
 _SORT_KINDS = (None, "quicksort", "mergesort", "heapsort", "stable")
 
 
-def sorted_lines(
-    x: Array, shape: Shape, descending: bool = False, as_indices: bool = False
-) -> Array:
-    """The elements in a new, contiguous matrix of this shape, with each row sorted."""
-    rows = reshaped(contiguous(x), shape)
-    if x.dtype.kind != "c":
+def sorted_rows(rows: Array, descending: bool = False, as_indices: bool = False) -> Array:
+    """Of a contiguous matrix of any dtype."""
+    if rows.dtype.kind != "c":
         return sort_rows(rows, descending=descending, as_indices=as_indices)
     order = _complex_order(rows, descending)
     return order if as_indices else along_axis(rows, order, 1)
@@ -61,8 +57,8 @@ def _sort(x: Array, axis: int | None, descending: bool, as_indices: bool) -> Arr
     x = flat(x) if axis is None or (as_indices and not x.ndim) else x
     axis = axis_index(0 if axis is None else axis, x.ndim)
     lines = moveaxis(x, axis, -1)
-    shape = (math.prod(lines.shape[:-1]), lines.shape[-1])
-    rows = sorted_lines(lines, shape, descending, as_indices)
+    rows = reshaped(contiguous(lines), (math.prod(lines.shape[:-1]), lines.shape[-1]))
+    rows = sorted_rows(rows, descending, as_indices)
     result = contiguous(moveaxis(reshaped(rows, lines.shape), -1, axis))
     return result._with_bounds(0, x.shape[axis] - 1) if as_indices else result
 

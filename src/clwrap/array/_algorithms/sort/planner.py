@@ -3,6 +3,8 @@
 Short rows go through a sorting network in local memory. Long ones get a radix sort, with a pass
 for each byte of the keys. In a pass, one launch counts the digits in each part of a row, the next
 makes running totals of those counts, and the last moves the elements to the places that they give.
+
+A median needs only the middle of each row, which a GPU can select without sorting.
 """
 
 from __future__ import annotations
@@ -26,6 +28,9 @@ _LONG_LINE = 1 << 19
 _PARTS_PER_UNIT = 8
 _PARTS_PER_LANE = 16
 _CPU_TILE = 1 << 15  # within the quirk `cuts_long_loops_short`
+_SHORTEST_SELECTED = 257  # a network is quicker for less
+_LONGEST_SELECTED = 1 << 18
+_LONGEST_SELECTED_ALONE = 1 << 14  # for more, a few groups take longer than a sort's launches
 
 # The operands, and then a radix sort's scratch memory. Only an argsort has the last two.
 _SOURCE, _OUT, _COUNTS, _TILE_COUNTS, _SPARE, _EVEN_KEYS, _ODD_KEYS = range(7)
@@ -67,6 +72,19 @@ def plan_sort(limits: Limits, x: Layout, descending: bool, as_indices: bool, dig
     width = ceil_power_of_two(length)
     arguments = _NetworkArguments(flip, lines, length, width_bits=width.bit_length() - 1)
     return Plan(2, [Launch(code, ceil_divide(lines, tile // width), (_SOURCE, _OUT), arguments)])
+
+
+def suits_selection(limits: Limits, lines: int, length: int) -> bool:
+    """Whether `plan_middles` is for this matrix. A row gets only two groups."""
+    longest = _LONGEST_SELECTED if 2 * lines >= limits.compute_units else _LONGEST_SELECTED_ALONE
+    return not limits.is_cpu and lines > 0 and _SHORTEST_SELECTED <= length <= longest
+
+
+def plan_middles(limits: Limits, x: Layout, skips_nan: bool) -> Plan:
+    """The operands are x, and a matrix of two columns for the middle elements of its rows."""
+    lines, length = x.shape
+    code = _code(["sort_middles"], x.dtype, limits.group)
+    return Plan(2, [Launch(code, 2 * lines, (_SOURCE, _OUT), (length, int(skips_nan)))])
 
 
 def _plan_radix_sort(limits: Limits, x: Layout, flip: int, as_indices: bool, digits: int) -> Plan:

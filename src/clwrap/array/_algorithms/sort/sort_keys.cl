@@ -11,3 +11,9 @@ static Bits key_of(Bits bits, Bits flip) {
     return key ^ flip;
 }
 
+// An element that has this key, in an ascending sort.
+static Bits element_of(Bits key) {
+    if (KIND == 'f') return key < SIGN ? SIGN | (SIGN - key) : key - SIGN;
+    return KIND == 'i' ? key ^ SIGN : key;
+}
+
