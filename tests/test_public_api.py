@@ -14,6 +14,7 @@ import pytest
 import clwrap as cl
 import clwrap.array as xp
 from clwrap import gl, interop
+from clwrap.array._functions import from_numpy
 
 RECORD = Path(__file__).with_name("public_api.json")
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
@@ -33,25 +34,30 @@ def describe(value):
     ]
 
 
+def is_lacking(cls, name):
+    return cls is xp.Array and hasattr(np.ndarray, name) and not hasattr(cls, name)
+
+
 def members(cls):
     if issubclass(cls, enum.Enum):
         return dict(cls.__members__)
     ours = [base for base in cls.__mro__ if base.__module__.startswith("clwrap")]
     names = {name for base in ours for name in [*vars(base), *inspect.get_annotations(base)]}
     public = [name for name in names if not name.startswith("_") or name in SPECIAL_METHODS]
-    return {name: getattr(cls, name, None) for name in public}
+    return {name: getattr(cls, name, None) for name in public if not is_lacking(cls, name)}
 
 
 def current_api():
     vectors = [name for name, value in vars(cl.types).items() if isinstance(value, np.dtype)]
     api = {f"types.{name}": "attribute" for name in vectors}
     api["types.declaration"] = describe(cl.types.declaration)
-    for module in (cl, gl, interop, xp, xp.random, xp.special):
+    for module in (cl, gl, interop, xp, xp.lib.stride_tricks, xp.random, xp.special):
         prefix = f"{module.__name__}.".removeprefix("clwrap.")
         for name in module.__all__:
             value = getattr(module, name)
-            api[prefix + name] = describe(value)
-            if inspect.isclass(value):
+            is_numpys = module is xp and name in from_numpy.__all__  # which differ by its version
+            api[prefix + name] = "attribute" if is_numpys else describe(value)
+            if inspect.isclass(value) and not is_numpys:
                 api |= {f"{prefix}{name}.{key}": describe(v) for key, v in members(value).items()}
                 bases = [base.__name__ for base in value.__mro__[1:]]
                 public = [base for base in bases if base in cl.__all__ or base.endswith("Error")]
@@ -64,7 +70,7 @@ def current_api():
     special = {key: value for key, value in own.items() if key.startswith("__") and callable(value)}
     api |= {f"array.Array.{key}": describe(value) for key, value in special.items()}
     for function in (xp.finfo, xp.iinfo, xp.unique_all, xp.unique_counts, xp.unique_inverse):
-        result = function.__globals__[function.__annotations__["return"]]
+        result = inspect.unwrap(function).__globals__[function.__annotations__["return"]]
         fields = members(result).keys() - SPECIAL_METHODS
         api |= {f"array.{function.__name__}().{key}": "attribute" for key in fields}
     return dict(sorted(api.items()))

@@ -8,7 +8,7 @@ import clwrap.array as xp
 from clwrap.array._core.stream import stream_of
 
 DTYPES = ["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
-DTYPES += ["float32", "float64", "complex64", "complex128"]
+DTYPES += ["float32", "float64", "complex64", "complex128", "float16"]
 
 
 def use_kernels_for(kind, queue):

@@ -56,6 +56,7 @@ def evaluate(case, library, dtype, length, namespace=None):
     """`namespace` is what the case calls `np`, by default the library of its inputs."""
     seed = zlib.crc32(f"{case.code} {dtype}".encode())
     names = Inputs(library, dtype, seed).names() | {"np": namespace or library, "n": length}
+    names["fuse"] = xp.fuse if library is xp else lambda function: function
     *statements, last = ast.parse(case.code.removeprefix("!")).body
     exec(compile(ast.Module(statements, []), "<case>", "exec"), names)
     return eval(compile(ast.Expression(last.value), "<case>", "eval"), names)

@@ -96,17 +96,22 @@ def test_functions_pickle(module):
 MISTAKES = {
     "np.asarray(x)": (TypeError, "read"),
     "np.ones((2, 3)) + x": (TypeError, "read"),
-    "np.sum(x)": (TypeError, "read"),
-    "np.max(x, axis=0)": (TypeError, "read"),
-    "np.concatenate([x, x])": (TypeError, "read"),
-    "np.zeros(2, like=x)": (TypeError, "read"),
+    "np.concatenate([x, np.ones((2, 3))])": (TypeError, "read"),
+    "np.add(x, x, out=np.ones((2, 3)))": (TypeError, "read"),
+    "np.unwrap(x)": (TypeError, "unwrap.*read"),
+    "np.spacing(x)": (TypeError, "spacing.*read"),
+    "xp.sum(np.ones(3))": (TypeError, "asarray"),
+    "xp.unwrap": (AttributeError, "lacks NumPy's unwrap.*read"),
+    "xp.lib.stride_tricks.as_strided": (AttributeError, "sliding_window_view"),
+    "x.tofile": (AttributeError, "lacks NumPy's tofile"),
+    "xp.no_such_name": (AttributeError, "no attribute"),
+    "xp.pad(x, 1, 'median')": (ValueError, "supports the modes"),
+    "xp.pad(x, 2**40)": ((MemoryError, ValueError, OverflowError), "bytes"),
+    "xp.copyto([0], x)": (TypeError, "copyto takes arrays"),
+    "x.read(out=np.ones((2, 3)))": (TypeError, "int32"),
     "xp.full_like(x, xp.asarray(1j))": (TypeError, "imaginary"),
     "xp.random.default_rng().normal(1j)": (TypeError, "real"),
-    "xp.diff(x, prepend=[0])": (TypeError, "diff takes arrays"),
-    "xp.isin(x, {1})": (TypeError, "isin takes arrays"),
     "xp.concat([x], axis=0.0)": (TypeError, "integer"),
-    "x + [1, 2, 3]": (TypeError, "asarray"),
-    "pickle.dumps(x)": (TypeError, "read"),
     "x + x.T": (ValueError, r"\(2, 3\).*\(3, 2\)"),
     "x @ x": (ValueError, r"\(2, 3\)"),
     "x += 0.5": (TypeError, "astype"),
@@ -124,7 +129,7 @@ MISTAKES = {
     "xp.sum(x, axis=2)": (np.exceptions.AxisError, "axis 2"),
     "xp.sum(x, axis=(0, 0))": (ValueError, "twice|repeat"),
     "xp.zeros(-1)": (ValueError, "negative"),
-    "xp.zeros(3, dtype='float16')": (TypeError, "float16"),
+    "xp.zeros(3, dtype='m8[s]')": (TypeError, "timedelta"),
     "xp.asarray(['a'])": (TypeError, "U1"),
     "xp.zeros(3, device='gpu')": (TypeError, "select_device"),
     "xp.zeros(2**50, dtype=xp.int8)": ((MemoryError, ValueError), "bytes"),
@@ -135,7 +140,7 @@ MISTAKES = {
 def test_a_mistake_raises_and_changes_nothing(statement):
     (a, x), (error, message) = pair((2, 3)), MISTAKES[statement]
     with pytest.raises(error, match=message):
-        exec(statement, {"np": np, "xp": xp, "x": x, "pickle": pickle})
+        exec(statement, {"np": np, "xp": xp, "x": x})
     check(x, a)
 
 

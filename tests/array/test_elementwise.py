@@ -13,11 +13,11 @@ import clwrap.array as xp
 
 UNARY = """abs acos acosh asin asinh atan atanh bitwise_invert ceil conj cos cosh exp expm1 floor
     imag isfinite isinf isnan log log1p log2 log10 logical_not negative positive real round sign
-    signbit sin sinh sqrt square tan tanh trunc"""
+    signbit sin sinh sqrt square tan tanh trunc cbrt deg2rad exp2 fabs rad2deg rint"""
 BINARY = """add atan2 bitwise_and bitwise_left_shift bitwise_or bitwise_right_shift bitwise_xor
     copysign divide equal floor_divide greater greater_equal hypot less less_equal logaddexp
     logical_and logical_or logical_xor maximum minimum multiply nextafter not_equal pow remainder
-    subtract"""
+    subtract fmax fmin fmod gcd heaviside lcm logaddexp2"""
 ARITIES = {**dict.fromkeys(UNARY.split(), 1), **dict.fromkeys(BINARY.split(), 2)}
 
 pytestmark = [
@@ -35,12 +35,11 @@ def hard_values(dtype):
 
 
 def numpys_result(name, *operands):
-    """None if NumPy refuses, or gives a half, which the arrays do not have."""
+    """None if NumPy refuses."""
     try:
-        result = getattr(np, name)(*operands)
+        return getattr(np, name)(*operands)
     except TypeError:
         return None
-    return None if result.dtype == np.float16 else result
 
 
 @pytest.mark.parametrize("dtype", [np.dtype(each) for each in DTYPES[:9]], ids=str)

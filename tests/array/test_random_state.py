@@ -119,7 +119,7 @@ def test_the_modules_functions_share_one_sequence_on_any_default_device(queue):
 
 def test_a_name_that_only_numpy_has_says_what_to_use():
     for owner in (xp.random, xp.random.default_rng(0), xp.random.RandomState(0)):
-        with pytest.raises(AttributeError, match=r"clwrap lacks NumPy's \w+\.zipf.*xp\.asarray"):
+        with pytest.raises(AttributeError, match=r"lacks NumPy's zipf.*xp\.asarray"):
             owner.zipf(2)
         with pytest.raises(AttributeError, match="no attribute 'zip'"):
             owner.zip(2)

@@ -1,4 +1,4 @@
-"""NumPy-like arrays on any OpenCL device, after the Python array API standard.
+"""NumPy's arrays on any OpenCL device. They follow the Python array API standard too.
 
 import clwrap.array as xp
 
@@ -7,17 +7,20 @@ print(float(xp.max(xp.sin(x) * x)))
 """
 
 import importlib as _importlib
-import math as _math
 import typing as _typing
 
+import numpy as _np
+
 from clwrap.array import _ndarray  # noqa: F401, which gives arrays their methods
-from clwrap.array._core import dtypes as _dtypes
 from clwrap.array._core.array import Array as Array
 from clwrap.array._core.devices import default_device as default_device
 from clwrap.array._core.devices import free_unused_memory as free_unused_memory
+from clwrap.array._core.lacking import lacking as _lacking
 from clwrap.array._dispatch.fusion import fuse as fuse
 from clwrap.array._dispatch.ufunc import ufunc as ufunc
 from clwrap.array._functions.calculus import *  # noqa: F403
+from clwrap.array._functions.choosing import *  # noqa: F403
+from clwrap.array._functions.complex_parts import *  # noqa: F403
 from clwrap.array._functions.convolution import *  # noqa: F403
 from clwrap.array._functions.creation import *  # noqa: F403
 from clwrap.array._functions.cumulative import *  # noqa: F403
@@ -25,34 +28,39 @@ from clwrap.array._functions.data_types import *  # noqa: F403
 from clwrap.array._functions.einstein import *  # noqa: F403
 from clwrap.array._functions.elementwise import *  # noqa: F403
 from clwrap.array._functions.extremes import *  # noqa: F403
+from clwrap.array._functions.files import *  # noqa: F403
+from clwrap.array._functions.from_numpy import *  # noqa: F403
+from clwrap.array._functions.grids import *  # noqa: F403
 from clwrap.array._functions.histograms import *  # noqa: F403
 from clwrap.array._functions.inspection import __array_namespace_info__ as __array_namespace_info__
 from clwrap.array._functions.interpolation import *  # noqa: F403
 from clwrap.array._functions.joining import *  # noqa: F403
 from clwrap.array._functions.linear_algebra import *  # noqa: F403
+from clwrap.array._functions.matrices import *  # noqa: F403
 from clwrap.array._functions.moments import *  # noqa: F403
 from clwrap.array._functions.nan_reductions import *  # noqa: F403
+from clwrap.array._functions.numerics import *  # noqa: F403
+from clwrap.array._functions.padding import *  # noqa: F403
+from clwrap.array._functions.putting import *  # noqa: F403
 from clwrap.array._functions.quantiles import *  # noqa: F403
 from clwrap.array._functions.ranges import *  # noqa: F403
 from clwrap.array._functions.reductions import *  # noqa: F403
 from clwrap.array._functions.selection import *  # noqa: F403
 from clwrap.array._functions.sets import *  # noqa: F403
 from clwrap.array._functions.sorting import *  # noqa: F403
+from clwrap.array._functions.splitting import *  # noqa: F403
 from clwrap.array._functions.statistics import *  # noqa: F403
 from clwrap.array._functions.user_kernels import *  # noqa: F403
 from clwrap.array._functions.views import *  # noqa: F403
 
 __array_api_version__ = "2025.12"
 
-bool, int8, int16, int32, int64, uint8, uint16, uint32, uint64 = _dtypes.ALL[:9]
-float32, float64, complex64, complex128 = _dtypes.ALL[9:]
+ndarray = Array
 
-e, inf, nan, pi = _math.e, _math.inf, _math.nan, _math.pi
-newaxis = None
-
-_MODULES = ("random", "special")
+_MODULES = ("lib", "random", "special")
 
 if _typing.TYPE_CHECKING:
+    from clwrap.array import lib as lib
     from clwrap.array import random as random
     from clwrap.array import special as special
 else:  # a type checker finds the same names, but cannot run this
@@ -62,7 +70,7 @@ else:  # a type checker finds the same names, but cannot run this
     def __getattr__(name: str) -> object:
         if name in _MODULES:
             return _importlib.import_module(f"{__name__}.{name}")
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        raise _lacking(__name__, name, _np)
 
     def __dir__() -> list[str]:
         return __all__

@@ -4,8 +4,8 @@ import typing as _typing
 
 import numpy as _np
 
+from clwrap.array._core.lacking import lacking as _lacking
 from clwrap.array._functions.random.generator import Generator, default_rng
-from clwrap.array._functions.random.lacking import lacking as _lacking
 from clwrap.array._functions.random.legacy import RandomState
 
 __all__ = [
@@ -54,4 +54,4 @@ uniform = _shared.uniform
 if not _typing.TYPE_CHECKING:  # which would then accept any name
 
     def __getattr__(name: str) -> object:
-        raise _lacking("random", name, _np.random)
+        raise _lacking(__name__, name, _np.random)

@@ -11,6 +11,7 @@ A case is a line of Python, whose last expression is its result. It can use thes
     mask(*shape)     bools
     below(end, *shape)  int64 from 0 up to `end`
     host             always NumPy
+    fuse             xp.fuse, or nothing for NumPy
 
 If NumPy raises, so must clwrap. A case that starts with `!` is meant to make both raise.
 """

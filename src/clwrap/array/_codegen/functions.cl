@@ -17,6 +17,22 @@ static T OF(remainder)(T a, T b) {
     return (T)(b < 0 ? 0 - rest : rest);
 }
 
+static T OF(fmod)(T a, T b) {
+    U rest = abs(a) % (b == 0 ? 1 : abs(b));
+    return (T)(a < 0 ? 0 - rest : rest);
+}
+
+static T OF(gcd)(T a, T b) {
+    U greater = abs(a), lesser = abs(b);
+    while (lesser) {
+        U rest = greater % lesser;
+        greater = lesser, lesser = rest;
+    }
+    return greater;
+}
+
+static T OF(lcm)(T a, T b) { return a == 0 ? 0 : (U)abs(a) / (U)abs(OF(gcd)(a, b)) * (U)abs(b); }
+
 static T OF(pow)(T a, T b) {
     // 0 unless a is 1 or -1. Written with `?:`, this crashes rusticl 25 on bytes.
     if (b < 0) return (a == 1) + (a == (T)-1) * (1 - 2 * (b & 1));
@@ -46,6 +62,21 @@ static T OF(floor_divide)(T a, T b) {
 
 static T OF(logaddexp)(T a, T b) {
     return a == b ? a + M(LN2) : (a > b ? a : b) + log1p(exp(-fabs(a - b)));
+}
+
+static T OF(logaddexp2)(T a, T b) {
+    return a == b ? a + 1 : (a > b ? a : b) + log1p(exp2(-fabs(a - b))) * M(LOG2E);
+}
+
+static T OF(mantissa)(T a) {
+    int exponent;
+    return isfinite(a) ? frexp(a, &exponent) : a;
+}
+
+static int OF(exponent)(T a) {
+    int exponent;
+    frexp(a, &exponent);
+    return isfinite(a) ? exponent : 0;
 }
 
 // Not every driver's lgamma is right at the ends of its range.

@@ -10,7 +10,17 @@ from functools import cache, cached_property
 
 from clwrap.array._codegen.operation import Operation, Variable
 from clwrap.array._codegen.template import template, with_defines
-from clwrap.array._core.dtypes import FLOAT32, DType, Element, Record, c_name, real_part
+from clwrap.array._core.dtypes import (
+    FLOAT16,
+    FLOAT32,
+    DType,
+    Element,
+    Record,
+    c_name,
+    cast,
+    computed_type,
+    real_part,
+)
 
 COMPLEX_HEADER = "#include <clwrap/complex.h>"
 
@@ -79,6 +89,8 @@ def loop(
     if "OF(" in code:
         library.append(with_defines(header or template(__file__, "functions"), macros))
     parameters = ", ".join(f"{c_name(t)} {x}" for x, t in zip(_NAMES, inputs, strict=False))
+    if output == FLOAT16:
+        code = cast(code, FLOAT32, FLOAT16)
     rest = f"({parameters}) {{ return {code}; }}"
     # Any loops can meet in a fused kernel, so the name must tell all that differ apart.
     function = f"clwrap_{name}_{zlib.crc32(f'{inputs} {output} {rest}'.encode()):08x}"
@@ -87,6 +99,7 @@ def loop(
 
 
 def macros_for(dtype: DType) -> dict[str, object]:
+    dtype = computed_type(dtype)
     is_single = real_part(dtype) == FLOAT32
     return {
         "T": c_name(dtype),

@@ -10,10 +10,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from clwrap.array._core.array import Array
-from clwrap.array._core.dtypes import INT64, DType
+from clwrap.array._core.dtypes import FLOAT16, INT64, DType
 from clwrap.array._core.layout import OperandLayout, Shape, dense_strides
 
 _FLOAT32_OVERFLOW = 2.0**128 - 2.0**103  # the least number that rounds to infinity
+_FLOAT16_OVERFLOW = 2.0**16 - 2.0**4
 
 Converter = Callable[[Any], tuple[Any, ...]]
 
@@ -91,6 +92,8 @@ def _converter_to(dtype: DType) -> Converter:
             return (number,)
 
         return to_integer
+    if dtype == FLOAT16:
+        return _to_half
     to_real: Converter = _to_single if dtype.char in "fF" else lambda value: (float(value),)
     if dtype.kind == "f":
         return to_real
@@ -103,3 +106,8 @@ def _to_single(value: Any) -> tuple[float]:
     if -_FLOAT32_OVERFLOW < number < _FLOAT32_OVERFLOW:
         return (number,)
     return (number * math.inf,)
+
+
+def _to_half(value: Any) -> tuple[float]:
+    number = float(value)
+    return (float(np.float16(number)) if abs(number) < _FLOAT16_OVERFLOW else number * math.inf,)

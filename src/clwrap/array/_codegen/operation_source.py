@@ -16,7 +16,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from clwrap.array._codegen.operation import Operation, Variable
-from clwrap.array._codegen.template import DOUBLES, KernelSource, kernel_source
+from clwrap.array._codegen.template import DOUBLES, KernelSource, kernel_source, template
 from clwrap.array._core.dtypes import (
     Element,
     Record,
@@ -66,6 +66,7 @@ def operation_source(
     }
     before = [
         DOUBLES,
+        template(__file__, "halves"),
         *records,
         f"typedef struct {{ {fields} }} clwrap_Values;",
         f"typedef struct {{ {places} }} clwrap_Place;",

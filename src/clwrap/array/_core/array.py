@@ -33,10 +33,10 @@ Place: TypeAlias = tuple[Storage, int]
 
 
 class Array(Families):
-    """An array in a device's memory. It follows the Python array API standard.
+    """An array in a device's memory. It follows NumPy, and the Python array API standard.
 
     Operations are enqueued on `device` at once, and only what needs a value waits for them.
-    Make one with `asarray`, `zeros` and the like.
+    Make one with `asarray`, `zeros` and the like. As in NumPy, the class itself acts as `empty`.
     """
 
     __module__ = "clwrap.array"
@@ -47,9 +47,6 @@ class Array(Families):
     _values: Place
     _expression: Any  # only while the array is pending
     _slice: LinearMemory  # set once a hand-written kernel has taken the array
-
-    def __init__(self) -> None:
-        raise TypeError("arrays are not constructed: call xp.asarray, xp.zeros or the like")
 
     @property
     def shape(self) -> Shape:

@@ -45,11 +45,18 @@ _TYPES: dict[DType, TypeInfo] = {
         "float64": TypeInfo("double", "double", "float64"),
         "complex64": TypeInfo("float2", "float2", "complex64"),
         "complex128": TypeInfo("double2", "double2", "complex128"),
+        "float16": TypeInfo(
+            "half",
+            "float",
+            "float16",
+            load="vload_half(0, {pointer} + ({index}))",
+            store="vstore_half({value}, 0, {pointer} + ({index}));",
+        ),
     }.items()
 }
 ALL = tuple(_TYPES)
 BOOL, INT8, _, INT32, INT64, UINT8, _, UINT32, UINT64 = ALL[:9]
-FLOAT32, FLOAT64, COMPLEX64, COMPLEX128 = ALL[9:]
+FLOAT32, FLOAT64, COMPLEX64, COMPLEX128, FLOAT16 = ALL[9:]
 
 NARROWED = {FLOAT64: FLOAT32, COMPLEX128: COMPLEX64}
 """What stands in for the wide types on a device without doubles."""
@@ -86,7 +93,7 @@ Element: TypeAlias = DType | Record
 
 
 def as_dtype(value: DTypeLike) -> DType:
-    """One of the thirteen dtypes, in the host's byte order."""
+    """One of the arrays' dtypes, in the host's byte order."""
     if value is None:
         raise TypeError("a dtype is needed, such as xp.float32")
     given = np.dtype(value)
@@ -131,6 +138,11 @@ def accumulated_type(dtype: DType) -> DType:
     return as_dtype(_TYPES[dtype].accumulated)
 
 
+def computed_type(dtype: DType) -> DType:
+    """The dtype of a kernel's variables, and so of the totals that it keeps."""
+    return FLOAT32 if dtype == FLOAT16 else dtype
+
+
 def index_type(count: int) -> DType:
     """What a kernel counts in. A GPU is faster with 32 bits."""
     return INT32 if count < 2**31 else INT64
@@ -172,7 +184,7 @@ def promote(dtypes: Iterable[DType], python_types: Iterable[type] = ()) -> DType
     for python_type in python_types:
         default = PYTHON_TYPES[python_type]
         if rank(default) > rank(result):
-            result = COMPLEX64 if result == FLOAT32 else default
+            result = COMPLEX64 if computed_type(result) == FLOAT32 else default
     return result
 
 
@@ -196,6 +208,8 @@ def cast(code: str, source: Element, target: Element) -> str:
         return cast(f"{code}.x", real_part(source), target)
     if target.kind == "c":
         return f"(({name})(({c_name(real_part(target))}){code}, 0))"
+    if target == FLOAT16:  # of halves.cl
+        return f"clwrap_half_of_{'double' if source == FLOAT64 else 'float'}({code})"
     if source.kind == "f" and target.kind in "iu":
         # C leaves a float that is out of range undefined. Going through a signed type makes a
         # negative one wrap, as it does in NumPy.

@@ -13,7 +13,7 @@ import numpy as np
 from clwrap._queue.queue import CommandQueue
 from clwrap.array._core.array import Array, expect_array
 from clwrap.array._core.devices import stream_for
-from clwrap.array._core.dtypes import COMMON_NUMBERS, PYTHON_TYPES, is_number, python_type_of
+from clwrap.array._core.dtypes import BOOL, COMMON_NUMBERS, PYTHON_TYPES, is_number, python_type_of
 from clwrap.array._dispatch.function import filled
 from clwrap.array._dispatch.pending import Pending
 from clwrap.array._dispatch.uploads import first_array, from_host
@@ -28,7 +28,7 @@ def as_operand(value: Any, function: str, device: CommandQueue | None) -> Any:
     """An array or a number. A list is uploaded, but an array on the host is refused."""
     if isinstance(value, Array) or is_number(value):
         return value
-    if type(value) is np.ndarray and not value.ndim and is_number(value[()]):
+    if _is_0d(value):
         return value[()]
     if isinstance(value, list | tuple | range):
         return from_host(value, None, device)
@@ -57,6 +57,16 @@ def _as_device_arrays(values: Iterable[Any], function: str, device: CommandQueue
     if ARRAYS.issuperset(map(type, arrays)):
         return arrays
     return [as_device_array(each, function, device) for each in arrays]
+
+
+def as_mask(where: Any, x: Array | None) -> Array | bool:
+    """A `where=`, for the queue of x."""
+    mask = as_operand(where, "where=", None if x is None else x.device)
+    if isinstance(mask, bool | np.bool_):
+        return bool(mask)
+    if expect_array(mask, "where=").dtype != BOOL:
+        raise TypeError(f"where= takes a mask of bools, got {mask.dtype}")
+    return cast(Array, mask)
 
 
 def device_of(values: Sequence[Any]) -> CommandQueue | None:
@@ -115,7 +125,12 @@ class _Parameters:
 
 
 def _are_numbers(values: Iterable[Any]) -> bool:
-    return all(is_number(x) or (type(x) is np.ndarray and not x.ndim) for x in values)
+    """Lists count too, so that `prod(x.shape)` is NumPy's integer."""
+    return all(isinstance(x, list | tuple | range) or is_number(x) or _is_0d(x) for x in values)
+
+
+def _is_0d(value: object) -> bool:
+    return type(value) is np.ndarray and not value.ndim and is_number(value[()])
 
 
 def _taking_array_likes(function: F, of_numbers: Callable[..., Any] | None) -> F:
@@ -127,7 +142,7 @@ def _taking_array_likes(function: F, of_numbers: Callable[..., Any] | None) -> F
         is_of_numbers = of_numbers and _are_numbers(parameters.given(args, kwargs))
         if of_numbers and is_of_numbers and device_of([*args, *kwargs.values()]) is None:
             result = of_numbers(*args, **kwargs)
-            if not isinstance(result, tuple) and not np.ndim(result):
+            if not any(map(np.ndim, result if isinstance(result, tuple) else [result])):
                 return result[()] if isinstance(result, np.ndarray) else result
         parameters.convert(args, kwargs)
         return function(*args, **kwargs)

@@ -235,7 +235,11 @@ def _check_access(layout: Layout, mode: str, other_cure: str = "") -> None:
             f"take the 0-d view x[i, ...]{other_cure}"
         )
     if layout.access == "read-only":
-        reason = 'its Buffer has mode="r"' if mode == "r" else "it is of a broadcast"
+        reason = (
+            'its Buffer has mode="r"'
+            if mode == "r"
+            else "it is of a broadcast, a diagonal or windows"
+        )
         raise ValueError(
             f"<Array {layout.shape} of {layout.dtype}> is read-only, since {reason}. "
             f"Copy it{other_cure}"

@@ -30,3 +30,16 @@ def read(x: Array) -> NDArray[Any]:
     if layout.dtype.kind == "b":  # a kernel may have left any byte there
         np.not_equal(data.view(np.uint8), 0, out=data)
     return data
+
+
+def read_into(x: Array, out: NDArray[Any]) -> NDArray[Any]:
+    if not isinstance(out, np.ndarray) or out.dtype != x.dtype:
+        given = out.dtype if isinstance(out, np.ndarray) else type(out).__name__
+        raise TypeError(f"out must be a NumPy array of {x.dtype}, got {given}")
+    if out.shape != x.shape:
+        raise ValueError(f"out must have shape {x.shape}, got {out.shape}")
+    if x.nbytes <= LONGEST_SMALL_READ or x.dtype.kind == "b":
+        out[...] = read(x)
+        return out
+    x = contiguous(x)
+    return elements_of(x).read(x.device, out)

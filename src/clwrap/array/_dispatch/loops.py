@@ -11,7 +11,17 @@ import numpy as np
 from clwrap.array._codegen.loop import Loop, loop
 from clwrap.array._codegen.operands import Converter
 from clwrap.array._core.array import Array
-from clwrap.array._core.dtypes import BOOL, FLOAT32, FLOAT64, INT8, INT64, UINT64, DType, promote
+from clwrap.array._core.dtypes import (
+    BOOL,
+    FLOAT16,
+    FLOAT32,
+    FLOAT64,
+    INT8,
+    INT64,
+    UINT64,
+    DType,
+    promote,
+)
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch import soft_doubles
 from clwrap.array._dispatch.call import Call, Input
@@ -32,7 +42,7 @@ class Loops(Function):
         soft: Code of the doubles `{0}` and `{1}`, for a device that must emulate them.
         header: Definitions in place of functions.cl.
         **codes: An expression of `a` and `b` for each group of NumPy's letters b(ool), i(nteger),
-            u(nsigned), f(loat) and c(omplex). An empty one refuses those kinds.
+            u(nsigned), f(loat) and c(omplex), or `e` for float16 alone. An empty one refuses them.
     """
 
     # Narrower integers are exact as float32, and compute as fast as those do.
@@ -44,7 +54,7 @@ class Loops(Function):
         arity: int,
         *,
         result: Callable[[DType], DType] | None = None,
-        least_float: DType = FLOAT32,
+        least_float: DType = FLOAT16,
         soft: str = "",
         header: str = "",
         **codes: str,
@@ -56,10 +66,11 @@ class Loops(Function):
 
     def of(self, dtype: DType) -> Loop:
         """The loop for operands of one dtype."""
-        if not self._codes.get(dtype.kind):
+        code = self._codes.get("e" if dtype == FLOAT16 and "e" in self._codes else dtype.kind)
+        if not code:
             raise TypeError(f"{self.name} does not take {dtype}")
         output = dtype if self._result is None else self._result(dtype)
-        return loop(self.name, self._codes[dtype.kind], (dtype,) * self.arity, output, self._header)
+        return loop(self.name, code, (dtype,) * self.arity, output, self._header)
 
     def _for_types(self, stream: Stream, types: list[Type]) -> Loop:
         dtype = common_type(stream, types)

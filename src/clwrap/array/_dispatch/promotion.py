@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from clwrap.array._core.array import expect_array
 from clwrap.array._core.dtypes import DType, as_dtype, is_number, promote
 from clwrap.array._core.stream import Stream
 
+Casting = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 Type = DType | type
 """An operand's dtype or, for a Python number, its class."""
 
@@ -36,6 +37,17 @@ def common_type(stream: Stream, types: Sequence[Type]) -> DType:
 def check_same_kind(given: DType, wanted: DType, subject: str = "the result") -> None:
     if given is not wanted and not np.can_cast(given, wanted, "same_kind"):
         raise TypeError(f"{subject} is {given}, which {wanted} cannot hold. Convert it with astype")
+
+
+def check_casting(
+    given: DType, wanted: DType, casting: Casting, subject: str = "the result"
+) -> None:
+    if not np.can_cast(given, wanted, casting):
+        raise TypeError(
+            f"{subject} is {given}, which {wanted} cannot hold with casting={casting!r}. "
+            "Convert it with astype"
+        )
+    check_keeps_imaginary_part(given, wanted)
 
 
 def check_keeps_imaginary_part(given: DType, wanted: DType) -> None:

@@ -11,22 +11,35 @@ import numpy as np
 from clwrap.array._algorithms.reduce.totals import FloatTotals, folding, literal, plain_total
 from clwrap.array._codegen.loop import Loop
 from clwrap.array._codegen.operation import Operation
-from clwrap.array._core.array import Array, Axes, Operand, expect_array, new_array
-from clwrap.array._core.dtypes import BOOL, DType, accumulated_type
+from clwrap.array._core.array import Array, Axes, Operand, Out, expect_array, new_array
+from clwrap.array._core.devices import stream_for
+from clwrap.array._core.dtypes import BOOL, DType, accumulated_type, computed_type
 from clwrap.array._core.layout import Layout
 from clwrap.array._core.shapes import axis_index, broadcast_strides, common_shape
 from clwrap.array._dispatch import sequences
+from clwrap.array._dispatch.arguments import (
+    ARRAYS,
+    OPERANDS,
+    array_function,
+    as_mask,
+    as_operand,
+    device_of,
+)
 from clwrap.array._dispatch.assignment import assign, assign_where, check_writable, deliver, write
+from clwrap.array._dispatch.downloads import read
 from clwrap.array._dispatch.folds import reduce, reduce_by, scan
 from clwrap.array._dispatch.function import Function, converted, filled, typed
 from clwrap.array._dispatch.loops import Loops
+from clwrap.array._dispatch.orders import Order, in_order, means_fortran
 from clwrap.array._dispatch.promotion import (
+    Casting,
+    check_casting,
     check_keeps_imaginary_part,
-    check_same_kind,
     common_type,
     type_of,
 )
 from clwrap.array._dispatch.reshaping import reshaped
+from clwrap.array._dispatch.uploads import first_array
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -42,6 +55,10 @@ class ufunc:
     - `out`: an array to write the result to, and return.
     - `where`: a mask. Elsewhere `out` keeps its elements, and a new result has zeros.
     - `dtype`: the dtype to compute in.
+    - `casting`: which casts are allowed, to `dtype` and to `out`.
+    - `order`: `"F"` for a new result in Fortran's order.
+
+    Of nothing but numbers, the result is NumPy's own scalar.
     """
 
     __module__ = "clwrap.array"
@@ -65,6 +82,7 @@ class ufunc:
         if not isinstance(function, Function):
             raise TypeError("ufuncs are not constructed: write an ElementwiseKernel")
         self._function, self._neutral, self._float_totals = function, neutral, float_totals
+        self._on_host: np.ufunc | None = None
         self._folding = cache(self._new_folding)
         self.__name__ = self.__qualname__ = function.name
         self.__doc__, self.nin = doc, function.arity
@@ -86,50 +104,87 @@ class ufunc:
     def __call__(
         self,
         *operands: Operand,
-        out: Array | tuple[Array] | None = None,
+        out: Array | tuple[Array | None] | None = None,
         where: Array | bool = True,
         dtype: DTypeLike | None = None,
+        casting: Casting = "same_kind",
+        order: Order = "K",
     ) -> Array:
-        if out is None and where is True and dtype is None and len(operands) == self.nin <= 2:
-            function = self._function
-            return (
-                function.run_binary(*operands) if self.nin == 2 else function.run_unary(*operands)
-            )
+        is_plain = out is None and where is True and dtype is None
+        if is_plain and casting == "same_kind" and order == "K" and len(operands) == self.nin:
+            first, last = type(operands[0]), type(operands[-1])
+            if first in ARRAYS and self.nin == 1:
+                return self._function.run_unary(*operands)
+            if self.nin == 2 and (
+                (first in ARRAYS and last in OPERANDS) or (last in ARRAYS and first in OPERANDS)
+            ):
+                return self._function.run_binary(*operands)
         if len(operands) == self.nin + 1 and out is None:
             operands, out = operands[:-1], operands[-1]  # type: ignore[assignment]
         if len(operands) != self.nin:
             raise TypeError(f"{self.__name__} takes {self.nin} operands, got {len(operands)}")
-        target, where = _only(out), _mask(where)
-        if target is not None and not any(isinstance(each, Array) for each in operands):
-            stream = target._layout.stream
-            common = common_type(stream, [type_of(each, self.__name__) for each in operands])
-            operands = (filled(stream.layout(common, ()), operands[0]), *operands[1:])
-        if dtype is not None:
-            operands = self._in_dtype(operands, dtype)
-        if target is None and where is True:
-            return self._function.run(*operands)
-        return self._into(operands, target, where)
+        result: Array = self._call(operands, _only(out), where, dtype, casting, order)
+        return result
 
-    def _in_dtype(self, operands: tuple[Any, ...], given: DTypeLike) -> tuple[Any, ...]:
+    def _call(
+        self,
+        given: tuple[Any, ...],
+        target: Out,
+        where: Array | bool,
+        dtype: DTypeLike | None,
+        casting: Casting,
+        order: Order,
+    ) -> Any:
+        device = device_of([*given, target, where])
+        operands = [as_operand(each, self.__name__, device) for each in given]
+        array = first_array([*operands, target, where])
+        if array is None and where is True and self._on_host is not None:
+            return self._on_host(*operands, dtype=dtype, casting=casting)
+        if first_array(operands) is None:
+            stream = stream_for(device)
+            common = common_type(stream, [type_of(each, self.__name__) for each in operands])
+            operands[0] = filled(stream.result_layout(common, ()), operands[0])
+        if dtype is not None:
+            operands = self._in_dtype(operands, dtype, casting)
+        mask, is_fortran = as_mask(where, first_array(operands)), means_fortran(order)
+        if casting in ("no", "equiv"):
+            wanted = self._function.prepare(operands)[0].loop.inputs
+            for each, element in zip(operands, wanted, strict=False):
+                if isinstance(each, Array | np.generic):
+                    check_casting(each.dtype, np.dtype(element), casting, "an operand")  # type: ignore[arg-type]
+        if target is not None:
+            return self._into(operands, target, mask, casting)
+        if mask is True:
+            result = self._function.run(*operands)
+        else:
+            layout = self._function.prepare(operands)[0].layout
+            shape = common_shape([layout.shape, mask.shape if isinstance(mask, Array) else ()])
+            result = filled(layout.stream.layout(layout.dtype, shape), 0)
+            self._into(operands, result, mask, casting)
+        if array is None:
+            return read(result)[()]
+        return in_order(result, "F") if is_fortran else result
+
+    def _in_dtype(self, operands: list[Any], given: DTypeLike, casting: Casting) -> list[Any]:
         types = [type_of(each, self.__name__) for each in operands]
-        first = next((each for each in operands if isinstance(each, Array)), operands[0])
-        dtype = expect_array(first, self.__name__)._layout.stream.dtype(given)
+        stream = expect_array(first_array(operands), self.__name__)._layout.stream
+        dtype = stream.dtype(given)
         # Otherwise only the result can have that dtype, as a comparison's or a magnitude's does.
-        if all(isinstance(each, type) or np.can_cast(each, dtype, "same_kind") for each in types):
-            operands = tuple(_cast(each, dtype) for each in operands)
+        if all(isinstance(each, type) or np.can_cast(each, dtype, casting) for each in types):
+            cast = [_cast(each, dtype, casting) for each in operands]
+            is_comparison = dtype == BOOL == self._function.prepare(operands)[0].loop.output
+            operands = operands if is_comparison else cast
         if self._function.prepare(operands)[0].loop.output != dtype:
             raise TypeError(f"{self.__name__} of these operands cannot give {dtype}")
         return operands
 
-    def _into(self, operands: tuple[Any, ...], target: Array | None, where: Array | bool) -> Array:
+    def _into(
+        self, operands: list[Any], target: Array, where: Array | bool, casting: Casting
+    ) -> Array:
         call, inputs = self._function.prepare(operands)
-        result = call.layout
-        if target is None:
-            shape = common_shape([result.shape, where.shape if isinstance(where, Array) else ()])
-            target = filled(result.stream.result_layout(result.dtype, shape), 0)
         check_writable(target)
-        broadcast_strides(result, target.shape)
-        check_same_kind(result.dtype, target.dtype)
+        broadcast_strides(call.layout, target.shape)
+        check_casting(call.layout.dtype, target.dtype, casting)
         if isinstance(where, Array):
             assign_where(target, where, self._function.defer(*operands))
         elif where:
@@ -142,9 +197,10 @@ class ufunc:
 
     def _new_folding(self, name: str, dtype: DType, is_running: bool, is_long: bool) -> Operation:
         assert self._neutral is not None
+        total = computed_type(dtype)
         if self._float_totals is not None and dtype.kind in "fc":
-            return folding(name, dtype, self._float_totals(dtype, is_running, is_long))
-        return folding(name, dtype, plain_total(self._loop(dtype), self._neutral))
+            return folding(name, dtype, self._float_totals(total, is_running, is_long))
+        return folding(name, dtype, plain_total(self._loop(total), self._neutral))
 
     def _total_type(self, x: Layout, dtype: DTypeLike | None, out: Array | None = None) -> DType:
         """What the elements accumulate in."""
@@ -156,23 +212,39 @@ class ufunc:
             return dtype
         if out is None and self._float_totals is not None:
             return accumulated_type(x.dtype)  # sums and products of narrow integers would overflow
-        work = self._function.loop_for(x.stream, (x if out is None else out._layout, x))
+        work = self._function.loop_for(
+            x.stream, (x if out is None else expect_array(out, "out=")._layout, x)
+        )
         if work.output == BOOL != work.inputs[0]:
             raise TypeError(f"{self!r} gives bools, so it can reduce only bools, not {x.dtype}")
         return work.output
 
     def _reduce(
-        self, name: str, x: Array, axis: Axes, dtype: DTypeLike | None, keepdims: bool
+        self,
+        name: str,
+        x: Array,
+        axis: Axes,
+        dtype: DTypeLike | None,
+        out: Out,
+        keepdims: bool,
+        initial: Operand | None,
+        where: Array | bool,
     ) -> Array:
-        if dtype is not None:
-            dtype = expect_array(x, name)._layout.stream.dtype(dtype)
-        options = (self, name) if dtype is None else (self, name, dtype)
-        return reduce_by(_reduction, expect_array(x, name), axis, keepdims, *options)
+        """`name` is what a trace shows."""
+        layout = x._layout
+        if not layout.shape and axis in (0, -1):
+            axis = None
+        is_plain = out is None and initial is None and where is True and self._neutral is not None
+        if is_plain and dtype is None:
+            return reduce_by(_reduction, x, axis, keepdims, self, name)
+        total_type, mask = self._total_type(layout, dtype, out), as_mask(where, x)
+        return deliver(self._reduce_fully(name, x, axis, total_type, keepdims, initial, mask), out)
 
     def _scan(self, name: str, x: Array, axis: int, out: Array) -> None:
         operation = self._folding(name, out.dtype, True, x.size >= _LEAST_LONG)
         scan(x._layout.stream, operation, x.shape, [x, out], axis)
 
+    @array_function
     def reduce(
         self,
         array: Array,
@@ -189,10 +261,7 @@ class ufunc:
         regrouped, such as `subtract`, takes one axis, and goes through it in order.
         """
         name = f"{self.__name__}_reduce"
-        target = _only(out)
-        total_type = self._total_type(expect_array(array, name)._layout, dtype, target)
-        total = self._reduce_fully(name, array, axis, total_type, keepdims, initial, _mask(where))
-        return deliver(total, target)
+        return self._reduce(name, array, axis, dtype, _only(out), keepdims, initial, where)
 
     def _reduce_fully(
         self,
@@ -204,8 +273,6 @@ class ufunc:
         initial: Operand | None,
         where: Array | bool,
     ) -> Array:
-        if not x.ndim and axis in (0, -1):
-            axis = None
         if self._neutral is None:
             if where is not True:
                 raise TypeError(f"{self!r} cannot be regrouped, so it takes no where=")
@@ -215,7 +282,7 @@ class ufunc:
                 raise ValueError(f"{name} has no value for no elements, so where= needs initial=")
             x = self._masked(x, where, total_type)
         if initial is None:
-            return self._reduce(name, x, axis, total_type, keepdims)
+            return reduce_by(_reduction, x, axis, keepdims, self, name, total_type)
         operation = self._folding(name, total_type, False, x.size >= _LEAST_LONG)
         total = reduce(x._layout.stream, operation, x.shape, [x], axis, keepdims)
         first = new_array(x._layout.stream.layout(total_type, ()))
@@ -230,6 +297,7 @@ class ufunc:
         neutral = literal(self._neutral, dtype)
         return typed("masked", f"a ? b : {neutral}", (BOOL, dtype), dtype).defer(mask, x)
 
+    @array_function
     def accumulate(
         self,
         array: Array,
@@ -240,7 +308,7 @@ class ufunc:
         """The results of `reduce` so far, for each position along an axis."""
         name = f"{self.__name__}_accumulate"
         target = _only(out)
-        total_type = self._total_type(expect_array(array, name)._layout, dtype, target)
+        total_type = self._total_type(array._layout, dtype, target)
         axis = axis_index(axis, array.ndim)
         if self._neutral is None:
             result = sequences.accumulate(self._function, array, axis, total_type)
@@ -249,6 +317,7 @@ class ufunc:
             self._scan(name, array, axis, result)
         return deliver(result, target)
 
+    @array_function
     def outer(self, a: Operand, b: Operand, /, **keywords: Any) -> Array:
         """The function of every element of a with every element of b, with the axes of both."""
         if isinstance(a, Array) and isinstance(b, Array):
@@ -291,10 +360,12 @@ def declare(
 
 
 def names_in(namespace: dict[str, Any], module: str = "clwrap.array") -> list[str]:
-    """The names of the ufuncs in a module. Pickles will look for them in the public `module`."""
+    """The names of the ufuncs in a module. Pickles look for them in the public `module`."""
     found = {name: value for name, value in namespace.items() if isinstance(value, ufunc)}
-    for each in found.values():
+    for name, each in found.items():
         each.__module__ = module
+        if isinstance(namesake := getattr(np, name, None), np.ufunc):
+            each._on_host = namesake
     return sorted(found)
 
 
@@ -306,19 +377,13 @@ def _only(out: Array | tuple[Array | None] | None) -> Array | None:
     return None if out is None else expect_array(out, "out=")
 
 
-def _mask(where: Array | bool) -> Array | bool:
-    if isinstance(where, bool | np.bool_):
-        return bool(where)
-    if expect_array(where, "where=").dtype != BOOL:
-        raise TypeError(f"where= takes a mask of bools, got {where.dtype}")
-    return where
-
-
-def _cast(operand: Any, dtype: DType) -> Any:
-    """Python's numbers stay as they are, since they take the dtype of the other operands."""
+def _cast(operand: Any, dtype: DType, casting: Casting) -> Any:
+    """Python's numbers take the dtype of the other operands, if they are not of a higher kind."""
     if isinstance(operand, Array):
+        check_keeps_imaginary_part(operand.dtype, dtype)
         return converted(operand, dtype)
-    return operand.astype(dtype) if isinstance(operand, np.generic) else operand
+    is_weak = not isinstance(operand, np.generic) and casting != "unsafe"
+    return operand if is_weak else np.asarray(operand).astype(dtype)[()]
 
 
 def _reduction(

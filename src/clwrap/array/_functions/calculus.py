@@ -14,8 +14,8 @@ from clwrap.array._dispatch.fusion import fuse
 from clwrap.array._dispatch.promotion import check_keeps_imaginary_part
 from clwrap.array._dispatch.reshaping import part
 from clwrap.array._functions import reductions
+from clwrap.array._functions.choosing import where
 from clwrap.array._functions.creation import asarray, empty_like
-from clwrap.array._functions.elementwise import where
 from clwrap.array._functions.joining import diff
 from clwrap.array._functions.views import reshape
 

@@ -2,87 +2,122 @@
 
 from __future__ import annotations
 
-import operator
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.host_data import is_in_host_memory
 from clwrap._memory.layout import as_shape
-from clwrap.array._core.array import Array, Operand, ShapeLike, expect_array, new_array
+from clwrap.array._core.array import Array, Operand, ShapeLike, new_array
 from clwrap.array._core.devices import DeviceLike, stream_for
 from clwrap.array._core.dtypes import (
-    BOOL,
-    INT64,
     PYTHON_TYPES,
+    DType,
     is_number,
     python_type_of,
 )
-from clwrap.array._core.layout import Layout
+from clwrap.array._core.layout import Shape
 from clwrap.array._core.stream import Stream
-from clwrap.array._dispatch.assignment import assign
-from clwrap.array._dispatch.function import conversion, filled, typed
-from clwrap.array._dispatch.pending import positions
+from clwrap.array._dispatch.arguments import array_function
+from clwrap.array._dispatch.function import filled
+from clwrap.array._dispatch.orders import Order, in_order, means_fortran
 from clwrap.array._dispatch.pyopencl_arrays import from_pyopencl_array, is_pyopencl_array
-from clwrap.array._dispatch.reshaping import flat
 from clwrap.array._dispatch.sharing import array_over
 from clwrap.array._dispatch.uploads import from_host
 from clwrap.array._functions.data_types import astype
-from clwrap.array._functions.elementwise import where
-from clwrap.array._functions.views import broadcast_arrays, reshape
 
 if TYPE_CHECKING:
-    from numpy.typing import DTypeLike
+    from numpy.typing import ArrayLike, DTypeLike
 
 __all__ = [
+    "array",
+    "asanyarray",
     "asarray",
+    "ascontiguousarray",
+    "asfortranarray",
+    "copy",
     "empty",
     "empty_like",
-    "eye",
     "from_dlpack",
     "full",
     "full_like",
-    "meshgrid",
     "ones",
     "ones_like",
-    "tril",
-    "triu",
     "zeros",
     "zeros_like",
 ]
 
 
 def asarray(
-    obj: object,
-    /,
-    *,
+    a: object,
     dtype: DTypeLike | None = None,
+    order: Order = None,
+    *,
     device: DeviceLike | None = None,
     copy: bool | None = None,
 ) -> Array:
     """An array of some data.
 
     Host data is copied at once, without waiting for the queue. An array is returned as it is, and a
-    `Buffer` shares its memory, unless `copy`, `dtype` or `device` need a copy.
+    `Buffer` or a PyOpenCL array shares its memory, unless another argument needs a copy.
     """
-    if isinstance(obj, Buffer):
+    if isinstance(a, Buffer):
         stream = stream_for(device)
-        if device is None and obj.context != stream.queue.context:
-            raise ValueError(f"pass device=, with a queue of the context of {obj!r}")
-        obj = array_over(stream, obj)
-    elif is_pyopencl_array(obj):
-        obj = from_pyopencl_array(obj, device)
-    if isinstance(obj, Array):
-        if obj._layout.is_scalar and copy is not False:  # the result can change, as in NumPy
-            obj = obj[...]
-        x = astype(obj, obj.dtype if dtype is None else dtype, copy=bool(copy), device=device)
-        if copy is False and x is not obj:
-            raise ValueError("copy is False, but another dtype or device needs a copy")
+        if device is None and a.context != stream.queue.context:
+            raise ValueError(f"pass device=, with a queue of the context of {a!r}")
+        a = array_over(stream, a)
+    elif is_pyopencl_array(a):
+        a = from_pyopencl_array(a, device)
+    if isinstance(a, Array):
+        if a._layout.is_scalar and copy is not False:  # the result can change, as in NumPy
+            a = a[...]
+        wanted = a.dtype if dtype is None else dtype
+        if means_fortran(order, a):
+            return asarray(a.T, wanted, "C", device=device, copy=copy).T
+        x = in_order(astype(a, wanted, copy=bool(copy), device=device), order)
+        if copy is False and x is not a:
+            raise ValueError("copy is False, but another dtype, order or device needs a copy")
         return x
     if copy is False:
-        raise ValueError(f"copy is False, but a {type(obj).__name__} must be copied to the device")
-    return from_host(obj, dtype, device)
+        raise ValueError(f"copy is False, but a {type(a).__name__} must be copied to the device")
+    return in_order(from_host(a, dtype, device), order)
+
+
+asanyarray = asarray
+
+
+def array(
+    object: object,
+    dtype: DTypeLike | None = None,
+    *,
+    copy: bool | None = True,
+    order: Order = "K",
+    subok: bool = False,
+    ndmin: int = 0,
+    device: DeviceLike | None = None,
+) -> Array:
+    """As `asarray`, but a copy by default, with at least `ndmin` axes.
+
+    Arrays have no subclasses, so `subok` makes no difference.
+    """
+    x = asarray(object, dtype, order, device=device, copy=copy)
+    return x if x.ndim >= ndmin else x[(None,) * (ndmin - x.ndim)]
+
+
+def copy(a: object, order: Order = "K", subok: bool = False) -> Array:
+    """A contiguous copy."""
+    return array(a, order=order)
+
+
+def ascontiguousarray(a: object, dtype: DTypeLike | None = None) -> Array:
+    """As `asarray`, but contiguous, and with at least one axis."""
+    return array(a, dtype, copy=None, order="C", ndmin=1)
+
+
+def asfortranarray(a: object, dtype: DTypeLike | None = None) -> Array:
+    """As `ascontiguousarray`, in Fortran's order."""
+    return array(a, dtype, copy=None, order="F", ndmin=1)
 
 
 def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
@@ -93,139 +128,141 @@ def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | Non
     return asarray(x, device=device, copy=copy)
 
 
+def _made(stream: Stream, dtype: DType, shape: Shape, is_fortran: bool, value: Any) -> Array:
+    """A new array of a value, which broadcasts. None leaves the memory as it is."""
+    layout = stream.layout(dtype, shape[::-1] if is_fortran else shape)
+    is_filled = type(value) is int or is_number(value)
+    x = filled(layout, value) if is_filled else new_array(layout)
+    x = x.T if is_fortran else x
+    if value is not None and not is_filled:
+        x[...] = asarray(value, dtype, device=stream.queue)
+    return x
+
+
 def empty(
-    shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+    shape: ShapeLike,
+    dtype: DTypeLike | None = None,
+    order: Order = "C",
+    *,
+    device: DeviceLike | None = None,
 ) -> Array:
     """An array whose elements are whatever its memory held."""
     stream = stream_for(device)
-    return new_array(stream.layout(stream.dtype(dtype), as_shape(shape)))
+    return _made(stream, stream.dtype(dtype), as_shape(shape), means_fortran(order), None)
 
 
 def full(
     shape: ShapeLike,
     fill_value: Operand,
-    *,
     dtype: DTypeLike | None = None,
+    order: Order = "C",
+    *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """An array of one value."""
+    """An array of one value, or of an array's values, which broadcast."""
     given: Any = fill_value
-    if is_number(fill_value):
-        stream = stream_for(device)
-        own = PYTHON_TYPES[kind] if (kind := python_type_of(given)) else given.dtype
-        return filled(stream.layout(stream.dtype(dtype, own), as_shape(shape)), given)
-    given = asarray(given, dtype=dtype, device=device)
-    x = empty(shape, dtype=given.dtype, device=given.device)
-    assign(x, given)
-    return x
+    if not is_number(given):
+        given = asarray(given, dtype=dtype, device=device)
+        device = given.device
+    stream, own = (
+        stream_for(device),
+        PYTHON_TYPES[k] if (k := python_type_of(given)) else given.dtype,
+    )
+    return _made(stream, stream.dtype(dtype, own), as_shape(shape), means_fortran(order), given)
 
 
 def zeros(
-    shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+    shape: ShapeLike,
+    dtype: DTypeLike | None = None,
+    order: Order = "C",
+    *,
+    device: DeviceLike | None = None,
 ) -> Array:
     """An array of zeros."""
-    return full(shape, 0.0, dtype=dtype, device=device)
+    return full(shape, 0.0, dtype, order, device=device)
 
 
 def ones(
-    shape: ShapeLike, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+    shape: ShapeLike,
+    dtype: DTypeLike | None = None,
+    order: Order = "C",
+    *,
+    device: DeviceLike | None = None,
 ) -> Array:
     """An array of ones."""
-    return full(shape, 1.0, dtype=dtype, device=device)
+    return full(shape, 1.0, dtype, order, device=device)
 
 
-def empty_like(
-    x: Array, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+def _like(
+    a: Array,
+    value: Any,
+    dtype: DTypeLike | None,
+    order: Order,
+    shape: ShapeLike | None,
+    device: DeviceLike | None,
 ) -> Array:
-    """As `empty`, with the shape of x, and by default its dtype and its device."""
-    return new_array(_layout_like(x, dtype, device))
-
-
-def _layout_like(x: Array, dtype: DTypeLike | None, device: DeviceLike | None) -> Layout:
-    like = expect_array(x, "a function named ..._like")._layout
-    if dtype is None and device is None:
-        return like.stream.layout(like.dtype, like.shape)
+    like = a._layout
     stream = like.stream if device is None else stream_for(device)
-    return stream.layout(stream.dtype(like.dtype if dtype is None else dtype), like.shape)
+    is_same = dtype is None and device is None
+    wanted = like.dtype if is_same else stream.dtype(like.dtype if dtype is None else dtype)
+    lengths = like.shape if shape is None else as_shape(shape)
+    return _made(stream, wanted, lengths, order != "K" and means_fortran(order, a), value)
 
 
+@array_function
+def empty_like(
+    prototype: Array,
+    dtype: DTypeLike | None = None,
+    order: Order = "K",
+    subok: bool = True,
+    shape: ShapeLike | None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Array:
+    """As `empty`, by default with another array's dtype, shape and device."""
+    return _like(prototype, None, dtype, order, shape, device)
+
+
+@array_function
 def full_like(
-    x: Array,
-    /,
-    fill_value: Operand,
-    *,
+    a: Array,
+    fill_value: ArrayLike | Array,
     dtype: DTypeLike | None = None,
+    order: Order = "K",
+    subok: bool = True,
+    shape: ShapeLike | None = None,
+    *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """As `full`, with the shape of x, and by default its dtype and its device."""
-    layout = _layout_like(x, dtype, device)
-    if is_number(fill_value):
-        return filled(layout, fill_value)
-    return full(layout.shape, fill_value, dtype=layout.dtype, device=layout.stream.queue)
+    """As `full`, by default with another array's dtype, shape and device."""
+    if fill_value is None:
+        raise TypeError("fill_value must be a number or an array, got None")
+    return _like(a, fill_value, dtype, order, shape, device)
 
 
+@array_function
 def zeros_like(
-    x: Array, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
-) -> Array:
-    """As `zeros`, with the shape of x, and by default its dtype and its device."""
-    return filled(_layout_like(x, dtype, device), 0)
-
-
-def ones_like(
-    x: Array, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
-) -> Array:
-    """As `ones`, with the shape of x, and by default its dtype and its device."""
-    return filled(_layout_like(x, dtype, device), 1)
-
-
-def _diagonals(stream: Stream, shape: tuple[int, ...], sign: str, k: int) -> Array:
-    """Compares with k the number of the diagonal that each element of a matrix is on."""
-    test = typed(
-        {"==": "on", "<=": "below", ">=": "above"}[sign], f"a {sign} b", (INT64,) * 2, BOOL
-    )
-    k = min(max(operator.index(k), -shape[0]), shape[1])
-    return test.defer(positions(stream, shape, (-1, 1)), k)
-
-
-def eye(
-    n_rows: int,
-    n_cols: int | None = None,
-    /,
-    *,
-    k: int = 0,
+    a: Array,
     dtype: DTypeLike | None = None,
+    order: Order = "K",
+    subok: bool = True,
+    shape: ShapeLike | None = None,
+    *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """A matrix with ones on diagonal k, which is above the main one if k is positive."""
-    stream, shape = stream_for(device), as_shape((n_rows, n_rows if n_cols is None else n_cols))
-    return conversion(stream.dtype(dtype)).run(_diagonals(stream, shape, "==", k))
+    """As `zeros`, by default with another array's dtype, shape and device."""
+    return _like(a, 0, dtype, order, shape, device)
 
 
-def _triangle(x: Array, name: str, sign: str, k: int) -> Array:
-    if expect_array(x, name).ndim < 2:
-        raise ValueError(f"{name} takes matrices, got shape {x.shape}")
-    return where(_diagonals(x._layout.stream, x.shape[-2:], sign, k), x, False)
-
-
-def tril(x: Array, /, *, k: int = 0) -> Array:
-    """A copy of some matrices, with zeros above diagonal k."""
-    return _triangle(x, "tril", "<=", k)
-
-
-def triu(x: Array, /, *, k: int = 0) -> Array:
-    """A copy of some matrices, with zeros below diagonal k."""
-    return _triangle(x, "triu", ">=", k)
-
-
-def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
-    """The coordinates of a grid's points. With `"xy"`, the first two axes are swapped."""
-    if indexing not in ("xy", "ij"):
-        raise ValueError(f'indexing must be "xy" or "ij", got {indexing!r}')
-    axes = list(range(len(arrays)))
-    if indexing == "xy":
-        axes[:2] = axes[1::-1]
-    lines = [
-        reshape(flat(expect_array(x, "meshgrid")), (x.size, *[1] * (len(axes) - 1 - axis)))
-        for x, axis in zip(arrays, axes, strict=True)
-    ]
-    return tuple(x.copy() for x in broadcast_arrays(*lines))
+@array_function
+def ones_like(
+    a: Array,
+    dtype: DTypeLike | None = None,
+    order: Order = "K",
+    subok: bool = True,
+    shape: ShapeLike | None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Array:
+    """As `ones`, by default with another array's dtype, shape and device."""
+    return _like(a, 1, dtype, order, shape, device)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from clwrap.array._core.array import Array, expect_array, new_array
+from clwrap.array._core.array import Array, Out, new_array
 from clwrap.array._core.shapes import axis_index, replaced
-from clwrap.array._dispatch.assignment import assign
+from clwrap.array._dispatch.arguments import array_function
+from clwrap.array._dispatch.assignment import assign, deliver
 from clwrap.array._dispatch.reshaping import flat, part
 from clwrap.array._dispatch.ufunc import ufunc
 from clwrap.array._functions.elementwise import add, multiply
@@ -14,13 +15,19 @@ from clwrap.array._functions.elementwise import add, multiply
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
-__all__ = ["cumulative_prod", "cumulative_sum"]
+__all__ = ["cumprod", "cumsum", "cumulative_prod", "cumulative_sum"]
 
 
 def _accumulate(
-    function: ufunc, name: str, x: Array, axis: int | None, dtype: DTypeLike | None, initial: bool
+    function: ufunc,
+    name: str,
+    x: Array,
+    axis: int | None,
+    dtype: DTypeLike | None,
+    out: Out,
+    initial: bool = False,
 ) -> Array:
-    dtype, stream = function._total_type(expect_array(x, name)._layout, dtype), x._layout.stream
+    dtype, stream = function._total_type(x._layout, dtype, out), x._layout.stream
     if axis is None and x.ndim > 1:
         raise ValueError(f"{name} needs an axis for an array of shape {x.shape}")
     x = x if x.ndim else flat(x)
@@ -31,31 +38,51 @@ def _accumulate(
         assign(part(result, axis, 0, 1), function.identity)
         totals = part(result, axis, 1, length)
     function._scan(name, x, axis, totals)
-    return result
+    return deliver(result, out)
 
 
+@array_function
 def cumulative_sum(
     x: Array,
     /,
     *,
     axis: int | None = None,
     dtype: DTypeLike | None = None,
+    out: Out = None,
     include_initial: bool = False,
 ) -> Array:
     """The running sums along an axis. With `include_initial`, a 0 comes first.
 
     The sums of floats that are not negative never fall, and a 0 repeats the sum before it.
     """
-    return _accumulate(add, "cumulative_sum", x, axis, dtype, include_initial)
+    return _accumulate(add, "cumulative_sum", x, axis, dtype, out, include_initial)
 
 
+@array_function
 def cumulative_prod(
     x: Array,
     /,
     *,
     axis: int | None = None,
     dtype: DTypeLike | None = None,
+    out: Out = None,
     include_initial: bool = False,
 ) -> Array:
     """The running products along an axis. With `include_initial`, a 1 comes first."""
-    return _accumulate(multiply, "cumulative_prod", x, axis, dtype, include_initial)
+    return _accumulate(multiply, "cumulative_prod", x, axis, dtype, out, include_initial)
+
+
+@array_function
+def cumsum(
+    a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None
+) -> Array:
+    """As `cumulative_sum`, by default of the flattened array."""
+    return cumulative_sum(flat(a) if axis is None else a, axis=axis, dtype=dtype, out=out)
+
+
+@array_function
+def cumprod(
+    a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None
+) -> Array:
+    """As `cumulative_prod`, by default of the flattened array."""
+    return cumulative_prod(flat(a) if axis is None else a, axis=axis, dtype=dtype, out=out)

@@ -19,13 +19,24 @@ from clwrap.array._core.dtypes import (
     python_type_of,
 )
 from clwrap.array._dispatch.function import conversion
-from clwrap.array._dispatch.promotion import check_keeps_imaginary_part
+from clwrap.array._dispatch.promotion import Casting, check_keeps_imaginary_part
 from clwrap.array._dispatch.uploads import move
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
-__all__ = ["astype", "can_cast", "finfo", "iinfo", "isdtype", "result_type"]
+__all__ = [
+    "astype",
+    "can_cast",
+    "finfo",
+    "iinfo",
+    "iscomplexobj",
+    "isdtype",
+    "isrealobj",
+    "isscalar",
+    "min_scalar_type",
+    "result_type",
+]
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,13 @@ class FloatInfo:
     min: float
     smallest_normal: float
     dtype: DType
+
+    def __getattr__(self, name: str) -> Any:
+        """NumPy's other limits, such as `resolution` and `nmant`."""
+        if name.startswith("_") or name == "dtype":
+            raise AttributeError(name)
+        value = getattr(np.finfo(self.dtype), name)
+        return value.item() if isinstance(value, np.generic) else value
 
     @property
     def tiny(self) -> float:
@@ -75,17 +93,17 @@ def _dtype_of(value: Any) -> DType:
     return as_dtype(value.dtype if isinstance(value, Array | np.ndarray | np.generic) else value)
 
 
-def can_cast(from_: DTypeLike | Array, to: DTypeLike, /) -> bool:
-    """Whether promotion leads from one dtype to another. An array's device must have it."""
+def can_cast(from_: DTypeLike | Array, to: DTypeLike, casting: Casting = "safe") -> bool:
+    """Whether a rule allows a cast from one dtype to another. An array's device must have it."""
     dtype = as_dtype(to)
     if isinstance(from_, Array) and from_._layout.stream.narrowed(dtype) != dtype:
         return False
-    return bool(np.can_cast(_dtype_of(from_), dtype))
+    return bool(np.can_cast(_dtype_of(from_), dtype, casting))
 
 
-def finfo(type: DTypeLike | Array, /) -> FloatInfo:
+def finfo(dtype: DTypeLike | Array) -> FloatInfo:
     """The `bits`, `eps`, `max`, `min`, `smallest_normal` and real `dtype` of a floating type."""
-    info = np.finfo(_dtype_of(type))
+    info = np.finfo(_dtype_of(dtype))
     limits = (info.eps, info.max, info.min, info.smallest_normal)
     eps, largest, lowest, smallest_normal = map(float, limits)
     return FloatInfo(info.bits, eps, largest, lowest, smallest_normal, as_dtype(info.dtype))
@@ -122,3 +140,27 @@ def result_type(*arrays_and_dtypes: Array | DTypeLike | Number) -> DType:
     dtype = promote(strong, weak)
     array = next((each for each in arrays_and_dtypes if isinstance(each, Array)), None)
     return dtype if array is None else array._layout.stream.narrowed(dtype)
+
+
+def isscalar(element: object) -> bool:
+    """Whether something is a number or a string, or one of the arrays' scalars."""
+    return element._layout.is_scalar if isinstance(element, Array) else np.isscalar(element)
+
+
+def iscomplexobj(x: Any) -> bool:
+    """Whether something has a complex dtype, whatever its values."""
+    if isinstance(x, list | tuple):
+        return any(map(iscomplexobj, x))
+    return x.dtype.kind == "c" if isinstance(x, Array) else bool(np.iscomplexobj(x))
+
+
+def isrealobj(x: object) -> bool:
+    """The opposite of `iscomplexobj`."""
+    return not iscomplexobj(x)
+
+
+def min_scalar_type(a: Any, /) -> DType:
+    """The smallest dtype that holds a number, or else an array's own. A 0-d array is read."""
+    if isinstance(a, Array):
+        return a.dtype if a.ndim else np.min_scalar_type(a.read())
+    return np.min_scalar_type(a)

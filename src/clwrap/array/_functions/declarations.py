@@ -6,12 +6,12 @@ import re
 from typing import NamedTuple
 
 from clwrap.array._core import dtypes
-from clwrap.array._core.dtypes import DType, c_name
+from clwrap.array._core.dtypes import DType, c_name, stored_name
 
 # NumPy's other names are left out: its int8 and int16 are vectors to OpenCL.
 _TYPES: dict[str, DType | None] = {
     "T": None,
-    **{c_name(dtype): dtype for dtype in dtypes.ALL},
+    **{stored_name(dtype): dtype for dtype in dtypes.ALL},
     **{f"unsigned {c_name(dtype)[1:]}": dtype for dtype in dtypes.ALL if dtype.kind == "u"},
     **{dtype.name: dtype for dtype in dtypes.ALL if dtype.kind in "bc"},
 }

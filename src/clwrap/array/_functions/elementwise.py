@@ -1,26 +1,22 @@
-"""The elementwise functions. Each is declared once, with its OpenCL C for each kind of dtype.
+"""The ufuncs. Each is declared once, with its OpenCL C for each kind of dtype.
 
 `Loops` explains the keywords, and `macros_for` the macros in the code.
 """
 
 from __future__ import annotations
 
-import builtins
 import math
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from clwrap.array._algorithms.reduce.totals import product_of_floats, sum_of_floats
 from clwrap.array._codegen.loop import Loop, loop
-from clwrap.array._core.array import Array, Operand, expect_array
-from clwrap.array._core.dtypes import BOOL, FLOAT64, real_part
+from clwrap.array._core.dtypes import FLOAT16, FLOAT64, INT32, INT64, real_part
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.function import Function
-from clwrap.array._dispatch.fusion import fuse
-from clwrap.array._dispatch.loops import Comparison, Logical, Loops, Power, truth
+from clwrap.array._dispatch.loops import Comparison, Logical, Power, truth
 from clwrap.array._dispatch.promotion import Type, common_type
 from clwrap.array._dispatch.ufunc import declare, names_in, ufunc
+from clwrap.array._dispatch.ufunc_pair import UfuncPair
 
 
 def _arithmetic(name: str, doc: str, **keywords: Any) -> ufunc:
@@ -48,6 +44,19 @@ def _extreme(name: str, doc: str, sign: str, neutral: float) -> ufunc:
         biu=f"a {sign} b ? a : b",
         f=f"a {sign} b || a != a ? a : b",
         c=f"OF(has_nan)(a) || ({ahead}) ? a : b",
+    )
+
+
+def _extreme_number(name: str, doc: str, sign: str, neutral: float) -> ufunc:
+    ahead = f"!OF(has_nan)(a) && (a.x == b.x ? a.y {sign} b.y : a.x {sign} b.x)"
+    return declare(
+        name,
+        2,
+        f"{doc} A NaN loses.",
+        neutral=math.copysign(math.nan, neutral),
+        needs_elements=True,
+        biuf=f"a {sign} b || b != b ? a : b",
+        c=f"OF(has_nan)(b) || ({ahead}) ? a : b",
     )
 
 
@@ -93,6 +102,10 @@ remainder = _arithmetic(
     "`x1 % x2`, with the sign of x2. An integer over 0 leaves 0.",
     iuf="OF(remainder)(a, b)",
 )
+divmod = UfuncPair("divmod", "`x1 // x2` and `x1 % x2`.", floor_divide, remainder)
+fmod = declare(
+    "fmod", 2, "The remainder with the sign of x1, as in C.", iu="OF(fmod)(a, b)", f="fmod(a, b)"
+)
 negative = declare("negative", 1, "`-x`. Integers wrap around.", b="", iu="0 - (U)a", fc="-a")
 positive = declare("positive", 1, "`+x`, which is a copy.", b="", iufc="a")
 square = declare(
@@ -117,6 +130,13 @@ abs = declare(
     f="fabs(a)",
     c="C(cabs)(a)",
 )
+fabs = declare("fabs", 1, "As `abs`, but only of real numbers, and as floats.", f="fabs(a)")
+heaviside = declare(
+    "heaviside",
+    2,
+    "0 where x1 is negative, 1 where it is positive, and x2 where it is 0.",
+    f="a != a ? a : a == 0 ? b : a > 0",
+)
 sign = declare(
     "sign",
     1,
@@ -129,6 +149,8 @@ sign = declare(
 conj = declare("conj", 1, "x with its imaginary part negated.", iuf="a", c="C(conj)(a)")
 maximum = _extreme("maximum", "The greater of x1 and x2.", ">", -math.inf)
 minimum = _extreme("minimum", "The lesser of x1 and x2.", "<", math.inf)
+fmax = _extreme_number("fmax", "The greater of x1 and x2.", ">=", -math.inf)
+fmin = _extreme_number("fmin", "The lesser of x1 and x2.", "<=", math.inf)
 pow = ufunc(
     Power("pow", square._function, iu="OF(pow)(a, b)", f="pow(a, b)", c="C(cpow)(a, b)"),
     "`x1 ** x2`. For an integer base, an exponent that is a negative number raises `ValueError`.",
@@ -139,12 +161,37 @@ pow = ufunc(
 ceil = declare("ceil", 1, "The least whole number that is not below x.", biu="a", f="ceil(a)")
 floor = declare("floor", 1, "The greatest whole number that is not above x.", biu="a", f="floor(a)")
 trunc = declare("trunc", 1, "x without its fraction, in the same dtype.", biu="a", f="trunc(a)")
-round = declare(
-    "round", 1, "The nearest whole number. A tie goes to the even one.", biu="a", fc="rint(a)"
+rint = declare("rint", 1, "The nearest whole float. A tie goes to the even one.", fc="rint(a)")
+modf = UfuncPair(
+    "modf",
+    "The fraction and the whole part, as floats with the sign of x.",
+    declare("fraction", 1, "", f="copysign(isinf(a) ? 0 : a - trunc(a), a)"),
+    declare("whole_part", 1, "", f="trunc(a)"),
 )
+frexp = UfuncPair(
+    "frexp",
+    "A mantissa whose magnitude is from 0.5 up to 1, and the exponent of 2 that makes it x.",
+    declare("mantissa", 1, "", f="OF(mantissa)(a)"),
+    declare("exponent", 1, "", result=lambda dtype: INT32, f="OF(exponent)(a)"),
+)
+
+
+def _scaling(stream: Stream, types: list[Type]) -> Loop:
+    mantissa, exponent = (common_type(stream, [each]) for each in types)
+    if mantissa.kind == "c" or exponent.kind not in "biu":
+        raise TypeError(f"ldexp takes a real number and an integer, got {mantissa} and {exponent}")
+    dtype = common_type(stream, [FLOAT16, mantissa])
+    return loop("ldexp", "ldexp(a, (int)clamp(b, -4096L, 4096L))", (dtype, INT64), dtype)
+
+
+ldexp = ufunc(Function("ldexp", 2, _scaling), "`x1 * 2 ** x2`, the inverse of `frexp`.")
 copysign = declare("copysign", 2, "The magnitude of x1 with the sign of x2.", f="copysign(a, b)")
 nextafter = declare(
-    "nextafter", 2, "The float next to x1, towards x2.", f="a == b ? b : nextafter(a, b)"
+    "nextafter",
+    2,
+    "The float next to x1, towards x2.",
+    e="clwrap_half_after(a, b)",
+    f="a == b ? b : nextafter(a, b)",
 )
 signbit = declare(
     "signbit", 1, "Whether x is negative, or -0.0.", result=truth, biu="a < 0", f="signbit(a)"
@@ -180,6 +227,8 @@ isfinite = declare(
 # Powers, logarithms and angles. Integers become floats.
 
 sqrt = _transcendental("sqrt", "The square root. That of a negative real number is NaN.")
+cbrt = declare("cbrt", 1, "The real cube root.", f="cbrt(a)")
+exp2 = declare("exp2", 1, "`2 ** x`, the inverse of `log2`.", f="exp2(a)", c="C(cexp)(a * M(LN2))")
 exp = _transcendental("exp", "`e ** x`, the inverse of `log`.")
 expm1 = _transcendental("expm1", "`exp(x) - 1`, accurate near 0.")
 log = _transcendental("log", "The logarithm to base e. That of a negative real number is NaN.")
@@ -197,6 +246,15 @@ logaddexp = declare(
     neutral=-math.inf,
     f="OF(logaddexp)(a, b)",
 )
+logaddexp2 = declare(
+    "logaddexp2",
+    2,
+    "`log2(2 ** x1 + 2 ** x2)`, without overflow.",
+    neutral=-math.inf,
+    f="OF(logaddexp2)(a, b)",
+)
+deg2rad = declare("deg2rad", 1, "An angle of x degrees, in radians.", f="a * (M(PI) / 180)")
+rad2deg = declare("rad2deg", 1, "An angle of x radians, in degrees.", f="a * (180 / M(PI))")
 hypot = declare(
     "hypot", 2, "`sqrt(x1 * x1 + x2 * x2)`, without overflow.", neutral=0, f="hypot(a, b)"
 )
@@ -245,54 +303,17 @@ bitwise_right_shift = declare(
     "`x1 >> x2`, which keeps the sign. A shift by the width or more gives 0 or -1.",
     iu="(U)b < BITS ? a >> b : a < 0 ? -1 : 0",
 )
+gcd = declare("gcd", 2, "The greatest common divisor.", neutral=0, b="", iu="OF(gcd)(a, b)")
+lcm = declare("lcm", 2, "The least common multiple.", b="", iu="OF(lcm)(a, b)")
 
+# NumPy's own spellings
 
-@fuse
-def clip(x: Array, /, min: Operand | None = None, max: Operand | None = None) -> Array:
-    """Limit the elements to a range. The bounds take part in promotion, as in NumPy."""
-    dtype = expect_array(x, "clip").dtype
-    bounds: list[Any] = [min, max]
-    if dtype.kind in "iu":  # a bound that is beyond every element changes none
-        info = np.iinfo(dtype)
-        for index, inwards, end in ((0, builtins.max, info.min), (1, builtins.min, info.max)):
-            if type(bounds[index]) is int:
-                bounds[index] = inwards(bounds[index], end)
-    for limit, bound in zip((maximum, minimum), bounds, strict=True):
-        if bound is not None:
-            x = limit(x, bound)
-    return x.copy() if min is None and max is None else x
-
-
-def _choice(stream: Stream, types: list[Type]) -> Loop:
-    dtype = common_type(stream, types[1:])
-    return loop("where", "a ? b : c", (BOOL, dtype, dtype), dtype)
-
-
-_where = Function("where", 3, _choice)
-
-
-def where(condition: Array, x1: Operand, x2: Operand, /) -> Array:
-    """x1 where the condition is true, and x2 elsewhere."""
-    return _where.run(condition, x1, x2)
-
-
-def real(x: Array, /) -> Array:
-    """A view of the real parts."""
-    return _part(x, 0) if expect_array(x, "real").dtype.kind == "c" else x
-
-
-def imag(x: Array, /) -> Array:
-    """A view of the imaginary parts, or zeros if x is not complex."""
-    return _part(x, 1) if expect_array(x, "imag").dtype.kind == "c" else _zero.run(x)
-
-
-_zero = Loops("imag", 1, biuf="0")
-
-
-def _part(x: Array, which: int) -> Array:
-    lanes = x._lanes(real_part(x.dtype), 2)
-    return lanes[which] if x._layout.is_scalar else lanes[..., which]
-
+absolute, conjugate, mod, power, true_divide = abs, conj, remainder, pow, divide
+arcsin, arccos, arctan, arctan2 = asin, acos, atan, atan2
+arcsinh, arccosh, arctanh = asinh, acosh, atanh
+degrees, radians = rad2deg, deg2rad
+invert = bitwise_not = bitwise_invert
+left_shift, right_shift = bitwise_left_shift, bitwise_right_shift
 
 if not TYPE_CHECKING:  # a type checker finds the same names, but cannot run this
-    __all__ = ["clip", "imag", "real", "where", *names_in(globals())]
+    __all__ = names_in(globals())

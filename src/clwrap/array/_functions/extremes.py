@@ -11,15 +11,18 @@ from clwrap.array._codegen.loop import macros_for
 from clwrap.array._codegen.operands import KernelOperand, Positions
 from clwrap.array._codegen.operation import Fold, Operation, Variable
 from clwrap.array._codegen.template import template, with_defines
-from clwrap.array._core.array import Array, expect_array
+from clwrap.array._core.array import Array, Out
 from clwrap.array._core.dtypes import (
     INT32,
     INT64,
     DType,
+    computed_type,
     index_type,
 )
 from clwrap.array._core.layout import Layout, dense_strides
 from clwrap.array._core.shapes import replaced
+from clwrap.array._dispatch.arguments import numeric_function
+from clwrap.array._dispatch.assignment import deliver
 from clwrap.array._dispatch.folds import reduce_by
 from clwrap.array._dispatch.ufunc import check_not_empty
 from clwrap.array._functions.elementwise import equal, greater, isnan, less
@@ -54,21 +57,24 @@ def _search(x: Layout, axes: tuple[int, ...], name: str) -> tuple[Operation, lis
     if len(axes) < len(x.shape):
         strides = replaced((0,) * len(x.shape), axes[0], 1)
     # rusticl 22.3 miscompiles a struct of a byte and an int.
-    dtype = INT32 if x.dtype.itemsize < 4 else x.dtype
+    dtype = computed_type(x.dtype)
+    dtype = INT32 if dtype.itemsize < 4 else dtype
     return _finding(name, dtype, index_type(x.size)), [Positions(x.shape, strides)]
 
 
 def _find(x: Array, name: str, axis: int | None, keepdims: bool) -> Array:
-    axis = None if axis is None else operator.index(axis)
-    found = reduce_by(_search, expect_array(x, name), axis, keepdims, name)
+    axis = None if axis is None or (not x.ndim and axis in (0, -1)) else operator.index(axis)
+    found = reduce_by(_search, x, axis, keepdims, name)
     return found._with_bounds(0, (x.size if axis is None else x.shape[axis]) - 1)
 
 
-def argmax(x: Array, /, *, axis: int | None = None, keepdims: bool = False) -> Array:
+@numeric_function
+def argmax(a: Array, axis: int | None = None, out: Out = None, *, keepdims: bool = False) -> Array:
     """Where the greatest element first is, along an axis or in the flattened array. A NaN wins."""
-    return _find(x, "argmax", axis, keepdims)
+    return deliver(_find(a, "argmax", axis, keepdims), out)
 
 
-def argmin(x: Array, /, *, axis: int | None = None, keepdims: bool = False) -> Array:
+@numeric_function
+def argmin(a: Array, axis: int | None = None, out: Out = None, *, keepdims: bool = False) -> Array:
     """Where the least element first is, along an axis or in the flattened array. A NaN wins."""
-    return _find(x, "argmin", axis, keepdims)
+    return deliver(_find(a, "argmin", axis, keepdims), out)

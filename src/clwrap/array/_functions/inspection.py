@@ -44,9 +44,9 @@ class Info:
     def dtypes(
         self, *, device: DeviceLike | None = None, kind: str | tuple[str, ...] | None = None
     ) -> dict[str, DType]:
-        """The dtypes that a device has, by name. `kind` is as for `isdtype`."""
+        """The standard's dtypes that a device has, by name. `kind` is as for `isdtype`."""
         stream = stream_for(device)
-        usable = [each for each in dtypes.ALL if stream.narrowed(each) == each]
+        usable = [each for each in dtypes.ALL if stream.narrowed(each) == each != dtypes.FLOAT16]
         return {each.name: each for each in usable if kind is None or isdtype(each, kind)}
 
 

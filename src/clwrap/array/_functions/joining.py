@@ -4,48 +4,142 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from clwrap._memory.layout import as_shape
-from clwrap.array._core.array import Array, Axes, Operand, ShapeLike, expect_array
-from clwrap.array._core.dtypes import BOOL, INT64, is_number
+from clwrap.array._core.array import Array, Axes, Out, ShapeLike, expect_array
+from clwrap.array._core.dtypes import BOOL, INT64
 from clwrap.array._core.shapes import axis_index, replaced
+from clwrap.array._dispatch.arguments import array_function
+from clwrap.array._dispatch.assignment import deliver
 from clwrap.array._dispatch.joining import join
 from clwrap.array._dispatch.pending import positions
+from clwrap.array._dispatch.promotion import Casting, check_casting, common_type
 from clwrap.array._dispatch.reshaping import flat, part
 from clwrap.array._dispatch.rolling import rolled
 from clwrap.array._dispatch.selection import Selection
 from clwrap.array._functions import cumulative, reductions
-from clwrap.array._functions.creation import asarray, full
+from clwrap.array._functions.creation import asarray
 from clwrap.array._functions.sorting import searchsorted
-from clwrap.array._functions.views import broadcast_to, expand_dims, reshape
+from clwrap.array._functions.views import (
+    atleast_1d,
+    atleast_2d,
+    atleast_3d,
+    broadcast_to,
+    expand_dims,
+    reshape,
+)
 
-__all__ = ["concat", "diff", "repeat", "roll", "stack", "tile"]
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+__all__ = [
+    "append",
+    "column_stack",
+    "concat",
+    "concatenate",
+    "diff",
+    "dstack",
+    "hstack",
+    "repeat",
+    "roll",
+    "stack",
+    "tile",
+    "vstack",
+]
 
 
-def _expect_arrays(arrays: Sequence[Array], name: str) -> list[Array]:
-    arrays = list(arrays)
+def _join(
+    arrays: Sequence[Array],
+    axis: int,
+    out: Out,
+    dtype: DTypeLike | None,
+    casting: Casting,
+    *,
+    is_new_axis: bool,
+) -> Array:
     if not arrays:
-        raise ValueError(f"{name} needs at least one array")
-    if set(map(type, arrays)) != {Array}:
-        for x in arrays:
-            expect_array(x, name)
-    return arrays
+        raise ValueError("there must be at least one array to join")
+    axis, stream = operator.index(axis), arrays[0]._layout.stream
+    if out is None and dtype is None and casting == "same_kind":
+        return join(arrays, axis, is_new_axis=is_new_axis)
+    if out is not None:
+        if dtype is not None:
+            raise TypeError("pass out= or dtype=, but not both")
+        dtype = expect_array(out, "out=").dtype
+    wanted = stream.dtype(dtype, common_type(stream, [x.dtype for x in arrays]))
+    for x in arrays:
+        check_casting(x.dtype, wanted, casting, "an array to join")
+    return deliver(join(arrays, axis, is_new_axis=is_new_axis, dtype=wanted), out)
 
 
-def concat(arrays: Sequence[Array], /, *, axis: int | None = 0) -> Array:
+@array_function
+def concatenate(
+    arrays: Sequence[Array],
+    /,
+    axis: int | None = 0,
+    out: Out = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
+) -> Array:
     """Join arrays along an axis that they have. With None, they are flattened first."""
-    arrays = _expect_arrays(arrays, "concat")
     if axis is None:
         arrays, axis = [flat(x) for x in arrays], 0
-    return join(arrays, operator.index(axis), is_new_axis=False)
+    return _join(arrays, axis, out, dtype, casting, is_new_axis=False)
 
 
-def stack(arrays: Sequence[Array], /, *, axis: int = 0) -> Array:
+concat = concatenate
+
+
+@array_function
+def stack(
+    arrays: Sequence[Array],
+    axis: int = 0,
+    out: Out = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
+) -> Array:
     """Join arrays of one shape along a new axis."""
-    return join(_expect_arrays(arrays, "stack"), operator.index(axis), is_new_axis=True)
+    return _join(arrays, axis, out, dtype, casting, is_new_axis=True)
+
+
+@array_function
+def vstack(
+    tup: Sequence[Array], *, dtype: DTypeLike | None = None, casting: Casting = "same_kind"
+) -> Array:
+    """Join arrays along their first axis. A vector is a row."""
+    return concatenate([atleast_2d(x) for x in tup], 0, dtype=dtype, casting=casting)
+
+
+@array_function
+def hstack(
+    tup: Sequence[Array], *, dtype: DTypeLike | None = None, casting: Casting = "same_kind"
+) -> Array:
+    """Join arrays along their second axis, or vectors end to end."""
+    axis = 1 if tup and tup[0].ndim > 1 else 0
+    return concatenate([atleast_1d(x) for x in tup], axis, dtype=dtype, casting=casting)
+
+
+@array_function
+def dstack(tup: Sequence[Array]) -> Array:
+    """Join arrays along the third axis that `atleast_3d` gives them."""
+    return concatenate([atleast_3d(x) for x in tup], 2)
+
+
+@array_function
+def column_stack(tup: Sequence[Array]) -> Array:
+    """Join arrays along their second axis. A vector is a column."""
+    return concatenate([x if x.ndim > 1 else atleast_2d(x).T for x in tup], 1)
+
+
+@array_function
+def append(arr: Array, values: Array, axis: int | None = None) -> Array:
+    """A copy with more values at the end of an axis, or of the flattened array."""
+    return concatenate([arr, values], axis)
 
 
 def _integers(given: Any) -> list[int]:
@@ -56,11 +150,11 @@ def _integers(given: Any) -> list[int]:
     return [*map(operator.index, given)]
 
 
-def roll(x: Array, /, shift: int | tuple[int, ...], *, axis: Axes = None) -> Array:
+@array_function
+def roll(a: Array, shift: int | tuple[int, ...], axis: Axes = None) -> Array:
     """Shift the elements along some axes, or the flattened array. Those that leave come round."""
-    expect_array(x, "roll")
     if axis is None:
-        return reshape(roll(flat(x), shift, axis=0), x.shape)
+        return reshape(roll(flat(a), shift, axis=0), a.shape)
     shifts, axes = _integers(shift), _integers(axis)
     if len(shifts) == 1:
         shifts *= len(axes)
@@ -68,7 +162,7 @@ def roll(x: Array, /, shift: int | tuple[int, ...], *, axis: Axes = None) -> Arr
         axes *= len(shifts)
     if len(shifts) != len(axes):
         raise ValueError(f"{len(shifts)} shifts do not match {len(axes)} axes")
-    return rolled(x, tuple(zip(axes, shifts, strict=True)))
+    return rolled(a, tuple(zip(axes, shifts, strict=True)))
 
 
 def _repeated(x: Array, axis: int, count: int, *, singly: bool) -> Array:
@@ -78,22 +172,24 @@ def _repeated(x: Array, axis: int, count: int, *, singly: bool) -> Array:
     return reshape(spread, replaced(x.shape, axis, x.shape[axis] * count), copy=True)
 
 
-def tile(x: Array, repetitions: ShapeLike, /) -> Array:
+@array_function
+def tile(A: Array, reps: ShapeLike) -> Array:
     """Repeat the whole array along each axis. The last count is for the last axis."""
-    counts = as_shape(repetitions)
-    result = first = reshape(x, (1,) * (len(counts) - expect_array(x, "tile").ndim) + x.shape)
+    counts = as_shape(reps)
+    result = first = reshape(A, (1,) * (len(counts) - A.ndim) + A.shape)
     for axis, count in enumerate(counts, first.ndim - len(counts)):
         if count != 1:
             result = _repeated(result, axis, count, singly=False)
     return result.copy() if result is first else result
 
 
-def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Array:
+@array_function
+def repeat(a: Array, repeats: int | Array, axis: int | None = None) -> Array:
     """Repeat each element along an axis, or of the flattened array.
 
     An array of counts makes this wait for the queue.
     """
-    x = flat(expect_array(x, "repeat")) if axis is None else expect_array(x, "repeat")
+    x = flat(a) if axis is None or not a.ndim else a
     axis = axis_index(0 if axis is None else axis, x.ndim)
     if isinstance(repeats, int | np.integer):
         if repeats < 0:
@@ -113,29 +209,22 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Arr
     return Selection(x, axis, searchsorted(ends, places, side="right"), axis).get()
 
 
+@array_function
 def diff(
-    x: Array,
-    /,
+    a: Array,
     n: int = 1,
-    *,
     axis: int = -1,
-    prepend: Operand | None = None,
-    append: Operand | None = None,
+    prepend: Array | None = None,
+    append: Array | None = None,
 ) -> Array:
     """The n-th differences of neighbours along an axis, after adding values at its ends."""
-    axis = axis_index(axis, expect_array(x, "diff").ndim)
+    axis = axis_index(axis, a.ndim)
     if (n := operator.index(n)) < 0:
         raise ValueError(f"n cannot be negative, got {n}")
     if n and (prepend is not None or append is not None):
-        edge = replaced(x.shape, axis, 1)
-        # As in NumPy, a Python number has its default dtype here.
-        pieces = [
-            full(edge, each, device=x.device) if is_number(each) else expect_array(each, "diff")
-            for each in (prepend, x, append)
-            if each is not None
-        ]
-        x = concat([each if each.ndim else broadcast_to(each, edge) for each in pieces], axis=axis)
-    for _ in range(min(n, x.shape[axis])):
-        later, earlier = part(x, axis, 1, x.shape[axis]), part(x, axis, 0, x.shape[axis] - 1)
-        x = later != earlier if x.dtype == BOOL else later - earlier
-    return x
+        edge, pieces = replaced(a.shape, axis, 1), (prepend, a, append)
+        a = concat([x if x.ndim else broadcast_to(x, edge) for x in pieces if x is not None], axis)
+    for _ in range(min(n, a.shape[axis])):
+        later, earlier = part(a, axis, 1, a.shape[axis]), part(a, axis, 0, a.shape[axis] - 1)
+        a = later != earlier if a.dtype == BOOL else later - earlier
+    return a

@@ -33,7 +33,8 @@ from clwrap.array._dispatch.assignment import deliver
 from clwrap.array._dispatch.folds import Recipe, reduce, reduce_by
 from clwrap.array._dispatch.function import filled
 from clwrap.array._dispatch.promotion import check_keeps_imaginary_part
-from clwrap.array._functions.elementwise import add, imag, isnan, real, sqrt
+from clwrap.array._functions.complex_parts import imag, real
+from clwrap.array._functions.elementwise import add, isnan, sqrt
 from clwrap.array._functions.views import broadcast_to
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 
@@ -25,16 +25,21 @@ from clwrap.array._core.dtypes import (
 )
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch import soft_doubles
+from clwrap.array._dispatch.arguments import device_of
 from clwrap.array._dispatch.function import conversion, typed
 from clwrap.array._dispatch.fusion import fuse
 from clwrap.array._dispatch.pending import positions
 from clwrap.array._dispatch.promotion import check_keeps_imaginary_part
-from clwrap.array._functions.elementwise import floor, where
+from clwrap.array._functions.choosing import where
+from clwrap.array._functions.creation import asarray
+from clwrap.array._functions.data_types import result_type
+from clwrap.array._functions.elementwise import floor, power
+from clwrap.array._functions.views import broadcast_arrays, moveaxis, ndim
 
 if TYPE_CHECKING:
-    from numpy.typing import DTypeLike
+    from numpy.typing import ArrayLike, DTypeLike
 
-__all__ = ["arange", "linspace"]
+__all__ = ["arange", "linspace", "logspace"]
 
 
 def _python_number(value: Any) -> Any:
@@ -46,16 +51,17 @@ def _python_number(value: Any) -> Any:
 
 @fuse
 def arange(
-    start: float,
-    /,
+    start: float | None = None,
     stop: float | None = None,
-    step: float = 1,
-    *,
+    step: float | None = 1,
     dtype: DTypeLike | None = None,
+    *,
     device: DeviceLike | None = None,
 ) -> Array:
     """The numbers from `start` up to `stop`, without it. A single argument is `stop`."""
-    given = (0, start, step) if stop is None else (start, stop, step)
+    if stop is None:
+        start, stop = 0, start
+    given = (0 if start is None else start, stop, 1 if step is None else step)
     first, end, step = numbers = [_python_number(each) for each in given]
     if not all(abs(each) < math.inf for each in (first, end)) or step != step:
         raise ValueError(f"a range needs finite ends and a step, got {first}, {end} and {step}")
@@ -63,7 +69,7 @@ def arange(
         raise ValueError("step must not be 0")
     is_integral = all(isinstance(each, int) for each in numbers)
     count = max(-((first - end) // step) if is_integral else math.ceil((end - first) / step), 0)
-    stream = stream_for(device)
+    stream = stream_for(device or device_of(given))
     dtype = stream.dtype(dtype, INT64 if is_integral else FLOAT64)
     if dtype.kind in "fc":
         return _rounded(_ramp(stream, count, first, step), dtype)
@@ -104,33 +110,107 @@ def _rounded(ramp: Array, dtype: DType) -> Array:
     return conversion(dtype).run(ramp)
 
 
-@fuse
-def linspace(
-    start: complex,
-    stop: complex,
-    /,
-    num: int = 50,
-    *,
-    dtype: DTypeLike | None = None,
-    device: DeviceLike | None = None,
-    endpoint: bool = True,
+def _between_numbers(
+    stream: Stream, start: complex, stop: complex, count: int, endpoint: bool, dtype: DType
 ) -> Array:
-    """`num` evenly spaced numbers. With `endpoint`, the last is `stop`."""
-    start, stop, (count,) = _python_number(start), _python_number(stop), as_shape(num)
-    stream = stream_for(device)
-    widest = COMPLEX128 if isinstance(start + stop, complex) else FLOAT64
-    dtype = stream.dtype(dtype, widest)
-    check_keeps_imaginary_part(widest, dtype)
-
     def line(first: float, last: float, dtype: DType) -> Array:
-        step = (last - first) / max(count - bool(endpoint), 1)
-        ramp = _ramp(stream, count, first, step, last if endpoint else None)
-        return _rounded(ramp, dtype)
+        step = (last - first) / max(count - endpoint, 1)
+        return _rounded(_ramp(stream, count, first, step, last if endpoint else None), dtype)
 
-    if widest == FLOAT64:
+    if not isinstance(start + stop, complex):
         return line(float(start.real), float(stop.real), dtype)
-    both = stream.narrowed(widest)
+    both = stream.narrowed(COMPLEX128)
     part = real_part(both)
     join = typed("complex", f"({c_name(both)})(a, b)", (part, part), both)
     x = join.defer(line(start.real, stop.real, part), line(start.imag, stop.imag, part))
     return conversion(dtype).run(x)
+
+
+def _between_arrays(start: Array, stop: Array, count: int, endpoint: bool, dtype: DType) -> Array:
+    index = arange(count, device=start.device).reshape(count, *[1] * start.ndim)
+    x = index.astype(start.dtype) * ((stop - start) / max(count - endpoint, 1)) + start
+    if endpoint and count > 1:
+        x = where(index == count - 1, stop, x)
+    return (floor(x) if dtype.kind in "iu" else x).astype(dtype)
+
+
+@overload
+def linspace(
+    start: ArrayLike | Array,
+    stop: ArrayLike | Array,
+    num: int = ...,
+    endpoint: bool = ...,
+    retstep: Literal[False] = ...,
+    dtype: DTypeLike | None = ...,
+    axis: int = ...,
+    *,
+    device: DeviceLike | None = ...,
+) -> Array: ...
+@overload
+def linspace(
+    start: ArrayLike | Array,
+    stop: ArrayLike | Array,
+    num: int = ...,
+    endpoint: bool = ...,
+    *,
+    retstep: Literal[True],
+    dtype: DTypeLike | None = ...,
+    axis: int = ...,
+    device: DeviceLike | None = ...,
+) -> tuple[Array, Any]: ...
+@fuse
+def linspace(
+    start: Any,
+    stop: Any,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: bool = False,
+    dtype: DTypeLike | None = None,
+    axis: int = 0,
+    *,
+    device: DeviceLike | None = None,
+) -> Any:
+    """`num` evenly spaced numbers. With `endpoint`, the last is `stop`.
+
+    If the ends are arrays, the numbers run along a new `axis`. `retstep` gives the step too.
+    """
+    (count,), endpoint = as_shape(num), bool(endpoint)
+    stream = stream_for(device or device_of([start, stop]))
+    has_axes = ndim(start) or ndim(stop)
+    if has_axes:
+        start, stop = (
+            x if is_number(x) else asarray(x, device=stream.queue) for x in (start, stop)
+        )
+    own = stream.narrowed(result_type(start, stop, 1.0))
+    wanted = stream.dtype(dtype, own)
+    check_keeps_imaginary_part(own, wanted)
+    if has_axes:
+        start, stop = broadcast_arrays(
+            *(asarray(x, own, device=stream.queue) for x in (start, stop))
+        )
+        x = _between_arrays(start, stop, count, endpoint, wanted)
+    else:
+        start, stop = _python_number(start), _python_number(stop)
+        x = _between_numbers(stream, start, stop, count, endpoint, wanted)
+    x = moveaxis(x, 0, axis) if axis else x
+    if not retstep:
+        return x
+    step = (stop - start) / (count - endpoint) if count > endpoint else math.nan
+    return x, step if isinstance(step, Array) or count <= endpoint else np.asarray(step)[()]
+
+
+@fuse
+def logspace(
+    start: ArrayLike | Array,
+    stop: ArrayLike | Array,
+    num: int = 50,
+    endpoint: bool = True,
+    base: float = 10.0,
+    dtype: DTypeLike | None = None,
+    axis: int = 0,
+) -> Array:
+    """The powers of a number `base`, whose exponents are those of `linspace`."""
+    if ndim(base):
+        raise ValueError("logspace supports only a number as its base")
+    x = power(base, linspace(start, stop, num, endpoint, axis=axis))
+    return x if dtype is None else x.astype(dtype)

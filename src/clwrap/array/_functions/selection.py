@@ -2,35 +2,120 @@
 
 from __future__ import annotations
 
-from clwrap.array._core.array import Array, expect_array
+from typing import TYPE_CHECKING, Literal
+
+from clwrap.array._core.array import Array, Out
+from clwrap.array._core.dtypes import BOOL, INT64
 from clwrap.array._core.shapes import axis_index
+from clwrap.array._dispatch.arguments import array_function
+from clwrap.array._dispatch.assignment import deliver
 from clwrap.array._dispatch.facts import check_indices
+from clwrap.array._dispatch.joining import join
 from clwrap.array._dispatch.masks import true_indices
 from clwrap.array._dispatch.reshaping import flat
 from clwrap.array._dispatch.selection import Selection, along_axis
+from clwrap.array._functions.creation import asarray, empty_like, ones_like
+from clwrap.array._functions.elementwise import maximum, minimum
 
-__all__ = ["nonzero", "take", "take_along_axis"]
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
+__all__ = ["argwhere", "compress", "delete", "flatnonzero", "nonzero", "take", "take_along_axis"]
 
-def take(x: Array, indices: Array, /, *, axis: int | None = None) -> Array:
-    """The elements at some indices of an axis, or by default of the flattened array."""
-    x = flat(expect_array(x, "take")) if axis is None else expect_array(x, "take")
-    axis = axis_index(0 if axis is None else axis, x.ndim)
-    check_indices(expect_array(indices, "take"), axis, x.shape[axis])
-    return Selection(x, axis, indices, axis).get()
-
-
-def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1) -> Array:
-    """For each line of x along an axis, the elements at the same line of `indices`."""
-    axis = axis_index(axis, expect_array(x, "take_along_axis").ndim)
-    if expect_array(indices, "take_along_axis").ndim != x.ndim:
-        raise ValueError(f"indices must have {x.ndim} axes, as x has, got shape {indices.shape}")
-    check_indices(indices, axis, x.shape[axis])
-    return along_axis(x, indices, axis)
+Mode = Literal["raise", "wrap", "clip"]
 
 
-def nonzero(x: Array, /) -> tuple[Array, ...]:
+def as_indices(given: ArrayLike | Array, x: Array) -> Array:
+    """Indices can be on the host, as they can in `x[indices]`."""
+    if isinstance(given, Array):
+        return given
+    indices = asarray(given, device=x.device)
+    return indices if indices.size else indices.astype(INT64)  # an empty list has floats
+
+
+def in_range(indices: Array, length: int, mode: Mode) -> Array:
+    """The indices, wrapped or clipped. Those of the mode "raise" are still to be checked."""
+    if mode not in ("raise", "wrap", "clip"):
+        raise ValueError(f'mode must be "raise", "wrap" or "clip", got {mode!r}')
+    if indices.dtype.kind not in "biu":
+        raise TypeError(f"indices must be integers, got {indices.dtype}")
+    if mode == "raise" and indices.dtype != BOOL:
+        return indices
+    wide = indices.astype(INT64, copy=False)
+    if mode == "raise" or not length:
+        return wide
+    moved = wide % length if mode == "wrap" else minimum(maximum(wide, 0), length - 1)
+    return moved._with_bounds(0, length - 1)
+
+
+def _line(x: Array, axis: int | None) -> tuple[Array, int]:
+    """No axis means that of the flattened array."""
+    x = flat(x) if axis is None or not x.ndim else x
+    return x, axis_index(0 if axis is None else axis, x.ndim)
+
+
+@array_function
+def take(
+    a: Array,
+    indices: ArrayLike | Array,
+    axis: int | None = None,
+    out: Out = None,
+    mode: Mode = "raise",
+) -> Array:
+    """The elements at some indices of an axis, or by default of the flattened array.
+
+    An index out of range raises, unless `mode` wraps it around or clips it to the axis.
+    """
+    a, axis = _line(a, axis)
+    picked = in_range(as_indices(indices, a), a.shape[axis], mode)
+    check_indices(picked, axis, a.shape[axis])
+    return deliver(Selection(a, axis, picked, axis).get(), out)
+
+
+@array_function
+def take_along_axis(arr: Array, indices: Array, axis: int | None = -1) -> Array:
+    """For each line of an array along an axis, the elements at the same line of `indices`."""
+    arr, axis = _line(arr, axis)
+    if indices.ndim != arr.ndim:
+        raise ValueError(f"indices must have {arr.ndim} axes, got shape {indices.shape}")
+    check_indices(indices, axis, arr.shape[axis])
+    return along_axis(arr, indices, axis)
+
+
+@array_function
+def compress(condition: Array, a: Array, axis: int | None = None, out: Out = None) -> Array:
+    """The positions of an axis at which a vector is true. This waits for the queue."""
+    if condition.ndim != 1:
+        raise ValueError(f"condition must have one axis, got shape {condition.shape}")
+    return take(a, nonzero(condition)[0], axis, out)
+
+
+@array_function
+def delete(arr: Array, obj: ArrayLike | Array | slice, axis: int | None = None) -> Array:
+    """A copy without the positions that an index of one axis selects. This waits for the queue."""
+    arr, axis = _line(arr, axis)
+    is_kept = ones_like(arr, BOOL, shape=arr.shape[axis])
+    is_kept[(obj,)] = False
+    return compress(is_kept, arr, axis)
+
+
+@array_function
+def nonzero(a: Array) -> tuple[Array, ...]:
     """The indices of the true elements, as one array for each axis. This waits for the queue."""
-    if not expect_array(x, "nonzero").ndim:
+    if not a.ndim:
         raise ValueError("nonzero needs an array with at least one axis")
-    return tuple(true_indices(x))
+    return tuple(true_indices(a))
+
+
+@array_function
+def flatnonzero(a: Array) -> Array:
+    """The indices of the true elements in the flattened array. This waits for the queue."""
+    return nonzero(flat(a))[0]
+
+
+@array_function
+def argwhere(a: Array) -> Array:
+    """A row of indices for each true element. This waits for the queue."""
+    if not a.ndim:
+        return empty_like(a, INT64, shape=(int(bool(a)), 0))
+    return join(nonzero(a), 1, is_new_axis=True)

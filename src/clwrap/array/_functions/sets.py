@@ -18,8 +18,9 @@ from clwrap.array._dispatch.reshaping import flat
 from clwrap.array._dispatch.selection import Selection, along_axis
 from clwrap.array._dispatch.sorting import sort_rows, varying_bytes
 from clwrap.array._functions import cumulative, reductions
+from clwrap.array._functions.choosing import where
 from clwrap.array._functions.creation import empty_like, full_like
-from clwrap.array._functions.elementwise import equal, isnan, logical_not, where
+from clwrap.array._functions.elementwise import equal, isnan, logical_not
 from clwrap.array._functions.joining import concat, roll
 from clwrap.array._functions.ranges import arange
 from clwrap.array._functions.sorting import argsort, lexsort, searchsorted, sort, strong_beside

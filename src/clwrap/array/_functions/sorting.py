@@ -33,7 +33,7 @@ from clwrap.array._dispatch.promotion import common_type, type_of
 from clwrap.array._dispatch.reshaping import flat, reshaped
 from clwrap.array._dispatch.selection import along_axis
 from clwrap.array._dispatch.sorting import sort_rows
-from clwrap.array._functions.elementwise import imag, real
+from clwrap.array._functions.complex_parts import imag, real
 from clwrap.array._functions.selection import take
 from clwrap.array._functions.views import moveaxis
 

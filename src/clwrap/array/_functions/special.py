@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from clwrap.array._codegen.loop import Loop, loop
@@ -12,22 +13,24 @@ from clwrap.array._dispatch.function import Function
 from clwrap.array._dispatch.promotion import Type, common_type
 from clwrap.array._dispatch.ufunc import declare, names_in, ufunc
 
-entr = declare(
+_declare = partial(declare, least_float=FLOAT32)  # SciPy has no halves
+
+entr = _declare(
     "entr", 1, "`-x * log(x)`, or 0 at 0.", f="a < 0 ? -INFINITY : a == 0 ? 0 : -a * log(a)"
 )
-erf = declare("erf", 1, "The error function, which rises from -1 to 1.", f="erf(a)")
-erfc = declare("erfc", 1, "`1 - erf(x)`, accurate for large x.", f="erfc(a)")
-expit = declare("expit", 1, "The logistic function, `1 / (1 + exp(-x))`.", f="OF(expit)(a)")
-gammaln = declare(
+erf = _declare("erf", 1, "The error function, which rises from -1 to 1.", f="erf(a)")
+erfc = _declare("erfc", 1, "`1 - erf(x)`, accurate for large x.", f="erfc(a)")
+expit = _declare("expit", 1, "The logistic function, `1 / (1 + exp(-x))`.", f="OF(expit)(a)")
+gammaln = _declare(
     "gammaln", 1, "The logarithm of the gamma function's magnitude.", f="OF(gammaln)(a)"
 )
-logit = declare(
+logit = _declare(
     "logit",
     1,
     "`log(x / (1 - x))`, the inverse of `expit`.",
     f="a < 0.25f ? log(a / (1 - a)) : 2 * atanh(2 * a - 1)",
 )
-ndtr = declare("ndtr", 1, "The chance that a standard normal number is below x.", f="OF(ndtr)(a)")
+ndtr = _declare("ndtr", 1, "The chance that a standard normal number is below x.", f="OF(ndtr)(a)")
 
 
 def _in_doubles(name: str, arity: int, doc: str, code: str) -> ufunc:

@@ -12,9 +12,12 @@ from clwrap.array._dispatch.assignment import deliver
 from clwrap.array._dispatch.function import converted, filled
 from clwrap.array._dispatch.fusion import fuse
 from clwrap.array._functions import reductions
-from clwrap.array._functions.elementwise import clip, conj, imag, maximum, real, round, sqrt
+from clwrap.array._functions.choosing import clip
+from clwrap.array._functions.complex_parts import imag, real
+from clwrap.array._functions.elementwise import conj, maximum, sqrt
 from clwrap.array._functions.joining import concat
 from clwrap.array._functions.moments import computed_type, mean
+from clwrap.array._functions.numerics import round
 from clwrap.array._functions.views import broadcast_to, moveaxis, reshape
 
 if TYPE_CHECKING:

@@ -20,6 +20,7 @@ from clwrap.array._core.dtypes import (
     Element,
     Record,
     c_name,
+    computed_type,
     promote,
     rank,
     variable_type,
@@ -232,13 +233,14 @@ class _FoldKernel(_UserKernel):
         self._has_generic |= self._dtype is None
 
     def _folding(self, call: _Call, *, commutes: bool, exclusive: bool = False) -> Operation:
-        total: Element = call.stream.dtype(self._dtype, call.common)
+        dtype = call.stream.dtype(self._dtype, call.common)
+        total: Element = computed_type(dtype)
         if self._lanes:  # three lanes take the room of four
             nbytes = total.itemsize * (self._lanes + self._lanes % 2)
             total = Record(f"{c_name(total)}{self._lanes}", nbytes)
         map, combine, identity = self._texts
         fold = Fold(total, map, combine, identity, commutes, exclusive)
-        result = Variable("clwrap_result", total, "out")
+        result = Variable("clwrap_result", total if self._lanes else dtype, "out")
         return self._operation(call.common, [result], "clwrap_result = clwrap_total;", fold)
 
     def _deliver(self, result: Array, out: Array | None) -> Array:

@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from clwrap.array._core.array import Array, Operand
+from clwrap.array._core.array import Array, Operand, ShapeLike
 from clwrap.array._dispatch import indexing
-from clwrap.array._functions import elementwise, reductions
+from clwrap.array._dispatch.orders import Order
+from clwrap.array._functions import creation, elementwise, reductions
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
 
 
 class Container:
     __slots__ = ()
+
+    def __init__(
+        self: Array, shape: ShapeLike, dtype: DTypeLike | None = None, *, order: Order = "C"
+    ) -> None:
+        x = creation.empty(shape, dtype, order)
+        self._layout, self._block, self._values = x._layout, x._block, x._values
 
     __getitem__ = indexing.get_items
     __setitem__ = indexing.set_items

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from clwrap.array._core.array import Array
-from clwrap.array._dispatch.downloads import read
+from clwrap.array._dispatch.downloads import read, read_into
+from clwrap.array._dispatch.orders import Order, means_fortran
 from clwrap.array._functions.creation import asarray
 from clwrap.array._ndarray.printing import show
 
@@ -26,15 +27,30 @@ def _number(x: Array) -> Any:
 class Conversions:
     __slots__ = ()
 
-    def read(self: Array) -> NDArray[Any]:
-        """Wait for the queue, and copy the elements into a new NumPy array."""
+    def read(self: Array, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        """Wait for the queue, and copy the elements into a new NumPy array, or into `out`."""
+        return read(self) if out is None else read_into(self, out)
+
+    def get(self: Array, *, order: Order = "C", out: NDArray[Any] | None = None) -> NDArray[Any]:
+        """`read`, as CuPy and PyOpenCL call it."""
+        return read(self.T).T if means_fortran(order, self) and out is None else self.read(out)
+
+    def to_numpy(self: Array) -> NDArray[Any]:
+        """`read`, as xarray calls it."""
         return read(self)
 
-    def item(self: Array) -> Any:
-        """The only element, as a Python number."""
-        if self.size != 1:
-            raise ValueError(f"item needs an array of one element, got shape {self.shape}")
-        return read(self).item()
+    def tobytes(self: Array, order: Order = "C") -> bytes:
+        """The bytes of the elements."""
+        return read(self.T if means_fortran(order, self) else self).tobytes()
+
+    def item(self: Array, *index: Any) -> Any:
+        """An element as a Python number: the only one, or that at a flat index or at indices."""
+        if len(index) == 1 and not isinstance(index[0], tuple):
+            return self.flat[operator.index(index[0])].item()
+        x = self[index[0] if len(index) == 1 else index] if index else self
+        if x.size != 1:
+            raise ValueError(f"item needs an array of one element, got shape {x.shape}")
+        return read(x).item()
 
     def tolist(self: Array) -> Any:
         """The elements as nested lists of Python numbers."""

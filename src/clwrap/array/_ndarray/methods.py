@@ -1,15 +1,35 @@
-"""The methods that are shorthands for functions."""
+"""The methods that are functions too, with the array as their first argument."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import operator
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
-from clwrap._memory.buffer import Buffer
-from clwrap.array._core.array import Array, Axes, ShapeLike
+import numpy as np
+
+from clwrap.array._core.array import Array, Operand, Out, ShapeLike
 from clwrap.array._core.devices import DeviceLike
 from clwrap.array._dispatch.function import conversion
-from clwrap.array._dispatch.sharing import buffer_of
-from clwrap.array._functions import data_types, moments, reductions, views
+from clwrap.array._dispatch.orders import Order, means_fortran
+from clwrap.array._dispatch.promotion import Casting, check_casting
+from clwrap.array._functions import (
+    choosing,
+    cumulative,
+    data_types,
+    elementwise,
+    extremes,
+    joining,
+    linear_algebra,
+    matrices,
+    moments,
+    numerics,
+    putting,
+    reductions,
+    selection,
+    sorting,
+    views,
+)
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -18,21 +38,17 @@ if TYPE_CHECKING:
 class Methods:
     __slots__ = ()
 
-    @property
-    def T(self: Array) -> Array:
-        """A view with the axes in reverse order."""
-        layout = self._layout
-        return self if layout.is_scalar else self._view(layout.shape[::-1], layout.strides[::-1])
-
-    @property
-    def mT(self: Array) -> Array:
-        """A view with the last two axes swapped."""
-        return views.matrix_transpose(self)
-
-    @property
-    def buffer(self: Array) -> Buffer:
-        """A `Buffer` of a contiguous array's memory. That memory never returns to the pool."""
-        return buffer_of(self)
+    all, any, max, min = reductions.all, reductions.any, reductions.max, reductions.min
+    sum, prod = reductions.sum, reductions.prod
+    argmax, argmin = extremes.argmax, extremes.argmin
+    cumsum, cumprod = cumulative.cumsum, cumulative.cumprod
+    mean, std, var = moments.mean, moments.std, moments.var
+    argpartition, argsort = sorting.argpartition, sorting.argsort
+    searchsorted = sorting.searchsorted
+    diagonal, ravel, squeeze, swapaxes = views.diagonal, views.ravel, views.squeeze, views.swapaxes
+    nonzero, take, put, repeat = selection.nonzero, selection.take, putting.put, joining.repeat
+    clip, round = choosing.clip, numerics.round
+    dot, trace = linear_algebra.dot, matrices.trace
 
     def to_device(self: Array, device: DeviceLike, /, *, stream: None = None) -> Array:
         """A copy on another queue, or this array if it is on that queue."""
@@ -40,40 +56,64 @@ class Methods:
             raise ValueError("stream must be None: the device is a queue already")
         return data_types.astype(self, self.dtype, copy=False, device=device)
 
-    def astype(self: Array, dtype: DTypeLike, /, *, copy: bool = True) -> Array:
-        """As `xp.astype`."""
-        return data_types.astype(self, dtype, copy=copy)
+    def astype(
+        self: Array,
+        dtype: DTypeLike,
+        order: Order = "K",
+        casting: Casting = "unsafe",
+        subok: bool = True,
+        copy: bool = True,
+    ) -> Array:
+        """As `xp.astype`. `casting` is a rule that the cast must keep."""
+        if casting != "unsafe":
+            check_casting(self.dtype, np.dtype(dtype), casting, "the array")
+        if order != "K" and means_fortran(order, self):
+            return self.T.astype(dtype, "C", copy=copy).T
+        is_ordered = order != "C" or self._layout.is_contiguous
+        return data_types.astype(self, dtype, copy=copy or not is_ordered)
 
-    def copy(self: Array) -> Array:
+    def copy(self: Array, order: Order = "C") -> Array:
         """A contiguous copy."""
+        if order != "C" and means_fortran(order, self):
+            return self.T.copy().T
         return conversion(self.dtype).run(self)
 
-    def reshape(self: Array, shape: ShapeLike, /, *more: int) -> Array:
-        """As `xp.reshape`. The lengths can also be separate arguments."""
-        return views.reshape(self, (shape, *more) if more else shape)  # type: ignore[arg-type]
+    def flatten(self: Array, order: Order = "C") -> Array:
+        """As `xp.ravel`, but always a copy."""
+        line = views.ravel(self, order)
+        return line.copy() if views.shares_memory(line, self) else line
 
-    def sum(
-        self: Array, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False
+    def reshape(
+        self: Array, shape: ShapeLike, /, *more: int, order: Order = "C", copy: bool | None = None
     ) -> Array:
-        """As `xp.sum`."""
-        return reductions.sum(self, axis=axis, dtype=dtype, keepdims=keepdims)
+        """As `xp.reshape`. The lengths can also be separate arguments."""
+        return views.reshape(self, (shape, *more) if more else shape, order, copy=copy)  # type: ignore[arg-type]
 
-    def mean(self: Array, axis: Axes = None, *, keepdims: bool = False) -> Array:
-        """As `xp.mean`."""
-        return moments.mean(self, axis=axis, keepdims=keepdims)
+    def transpose(self: Array, *axes: int | Iterable[int] | None) -> Array:
+        """As `xp.transpose`. The axes can also be separate arguments."""
+        order: Any = axes[0] if len(axes) == 1 else axes or None
+        return views.transpose(self, order)
 
-    def min(self: Array, axis: Axes = None, *, keepdims: bool = False) -> Array:
-        """As `xp.min`."""
-        return reductions.min(self, axis=axis, keepdims=keepdims)
+    def compress(self: Array, condition: Array, axis: int | None = None, out: Out = None) -> Array:
+        """As `xp.compress`."""
+        return selection.compress(condition, self, axis, out)
 
-    def max(self: Array, axis: Axes = None, *, keepdims: bool = False) -> Array:
-        """As `xp.max`."""
-        return reductions.max(self, axis=axis, keepdims=keepdims)
+    def conj(self: Array) -> Array:
+        """The complex conjugate. That of a real array is the array itself."""
+        return elementwise.conj(self) if self.dtype.kind == "c" else self
 
-    def any(self: Array, axis: Axes = None, *, keepdims: bool = False) -> Array:
-        """As `xp.any`."""
-        return reductions.any(self, axis=axis, keepdims=keepdims)
+    conjugate = conj
 
-    def all(self: Array, axis: Axes = None, *, keepdims: bool = False) -> Array:
-        """As `xp.all`."""
-        return reductions.all(self, axis=axis, keepdims=keepdims)
+    def fill(self: Array, value: Operand) -> None:
+        """Set every element to one value."""
+        if views.ndim(value):
+            raise ValueError(f"fill takes one value, got shape {views.shape(value)}")
+        self[...] = value
+
+    def sort(self: Array, axis: int = -1, *options: Any, **keywords: Any) -> None:
+        """As `xp.sort`, in place."""
+        self[...] = sorting.sort(self, operator.index(axis), *options, **keywords)
+
+    def partition(self: Array, kth: Any, axis: int = -1, **keywords: Any) -> None:
+        """As `xp.partition`, in place."""
+        self[...] = sorting.partition(self, kth, operator.index(axis), **keywords)

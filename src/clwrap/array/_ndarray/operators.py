@@ -7,21 +7,24 @@ from typing import Any, TypeAlias
 
 from clwrap._memory.host_data import is_host_data
 from clwrap.array._core.array import Array, Operand
-from clwrap.array._core.dtypes import COMMON_NUMBERS, is_number
+from clwrap.array._core.dtypes import is_number
+from clwrap.array._dispatch.arguments import OPERANDS
 from clwrap.array._dispatch.assignment import assign, check_holds, update
-from clwrap.array._dispatch.pending import Pending
 from clwrap.array._dispatch.ufunc import ufunc
 from clwrap.array._functions import elementwise
 from clwrap.array._functions.linear_algebra import matmul
+from clwrap.array._ndarray.numpy_dispatch import is_wrapper
 
 Operator: TypeAlias = "Callable[[Array, Operand], Array]"
-
-_SURELY_OPERANDS = frozenset([Array, Pending, *COMMON_NUMBERS])
 
 
 def _is_operand(other: object) -> bool:
     """Host data counts, for an error that says what to do. Python's own answer could be False."""
-    return isinstance(other, Array) or is_number(other) or is_host_data(other)
+    return (
+        isinstance(other, Array)
+        or (is_host_data(other) and not is_wrapper(other))
+        or is_number(other)
+    )
 
 
 def _operators(declared: ufunc) -> tuple[Operator, Operator, Operator]:
@@ -36,20 +39,24 @@ def _operators(declared: ufunc) -> tuple[Operator, Operator, Operator]:
         return _is_operand(other)
 
     def plain(self: Array, other: Operand, /) -> Any:
-        if type(other) in _SURELY_OPERANDS or takes(self, other):
+        if type(other) in OPERANDS:
             return run(self, other)
-        return NotImplemented
+        return declared(self, other) if takes(self, other) else NotImplemented
 
     def reflected(self: Array, other: Operand, /) -> Any:
-        if type(other) in _SURELY_OPERANDS or takes(self, other):
+        if type(other) in OPERANDS:
             return run(other, self)
-        return NotImplemented
+        return declared(other, self) if takes(self, other) else NotImplemented
 
     def in_place(self: Array, other: Operand, /) -> Any:
-        if self._layout.is_scalar or not (type(other) in _SURELY_OPERANDS or takes(self, other)):
-            return NotImplemented  # for a scalar, Python then binds the plain operator's result
-        update(function, self, other)
-        return self
+        if self._layout.is_scalar:
+            return NotImplemented  # Python then binds the plain operator's result
+        if type(other) in OPERANDS:
+            update(function, self, other)
+            return self
+        # A wrapper is refused too, since Python would bind its result and leave the array as it is.
+        is_taken = _is_operand(other) or is_wrapper(other)
+        return declared(self, other, out=self) if is_taken else NotImplemented
 
     return plain, reflected, in_place
 
@@ -89,14 +96,10 @@ class Operators:
         return self
 
     def __divmod__(self: Array, other: Operand, /) -> Any:
-        if not _is_operand(other):
-            return NotImplemented
-        return elementwise.floor_divide(self, other), elementwise.remainder(self, other)
+        return elementwise.divmod(self, other) if _is_operand(other) else NotImplemented
 
     def __rdivmod__(self: Array, other: Operand, /) -> Any:
-        if not _is_operand(other):
-            return NotImplemented
-        return elementwise.floor_divide(other, self), elementwise.remainder(other, self)
+        return elementwise.divmod(other, self) if _is_operand(other) else NotImplemented
 
     def __neg__(self: Array, /) -> Array:
         return elementwise.negative._function.run_unary(self)

@@ -8,7 +8,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from clwrap._memory.base import SHAPE_QUERIES
 from clwrap._memory.linear import LinearMemory
 from clwrap._queue.event import Event
 from clwrap.array._core.array import Array
@@ -21,9 +20,6 @@ _DLPACK_CPU, _DLPACK_OPENCL = (1, 0), (4, 0)
 
 class Protocols:
     __slots__ = ()
-
-    # NumPy then leaves `ndarray + x` to `__radd__`, which refuses it.
-    __array_ufunc__ = None
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         if api_version not in (None, *API_VERSIONS):
@@ -55,22 +51,6 @@ class Protocols:
 
     def __array__(self: Array, dtype: object = None, copy: object = None) -> NoReturn:
         raise TypeError(f"{self._label()} is in device memory: x.read() copies it to NumPy")
-
-    def __array_function__(
-        self: Array, function: Any, types: object, args: Any, kwargs: Any
-    ) -> Any:
-        if function in SHAPE_QUERIES:
-            return function.__wrapped__(*args, **kwargs)
-        self.__array__()  # NumPy's own code might catch the refusal, and answer False
-
-    def __copy__(self: Array) -> Array:
-        return self.copy()
-
-    def __deepcopy__(self: Array, memo: object) -> Array:
-        return self.copy()
-
-    def __reduce__(self: Array) -> NoReturn:
-        raise TypeError(f"{self._label()} cannot be pickled: pickle x.read() instead")
 
     _argument: Any = property(sharing.argument_of)
 

@@ -41,15 +41,17 @@ def struct_of(name: str, fields: Fields) -> Record:
 
 
 def literal(value: float, dtype: DType) -> str:
-    """A whole number in OpenCL C. An infinity stands for the dtype's least or greatest value."""
+    """A whole number in OpenCL C. For integers, an infinity or a NaN is the limit of its sign."""
     name = c_name(dtype)
     if dtype.kind in "fc":
+        if math.isnan(value):
+            return f"({name})(NAN)"
         if math.isfinite(value):
             return f"({name})({int(value)}, 0)" if dtype.kind == "c" else f"({name})({int(value)})"
         return f"({name})(-INFINITY)" if value < 0 else f"({name})(INFINITY)"
     low, high = (0, 1) if dtype == BOOL else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    if math.isinf(value):
-        value = low if value < 0 else high
+    if not math.isfinite(value):
+        value = low if math.copysign(1, value) < 0 else high
     return f"({name}){int(bool(value) if dtype == BOOL else value) % 2**64}UL"
 
 

@@ -11,8 +11,9 @@ from clwrap.array._core.array import Array
 from clwrap.array._core.dtypes import FLOAT32, FLOAT64, INT64
 from clwrap.array._dispatch.function import converted, typed
 from clwrap.array._functions import reductions
+from clwrap.array._functions.choosing import where
 from clwrap.array._functions.cumulative import cumulative_sum
-from clwrap.array._functions.elementwise import log, where
+from clwrap.array._functions.elementwise import log
 from clwrap.array._functions.sets import unique_all
 from clwrap.array._functions.sorting import argsort, searchsorted, sort
 

@@ -17,6 +17,7 @@ from clwrap.array._core.array import Array, ShapeLike, array_at, expect_array
 from clwrap.array._core.devices import DeviceLike, stream_for
 from clwrap.array._core.dtypes import FLOAT32, FLOAT64, INT64, UINT64, DType, is_number
 from clwrap.array._core.integers import ceil_divide
+from clwrap.array._core.lacking import lacking
 from clwrap.array._core.layout import Shape
 from clwrap.array._core.shapes import axis_index
 from clwrap.array._core.stream import Stream
@@ -26,7 +27,6 @@ from clwrap.array._dispatch.reshaping import reshaped
 from clwrap.array._dispatch.selection import Selection
 from clwrap.array._functions.creation import asarray
 from clwrap.array._functions.random import choice, kernels
-from clwrap.array._functions.random.lacking import lacking
 from clwrap.array._functions.random.parameters import (
     double_bits,
     operand,
@@ -83,7 +83,7 @@ class Generator:
     if not TYPE_CHECKING:  # which would then accept any name
 
         def __getattr__(self, name: str) -> object:
-            raise lacking("Generator", name, np.random.Generator)
+            raise lacking("clwrap.array.random.Generator", name, np.random.Generator)
 
     def spawn(self, n_children: int) -> list[Generator]:
         """New generators on this queue, independent of this one and of all its other children."""

@@ -11,10 +11,10 @@ import numpy as np
 from clwrap._memory.layout import as_shape
 from clwrap.array._core.array import Array, ShapeLike
 from clwrap.array._core.devices import stream_for
+from clwrap.array._core.lacking import lacking
 from clwrap.array._functions.creation import asarray
 from clwrap.array._functions.elementwise import maximum, minimum
 from clwrap.array._functions.random.generator import Generator, generator_of
-from clwrap.array._functions.random.lacking import lacking
 from clwrap.array._functions.random.sequence import BlockSequence
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class RandomState:
     if not TYPE_CHECKING:  # which would then accept any name
 
         def __getattr__(self, name: str) -> object:
-            raise lacking("RandomState", name, np.random.RandomState)
+            raise lacking("clwrap.array.random.RandomState", name, np.random.RandomState)
 
     def _generator(self) -> Generator:
         return generator_of(self._sequence, stream_for(None))

@@ -1,0 +1,55 @@
+"""The parts of complex numbers."""
+
+from __future__ import annotations
+
+import math
+
+from clwrap.array._core.array import Array
+from clwrap.array._core.dtypes import real_part
+from clwrap.array._dispatch.arguments import numeric_function
+from clwrap.array._dispatch.fusion import fuse
+from clwrap.array._dispatch.loops import Loops
+from clwrap.array._functions.elementwise import atan2
+
+__all__ = ["angle", "imag", "iscomplex", "isreal", "real"]
+
+_zero = Loops("imag", 1, biuf="0")
+
+
+def _part(x: Array, which: int) -> Array:
+    lanes = x._lanes(real_part(x.dtype), 2)
+    return lanes[which] if x._layout.is_scalar else lanes[..., which]
+
+
+@numeric_function
+def real(val: Array) -> Array:
+    """A view of the real parts."""
+    return _part(val, 0) if val.dtype.kind == "c" else val
+
+
+@numeric_function
+def imag(val: Array) -> Array:
+    """A view of the imaginary parts, or zeros for an array that is not complex."""
+    return _part(val, 1) if val.dtype.kind == "c" else _zero.run(val)
+
+
+@numeric_function
+@fuse
+def angle(z: Array, deg: bool = False) -> Array:
+    """The angle from the positive real axis: from -pi to pi, or with `deg` in degrees."""
+    radians = atan2(imag(z) if z.dtype.kind == "c" else 0, real(z))
+    return radians * (180 / math.pi) if deg else radians
+
+
+@numeric_function
+@fuse
+def isreal(x: Array) -> Array:
+    """Whether each element's imaginary part is 0."""
+    return imag(x) == 0
+
+
+@numeric_function
+@fuse
+def iscomplex(x: Array) -> Array:
+    """Whether each element's imaginary part is anything but 0."""
+    return imag(x) != 0

@@ -1,0 +1,93 @@
+"""Arrays on the host, and in NumPy's file formats. All of these wait for the queue."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from clwrap.array._core.array import Array
+from clwrap.array._core.devices import stream_for
+from clwrap.array._dispatch.orders import Order
+from clwrap.array._dispatch.uploads import first_array
+from clwrap.array._functions.creation import asarray
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+__all__ = ["asnumpy", "load", "save", "savez", "savez_compressed"]
+
+
+def asnumpy(a: object, *, order: Order = "C", out: NDArray[Any] | None = None) -> NDArray[Any]:
+    """A NumPy array: a copy of one on the device, or whatever NumPy makes of host data."""
+    if first_array(a) is not None:
+        return asarray(a).get(order=order, out=out)
+    if out is None:
+        return np.asarray(a, order=order)
+    np.copyto(out, np.asarray(a), "no")
+    return out
+
+
+def save(file: Any, arr: object, allow_pickle: bool = True) -> None:
+    """Write an array to a `.npy` file, which is a path or is open."""
+    np.save(file, asnumpy(arr), allow_pickle)
+
+
+def _on_host(keywords: dict[str, object]) -> dict[str, Any]:
+    return {name: x if name == "allow_pickle" else asnumpy(x) for name, x in keywords.items()}
+
+
+def savez(file: Any, *args: object, **kwds: object) -> None:
+    """Write arrays to a `.npz` file, under their keywords or as `arr_0`, `arr_1` and so on."""
+    np.savez(file, *map(asnumpy, args), **_on_host(kwds))
+
+
+def savez_compressed(file: Any, *args: object, **kwds: object) -> None:
+    """As `savez`, but the file is compressed."""
+    np.savez_compressed(file, *map(asnumpy, args), **_on_host(kwds))
+
+
+class Archive(Mapping[str, Array]):
+    """The arrays in a `.npz` file. Each is uploaded when it is asked for."""
+
+    def __init__(self, archive: np.lib.npyio.NpzFile) -> None:
+        self._archive, self._device = archive, stream_for(None).queue
+        self.files = archive.files
+
+    def __getitem__(self, name: str) -> Array:
+        return asarray(self._archive[name], device=self._device)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._archive
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.files)
+
+    def __len__(self) -> int:
+        return len(self.files)
+
+    def close(self) -> None:
+        """Close the file."""
+        self._archive.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+
+def load(file: Any, mmap_mode: str | None = None, allow_pickle: bool = False) -> Any:
+    """The array in a `.npy` file, or a mapping of those in a `.npz` file, on the default device.
+
+    With `mmap_mode="r"` the host maps the file, and keeps no copy. No write ever reaches the file.
+    """
+    if mmap_mode not in (None, "r", "c"):
+        raise ValueError(
+            f'an array cannot write to its file: mmap_mode must be "r", got {mmap_mode!r}'
+        )
+    loaded = np.load(file, mmap_mode, allow_pickle)  # type: ignore[arg-type]
+    if isinstance(loaded, np.lib.npyio.NpzFile):
+        return Archive(loaded)
+    return asarray(loaded) if isinstance(loaded, np.ndarray) else loaded

@@ -1,0 +1,163 @@
+"""The elementwise functions that are no ufuncs, and the comparisons of whole arrays."""
+
+from __future__ import annotations
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+
+from clwrap.array._core.array import Array, Operand, Out
+from clwrap.array._core.dtypes import INT64, UINT64, c_name, real_part
+from clwrap.array._dispatch.arguments import numeric_function
+from clwrap.array._dispatch.assignment import assign, deliver
+from clwrap.array._dispatch.function import typed
+from clwrap.array._dispatch.fusion import fuse
+from clwrap.array._functions import elementwise, reductions
+from clwrap.array._functions.choosing import where
+from clwrap.array._functions.complex_parts import imag, real
+from clwrap.array._functions.creation import zeros_like
+from clwrap.array._functions.data_types import astype, result_type
+from clwrap.array._functions.elementwise import isfinite, isinf, isnan, rint, signbit
+
+__all__ = [
+    "allclose",
+    "around",
+    "array_equal",
+    "isclose",
+    "isneginf",
+    "isposinf",
+    "nan_to_num",
+    "round",
+    "sinc",
+]
+
+
+def _complex(first: Array, second: Array, like: Array) -> Array:
+    parts = (real_part(like.dtype),) * 2
+    return typed("complex", f"({c_name(like.dtype)})(a, b)", parts, like.dtype).run(first, second)
+
+
+def _round_floats(x: Array, decimals: int) -> Array:
+    if not decimals:
+        return rint(x)
+    if x.dtype.kind == "c":
+        return _complex(_round_floats(real(x), decimals), _round_floats(imag(x), decimals), x)
+    scale = 10.0 ** abs(decimals) if abs(decimals) <= 308 else math.inf
+    return rint(x * scale) / scale if decimals > 0 else rint(x / scale) * scale
+
+
+def _round_integers(x: Array, decimals: int) -> Array:
+    if decimals >= 0:
+        return x.copy()
+    wide = x.astype(UINT64 if x.dtype.kind == "u" else INT64)
+    if (step := 10 ** min(-decimals, 20)) > np.iinfo(wide.dtype).max:
+        return zeros_like(x)
+    steps, rest = wide // step, wide % step
+    goes_up = (rest > step // 2) | ((rest == step // 2) & (steps % 2 == 1))
+    return astype((steps + goes_up) * step, x.dtype)
+
+
+@numeric_function
+@fuse
+def round(a: Array, decimals: int = 0, out: Out = None) -> Array:
+    """Round to so many decimal places, which can be negative. A tie goes to the even digit."""
+    decimals = operator.index(decimals)
+    if a.dtype.kind == "b" and decimals:
+        raise TypeError("bools have no decimal places to round to")
+    rounding = _round_integers if a.dtype.kind in "iu" else _round_floats
+    return deliver(rounding(a, decimals), out)
+
+
+around = round
+
+
+@numeric_function
+@fuse
+def sinc(x: Array) -> Array:
+    """`sin(pi * x) / (pi * x)`, or 1 at 0."""
+    angles = x * math.pi
+    return where(x == 0, 1, elementwise.sin(angles) / angles)
+
+
+@numeric_function
+@fuse
+def isposinf(x: Array, out: Out = None) -> Array:
+    """Whether each real element is `inf`."""
+    return deliver(isinf(x) & ~signbit(x), out)
+
+
+@numeric_function
+@fuse
+def isneginf(x: Array, out: Out = None) -> Array:
+    """Whether each real element is `-inf`."""
+    return deliver(isinf(x) & signbit(x), out)
+
+
+@numeric_function
+@fuse
+def nan_to_num(
+    x: Array,
+    copy: bool = True,
+    nan: Operand = 0.0,
+    posinf: Operand | None = None,
+    neginf: Operand | None = None,
+) -> Array:
+    """Replace NaNs, and infinities by the given values or the dtype's limits.
+
+    Without `copy`, x itself is changed and returned.
+    """
+    if x.dtype.kind not in "fc":
+        return x.copy() if copy else x
+    most = float(np.finfo(x.dtype).max)
+    highest, lowest = most if posinf is None else posinf, -most if neginf is None else neginf
+
+    def mended(part: Array) -> Array:
+        limit = where(part > 0, highest, where(isnan(part), nan, where(part < 0, lowest, part)))
+        return where(isfinite(part), part, limit.astype(part.dtype))
+
+    result = mended(x) if x.dtype.kind == "f" else _complex(mended(real(x)), mended(imag(x)), x)
+    if copy or x._layout.is_scalar:
+        return result
+    assign(x, result)
+    return x
+
+
+@numeric_function
+@fuse
+def isclose(
+    a: Operand,
+    b: Operand,
+    rtol: Operand = 1e-05,
+    atol: Operand = 1e-08,
+    equal_nan: bool = False,
+) -> Array:
+    """Whether `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself."""
+    first: Any = a
+    second: Any = b.astype(result_type(b, 1.0), copy=False) if isinstance(b, Array) else b * 1.0
+    is_near = abs(elementwise.subtract(first, second)) <= atol + rtol * abs(second)
+    result: Array = (is_near & isfinite(second)) | (first == second)
+    return result | (isnan(first) & isnan(second)) if equal_nan else result
+
+
+@numeric_function
+@fuse
+def allclose(
+    a: Operand,
+    b: Operand,
+    rtol: Operand = 1e-05,
+    atol: Operand = 1e-08,
+    equal_nan: bool = False,
+) -> bool:
+    """Whether `isclose` holds for all elements. This waits for the queue."""
+    return bool(reductions.all(isclose(a, b, rtol, atol, equal_nan)))
+
+
+@numeric_function
+@fuse
+def array_equal(a1: Array, a2: Array, equal_nan: bool = False) -> bool:
+    """Whether two arrays have the same shape and equal elements. This waits for the queue."""
+    if a1.shape != a2.shape:
+        return False
+    return bool(reductions.all((a1 == a2) | (isnan(a1) & isnan(a2)) if equal_nan else a1 == a2))

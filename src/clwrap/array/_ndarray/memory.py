@@ -1,0 +1,143 @@
+"""How an array lies in memory, and the other views of that memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from clwrap._memory.buffer import Buffer
+from clwrap.array._core.array import Array, Operand, array_at
+from clwrap.array._core.layout import Shape
+from clwrap.array._dispatch.orders import is_f_contiguous
+from clwrap.array._dispatch.reshaping import flat
+from clwrap.array._dispatch.sharing import buffer_of
+from clwrap.array._functions import complex_parts, views
+from clwrap.array._functions.putting import set_flat
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+_FLAG_LETTERS = {"C": "c_contiguous", "F": "f_contiguous", "W": "writeable"}
+
+
+@dataclass(frozen=True)
+class Flags:
+    """Facts about an array's memory. They can be keys too, as in `flags["C_CONTIGUOUS"]`."""
+
+    c_contiguous: bool
+    f_contiguous: bool
+    writeable: bool
+
+    @property
+    def contiguous(self) -> bool:
+        """The same as `c_contiguous`."""
+        return self.c_contiguous
+
+    def __getitem__(self, key: str) -> bool:
+        flags = {**vars(self), "contiguous": self.contiguous}
+        return bool(flags[_FLAG_LETTERS.get(key, key.lower())])
+
+
+class Flat:
+    """An array's elements as one sequence, to read and to write."""
+
+    def __init__(self, array: Array) -> None:
+        self._array = array
+
+    def __len__(self) -> int:
+        return self._array.size
+
+    def __iter__(self) -> Iterator[Array]:
+        return iter(flat(self._array))
+
+    def __getitem__(self, key: object) -> Array:
+        picked = flat(self._array)[key]
+        return picked.copy() if picked.ndim else picked
+
+    def __setitem__(self, key: object, values: object) -> None:
+        set_flat(self._array, key, values)
+
+
+def _reinterpreted(x: Array, dtype: DTypeLike) -> Array:
+    """The same bytes as another dtype. If its size differs, the last axis takes that up."""
+    own, (storage, offset) = x._layout, x._values
+    wanted = own.stream.dtype(dtype)
+    shape, steps, size = own.shape, x.strides, wanted.itemsize
+    if size != x.itemsize:
+        if not shape or (steps[-1] != x.itemsize and shape[-1] > 1 and x.size):
+            raise ValueError(f"to view {x._label()} as {wanted}, it needs a contiguous last axis")
+        nbytes = shape[-1] * x.itemsize
+        if any(each % size for each in (nbytes, offset * x.itemsize, *steps[:-1])):
+            raise ValueError(f"the rows of {x._label()} are no whole, aligned elements of {wanted}")
+        shape, steps = (*shape[:-1], nbytes // size), (*steps[:-1], size)
+    strides = tuple(step // size for step in steps)
+    layout = own.stream.layout(wanted, shape, strides, own.access_of_views)
+    view = array_at(layout, x._block, (storage, offset * x.itemsize // size))
+    return view[()] if own.is_scalar else view
+
+
+class Memory:
+    __slots__ = ()
+
+    @property
+    def strides(self: Array) -> Shape:
+        """The bytes from one element to the next, along each axis."""
+        return tuple(stride * self.itemsize for stride in self._layout.strides)
+
+    @property
+    def flags(self: Array) -> Flags:
+        """Whether it is `c_contiguous`, `f_contiguous` and `writeable`."""
+        layout = self._layout
+        return Flags(layout.is_contiguous, is_f_contiguous(layout), layout.access == "array")
+
+    @property
+    def buffer(self: Array) -> Buffer:
+        """A `Buffer` of a contiguous array's memory. That memory never returns to the pool."""
+        return buffer_of(self)
+
+    @property
+    def T(self: Array) -> Array:
+        """A view with the axes in reverse order."""
+        layout = self._layout
+        return self if layout.is_scalar else self._view(layout.shape[::-1], layout.strides[::-1])
+
+    @property
+    def mT(self: Array) -> Array:
+        """A view with the last two axes swapped."""
+        return views.matrix_transpose(self)
+
+    @property
+    def real(self: Array) -> Array:
+        """A view of the real parts."""
+        return complex_parts.real(self)
+
+    @real.setter
+    def real(self: Array, values: Operand) -> None:
+        complex_parts.real(self)[...] = values
+
+    @property
+    def imag(self: Array) -> Array:
+        """A view of the imaginary parts, or read-only zeros for an array that is not complex."""
+        parts = complex_parts.imag(self)
+        is_own = self.dtype.kind == "c" or not self.ndim
+        return parts if is_own else views.broadcast_to(parts, self.shape)
+
+    @imag.setter
+    def imag(self: Array, values: Operand) -> None:
+        if self.dtype.kind != "c":
+            raise TypeError(f"{self._label()} has no imaginary parts to set")
+        complex_parts.imag(self)[...] = values
+
+    @property
+    def flat(self: Array) -> Flat:
+        """The elements as one sequence, which can be indexed and assigned to."""
+        return Flat(self)
+
+    @flat.setter
+    def flat(self: Array, values: Any) -> None:
+        self.put(range(self.size), values) if views.ndim(values) else self.fill(values)
+
+    def view(self: Array, dtype: DTypeLike | None = None) -> Array:
+        """The same memory, as another dtype. If its size differs, the last axis's length does."""
+        return _reinterpreted(self, self.dtype if dtype is None or dtype is Array else dtype)

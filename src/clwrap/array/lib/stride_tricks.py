@@ -1,0 +1,17 @@
+"""Views whose elements overlap."""
+
+import typing as _typing
+
+import numpy as _np
+
+from clwrap.array._core.lacking import lacking as _lacking
+from clwrap.array._functions.views import sliding_window_view
+
+__all__ = ["sliding_window_view"]
+
+sliding_window_view.__module__ = __name__
+
+if not _typing.TYPE_CHECKING:  # a type checker would take any name to exist
+
+    def __getattr__(name: str) -> object:
+        raise _lacking(__name__, name, _np.lib.stride_tricks)
