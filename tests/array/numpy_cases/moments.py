@@ -27,9 +27,9 @@ CASES = [
         np.mean(x(n, 4), 1, F), np.nanmean(gaps(n, 3), 0, F), np.nanstd(gaps(n, 3), 0, F).dtype
         np.mean(x(4, 3), 0, np.int32), np.mean(x(4, 3), 0, np.complex64)
         out = np.zeros(n, dtype=np.float32); np.mean(x(4, n), 0, out=out) is out, out
-        out = np.zeros(n, dtype=np.float32); np.nanmean(gaps(4, n), 0, out=out) is out, out
-        out = np.zeros(n, dtype=np.float32); np.std(x(4, n), 0, out=out) is out, out
-        out = np.zeros(n, dtype=np.float32); np.nanvar(gaps(4, n), 0, out=out) is out, out
+        out = np.zeros(n, dtype=F); np.nanmean(gaps(4, n), 0, out=out) is out, out
+        out = np.zeros(n, dtype=F); np.std(x(4, n).astype(F), 0, out=out) is out, out
+        out = np.zeros(n, dtype=F); np.nanvar(gaps(4, n).astype(F), 0, out=out) is out, out
         """,
         kinds="biuf",
         ulps=8,

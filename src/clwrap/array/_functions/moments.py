@@ -24,6 +24,7 @@ from clwrap.array._core.dtypes import (
     as_dtype,
     c_name,
     index_type,
+    promote,
     real_part,
 )
 from clwrap.array._core.layout import Layout
@@ -98,7 +99,12 @@ def _run(
     return reduce(x._layout.stream, operation, x.shape, inputs, axis, keepdims)
 
 
-def _result_type(x: Array, given: DTypeLike, name: str) -> DType:
+def _result_type(x: Array, given: DTypeLike | None, out: Out, name: str) -> DType | None:
+    """The dtype that is asked for, if any. A wider `out` asks for its own."""
+    if given is None:
+        if isinstance(out, Array) and x.dtype.kind in "fc" and out.dtype.kind == x.dtype.kind:
+            return promote([x.dtype, out.dtype])
+        return None
     dtype = x._layout.stream.dtype(given)
     check_keeps_imaginary_part(x.dtype, dtype)
     if dtype.kind not in "fc":
@@ -176,7 +182,7 @@ def mean(
         total = add.reduce(a, axis, dtype, keepdims=keepdims, where=mask)
         count = add.reduce(broadcast_to(mask, a.shape), axis, keepdims=keepdims)
         return deliver((total / count).astype(dtype), out)
-    chosen = None if dtype is None else _result_type(a, dtype, "mean")
+    chosen = _result_type(a, dtype, out, "mean")
     return deliver(_run(_mean_recipe, a, axis, keepdims, where, chosen, False), out)
 
 
@@ -193,7 +199,7 @@ def nanmean(
     """As `mean`, without the NaNs. It is NaN if no element is left."""
     if a.dtype.kind not in "fc":
         return mean(a, axis, dtype, out, keepdims, where=where)
-    chosen = None if dtype is None else _result_type(a, dtype, "nanmean")
+    chosen = _result_type(a, dtype, out, "nanmean")
     return deliver(_run(_mean_recipe, a, axis, keepdims, where, chosen, True), out)
 
 
@@ -234,6 +240,7 @@ def _spread(
     x: Array,
     axis: Axes,
     dtype: DTypeLike | None,
+    out: Out,
     ddof: float,
     keepdims: bool,
     where: Operand,
@@ -243,15 +250,16 @@ def _spread(
         raise ValueError(f"ddof={ddof} and correction={correction} mean the same. Pass only one")
     ddof = float(ddof if correction is None else correction)
     kind, skips_nan = name[-3:], name.startswith("nan")
-    chosen = None if dtype is None else _result_type(x, dtype, name)
+    chosen = _result_type(x, dtype, out, name)
     if (x.dtype if chosen is None else chosen).kind != "c":
-        return _run(_spread_recipe, x, axis, keepdims, where, kind, ddof, chosen, skips_nan)
+        result = _run(_spread_recipe, x, axis, keepdims, where, kind, ddof, chosen, skips_nan)
+        return deliver(result, out)
     if skips_nan:  # a NaN in one part takes the other out too
         where = ~isnan(x) & as_mask(where, x)
     options = ("var", ddof, None if chosen is None else real_part(chosen), False)
     parts = [_run(_spread_recipe, f(x), axis, keepdims, where, *options) for f in (real, imag)]
     result = sqrt(add(*parts)) if kind == "std" else add(*parts)
-    return result if chosen is None else result.astype(chosen)
+    return deliver(result if chosen is None else result.astype(chosen), out)
 
 
 @numeric_function
@@ -271,7 +279,7 @@ def var(
     It divides by their count less `ddof`, and is NaN unless that is positive. `correction` is the
     standard's name for `ddof`.
     """
-    return deliver(_spread("var", a, axis, dtype, ddof, keepdims, where, correction), out)
+    return _spread("var", a, axis, dtype, out, ddof, keepdims, where, correction)
 
 
 @numeric_function
@@ -287,7 +295,7 @@ def std(
     correction: float | None = None,
 ) -> Array:
     """The standard deviation: the square root of `var`."""
-    return deliver(_spread("std", a, axis, dtype, ddof, keepdims, where, correction), out)
+    return _spread("std", a, axis, dtype, out, ddof, keepdims, where, correction)
 
 
 @numeric_function
@@ -303,7 +311,7 @@ def nanvar(
     correction: float | None = None,
 ) -> Array:
     """As `var`, without the NaNs."""
-    return deliver(_spread("nanvar", a, axis, dtype, ddof, keepdims, where, correction), out)
+    return _spread("nanvar", a, axis, dtype, out, ddof, keepdims, where, correction)
 
 
 @numeric_function
@@ -319,4 +327,4 @@ def nanstd(
     correction: float | None = None,
 ) -> Array:
     """As `std`, without the NaNs."""
-    return deliver(_spread("nanstd", a, axis, dtype, ddof, keepdims, where, correction), out)
+    return _spread("nanstd", a, axis, dtype, out, ddof, keepdims, where, correction)

@@ -34,6 +34,7 @@ from clwrap.array._dispatch.pending import launch_map
 from clwrap.array._dispatch.reshaping import reshaped
 from clwrap.array._dispatch.sorting import middles_of_rows
 from clwrap.array._dispatch.uploads import from_host
+from clwrap.array._functions.moments import computed_type
 from clwrap.array._functions.sorting import sorted_rows
 from clwrap.array._functions.views import permute_dims
 
@@ -76,7 +77,8 @@ def _reading(
     stored: DType, result: DType, skips_nan: bool, weight: str | None = None, picks: bool = False
 ) -> Operation:
     """Without a weight, this finds the median."""
-    dtype = result if stored.kind in "fc" else INT64 if stored.kind == "i" else UINT64
+    integer = INT64 if stored.kind == "i" else UINT64
+    dtype = computed_type(result) if stored.kind in "fc" else integer
     to_float = "as_double" if result == FLOAT64 else "clwrap_soft_to_float"
     macros = {
         **macros_for(dtype),
