@@ -21,8 +21,8 @@ from clwrap.array._core.dtypes import (
     INT64,
     UINT64,
     DType,
-    as_dtype,
     c_name,
+    computed_type,
     index_type,
     promote,
     real_part,
@@ -42,10 +42,6 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 __all__ = ["mean", "nanmean", "nanstd", "nanvar", "std", "var"]
-
-
-def computed_type(dtype: DType) -> DType:
-    return as_dtype(np.promote_types(dtype, FLOAT32))
 
 
 class _Sample(NamedTuple):

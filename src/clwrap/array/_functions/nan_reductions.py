@@ -11,7 +11,7 @@ from clwrap.array._algorithms.reduce.totals import Total, folding
 from clwrap.array._codegen.operands import KernelOperand
 from clwrap.array._codegen.operation import Fold, Operation
 from clwrap.array._core.array import Array, Axes, Operand, Out
-from clwrap.array._core.dtypes import BOOL, DType, c_name
+from clwrap.array._core.dtypes import BOOL, DType, c_name, computed_type
 from clwrap.array._core.layout import Layout
 from clwrap.array._dispatch.arguments import array_function, numeric_function
 from clwrap.array._dispatch.assignment import deliver
@@ -109,9 +109,9 @@ def nancumprod(
 @cache
 def _bounding(name: str, function: ufunc, dtype: DType) -> Operation:
     """The total starts as NaN, and stays so until it meets a number."""
-    work = function._loop(dtype)
+    work = function._loop(computed_type(dtype))
     combine = f"{_is_nan('a', dtype)} ? b : {_is_nan('b', dtype)} ? a : {work.function}(a, b)"
-    fold = Fold(dtype, "x", combine, f"({c_name(dtype)})(NAN)")
+    fold = Fold(work.output, "x", combine, f"({c_name(dtype)})(NAN)")
     return folding(name, dtype, Total(fold, work.library))
 
 

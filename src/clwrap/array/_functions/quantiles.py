@@ -20,6 +20,7 @@ from clwrap.array._core.dtypes import (
     UINT64,
     DType,
     c_name,
+    computed_type,
     load,
     promote,
     python_type_of,
@@ -34,7 +35,6 @@ from clwrap.array._dispatch.pending import launch_map
 from clwrap.array._dispatch.reshaping import reshaped
 from clwrap.array._dispatch.sorting import middles_of_rows
 from clwrap.array._dispatch.uploads import from_host
-from clwrap.array._functions.moments import computed_type
 from clwrap.array._functions.sorting import sorted_rows
 from clwrap.array._functions.views import permute_dims
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from clwrap.array._core.array import Array, Axes, Out
-from clwrap.array._core.dtypes import FLOAT64, DType, promote, real_part
+from clwrap.array._core.dtypes import FLOAT64, DType, computed_type, promote, real_part
 from clwrap.array._core.shapes import axis_indices
 from clwrap.array._dispatch.arguments import array_function, numeric_function
 from clwrap.array._dispatch.assignment import deliver
@@ -16,9 +16,9 @@ from clwrap.array._functions.choosing import clip
 from clwrap.array._functions.complex_parts import imag, real
 from clwrap.array._functions.elementwise import conj, maximum, sqrt
 from clwrap.array._functions.joining import concat
-from clwrap.array._functions.moments import computed_type, mean
+from clwrap.array._functions.moments import mean
 from clwrap.array._functions.numerics import round
-from clwrap.array._functions.views import broadcast_to, moveaxis, reshape
+from clwrap.array._functions.views import broadcast_to, diagonal, moveaxis, reshape
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -160,7 +160,7 @@ def corrcoef(
     result = cov(x, y, rowvar, dtype=dtype)
     if not result.ndim:
         return result / result
-    deviations = sqrt(real(reshape(result, (result.size,))[:: len(result) + 1]))
+    deviations = sqrt(real(diagonal(result)))
     result = result / deviations[:, None] / deviations
     for part in (real(result), imag(result)) if result.dtype.kind == "c" else (result,):
         part[...] = clip(part, -1, 1)  # rounding can leave the range
