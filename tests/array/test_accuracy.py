@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from array_helpers import has_doubles, need, ulps_between
+from array_helpers import check, has_doubles, need, ulps_between
 
 import clwrap as cl
 import clwrap.array as xp
@@ -25,12 +25,14 @@ def bounds(text):
 # The bounds are those of "Relative Error as ULPs" in the OpenCL C specification, where it has one.
 REAL_UNARY = bounds("""
     abs ceil conj floor imag isfinite isinf isnan logical_not negative positive real round sign
-    signbit trunc: 0, square reciprocal: 0.501, log1p: 2, exp expm1 log log2 log10 sqrt: 3,
+    signbit trunc fabs rint: 0, square reciprocal: 0.501, cbrt deg2rad log1p rad2deg: 2,
+    exp exp2 expm1 log log2 log10 sqrt: 3,
     acos acosh asin asinh cos cosh sin sinh: 4, atan atanh tan tanh: 5""")
 REAL_BINARY = bounds("""
     copysign equal greater greater_equal less less_equal logical_and logical_or logical_xor
-    maximum minimum nextafter not_equal: 0, add subtract multiply divide remainder: 0.501,
-    floor_divide: 2, hypot: 4, atan2 logaddexp: 6, pow: 16""")
+    fmax fmin fmod heaviside maximum minimum nextafter not_equal: 0,
+    add subtract multiply divide remainder: 0.501,
+    floor_divide: 2, hypot: 4, atan2 logaddexp logaddexp2: 6, pow: 16""")
 COMPLEX_UNARY = bounds("""
     conj isfinite isinf isnan logical_not negative positive round: 0, square: 2,
     abs reciprocal sign sqrt: 4, cos cosh exp expm1 log log1p log2 log10 sin sinh: 8,
@@ -74,7 +76,7 @@ def assert_within(limits, reference, *operands, module=xp):
     """`reference(name, *operands)` gives the exact results, masked where none is defined."""
     dtype, arrays = operands[0].dtype, [xp.asarray(each) for each in operands]
     device = arrays[0].device.device
-    config = device.single_fp_config if dtype.char in "fF" else device.double_fp_config
+    config = device.single_fp_config if dtype.char in "efF" else device.double_fp_config
     # Fewer kernels build sooner, but a long one of complex functions takes llvmpipe minutes.
     batch = 1 if dtype.kind == "c" and not has_doubles() else 6
     apply = xp.fuse(lambda names: [getattr(module, name)(*arrays) for name in names])
@@ -105,11 +107,11 @@ def real_reference(name, *operands):
         return np.nextafter(*operands)
     a, b = wider(operands[0]), wider(operands[-1])
     exact = getattr(np, name)(*map(wider, operands))
-    if name in ("maximum", "minimum"):  # either zero will do
+    if name in ("maximum", "minimum", "fmax", "fmin"):  # either zero will do
         return np.ma.array(exact, mask=(a == 0) & (b == 0))
     if name == "floor_divide":  # there the standard and NumPy differ
         return np.where(np.isinf(a) | np.isinf(b), a / b, exact)
-    if name == "logaddexp":  # a sum that cancels is only as good as its terms
+    if name.startswith("logaddexp"):  # a sum that cancels is only as good as its terms
         return np.ma.array(exact, mask=abs(exact) < abs(np.maximum(a, b)) / 2)
     return exact
 
@@ -172,10 +174,29 @@ def dtype(request):
 
 
 def test_every_function_has_a_bound():
-    from clwrap.array._functions import elementwise
+    ufuncs = [each for each in vars(xp).values() if isinstance(each, xp.ufunc)]
+    unbounded = {each.__name__ for each in ufuncs} - {*REAL_UNARY, *REAL_BINARY}
+    exact = {"divmod", "frexp", "gcd", "lcm", "ldexp", "modf"}
+    assert {name for name in unbounded if not name.startswith("bitwise_")} == exact
 
-    unbounded = set(elementwise.__all__) - {*REAL_UNARY, *REAL_BINARY, "clip", "where"}
-    assert all(name.startswith("bitwise_") for name in unbounded)
+
+def test_functions_of_every_half():
+    limits = {name: min(ulps, 0.51) for name, ulps in REAL_UNARY.items()}
+    assert_within(limits, real_reference, np.arange(2**16, dtype=np.uint16).view(np.float16))
+
+
+def test_functions_of_two_halves():
+    limits = {name: min(ulps, 0.51) for name, ulps in REAL_BINARY.items()}
+    assert_within(limits, real_reference, *pairs(reals(np.float16, 12)))
+
+
+def test_floats_come_apart_and_together_exactly(dtype):
+    a = reals(dtype, 50)
+    a = a[~is_denormal(a, dtype)]
+    x = xp.asarray(a)
+    check(xp.modf(x) + xp.frexp(x), np.modf(a) + np.frexp(a))
+    check(xp.ldexp(*xp.frexp(x)), a)
+    check(xp.ldexp(x, -(2**40)), np.where(np.isinf(a), a, a * 0))
 
 
 def test_functions_of_a_real(dtype):

@@ -71,7 +71,9 @@ def test_anything_array_like_is_an_index():
         check(x[key], a[np.asarray(key)])
 
 
-@pytest.mark.parametrize("other", [range(3), deque([0, 1, 2]), bytearray(3), Fraction(1), MASKED])
+@pytest.mark.parametrize(
+    "other", [np.arange(3), deque([0, 1, 2]), bytearray(3), Fraction(1), MASKED]
+)
 def test_a_comparison_with_host_data_is_never_a_bare_bool(other):
     x = xp.arange(3)
     for compare in (lambda: x == other, lambda: x != other, lambda: other == x):

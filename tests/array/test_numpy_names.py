@@ -1,15 +1,25 @@
 """Every public name against NumPy's, on the calls in numpy_cases."""
 
+import inspect
+import re
+import warnings
 import zlib
+from collections import defaultdict
 
 import numpy as np
 import pytest
 from array_helpers import DTYPES, on_device
-from differential import compare
+from differential import compare, evaluate
 from numpy_cases import every_case
+
+import clwrap.array as xp
 
 CASES = every_case()
 USUAL = ["float32", "int32", "complex64", "uint8", "bool"]  # few, since each kernel costs a build
+OWN_NAMES = {"Array", "ElementwiseKernel", "ReductionKernel", "ScanKernel", "asnumpy", "fuse"}
+OWN_NAMES |= {"default_device", "free_unused_memory", "special"}
+TESTED_ELSEWHERE = {"random", "ufunc", "device", "to_device", "__array_namespace_info__"}
+NOT_NUMPYS = {"device", "descending"}
 
 each_case = pytest.mark.parametrize("case", CASES, ids=[case.code for case in CASES])
 
@@ -37,3 +47,54 @@ def test_a_call_gives_numpys_result_in_other_dtypes(case, request):
         others = [others[zlib.crc32(case.code.encode()) % len(others)]]
     for dtype in others:
         compare(case, dtype, 4)
+
+
+class Recorder:
+    """Stands for NumPy, and notes which names a case uses, and with which of our parameters."""
+
+    def __init__(self):
+        self.used = defaultdict(set)
+
+    def __getattr__(self, name):
+        theirs, ours, parameters = getattr(np, name), getattr(xp, name), self.used[name]
+        if not inspect.isfunction(ours) or ours is theirs:
+            return theirs
+
+        def call(*args, **kwargs):
+            parameters.update(inspect.signature(ours).bind(*args, **kwargs).arguments)
+            return theirs(*args, **kwargs)
+
+        return call
+
+
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.4.0", reason="needs every name")
+def test_every_name_and_parameter_has_a_case():
+    recorder = Recorder()
+    for case in CASES:
+        if not case.code.startswith("!"):
+            with warnings.catch_warnings(action="ignore"):
+                evaluate(case, np, dtypes_of(case)[0], 5, recorder)
+    # A function with two names needs each parameter under only one.
+    covered = defaultdict(set)
+    for name, parameters in recorder.used.items():
+        covered[id(getattr(xp, name))] |= parameters
+    missing = []
+    for name in sorted(set(xp.__all__) & set(np.__all__) - TESTED_ELSEWHERE):
+        ours = getattr(xp, name)
+        if ours is getattr(np, name):
+            continue
+        if name not in recorder.used:
+            missing.append(name)
+        elif inspect.isfunction(ours):
+            left = inspect.signature(ours).parameters.keys() - covered[id(ours)] - NOT_NUMPYS
+            missing += [f"{name}({each}=)" for each in sorted(left)]
+    code = "\n".join(case.code for case in CASES)
+    for name in set(dir(xp.Array)) & set(dir(np.ndarray)) - TESTED_ELSEWHERE:
+        if not name.startswith("_") and not re.search(rf"(?<!np)\.{name}\b", code):
+            missing.append(f"Array.{name}")
+    assert not missing, " ".join(missing)
+
+
+def test_every_name_is_numpys_or_is_meant_to_be_our_own():
+    own = {name for name in xp.__all__ if not hasattr(np, name)}
+    assert own <= OWN_NAMES or np.lib.NumpyVersion(np.__version__) < "2.4.0"

@@ -26,5 +26,7 @@ def main(queue: cl.CommandQueue, kernel: cl.Kernel) -> None:
     assert_type(u.read(), NDArray[Any])
     assert_type(u.buffer, cl.Buffer)
     average(u, "half")  # type: ignore[arg-type]
-    xp.sum(u, 0)  # type: ignore[call-arg]
+    assert_type(u.ravel().cumsum(0).clip(0, 1), xp.Array)
+    assert_type(xp.zeros(3, xp.float32), xp.Array)
+    xp.sum(u, dim=0)  # type: ignore[call-arg]
     xp.sqrt([1.0])  # type: ignore[arg-type]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copyreg
 import pickle
 from typing import Any, SupportsIndex
 
@@ -34,7 +33,7 @@ class Pickling:
             # From this protocol on, the bytes can travel beside the pickle, without a copy.
             "data": pickle.PickleBuffer(elements) if int(protocol) >= 5 else bytes(elements),
         }
-        return copyreg.__newobj__, (Array,), state  # type: ignore[attr-defined]
+        return Array, (0,), state
 
     def __setstate__(self: Array, state: dict[str, Any]) -> None:
         if state["version"] != _VERSION:
