@@ -14,6 +14,7 @@ import pytest
 import clwrap as cl
 import clwrap.array as xp
 from clwrap import gl, interop
+from clwrap.array._core.lacking import _Lacking
 from clwrap.array._functions import from_numpy
 
 RECORD = Path(__file__).with_name("public_api.json")
@@ -34,17 +35,14 @@ def describe(value):
     ]
 
 
-def is_lacking(cls, name):
-    return cls is xp.Array and hasattr(np.ndarray, name) and not hasattr(cls, name)
-
-
 def members(cls):
     if issubclass(cls, enum.Enum):
         return dict(cls.__members__)
     ours = [base for base in cls.__mro__ if base.__module__.startswith("clwrap")]
     names = {name for base in ours for name in [*vars(base), *inspect.get_annotations(base)]}
     public = [name for name in names if not name.startswith("_") or name in SPECIAL_METHODS]
-    return {name: getattr(cls, name, None) for name in public if not is_lacking(cls, name)}
+    lacking = {name for base in ours for name, x in vars(base).items() if isinstance(x, _Lacking)}
+    return {name: getattr(cls, name, None) for name in public if name not in lacking}
 
 
 def current_api():

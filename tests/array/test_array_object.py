@@ -104,6 +104,8 @@ MISTAKES = {
     "xp.unwrap": (AttributeError, "lacks NumPy's unwrap.*read"),
     "xp.lib.stride_tricks.as_strided": (AttributeError, "sliding_window_view"),
     "x.tofile": (AttributeError, "lacks NumPy's tofile"),
+    "xp.add.reduceat": (AttributeError, "lacks NumPy's reduceat"),
+    "np.add.reduceat(x, [0])": (TypeError, "reduceat.*read"),
     "xp.no_such_name": (AttributeError, "no attribute"),
     "xp.pad(x, 1, 'median')": (ValueError, "supports the modes"),
     "xp.pad(x, 2**40)": ((MemoryError, ValueError, OverflowError), "bytes"),

@@ -2,14 +2,17 @@
 
 import inspect
 import re
+import runpy
 import warnings
 import zlib
 from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
 from array_helpers import DTYPES, on_device
-from differential import compare, evaluate
+from differential import REFUSALS, compare, evaluate
 from numpy_cases import every_case
 
 import clwrap.array as xp
@@ -71,9 +74,8 @@ class Recorder:
 def test_every_name_and_parameter_has_a_case():
     recorder = Recorder()
     for case in CASES:
-        if not case.code.startswith("!"):
-            with warnings.catch_warnings(action="ignore"):
-                evaluate(case, np, dtypes_of(case)[0], 5, recorder)
+        with warnings.catch_warnings(action="ignore"), suppress(*REFUSALS):
+            evaluate(case, np, dtypes_of(case)[0], 5, recorder)
     # A function with two names needs each parameter under only one.
     covered = defaultdict(set)
     for name, parameters in recorder.used.items():
@@ -89,7 +91,7 @@ def test_every_name_and_parameter_has_a_case():
             left = inspect.signature(ours).parameters.keys() - covered[id(ours)] - NOT_NUMPYS
             missing += [f"{name}({each}=)" for each in sorted(left)]
     code = "\n".join(case.code for case in CASES)
-    for name in set(dir(xp.Array)) & set(dir(np.ndarray)) - TESTED_ELSEWHERE:
+    for name in {name for name in dir(np.ndarray) if hasattr(xp.Array, name)} - TESTED_ELSEWHERE:
         if not name.startswith("_") and not re.search(rf"(?<!np)\.{name}\b", code):
             missing.append(f"Array.{name}")
     assert not missing, " ".join(missing)
@@ -98,3 +100,13 @@ def test_every_name_and_parameter_has_a_case():
 def test_every_name_is_numpys_or_is_meant_to_be_our_own():
     own = {name for name in xp.__all__ if not hasattr(np, name)}
     assert own <= OWN_NAMES or np.lib.NumpyVersion(np.__version__) < "2.4.0"
+
+
+def test_the_manual_lists_the_names_that_are_missing():
+    tool = runpy.run_path(str(Path(__file__).parents[2] / "tools" / "missing_names.py"))
+    page, listing = tool["PAGE"].read_text(encoding="utf-8"), tool["listing"]()
+    if listing.splitlines()[2] in page:  # which names the version of NumPy
+        assert page.endswith(listing), "run tools/missing_names.py"
+    for title, names in re.findall(r"\*\*([\w.]+):\*\* ((?:`\w+`[,\s]*)+)", page):
+        ours = tool["NAMESPACES"][title][1]
+        assert not [name for name in re.findall(r"\w+", names) if hasattr(ours, name)]

@@ -12,6 +12,7 @@ CASES = [
     *cases("""
         a = x(n, 1, 3); a.ravel(), a.squeeze(1), a.swapaxes(0, 2), a.diagonal(), a.repeat(2, 0)
         a = x(n, 2, 3); a.transpose(), a.transpose(2, 0, 1), a.transpose((1, 0, 2)), a.T
+        a = x(n, 3); a.ndim, a.size, a.nbytes
         a = x(n, 6); a.reshape(n, 2, 3), a.reshape((6, n), order="F"), a.flatten("F"), a.copy("F")
         a = np.zeros(3, T); a.flatten()[0] = 1; a.copy()[1] = 1; a.view()[2] = 1; a
         a = x(4, 3); a.take([1, 5]), a.compress([1, 0, 1], axis=1), a.item(5), a.item(1, 2)
@@ -40,5 +41,6 @@ CASES = [
         "iuf",
         ulps=2,
     ),
+    *cases("x(2, n, 3).mT", since="2.0.0"),
     *cases("a = x(n, 3); a.imag = 2; a.real[...] = a.imag; a", "c"),
 ]

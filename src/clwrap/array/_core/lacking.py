@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import inspect
+
 _ON_THE_HOST = "Use NumPy's on x.read(), and upload the result with xp.asarray"
 _DRAW_ON_THE_HOST = "Draw with NumPy, and upload with xp.asarray"
 _INSTEAD = {
@@ -17,6 +19,7 @@ _INSTEAD = {
     "insert": "Use concatenate on the slices before and after",
     "choose": "Use select, or take_along_axis on a stack",
     "as_strided": "Use sliding_window_view or broadcast_to",
+    "reduceat": "Use at, with the number of its segment for each element",
     "base": "To tell whether two arrays overlap, use shares_memory",
     "data": "x.buffer is its memory",
     "ctypes": "x.buffer.int_ptr is its memory's handle",
@@ -29,3 +32,19 @@ def lacking(owner: str, name: str, in_numpy: object) -> AttributeError:
         return AttributeError(f"{owner} has no attribute {name!r}")
     instead = _INSTEAD.get(name, _DRAW_ON_THE_HOST if "random" in owner else _ON_THE_HOST)
     return AttributeError(f"{owner} lacks NumPy's {name}. {instead}")
+
+
+class _Lacking:
+    def __init__(self, name: str, in_numpy: type) -> None:
+        self._name, self._in_numpy = name, in_numpy
+
+    def __get__(self, instance: object, owner: type) -> object:
+        raise lacking(f"clwrap's {self._in_numpy.__name__}", self._name, self._in_numpy)
+
+
+def explain_lacking(owner: type, in_numpy: type) -> None:
+    """Make the attributes that a class lacks say so. A `__getattr__` would slow all the others."""
+    own = {*dir(owner), *inspect.get_annotations(owner)}
+    for name in dir(in_numpy):
+        if not name.startswith("_") and name not in own:
+            setattr(owner, name, _Lacking(name, in_numpy))

@@ -14,6 +14,7 @@ from clwrap.array._codegen.operation import Operation
 from clwrap.array._core.array import Array, Axes, Operand, Out, expect_array, new_array
 from clwrap.array._core.devices import stream_for
 from clwrap.array._core.dtypes import BOOL, DType, accumulated_type, computed_type
+from clwrap.array._core.lacking import explain_lacking
 from clwrap.array._core.layout import Layout
 from clwrap.array._core.shapes import axis_index, broadcast_strides, common_shape
 from clwrap.array._dispatch import sequences
@@ -329,6 +330,9 @@ class ufunc:
         if (b is None) != (self.nin == 1):
             raise ValueError(f"{self.__name__}.at takes {self.nin - 1} operands after the indices")
         sequences.update_at(self._function, expect_array(a, "at"), indices, b)
+
+
+explain_lacking(ufunc, np.ufunc)
 
 
 def declare(

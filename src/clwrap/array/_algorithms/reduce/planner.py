@@ -237,6 +237,7 @@ def _search_macros(fold: Fold) -> dict[str, str]:
         "Value16": f"{value}16",
         "Row": row,
         "Row16": f"{row}16",
+        "IS_NAN(x)": "(x != x)" if dtype.kind == "f" else f"({row}16)(0)",
         "KEEPS_AGAINST": ">=" if fold.seeks == "greatest" else "<=",
     }
 

@@ -20,7 +20,7 @@ KERNEL(PARAMETERS, index_t length, index_t chunk, index_t parts, index_t columns
     union { Row each[16]; Row16 all; } found = {.all = (Row16)(0)};
     for (index_t row = 1; row < rows; row++) {
         Value16 next = seen.rows[row];
-        Row16 wins = ~(extremes KEEPS_AGAINST next) & (extremes == extremes);
+        Row16 wins = ~(extremes KEEPS_AGAINST next) & ~IS_NAN(extremes);
         extremes = wins ? next : extremes;
         found.all = wins ? (Row16)((Row)row) : found.all;
     }

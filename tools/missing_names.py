@@ -1,0 +1,39 @@
+"""Rewrite the manual's list of NumPy's names that the arrays lack, from the two libraries."""
+
+import textwrap
+from pathlib import Path
+
+import numpy as np
+
+import clwrap.array as xp
+
+PAGE = Path(__file__).resolve().parent.parent / "docs" / "from-numpy.md"
+START = "<!-- tools/missing_names.py writes the rest of this page. -->"
+
+NAMESPACES = {
+    "numpy": (np, xp),
+    "ndarray": (np.ndarray, xp.ndarray),
+    "ufunc": (np.ufunc, xp.add),
+    "lib.stride_tricks": (np.lib.stride_tricks, xp.lib.stride_tricks),
+    "random": (np.random, xp.random),
+    "random.Generator": (np.random.Generator, xp.random.Generator),
+}
+
+
+def missing(theirs: object, ours: object) -> list[str]:
+    names = getattr(theirs, "__all__", dir(theirs))
+    return sorted(name for name in names if not name.startswith("_") and not hasattr(ours, name))
+
+
+def listing() -> str:
+    major, minor, *_ = np.__version__.split(".")
+    paragraphs = [START, f"Of the names in NumPy {major}.{minor}:"]
+    for title, (theirs, ours) in NAMESPACES.items():
+        names = ", ".join(f"`{name}`" for name in missing(theirs, ours))
+        paragraphs.append(textwrap.fill(f"**{title}:** {names}", 100))
+    return "\n\n".join(paragraphs) + "\n"
+
+
+if __name__ == "__main__":
+    introduction = PAGE.read_text(encoding="utf-8").partition(START)[0]
+    PAGE.write_text(introduction + listing(), encoding="utf-8")
