@@ -28,8 +28,8 @@ def operands(library, subscripts, dtype="float32", seed=0):
         "iij,jkc->ki",
     ],
 )
-def test_a_large_contraction_of_views(subscripts):
-    for seed in range(3):
+def test_a_large_contraction_of_views(subscripts, either_style):
+    for seed in range(2):
         expected = np.einsum(subscripts, *operands(np, subscripts, seed=seed))
         check(xp.einsum(subscripts, *operands(xp, subscripts, seed=seed)), expected)
 
@@ -75,3 +75,16 @@ def test_random_subscripts():
         expected = np.einsum(subscripts, *operands(np, subscripts, "int32", seed))
         got = xp.einsum(subscripts, *operands(xp, subscripts, "int32", seed))
         check(got, expected, message=subscripts)
+
+
+def test_a_convolution_with_a_long_kernel(either_style):
+    signal, weights = np.random.default_rng(0).integers(-3, 4, (2, 3000)).astype("float32")
+    got = xp.convolve(xp.asarray(signal), xp.asarray(weights[:700]))
+    assert (got.read() == np.convolve(signal, weights[:700])).all()
+
+
+@pytest.mark.parametrize("rows", [1, 20])
+def test_halves_add_up_in_single_precision(rows):
+    """A total in float16 would stop growing at 2048."""
+    ones = xp.ones((rows, 3000), dtype=xp.float16)
+    check(ones @ ones.T, np.full((rows, rows), 3000, np.float16))

@@ -35,6 +35,11 @@ PRODUCTS = cases(
     np.kron(x(2, n), x(3, 2))
     np.kron(x(n), x(2, 1, 3))
     np.kron(x(), x())
+    np.trace(x(3, n, 4), -1, 2, 0), np.trace(x(3, 3), offset=7)
+    np.trace(x(2, n, 3), axis1=-1, axis2=1, dtype=T)
+    out = x(n); np.trace(x(2, 3, n), 1, dtype=T, out=out) is out, out
+    !np.trace(x(3))
+    !np.trace(x(3, 3), axis2=0)
     np.tensordot(x(2, n, 3), x(n, 3, 2))
     np.tensordot(x(n), x(2, 2), 0)
     np.tensordot(x(3, 2, n), x(n, 4, 3), ([0, -1], [2, 0]))

@@ -6,7 +6,7 @@ CALCULUS = cases(
     np.gradient(real(2, 4), 0.5)
     np.gradient(real(n, 3, 4), 2, host.float32(0.25), axis=(2, 1), edge_order=2)
     np.gradient(real(n, 4), [0, 1, 3, 7], axis=-1)
-    np.gradient(real(3, 4), np.asarray(2), host.float32([9, 4, 3, 1]), edge_order=2)
+    np.gradient(real(3, 4), np.asarray(2), F([9, 4, 3, 1]), edge_order=2)
     np.gradient(gaps(9), np.arange(9))
     np.gradient(x())
     !np.gradient(x(2), edge_order=2)

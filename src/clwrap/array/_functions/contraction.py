@@ -26,7 +26,7 @@ from clwrap.array._codegen.loop import loop
 from clwrap.array._codegen.operands import Uniform
 from clwrap.array._codegen.operation import Operation, Variable
 from clwrap.array._core.array import Array, new_array, view_of
-from clwrap.array._core.dtypes import FLOAT32, DType
+from clwrap.array._core.dtypes import DType, computed_type
 from clwrap.array._core.layout import Layout, Shape, dense_strides
 from clwrap.array._core.shapes import common_shape
 from clwrap.array._core.stream import Stream
@@ -53,10 +53,6 @@ def labels(count: int, start: int = 0) -> str:
     return "".join([chr(0x100 + number) for number in range(start, start + count)])
 
 
-def working_type(dtype: DType) -> DType:
-    return FLOAT32 if dtype == np.float16 else dtype
-
-
 def product_type(a: Layout, b: Layout) -> DType:
     a.stream.check_owns(b)
     return common_type(a.stream, [a.dtype, b.dtype])
@@ -76,10 +72,10 @@ def arithmetic(dtype: DType) -> Arithmetic:
 
 @cache
 def dotting(name: str, dtype: DType) -> Operation:
-    working = working_type(dtype)
-    product = multiply._loop(working)
-    fold, library, _ = plain_total(add._loop(working), 0, f"{product.function}(x, y)")
-    variables = (Variable("x", working), Variable("y", working), Variable("out", dtype, "out"))
+    computed = computed_type(dtype)
+    product = multiply._loop(computed)
+    fold, library, _ = plain_total(add._loop(computed), 0, f"{product.function}(x, y)")
+    variables = (Variable("x", computed), Variable("y", computed), Variable("out", dtype, "out"))
     library = tuple(dict.fromkeys([*library, *product.library]))
     return Operation(f"{name}_{dtype}", variables, "out = clwrap_total;", fold, library)
 
@@ -145,9 +141,11 @@ def plan_contraction(
 
 
 def _as_map(problem: _Problem) -> Product:
-    working = working_type(problem.dtype)
+    computed = computed_type(problem.dtype)
     # A sum starts from zero, so even that of one product is never -0.0.
-    function = typed("product", _multiply_add(working, "(T)0"), (working, working), problem.dtype)
+    function = typed(
+        "product", _multiply_add(computed, "(T)0"), (computed, computed), problem.dtype
+    )
     left, right = problem.view(0, problem.output), problem.view(1, problem.output)
     return lambda a, b: function.run_binary(view_of(a, left), view_of(b, right))
 
@@ -173,9 +171,9 @@ def _as_reduction(problem: _Problem, summed: str) -> Product:
 
 
 def _as_gemm(problem: _Problem, plain: Grouping, is_any_order: bool) -> Product:
-    stream, lengths, working = problem.stream, problem.lengths, working_type(problem.dtype)
+    stream, lengths, computed = problem.stream, problem.lengths, computed_type(problem.dtype)
     operands = [
-        strides if layout.dtype == working else None
+        strides if layout.dtype == computed else None
         for layout, strides in zip(problem.layouts, problem.strides, strict=True)
     ]
     operands.append(problem.dense(problem.output))
@@ -184,23 +182,23 @@ def _as_gemm(problem: _Problem, plain: Grouping, is_any_order: bool) -> Product:
     for groups, own in zip(grouping.stacks, operands, strict=True):
         strides = None if own is None else stack_strides(groups, lengths, own)
         shape = tuple([size_of(group, lengths) for group in groups])
-        stacks.append(stream.layout(working, shape, strides))
+        stacks.append(stream.layout(computed, shape, strides))
         fits.append(strides is not None)
     terms = ["".join(groups) for groups in grouping.stacks]
     placed = problem.dense(problem.output if fits[2] else terms[2])
     steps = tuple([placed[label] for label in problem.output])
-    result = stream.layout(working, problem.shape(problem.output), steps)
+    result = stream.layout(computed, problem.shape(problem.output), steps)
     multiply_stacks = _stack_product(*stacks, result=result)
-    if all(fits) and working == problem.dtype:
+    if all(fits) and computed == problem.dtype:
         return multiply_stacks
     left, right = (None if fits[i] else problem.view(i, terms[i]) for i in range(2))
-    copy, round_off = conversion(working).run_unary, conversion(problem.dtype).run_unary
+    copy, round_off = conversion(computed).run_unary, conversion(problem.dtype).run_unary
 
     def product(a: Array, b: Array) -> Array:
         a = a if left is None else copy(view_of(a, left))
         b = b if right is None else copy(view_of(b, right))
         out = multiply_stacks(a, b)
-        if working != problem.dtype:
+        if computed != problem.dtype:
             return round_off(out)
         return out if is_any_order else contiguous(out)
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from clwrap.array._core.array import Array, Out, expect_array, view_of
-from clwrap.array._core.dtypes import DType, promote
+from clwrap.array._core.dtypes import DType, computed_type, promote
 from clwrap.array._core.layout import Layout
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.arguments import ARRAYS, as_device_array, device_of
 from clwrap.array._dispatch.assignment import deliver
 from clwrap.array._dispatch.function import contiguous, conversion, converted
-from clwrap.array._functions.contraction import label_strides, plan_contraction, working_type
+from clwrap.array._functions.contraction import label_strides, plan_contraction
 from clwrap.array._functions.linear_algebra import check_casting
 from clwrap.array._functions.reductions import sum as total
 from clwrap.array._functions.subscripts import spelled, steps_of
@@ -110,7 +110,7 @@ def _plan(
         check_casting(each, promoted, casting)
     if target is not None:
         check_casting(common, target, casting)
-    return [(*step, common if step is steps[-1] else working_type(common)) for step in steps]
+    return [(*step, common if step is steps[-1] else computed_type(common)) for step in steps]
 
 
 def _multiply(a: Array, b: Array, terms: tuple[str, ...], dtype: DType) -> Array:

@@ -9,13 +9,22 @@ from typing import TYPE_CHECKING
 from clwrap.array._codegen.operands import KernelOperand, Positions, Uniform
 from clwrap.array._codegen.operation import Operation, Variable
 from clwrap.array._core.array import Array, Operand, new_array
-from clwrap.array._core.dtypes import COMPLEX128, FLOAT64, INT64, DType, c_name, load, real_part
+from clwrap.array._core.dtypes import (
+    COMPLEX128,
+    FLOAT64,
+    INT64,
+    DType,
+    c_name,
+    computed_type,
+    load,
+    real_part,
+)
 from clwrap.array._core.shapes import common_shape
 from clwrap.array._dispatch.arguments import numeric_function
 from clwrap.array._dispatch.function import contiguous, converted
 from clwrap.array._dispatch.pending import launch_map
 from clwrap.array._dispatch.promotion import check_keeps_imaginary_part, common_type, type_of
-from clwrap.array._functions.contraction import arithmetic, product_type, working_type
+from clwrap.array._functions.contraction import arithmetic, product_type
 from clwrap.array._functions.creation import asarray, zeros_like
 from clwrap.array._functions.joining import concat
 from clwrap.array._functions.selection import take
@@ -116,16 +125,16 @@ def _end_value(given: Operand | None, values: Array, index: int) -> KernelOperan
 
 @cache
 def _horner(dtype: DType) -> Operation:
-    working = working_type(dtype)
-    functions, term = arithmetic(working), load(working, "terms", "first + k * step")
+    computed = computed_type(dtype)
+    functions, term = arithmetic(computed), load(computed, "terms", "first + k * step")
     code = f"""
-        {c_name(working)} total = start;
+        {c_name(computed)} total = start;
         for (long k = 0; k < count; k++) total = {functions.multiply_add}(total, x, {term});
         out = total;"""
     inputs = (
-        Variable("x", working),
-        Variable("start", working),
-        Variable("terms", working, "whole"),
+        Variable("x", computed),
+        Variable("start", computed),
+        Variable("terms", computed, "whole"),
     )
     counts = [Variable(name, INT64) for name in ("first", "step", "count")]
     variables = (*inputs, *counts, Variable("out", dtype, "out"))
@@ -139,7 +148,7 @@ def polyval(p: Array | ArrayLike, x: Array) -> Array:
     if not len(terms):
         return zeros_like(x)
     dtype, shape = product_type(x._layout, terms._layout), common_shape([x.shape, terms.shape[1:]])
-    terms = contiguous(converted(terms, working_type(dtype)))
+    terms = contiguous(converted(terms, computed_type(dtype)))
     step = terms.size // len(terms)
     total: KernelOperand = Uniform(terms.dtype, 0)
     for start in range(0, len(terms), _MOST_TERMS):
