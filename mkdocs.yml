@@ -26,6 +26,7 @@ nav:
       - gl.md
       - cli.md
   - Background:
+      - from-numpy.md
       - from-pyopencl.md
       - from-c.md
       - guarantees.md
