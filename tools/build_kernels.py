@@ -39,6 +39,7 @@ ON_ONE_ARRAY = """x + x.T; x[::2, ::3] + 1; xp.sum(x); xp.sum(x, axis=0); xp.var
     xp.argsort(xp.reshape(x, (-1,))); x @ x; x @ x[0];
     xp.searchsorted(x[0], x[1]); xp.tril(x); xp.concat([x, x, x]); xp.prod(x); xp.mean(x);
     xp.mean(x, where=x != 0); xp.median(x[:, :9], axis=1); xp.median(x, axis=1);
+    xp.histogram(x, 9, (0, 1)); xp.add.at(x, [0, 0], x[:2]);
     xp.reshape(x, (16, -1)) @ xp.reshape(x, (-1, 16))"""
 
 
@@ -93,7 +94,7 @@ def use_elementwise_functions(queue: cl.CommandQueue) -> None:
 def use_without_doubles(queue: cl.CommandQueue) -> None:
     stream_of(queue).has_doubles = False
     x = xp.arange(4, device=queue)
-    x / 3, xp.mean(x)
+    x / 3, xp.mean(x), xp.histogram(x, [0, 9], weights=x / 3)
 
 
 def record_builds() -> dict[str, cl.Kernel]:

@@ -38,7 +38,8 @@ def check_at(name, dtype, bins):
         getattr(xp, name).at(x, xp.asarray(i), xp.asarray(values))
         wide = a.astype(np.promote_types(dtype, "float32") if a.dtype.kind == "f" else dtype)
         getattr(np, name).at(wide, i, values)
-        check(x, wide.astype(dtype))
+        with np.errstate(over="ignore"):
+            check(x, wide.astype(dtype))
 
 
 @pytest.mark.parametrize(("name", "dtype"), [("add", "int64"), ("maximum", "float32")])
@@ -113,7 +114,7 @@ def around(edges, dtype):
     ("count", "ends"),
     [(7, (0, 1)), (1000, (-0.3, 1e5)), (30_000, (1000.1, 1003.7)), (9, (0, 1e-36))],
 )
-def test_values_beside_an_edge_fall_as_in_numpy(dtype, count, ends):
+def test_values_beside_an_edge_fall_as_in_numpy(either_style, dtype, count, ends):
     need(dtype)
     edges = np.linspace(*ends, count + 1)
     a = around(edges, dtype)

@@ -19,13 +19,18 @@ static int OF(equal_bin)(T x, int count, Wide first, Wide step, T last, T scale,
     return bin;
 }
 #else
-// It takes the same steps for every value, so that a GPU's work items stay together.
-static int OF(searched_bin)(global const T *edges, int count, T x) {
-    int bin = 0;
-    for (int left = count; left > 1; left -= left >> 1) {
-        bin += x >= edges[bin + (left >> 1)] ? left >> 1 : 0;
+// Each round keeps one of WAYS parts of the bins. No branch depends on the value.
+static int OF(searched_bin)(global const T *edges, uint count, T x) {
+    uint bin = 0;
+    for (uint step = count; step > 1;) {
+        step = (step + WAYS - 1) / WAYS;
+        uint passed = 0;
+        _Pragma("unroll") for (uint k = 1; k < WAYS; k++) {
+            passed += x >= edges[min(bin + k * step, count)];
+        }
+        bin += passed * step;
     }
     // NaN sorts last, so an edge that is NaN leaves the bin before it open.
-    return x >= edges[0] && !(x > edges[count]) ? bin : -1;
+    return x >= edges[0] && !(x > edges[count]) ? (int)min(bin, count - 1) : -1;
 }
 #endif

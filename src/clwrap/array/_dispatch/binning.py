@@ -126,10 +126,17 @@ def given_bins(x: Array, edges: Array | NDArray[Any]) -> Binning:
             edges = table if is_same else upload(stream, edges.astype(stream.narrowed(edges.dtype)))
     if edges.size < 2:
         return Binning(edges, positions(stream, x.shape))  # every bin is out of range
-    inputs, header = (pointer_to(table.dtype), INT32, table.dtype), template(__file__, "binning")
-    search = loop("searched_bin", "OF(searched_bin)(a, b, c)", inputs, INT32, header)
+    search = _searching(table.dtype, stream.limits.is_cpu)
     count = Uniform(INT32, edges.size - 1)
     return Binning(edges, _deferred(search, x, Pointer(table), count, values))
+
+
+@cache
+def _searching(dtype: DType, is_cpu: bool) -> Loop:
+    """A CPU is held up by each load that needs the one before, and a GPU by their number."""
+    header = f"#define WAYS {4 if is_cpu else 2}\n{template(__file__, 'binning')}"
+    inputs = (pointer_to(dtype), INT32, dtype)
+    return loop("searched_bin", "OF(searched_bin)(a, b, c)", inputs, INT32, header)
 
 
 def comparable(x: Array, edges: Array | NDArray[Any]) -> tuple[Array, Array]:
