@@ -18,6 +18,7 @@ for shape in [(1, 1), (3, 257), (131, 127), (16_411, 1), (3, 5471)]:
     check(x.T.copy(), a.T)
     check(x[x > 0], a[a > 0])
     check(xp.sum(x), a.sum())
+    check(xp.var(x.astype(xp.float32), axis=0), a.var(0).astype(np.float32), ulps=64)
     for axis in (0, 1):
         check(xp.argmax(x, axis=axis), a.argmax(axis))
         check(xp.cumulative_sum(x, axis=axis), a.cumsum(axis))

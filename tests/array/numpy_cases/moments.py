@@ -14,6 +14,13 @@ CASES = [
         np.nanmean(gaps(n, 9), 1, where=mask(9))
         np.nanvar(gaps(n, 3), 0), np.nanvar(gaps(3, 30), 0, None, None, 1, True)
         np.nanstd(gaps(9, n), ddof=1), np.nanstd(gaps(n, 9), 1, where=mask(9), keepdims=True)
+        np.std(real(9, n), 0, T, keepdims=True, where=mask(9, n))
+        np.nanvar(gaps(9, n), 0, where=mask(9, 1)), np.nanstd(gaps(9, n), 0, out=np.zeros(n, F))
+        np.nanargmin(x(n, 3), 1, np.zeros(n, "i8"))
+        !np.percentile(x(3), 50, weights=x(3))
+        !np.nanpercentile(x(3), 50, weights=x(3))
+        !np.nanquantile(x(3), 0.5, weights=x(3))
+        !np.sort(x(3), order="field")
         !np.mean(x(2, 3), 2)
         !np.mean(x(3), where=mask(2, 3))
         !np.var(x(3), where=below(2, 3))
@@ -36,7 +43,7 @@ CASES = [
     ),
     *cases(
         """
-        np.var(real(4, n), 0, correction=1), np.nanstd(gaps(9, n), correction=1)
+        np.var(real(4, n), 0, correction=1), np.nanstd(gaps(9, n), correction=1), np.nanvar(gaps(9), correction=1)
         !np.std(x(4), ddof=1, correction=1)
         """,
         ulps=8,
