@@ -15,7 +15,7 @@ CASES = [
         np.nanvar(gaps(n, 3), 0), np.nanvar(gaps(3, 30), 0, None, None, 1, True)
         np.nanstd(gaps(9, n), ddof=1), np.nanstd(gaps(n, 9), 1, where=mask(9), keepdims=True)
         np.std(real(9, n), 0, T, keepdims=True, where=mask(9, n))
-        np.nanvar(gaps(9, n), 0, where=mask(9, 1)), np.nanstd(gaps(9, n), 0, out=np.zeros(n, F))
+        np.nanvar(gaps(9, n), 0, where=mask(9, 1)), np.nanstd(gaps(9, n), 0, out=np.std(real(2, n), 0))
         np.nanargmin(x(n, 3), 1, np.zeros(n, "i8"))
         !np.percentile(x(3), 50, weights=x(3))
         !np.nanpercentile(x(3), 50, weights=x(3))

@@ -12,8 +12,8 @@ from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.arguments import ARRAYS, as_device_array, device_of
 from clwrap.array._dispatch.assignment import deliver
 from clwrap.array._dispatch.function import contiguous, conversion, converted
+from clwrap.array._dispatch.promotion import check_casting
 from clwrap.array._functions.contraction import label_strides, plan_contraction
-from clwrap.array._functions.linear_algebra import check_casting
 from clwrap.array._functions.reductions import sum as total
 from clwrap.array._functions.subscripts import spelled, steps_of
 from clwrap.array._functions.views import permute_dims
@@ -107,7 +107,7 @@ def _plan(
     for layout in layouts:
         stream.check_owns(layout)
     for each in types:
-        check_casting(each, promoted, casting)
+        check_casting(each, promoted, casting, "an operand")
     if target is not None:
         check_casting(common, target, casting)
     return [(*step, common if step is steps[-1] else computed_type(common)) for step in steps]

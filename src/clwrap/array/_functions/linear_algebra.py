@@ -6,12 +6,10 @@ import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from clwrap.array._algorithms.gemm.planner import plan_gemm
 from clwrap.array._codegen.operands import Uniform
 from clwrap.array._core.array import Array, Out, expect_array
-from clwrap.array._core.dtypes import DType, Number, promote
+from clwrap.array._core.dtypes import Number, promote
 from clwrap.array._core.layout import Layout
 from clwrap.array._core.shapes import axis_index, axis_indices, common_shape
 from clwrap.array._core.stream import Stream
@@ -24,7 +22,7 @@ from clwrap.array._dispatch.arguments import (
 from clwrap.array._dispatch.assignment import apart, deliver, prepare_write
 from clwrap.array._dispatch.function import converted
 from clwrap.array._dispatch.fusion import fuse
-from clwrap.array._dispatch.promotion import check_keeps_imaginary_part
+from clwrap.array._dispatch.promotion import Casting, check_casting
 from clwrap.array._dispatch.reshaping import flat
 from clwrap.array._functions.contraction import (
     Product,
@@ -59,15 +57,17 @@ def gemm(alpha: Number, a: Array, b: Array, beta: Number, out: Array) -> None:
     layout.stream.plans(prepare, plan_gemm, *problem).run((a, b, out, *factors))
 
 
-def _in_dtype(x1: Array, x2: Array, given: DTypeLike | None, casting: Any) -> tuple[Array, Array]:
+def _in_dtype(
+    x1: Array, x2: Array, given: DTypeLike | None, casting: Casting
+) -> tuple[Array, Array]:
     """The operands of a function that takes a ufunc's `dtype=` and `casting=`."""
     dtype = promote([x1.dtype, x2.dtype]) if given is None else x1._layout.stream.dtype(given)
     for x in (x1, x2):
-        check_casting(x.dtype, dtype, casting)
+        check_casting(x.dtype, dtype, casting, "an operand")
     return (x1, x2) if given is None else (converted(x1, dtype), converted(x2, dtype))
 
 
-def _deliver_cast(result: Array, out: Out | tuple[Out], casting: Any) -> Array:
+def _deliver_cast(result: Array, out: Out | tuple[Out], casting: Casting) -> Array:
     if isinstance(out, tuple):
         (out,) = out
     if out is None:
@@ -76,19 +76,13 @@ def _deliver_cast(result: Array, out: Out | tuple[Out], casting: Any) -> Array:
     return deliver(converted(result, out.dtype), out)
 
 
-def check_casting(given: DType, wanted: DType, casting: Any) -> None:
-    if not np.can_cast(given, wanted, casting):
-        raise TypeError(f"casting={casting!r} does not let {given} become {wanted}")
-    check_keeps_imaginary_part(given, wanted)
-
-
 def matmul(
     x1: Array,
     x2: Array,
     /,
     out: Out | tuple[Out] = None,
     *,
-    casting: str = "same_kind",
+    casting: Casting = "same_kind",
     dtype: DTypeLike | None = None,
 ) -> Array:
     """The matrix product `x1 @ x2`. Axes before the last two broadcast."""
@@ -121,7 +115,7 @@ def vecdot(
     *,
     axis: int = -1,
     keepdims: bool = False,
-    casting: str = "same_kind",
+    casting: Casting = "same_kind",
     dtype: DTypeLike | None = None,
 ) -> Array:
     """The sums of `conj(x1) * x2` along an axis of each. The other axes broadcast."""

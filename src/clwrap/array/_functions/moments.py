@@ -29,7 +29,7 @@ from clwrap.array._core.dtypes import (
 )
 from clwrap.array._core.layout import Layout
 from clwrap.array._core.shapes import axis_indices, broadcast_strides
-from clwrap.array._dispatch.arguments import numeric_function
+from clwrap.array._dispatch.arguments import as_mask, numeric_function
 from clwrap.array._dispatch.assignment import deliver
 from clwrap.array._dispatch.folds import Recipe, reduce, reduce_by
 from clwrap.array._dispatch.function import filled
@@ -75,11 +75,11 @@ def _sample(x: Layout, dtype: DType | None, skips_nan: bool, has_mask: bool) -> 
     return _Sample(computed_type(result), result, skips_nan and x.dtype.kind in "fc", has_mask)
 
 
-def as_mask(where: Operand, x: Array) -> Array:
+def mask_for(where: Operand, x: Array) -> Array:
     """A reduction's `where`, as bools that broadcast to x."""
-    mask = where if isinstance(where, Array) else filled(x._layout.stream.layout(BOOL, ()), where)
-    if mask.dtype != BOOL:
-        raise TypeError(f"where= takes a mask of bools, got {mask.dtype}")
+    mask = as_mask(where, x)
+    if not isinstance(mask, Array):
+        return filled(x._layout.stream.layout(BOOL, ()), mask)
     broadcast_strides(mask._layout, x.shape)
     return mask
 
@@ -91,7 +91,7 @@ def _run(
     if where is True:
         return reduce_by(recipe, x, axis, keepdims, *options, False)
     operation, constants = recipe(x._layout, axis_indices(axis, x.ndim), *options, True)
-    inputs = [x, as_mask(where, x), *constants]
+    inputs = [x, mask_for(where, x), *constants]
     return reduce(x._layout.stream, operation, x.shape, inputs, axis, keepdims)
 
 
@@ -174,7 +174,7 @@ def mean(
     if dtype is None and out is None and where is True:
         return reduce_by(_mean_recipe, a, axis, keepdims, None, False, False)
     if dtype is not None and np.dtype(dtype).kind in "biu":
-        mask = as_mask(where, a)
+        mask = mask_for(where, a)
         total = add.reduce(a, axis, dtype, keepdims=keepdims, where=mask)
         count = add.reduce(broadcast_to(mask, a.shape), axis, keepdims=keepdims)
         return deliver((total / count).astype(dtype), out)
@@ -251,7 +251,7 @@ def _spread(
         result = _run(_spread_recipe, x, axis, keepdims, where, kind, ddof, chosen, skips_nan)
         return deliver(result, out)
     if skips_nan:  # a NaN in one part takes the other out too
-        where = ~isnan(x) & as_mask(where, x)
+        where = ~isnan(x) & mask_for(where, x)
     options = ("var", ddof, None if chosen is None else real_part(chosen), False)
     parts = [_run(_spread_recipe, f(x), axis, keepdims, where, *options) for f in (real, imag)]
     result = sqrt(add(*parts)) if kind == "std" else add(*parts)

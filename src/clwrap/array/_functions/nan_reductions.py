@@ -23,7 +23,7 @@ from clwrap.array._dispatch.ufunc import check_not_empty, ufunc
 from clwrap.array._functions import extremes
 from clwrap.array._functions.creation import full_like
 from clwrap.array._functions.elementwise import add, maximum, minimum, multiply
-from clwrap.array._functions.moments import as_mask
+from clwrap.array._functions.moments import mask_for
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -131,7 +131,7 @@ def _extreme(
     if x.dtype.kind not in "fc" or initial is None:
         return function.reduce(x, axis, None, None, keepdims, initial, where)
     if where is not True:
-        mask = as_mask(where, x)
+        mask = mask_for(where, x)
         x = typed("or_nan", "a ? b : (T)(NAN)", (BOOL, x.dtype), x.dtype).defer(mask, x)
     operation = _bounding(name, function, x.dtype)
     found = reduce(x._layout.stream, operation, x.shape, [x], axis, keepdims)
