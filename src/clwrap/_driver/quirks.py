@@ -143,6 +143,9 @@ class Quirks:
         self.prefix_of_built_in_names = "_cl_" if pocl else ""
         """PoCL 3.1: its macros rename all that is named like a built-in function, such as
         `step`, be it a kernel, a parameter or a field."""
+        self.refuses_partly_inlined_structs = oclgrind
+        """Oclgrind 21.10: a kernel cannot be created if a function that returns a struct is inlined
+        into one that is not. LLVM leaves a hint there which the simulator does not know."""
         self.reports_quote_the_whole_text = oclgrind
         """Oclgrind 21.10: a fault's report takes its line number from `#line`, but quotes that
         line of the whole text. A program from a binary has no text to quote."""

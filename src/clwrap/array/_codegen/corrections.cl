@@ -1,6 +1,10 @@
 // The start of every generated kernel. It writes these operations as macros, since some drivers get
 // them wrong. The conditions are those of _driver/quirks.py.
 
+#if CLWRAP_REFUSES_PARTLY_INLINED_STRUCTS
+#define static static __attribute__((always_inline))
+#endif
+
 // CLWRAP_DIVIDE(a, b) is a / b, of two floats or two doubles.
 #if CLWRAP_DIVIDES_BY_RECIPROCAL
 static float clwrap_corrected_quotient(float a, float b) {

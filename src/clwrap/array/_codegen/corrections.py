@@ -16,6 +16,7 @@ def prelude_for(devices: Sequence[Device]) -> str:
             each._quirks.divides_by_reciprocal(each.single_fp_config) for each in devices
         ),
         "MISREADS_SIGNS_OF_WIDENED_INTS": any(q.misreads_signs_of_widened_ints for q in quirks),
+        "REFUSES_PARTLY_INLINED_STRUCTS": any(q.refuses_partly_inlined_structs for q in quirks),
         "TANH_STOPS_SHORT_OF_ONE": any(q.tanh_stops_short_of_one for q in quirks),
     }
     defines = "".join(f"#define CLWRAP_{name} {int(holds)}\n" for name, holds in conditions.items())

@@ -106,12 +106,10 @@ def _functions(operation: Operation) -> dict[str, str]:
     if fold is None:
         return {"static void clwrap_apply(clwrap_Values *clwrap_v)": apply}
     total = variable_type(fold.type)
-    # A struct that is returned straight from a call leaves a hint that Oclgrind 21.10 refuses.
-    combine = f"a = (\n{fold.combine}\n); return a;"
     return {
         f"static {total} clwrap_identity(void)": f"return (\n{fold.identity}\n);",
         f"static {total} clwrap_map(clwrap_Values *clwrap_v)": f"{read} return (\n{fold.map}\n);",
-        f"static {total} clwrap_combine({total} a, {total} b)": combine,
+        f"static {total} clwrap_combine({total} a, {total} b)": f"return (\n{fold.combine}\n);",
         f"static void clwrap_apply(clwrap_Values *clwrap_v, {total} clwrap_total)": apply,
     }
 

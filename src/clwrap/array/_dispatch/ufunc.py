@@ -326,7 +326,7 @@ class ufunc:
         return self(a, b, **keywords)
 
     def at(self, a: Array, indices: object, b: Operand | None = None, /) -> None:
-        """Update `a[indices]` in place, in order, as often as each element is selected."""
+        """Update `a[indices]` in place, as often as each element is selected."""
         if (b is None) != (self.nin == 1):
             raise ValueError(f"{self.__name__}.at takes {self.nin - 1} operands after the indices")
         sequences.update_at(self._function, expect_array(a, "at"), indices, b)

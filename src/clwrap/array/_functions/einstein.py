@@ -12,7 +12,7 @@ from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.arguments import ARRAYS, as_device_array, device_of
 from clwrap.array._dispatch.assignment import deliver
 from clwrap.array._dispatch.function import contiguous, conversion, converted
-from clwrap.array._dispatch.promotion import check_casting
+from clwrap.array._dispatch.promotion import Casting, check_casting
 from clwrap.array._functions.contraction import label_strides, plan_contraction
 from clwrap.array._functions.reductions import sum as total
 from clwrap.array._functions.subscripts import spelled, steps_of
@@ -30,7 +30,7 @@ def einsum(
     optimize: bool | str | Sequence[Any] | None = False,
     dtype: DTypeLike | None = None,
     order: str = "K",
-    casting: str = "safe",
+    casting: Casting = "safe",
 ) -> Array:
     """Sums of products over labelled axes: `einsum("ij,jk->ik", a, b)` is `a @ b`.
 
@@ -96,7 +96,7 @@ def _plan(
     subscripts: str,
     dtype: DType | None,
     target: DType | None,
-    casting: str,
+    casting: Casting,
     *layouts: Layout,
 ) -> list[tuple[tuple[int, ...], tuple[str, ...], DType]]:
     """The steps, each with the dtype of its result."""
