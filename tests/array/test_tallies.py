@@ -140,8 +140,8 @@ def test_absurd_numbers_of_bins_are_refused():
         xp.bincount([2**60])
     with pytest.raises((ValueError, MemoryError)):
         xp.histogram2d(x, x, 2**30)
-    with pytest.raises(cl.UnsupportedError, match="give a count"):
-        xp.histogram(x, "auto")
+    with pytest.raises(ValueError, match="supports the rules auto"):
+        xp.histogram(x, "stone")
 
 
 def test_a_histogram_of_a_fused_expression_stores_no_values(either_style):

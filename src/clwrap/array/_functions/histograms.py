@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,9 +22,10 @@ from clwrap.array._functions import reductions
 from clwrap.array._functions.creation import zeros
 from clwrap.array._functions.data_types import astype
 from clwrap.array._functions.joining import stack
+from clwrap.array._functions.moments import std
+from clwrap.array._functions.quantiles import quantile
 from clwrap.array._functions.sorting import searchsorted
 from clwrap.array._functions.views import reshape
-from clwrap.errors import UnsupportedError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -88,8 +89,9 @@ def histogram(
 ) -> tuple[Array, Array]:
     """How many elements are in each bin, or the sum of their weights, and the bins' edges.
 
-    `bins` is a count of equal bins over `range`, or the edges. A bin has its lower edge, and the
-    last has both. It waits to find a range that is not given, or to check edges on the device.
+    `bins` is a count of equal bins over `range`, the edges, or a rule for the count: `"auto"`,
+    `"fd"`, `"scott"`, `"rice"`, `"sturges"` or `"sqrt"`. A bin has its lower edge, and the last has
+    both. It waits for a rule, to find a range that is not given, or to check edges on the device.
     """
     edges, found = _binning(a, bins, range, weights)
     dtype = INT64 if weights is None else weights.dtype
@@ -112,14 +114,57 @@ def _binning(a: Array, bins: Any, ends: Range, weights: Array | None) -> Binning
         _check_weights(weights, a.shape)
     if a.dtype == BOOL:
         a = astype(a, UINT8)
+    if isinstance(bins, str):
+        if weights is not None:
+            raise TypeError(f"bins={bins!r} takes no weights: give a count, or the edges")
+        bins = _count_by_rule(a, bins, ends)
     if isinstance(count := _count_or_edges(bins), int):
         return equal_bins(a, *_outer_edges(a, ends), count)
     return given_bins(a, count)
 
 
+def _span(first: Any, last: Any) -> float:
+    """Integers are subtracted as Python's, which do not wrap around."""
+    are_integers = isinstance(first, np.integer) and isinstance(last, np.integer)
+    return float(int(last) - int(first) if are_integers else last - first)
+
+
+def _freedman_diaconis(a: Array, span: float) -> float:
+    return 2 * _span(*quantile(a, [0.25, 0.75]).read()) * math.pow(a.size, -1 / 3)
+
+
+def _automatic(a: Array, span: float) -> float:
+    """Where most values are close together, the rule "fd" alone would give countless bins."""
+    robust = max(_freedman_diaconis(a, span), _WIDTHS["sqrt"](a, span) / 2)
+    return min(robust, _WIDTHS["sturges"](a, span))
+
+
+# The width of a bin, from the values and their span.
+_WIDTHS: dict[str, Callable[[Array, float], float]] = {
+    "auto": _automatic,
+    "fd": _freedman_diaconis,
+    "scott": lambda a, span: (24 * math.sqrt(math.pi) / a.size) ** (1 / 3) * float(std(a)),
+    "rice": lambda a, span: span / (2 * a.size ** (1 / 3)),
+    "sturges": lambda a, span: span / (math.log2(a.size) + 1),
+    "sqrt": lambda a, span: span / math.sqrt(a.size),
+}
+
+
+def _count_by_rule(a: Array, rule: str, ends: Range) -> int:
+    if rule not in _WIDTHS:
+        raise ValueError(f"bins supports the rules {', '.join(_WIDTHS)}, got {rule!r}")
+    first, last = _outer_edges(a, ends)
+    if ends is not None:
+        a = a[(a >= first) & (a <= last)]
+    width = _WIDTHS[rule](a, _span(*_extremes(a).read())) if a.size else 0
+    if not width:
+        return 1
+    return math.ceil(_span(first, last) / (width if a.dtype.kind == "f" else max(width, 1)))
+
+
 def _count_or_edges(bins: Any) -> int | Array | NDArray[Any]:
     if isinstance(bins, str):
-        raise UnsupportedError(f"bins={bins!r} is not supported: give a count, or the edges")
+        raise TypeError(f"bins={bins!r} is for one axis only: give a count, or the edges")
     if type(bins) is not int:
         edges = _as_edges(bins)
         if edges.ndim:
@@ -151,9 +196,13 @@ def _ever(compare: Any, edges: Array | NDArray[Any]) -> bool:
     return bool(reductions.any(holds) if isinstance(holds, Array) else holds.any())
 
 
+def _extremes(a: Array) -> Array:
+    return stack([reductions.min(a), reductions.max(a)])
+
+
 def _outer_edges(a: Array, ends: Range) -> tuple[Any, Any]:
     if ends is None and a.size:
-        ends = stack([reductions.min(a), reductions.max(a)])  # type: ignore[assignment]
+        ends = _extremes(a)  # type: ignore[assignment]
     first, last = (0, 1) if ends is None else map(_on_host, _on_host(ends))
     if not (math.isfinite(first) and math.isfinite(last) and first <= last):
         raise ValueError(
