@@ -55,6 +55,21 @@ def test_numbers_and_habits():
     check(twin.reshape(3, 2), a.reshape(3, 2))
 
 
+def test_a_function_can_ask_for_its_arguments_library():
+    a, x = pair(3)
+    assert xp.get_array_module(a, 1) is np
+    assert xp.get_array_module(a, x) is xp.get_array_module([x]) is xp
+
+
+def test_assertions_compare_arrays_wherever_they_are():
+    a, x = pair(3)
+    xp.testing.assert_array_equal(x, a, strict=True)
+    xp.testing.assert_allclose(a, desired=x + 1, atol=1)
+    for name in xp.testing.__all__:
+        with pytest.raises(AssertionError):
+            getattr(xp.testing, name)(x + 2, x)
+
+
 def test_printing_fetches_only_what_it_shows():
     a, x = pair(50)
     assert repr(x[:3]) == f"Array({np.array2string(a[:3], separator=', ')}, dtype=int32)"
@@ -107,7 +122,11 @@ MISTAKES = {
     "xp.add.reduceat": (AttributeError, "lacks NumPy's reduceat"),
     "np.add.reduceat(x, [0])": (TypeError, "reduceat.*read"),
     "xp.no_such_name": (AttributeError, "no attribute"),
-    "xp.pad(x, 1, 'median')": (ValueError, "supports the modes"),
+    "xp.pad(x, 1, 'mirror')": (ValueError, "supports the modes"),
+    "xp.r_['1', x, x]": (ValueError, "concatenate"),
+    "xp.r_[x, np.ones((2, 3))]": (TypeError, "asarray"),
+    "x.T.shape = 6": (AttributeError, "use reshape"),
+    "x[0, 0].shape = 1": (AttributeError, "use reshape"),
     "xp.pad(x, 2**40)": ((MemoryError, ValueError, OverflowError), "bytes"),
     "xp.copyto([0], x)": (TypeError, "copyto takes arrays"),
     "x.read(out=np.ones((2, 3)))": (TypeError, "int32"),

@@ -57,12 +57,13 @@ __array_api_version__ = "2025.12"
 
 ndarray = Array
 
-_MODULES = ("lib", "random", "special")
+_MODULES = ("lib", "random", "special", "testing")
 
 if _typing.TYPE_CHECKING:
     from clwrap.array import lib as lib
     from clwrap.array import random as random
     from clwrap.array import special as special
+    from clwrap.array import testing as testing
 else:  # a type checker finds the same names, but cannot run this
     __all__ = sorted({*_MODULES, *(name for name in globals() if not name.startswith("_"))})
     __all__ += ["__array_api_version__", "__array_namespace_info__"]

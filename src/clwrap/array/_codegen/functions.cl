@@ -115,6 +115,7 @@ static bool OF(has_nan)(T a) { return a.x != a.x || a.y != a.y; }
 static T OF(sign)(T a) {
     if (OF(has_nan)(a)) return (T)(NAN);
     if (a.x == 0 && a.y == 0) return (T)(0);
+    if (isinf(a.x) != isinf(a.y)) return isinf(a.x) ? (T)(sign(a.x), 0) : (T)(0, sign(a.y));
     a *= fmax(fabs(a.x), fabs(a.y)) > 1 ? 0.5f : 0x1p60f;  // so that the magnitude is a normal float
     return (T)(CLWRAP_DIVIDE(a.x, C(cabs)(a)), CLWRAP_DIVIDE(a.y, C(cabs)(a)));
 }

@@ -50,8 +50,12 @@ class Array(Families):
 
     @property
     def shape(self) -> Shape:
-        """The lengths of the axes."""
+        """The lengths of the axes. Setting it reshapes this array, if that needs no copy."""
         return self._layout.shape
+
+    @shape.setter
+    def shape(self, lengths: ShapeLike) -> None:
+        self._set_shape(lengths)
 
     @property
     def dtype(self) -> DType:

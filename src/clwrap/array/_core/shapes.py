@@ -8,7 +8,7 @@ from typing import Any
 
 from numpy.exceptions import AxisError
 
-from clwrap._memory.layout import as_shape
+from clwrap._memory.layout import as_shape, is_several
 from clwrap.array._core.array import Axes
 from clwrap.array._core.layout import OperandLayout, Shape
 
@@ -24,9 +24,9 @@ def axis_indices(axes: Axes, ndim: int) -> tuple[int, ...]:
     """The given axes, in the given order. None means all."""
     if axes is None:
         return tuple(range(ndim))
-    if not isinstance(axes, tuple | list):
+    if type(axes) is int or not is_several(axes):
         return (axis_index(axes, ndim),)
-    indices = tuple(axis_index(axis, ndim) for axis in axes)
+    indices = tuple(axis_index(axis, ndim) for axis in axes)  # type: ignore[union-attr]
     if len(set(indices)) < len(indices):
         raise ValueError(f"an axis is named twice in {axes}")
     return indices

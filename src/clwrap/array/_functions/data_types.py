@@ -77,6 +77,8 @@ def astype(
     x: Array, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None
 ) -> Array:
     """A contiguous copy in another dtype. Without `copy`, x itself if nothing would change."""
+    if isinstance(x, np.generic):  # which a function of nothing but numbers gives
+        return x.astype(dtype)
     own = expect_array(x, "astype")._layout.stream
     stream = own if device is None else stream_for(device)
     dtype = stream.dtype(dtype, x.dtype)
@@ -95,10 +97,10 @@ def _dtype_of(value: Any) -> DType:
 
 def can_cast(from_: DTypeLike | Array, to: DTypeLike, casting: Casting = "safe") -> bool:
     """Whether a rule allows a cast from one dtype to another. An array's device must have it."""
+    if not isinstance(from_, Array):
+        return bool(np.can_cast(from_, to, casting))
     dtype = as_dtype(to)
-    if isinstance(from_, Array) and from_._layout.stream.narrowed(dtype) != dtype:
-        return False
-    return bool(np.can_cast(_dtype_of(from_), dtype, casting))
+    return from_._layout.stream.narrowed(dtype) == dtype and np.can_cast(from_.dtype, to, casting)
 
 
 def finfo(dtype: DTypeLike | Array) -> FloatInfo:

@@ -1,8 +1,10 @@
-"""Arrays on the host, and in NumPy's file formats. All of these wait for the queue."""
+"""Arrays on the host, and in NumPy's file formats. What makes one waits for the queue."""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Mapping
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -16,7 +18,7 @@ from clwrap.array._functions.creation import asarray
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-__all__ = ["asnumpy", "load", "save", "savez", "savez_compressed"]
+__all__ = ["asnumpy", "get_array_module", "load", "save", "savez", "savez_compressed"]
 
 
 def asnumpy(a: object, *, order: Order = "C", out: NDArray[Any] | None = None) -> NDArray[Any]:
@@ -27,6 +29,11 @@ def asnumpy(a: object, *, order: Order = "C", out: NDArray[Any] | None = None) -
         return np.asarray(a, order=order)
     np.copyto(out, np.asarray(a), "no")
     return out
+
+
+def get_array_module(*args: object) -> ModuleType:
+    """`clwrap.array` if any argument is on a device, and else `numpy`. This never waits."""
+    return np if first_array(args) is None else sys.modules["clwrap.array"]
 
 
 def save(file: Any, arr: object, allow_pickle: bool = True) -> None:

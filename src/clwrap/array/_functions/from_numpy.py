@@ -31,6 +31,7 @@ dtype, issubdtype, promote_types = np.dtype, np.issubdtype, np.promote_types
 e, euler_gamma, inf, nan, newaxis, pi = np.e, np.euler_gamma, np.inf, np.nan, np.newaxis, np.pi
 
 errstate, exceptions, ndindex = np.errstate, np.exceptions, np.ndindex
+s_, index_exp = np.s_, np.index_exp
 printoptions = np.printoptions
 get_printoptions, set_printoptions = np.get_printoptions, np.set_printoptions
 

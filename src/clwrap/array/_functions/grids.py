@@ -1,4 +1,4 @@
-"""The coordinates of a grid's points, and their flat indices."""
+"""The coordinates of a grid's points, their flat indices, and arrays written with slices."""
 
 from __future__ import annotations
 
@@ -10,17 +10,23 @@ import numpy as np
 
 from clwrap._memory.layout import as_shape
 from clwrap.array._core.array import Array, ShapeLike
+from clwrap.array._core.devices import default_device, stream_for
 from clwrap.array._core.dtypes import BOOL, INT64
-from clwrap.array._dispatch.arguments import array_function, numeric_function
+from clwrap.array._dispatch.arguments import (
+    array_function,
+    as_operands,
+    device_of,
+    numeric_function,
+)
 from clwrap.array._dispatch.facts import bounds
 from clwrap.array._dispatch.fusion import fuse
 from clwrap.array._dispatch.orders import Order, means_fortran
-from clwrap.array._functions.creation import empty
+from clwrap.array._functions.creation import asarray, empty
 from clwrap.array._functions.data_types import result_type
-from clwrap.array._functions.joining import stack
+from clwrap.array._functions.joining import concatenate, stack
 from clwrap.array._functions.ranges import arange, linspace
 from clwrap.array._functions.selection import Mode, in_range, nonzero
-from clwrap.array._functions.views import broadcast_arrays, reshape
+from clwrap.array._functions.views import atleast_1d, broadcast_arrays, reshape
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -28,12 +34,14 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 __all__ = [
+    "c_",
     "fromfunction",
     "indices",
     "ix_",
     "meshgrid",
     "mgrid",
     "ogrid",
+    "r_",
     "ravel_multi_index",
     "unravel_index",
 ]
@@ -116,6 +124,31 @@ def _line(start: Any, stop: Any, step: Any) -> Array:
 mgrid, ogrid = _Grid("mgrid"), _Grid("ogrid")
 
 
+class _Joiner:
+    """Joins arrays, numbers, and slices as `mgrid` reads them: `r_` end to end, `c_` as columns."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __repr__(self) -> str:
+        return f"<{self._name}>"
+
+    def __getitem__(self, key: Any) -> Array:
+        items = key if isinstance(key, tuple) else (key,)
+        if any(isinstance(each, str) for each in items):
+            raise ValueError(f"{self._name} does not support strings: use concatenate or stack")
+        with default_device(stream_for(device_of(items)).queue):
+            pieces = as_operands([mgrid[x] if type(x) is slice else x for x in items], self._name)
+            dtype = stream_for(None).narrowed(result_type(*pieces))
+            arrays = [atleast_1d(asarray(x, dtype)) for x in pieces]
+        if self._name == "r_":
+            return concatenate(arrays)
+        return concatenate([x if x.ndim > 1 else x[:, None] for x in arrays], -1)
+
+
+r_, c_ = _Joiner("r_"), _Joiner("c_")
+
+
 def _steps(shape: tuple[int, ...], order: Order) -> list[int]:
     if math.prod(shape) >= 2**63:
         raise ValueError(f"shape {shape} has more elements than an index can count")
@@ -158,7 +191,7 @@ def ravel_multi_index(
     for x, each, length, step in zip(
         multi_index, modes, lengths, _steps(lengths, order), strict=True
     ):
-        if each == "raise":
+        if each == "raise" or not length:
             _check_within(x, length)
         total = total + in_range(x, length, each).astype(INT64) * step
     return total  # type: ignore[no-any-return]

@@ -71,6 +71,8 @@ def arange(
     count = max(-((first - end) // step) if is_integral else math.ceil((end - first) / step), 0)
     stream = stream_for(device or device_of(given))
     dtype = stream.dtype(dtype, INT64 if is_integral else FLOAT64)
+    if dtype.kind == "b" and count > 2:
+        raise TypeError(f"a range of bools has at most 2 elements, got {count}")
     if dtype.kind in "fc":
         return _rounded(_ramp(stream, count, first, step), dtype)
     first, step = int(first), int(first + step) - int(first)

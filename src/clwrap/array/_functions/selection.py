@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
+
 from clwrap.array._core.array import Array, Out
 from clwrap.array._core.dtypes import BOOL, INT64
 from clwrap.array._core.shapes import axis_index
@@ -93,6 +95,8 @@ def compress(condition: Array, a: Array, axis: int | None = None, out: Out = Non
 @array_function
 def delete(arr: Array, obj: ArrayLike | Array | slice, axis: int | None = None) -> Array:
     """A copy without the positions that an index of one axis selects. This waits for the queue."""
+    if isinstance(obj, bool | np.bool_):
+        obj = [bool(obj)]  # as an index, it would select a new axis
     arr, axis = _line(arr, axis)
     is_kept = ones_like(arr, BOOL, shape=arr.shape[axis])
     is_kept[(obj,)] = False

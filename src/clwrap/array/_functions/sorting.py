@@ -27,6 +27,7 @@ from clwrap.array._core.dtypes import (
 from clwrap.array._core.shapes import axis_index
 from clwrap.array._dispatch import soft_doubles
 from clwrap.array._dispatch.arguments import array_function
+from clwrap.array._dispatch.facts import bounds
 from clwrap.array._dispatch.function import contiguous, typed
 from clwrap.array._dispatch.pending import launch_map
 from clwrap.array._dispatch.promotion import common_type, type_of
@@ -74,7 +75,7 @@ def _complex_order(rows: Array, descending: bool) -> Array:
 
 
 def _check_algorithm(kind: str | None, kinds: tuple[str | None, ...], order: object) -> None:
-    if kind not in kinds:
+    if kind not in kinds and not any(kind and str(x).startswith(kind) for x in kinds):  # "merge"
         raise ValueError(f"kind must be one of {kinds}, got {kind!r}")
     if order is not None:
         raise ValueError(f"order={order!r} names fields, which no array has. Use lexsort")
@@ -226,6 +227,8 @@ def searchsorted(
         if sorter.shape != a.shape:
             raise ValueError(f"sorter must have shape {a.shape}, got {sorter.shape}")
         a = take(a, sorter)
+        if sorter.size and (least := bounds(sorter)[0]) < 0:
+            raise ValueError(f"sorter cannot have negative indices, got {least}")
     if type(v) is int and a.dtype.kind in "iu":
         limits = np.iinfo(a.dtype)
         if not limits.min <= v <= limits.max:  # it lies beyond every element

@@ -23,7 +23,7 @@ from clwrap.array._dispatch.arguments import array_function
 from clwrap.array._dispatch.function import as_mutable, contiguous
 from clwrap.array._dispatch.orders import Order, means_fortran
 from clwrap.array._dispatch.overlap import overlap
-from clwrap.array._dispatch.reshaping import flat, reshaped
+from clwrap.array._dispatch.reshaping import reshaped
 from clwrap.array._dispatch.uploads import first_array
 
 __all__ = [
@@ -102,7 +102,7 @@ def ravel(a: Array, order: Order = "C") -> Array:
     if order == "K":
         strides = a._layout.strides
         a = _with_axes(a, sorted(range(a.ndim), key=lambda axis: -abs(strides[axis])))
-    return flat(contiguous(a.T if means_fortran(order, a) else a))
+    return reshaped(contiguous(a.T if means_fortran(order, a) else a), (a.size,))
 
 
 @array_function
@@ -175,7 +175,7 @@ def transpose(a: Array, axes: Iterable[int] | None = None) -> Array:
     """A view with the axes in this order, by default in reverse."""
     if axes is None:
         return a.T
-    order = axis_indices(tuple(axes) if is_several(axes) else axes, a.ndim)  # type: ignore[arg-type]
+    order = axis_indices(axes, a.ndim)  # type: ignore[arg-type]
     if len(order) != a.ndim:
         raise ValueError(f"axes must name each of the {a.ndim} axes, got {axes}")
     return _with_axes(a, order)

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from clwrap._memory.buffer import Buffer
-from clwrap.array._core.array import Array, Operand, array_at
+from clwrap.array._core.array import Array, Operand, ShapeLike, array_at
 from clwrap.array._core.layout import Shape
 from clwrap.array._dispatch.orders import is_f_contiguous
+from clwrap.array._dispatch.readers import announce_write
 from clwrap.array._dispatch.reshaping import flat
 from clwrap.array._dispatch.sharing import buffer_of
 from clwrap.array._functions import complex_parts, views
@@ -79,6 +80,13 @@ def _reinterpreted(x: Array, dtype: DTypeLike) -> Array:
 
 class Memory:
     __slots__ = ()
+
+    def _set_shape(self: Array, shape: ShapeLike) -> None:
+        view = views.reshape(self, shape)
+        if self._layout.is_scalar or view._values[0] is not self._values[0]:
+            raise AttributeError(f"{self._label()} needs a copy for shape {shape}: use reshape")
+        announce_write(self, anywhere=True)  # what is pending on it expects the old shape
+        self._layout = view._layout
 
     @property
     def strides(self: Array) -> Shape:

@@ -11,7 +11,7 @@ import numpy as np
 from clwrap.array._core.array import Array, Operand, Out, ShapeLike
 from clwrap.array._core.devices import DeviceLike
 from clwrap.array._dispatch.function import conversion
-from clwrap.array._dispatch.orders import Order, means_fortran
+from clwrap.array._dispatch.orders import Order, is_ordered, means_fortran
 from clwrap.array._dispatch.promotion import Casting, check_casting
 from clwrap.array._functions import (
     choosing,
@@ -69,8 +69,7 @@ class Methods:
             check_casting(self.dtype, np.dtype(dtype), casting, "the array")
         if order != "K" and means_fortran(order, self):
             return self.T.astype(dtype, "C", copy=copy).T
-        is_ordered = order != "C" or self._layout.is_contiguous
-        return data_types.astype(self, dtype, copy=copy or not is_ordered)
+        return data_types.astype(self, dtype, copy=copy or not is_ordered(self, order))
 
     def copy(self: Array, order: Order = "C") -> Array:
         """A contiguous copy."""
