@@ -49,6 +49,7 @@ CASES = [
     *cases(
         """
         np.asarray(x(n), copy=True), np.astype(x(n), "c8", copy=False), np.from_dlpack(x(n), copy=True)
+        np.astype(host.arange(n), T), np.astype(host.ones((2, n), T).T, bool, copy=False)
         np.isdtype(T, "numeric"), np.isdtype(host.dtype(T), kind=("bool", host.float32))
         np.linspace(host.float32(0), 1, 3).dtype
     """,

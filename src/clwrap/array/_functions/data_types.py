@@ -20,10 +20,10 @@ from clwrap.array._core.dtypes import (
 )
 from clwrap.array._dispatch.function import conversion
 from clwrap.array._dispatch.promotion import Casting, check_keeps_imaginary_part
-from clwrap.array._dispatch.uploads import move
+from clwrap.array._dispatch.uploads import from_host, move
 
 if TYPE_CHECKING:
-    from numpy.typing import DTypeLike
+    from numpy.typing import DTypeLike, NDArray
 
 __all__ = [
     "astype",
@@ -74,9 +74,19 @@ class IntegerInfo:
 
 
 def astype(
-    x: Array, dtype: DTypeLike, /, *, copy: bool = True, device: DeviceLike | None = None
+    x: Array | NDArray[Any],
+    dtype: DTypeLike,
+    /,
+    *,
+    copy: bool = True,
+    device: DeviceLike | None = None,
 ) -> Array:
-    """A contiguous copy in another dtype. Without `copy`, x itself if nothing would change."""
+    """A contiguous copy in another dtype. Without `copy`, x itself if nothing would change.
+
+    A NumPy array is uploaded, as by `asarray`. That is how xarray brings a mask to the device.
+    """
+    if isinstance(x, np.ndarray):
+        return from_host(x, dtype, device)
     if isinstance(x, np.generic):  # which a function of nothing but numbers gives
         return x.astype(dtype)
     own = expect_array(x, "astype")._layout.stream
