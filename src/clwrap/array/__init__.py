@@ -15,6 +15,7 @@ from clwrap.array import _ndarray  # noqa: F401, which gives arrays their method
 from clwrap.array._core.array import Array as Array
 from clwrap.array._core.devices import default_device as default_device
 from clwrap.array._core.devices import free_unused_memory as free_unused_memory
+from clwrap.array._core.import_hook import import_after as _import_after
 from clwrap.array._core.lacking import lacking as _lacking
 from clwrap.array._dispatch.fusion import fuse as fuse
 from clwrap.array._dispatch.ufunc import ufunc as ufunc
@@ -75,3 +76,7 @@ else:  # a type checker finds the same names, but cannot run this
 
     def __dir__() -> list[str]:
         return __all__
+
+
+# Dask has to be told of a chunk type, in every worker too, and has no entry point for that.
+_import_after("dask.array", "_clwrap_dask.backend")

@@ -51,6 +51,8 @@ def is_wrapper(value: object) -> bool:
 class NumPyDispatch:
     __slots__ = ()
 
+    __array_priority__ = 1.0  # Dask picks a library by it: above NumPy's, below any wrapper's
+
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **kwargs: Any) -> Any:
         if any(map(is_wrapper, inputs)):
             return NotImplemented
