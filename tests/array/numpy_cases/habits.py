@@ -25,7 +25,15 @@ CASES = [
         !np.pad(x(3), 1, "maximum", stat_length=0)
         !np.pad(x(3), 1, "wrap", end_values=1)
     """),
-    *cases("np.r_[0:n, -1, 2:3:3j], np.r_[:3], np.c_[0:2, 0.5:2]", "f"),
+    *cases(
+        """
+        np.r_[0:n, -1, 2:3:3j], np.r_[:3], np.c_[0:2, 0.5:2]
+        np.clip(real(n), 0, 5, out=np.empty(n, "u1"), casting="unsafe")
+        !real(3).clip(0, 5, np.empty(3, "u1"))
+        """,
+        "f",
+    ),
+    *cases("np.mgrid[: T(2), 1:3], np.ogrid[: T(n), :1:3j]", "iuf", since="2.0.0"),
     *cases(
         """
         np.pad(x(n, 4), (1, 2), "mean", stat_length=((2, 1), (4, 2))), np.pad(x(4, 3), 2, "median")

@@ -9,14 +9,14 @@ from typing import Any, overload
 import numpy as np
 
 from clwrap.array._codegen.loop import Loop, loop
-from clwrap.array._core.array import Array, Operand, Out
+from clwrap.array._core.array import Array, Operand, Out, expect_array
 from clwrap.array._core.dtypes import BOOL
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.arguments import array_function, as_operand, numeric_function
 from clwrap.array._dispatch.assignment import deliver
 from clwrap.array._dispatch.function import Function, converted
 from clwrap.array._dispatch.fusion import fuse
-from clwrap.array._dispatch.promotion import Type, common_type, type_of
+from clwrap.array._dispatch.promotion import Casting, Type, check_casting, common_type, type_of
 from clwrap.array._functions.elementwise import maximum, minimum
 from clwrap.array._functions.selection import nonzero
 
@@ -77,8 +77,12 @@ def clip(
     *,
     a_min: Operand | None = None,
     a_max: Operand | None = None,
+    casting: Casting = "same_kind",
 ) -> Array:
-    """Limit the elements to a range. `a_min` and `a_max` are other names for its ends."""
+    """Limit the elements to a range. `a_min` and `a_max` are other names for its ends.
+
+    `casting` is the rule for the cast to `out`.
+    """
     if (min is not None and a_min is not None) or (max is not None and a_max is not None):
         raise ValueError("clip got a bound twice: min is a_min, and max is a_max")
     bounds: list[Any] = [a_min if min is None else min, a_max if max is None else max]
@@ -91,4 +95,7 @@ def clip(
     for limit, bound in zip((maximum, minimum), bounds, strict=True):
         if bound is not None:
             result = limit(result, bound)
-    return deliver(a.copy() if result is a else result, out)
+    if out is None:
+        return a.copy() if result is a else result
+    check_casting(result.dtype, expect_array(out, "out=").dtype, casting)
+    return deliver(converted(result, out.dtype), out)

@@ -111,7 +111,9 @@ class _Grid:
         lines = [_line(each.start or 0, each.stop, each.step) for each in items]
         if not isinstance(key, tuple):
             return lines[0]
-        grids = _crossed([x.astype(result_type(*lines), copy=False) for x in lines])
+        numbers = [abs(x) for s in items for x in (s.start, s.stop, s.step) if x is not None]
+        dtype = stream_for(None).narrowed(result_type(0, *numbers))
+        grids = _crossed([x.astype(dtype, copy=False) for x in lines])
         return grids if self._name == "ogrid" else stack(broadcast_arrays(*grids))
 
 
