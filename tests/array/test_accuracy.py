@@ -103,9 +103,11 @@ def assert_within(limits, reference, *operands, module=xp):
 
 
 def real_reference(name, *operands):
-    if name == "nextafter":
-        return np.nextafter(*operands)
     a, b = wider(operands[0]), wider(operands[-1])
+    if name == "nextafter":  # before 2.5, NumPy's halves keep the first zero
+        return np.where(a == b, operands[1], np.nextafter(*operands))
+    if name == "signbit" and operands[0].dtype == np.float16:  # a GPU's load drops a NaN's sign
+        return np.ma.array(np.signbit(a), mask=np.isnan(a))
     exact = getattr(np, name)(*map(wider, operands))
     if name in ("maximum", "minimum", "fmax", "fmin"):  # either zero will do
         return np.ma.array(exact, mask=(a == 0) & (b == 0))

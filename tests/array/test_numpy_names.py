@@ -27,10 +27,15 @@ NOT_NUMPYS = {"device", "descending"}
 each_case = pytest.mark.parametrize("case", CASES, ids=[case.code for case in CASES])
 
 
+def is_for_this_numpy(case):
+    version = np.lib.NumpyVersion(np.__version__)
+    return version >= case.since and version < case.before
+
+
 def dtypes_of(case):
     """Those that it takes and the device has, with the most usual first."""
-    if np.lib.NumpyVersion(np.__version__) < case.since:
-        pytest.skip(f"needs NumPy {case.since}")
+    if not is_for_this_numpy(case):
+        pytest.skip(f"needs a NumPy from {case.since} up to {case.before}")
     names = dict.fromkeys([*USUAL, *DTYPES])
     return [x for x in names if np.dtype(x).kind in case.kinds and on_device(x) == x]
 
@@ -73,7 +78,7 @@ class Recorder:
 @pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.4.0", reason="needs every name")
 def test_every_name_and_parameter_has_a_case():
     recorder = Recorder()
-    for case in CASES:
+    for case in filter(is_for_this_numpy, CASES):
         with warnings.catch_warnings(action="ignore"), suppress(*REFUSALS):
             evaluate(case, np, dtypes_of(case)[0], 5, recorder)
     # A function with two names needs each parameter under only one.

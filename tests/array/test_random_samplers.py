@@ -168,7 +168,7 @@ def test_out_is_filled():
     choice(3, p=[0.5, 0.5]); choice(2, p=[0.5, 0.6]); choice(2, p=[1.5, -0.5])
     choice(2, p=[1, nan]); choice(2, p=[[0.5, 0.5]]); choice(3, 2, False, [1.0, 0, 0])
     shuffle((1, 2)); shuffle(3); shuffle(np.zeros(())); shuffle([1, 2], 1); shuffle(np.zeros(2), 1)
-    shuffle(np.broadcast_to(np.zeros(1), (3,))); spawn(-1); spawn(10**12)
+    shuffle(np.broadcast_to(np.zeros(1), (3,))); spawn(10**12)
     """.strip()
     .replace("\n    ", "; ")
     .split("; "),

@@ -30,7 +30,7 @@ def awkward_rows(dtype, length):
     "dtype", ["float32", "int16", *[pytest.param(x, marks=pytest.mark.slow) for x in OTHER_REALS]]
 )
 def test_medians_of_long_rows(dtype, either_style):
-    for length in (257, 1000, 4098):
+    for length in (257, 4098, 40_001):
         a = awkward_rows(on_device(dtype), length)
         x = xp.asarray(a)[1:]
         for name in ("median", "nanmedian"):
@@ -38,7 +38,7 @@ def test_medians_of_long_rows(dtype, either_style):
                 expected, got = getattr(np, name)(a[1:], 1), getattr(xp, name)(x, 1)
             np.testing.assert_allclose(got.read(), expected, rtol=np.finfo(got.dtype).eps)
             if either_style == "gpu":
-                assert len(names) == 2
+                assert len(names) == (2 if length < 2**14 else 3 + x.itemsize)
 
 
 def test_a_median_neither_overflows_nor_rounds_integers_first():

@@ -29,10 +29,12 @@ class Case(NamedTuple):
     """The error that floats may have, in steps at the result's largest element."""
     since: str
     """The first version of NumPy that can run it."""
+    before: str
+    """The first that no longer can."""
 
 
-def cases(lines, kinds="biufc", ulps=0, since="1.26.0"):
-    return [Case(line.strip(), kinds, ulps, since) for line in lines.strip().splitlines()]
+def cases(lines, kinds="biufc", ulps=0, since="1.26.0", before="9.0.0"):
+    return [Case(line.strip(), kinds, ulps, since, before) for line in lines.strip().splitlines()]
 
 
 def every_case():

@@ -140,8 +140,6 @@ CROSS = cases(
     np.cross(x(3, n), x(n, 3), 0, 1, 0)
     np.cross(x(3, n), x(3, n), axis=0)
     a = real(n, 3); np.cross(a, a)
-    np.cross(x(n, 2), x(2))
-    np.cross(x(n, 2), [1, 2, 3]), np.cross(x(3), x(n, 2))
     !np.cross(x(4), x(4))
     !np.cross(x(), x(3))
     !np.cross(x(3), x(3), axisc=1)
@@ -151,3 +149,10 @@ CROSS = cases(
 )
 
 CASES = PRODUCTS + EINSUM + CROSS
+
+CASES += cases(
+    "np.cross(x(n, 2), x(2)), np.cross(x(n, 2), [1, 2, 3]), np.cross(x(3), x(n, 2))",
+    kinds="iuf",
+    ulps=ANY_ZERO,
+    before="2.5.0",
+)

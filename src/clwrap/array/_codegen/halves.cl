@@ -21,7 +21,7 @@ static float clwrap_half_of_double(double x) {
 
 static float clwrap_half_after(float from, float to) {
     if (isunordered(from, to)) return NAN;
-    if (from == to) return from;
+    if (from == to) return to;
     if (from == 0) return copysign(0x1p-24f, to);
     return clwrap_half_of_bits(clwrap_half_bits(from) + ((from < to) == (from > 0) ? 1 : -1));
 }

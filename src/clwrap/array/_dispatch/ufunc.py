@@ -237,7 +237,7 @@ class ufunc:
             axis = None
         is_plain = out is None and initial is None and where is True and self._neutral is not None
         if is_plain and dtype is None:
-            return reduce_by(_reduction, x, axis, keepdims, self, name)
+            return reduce_by(reduction, x, axis, keepdims, self, name)
         total_type, mask = self._total_type(layout, dtype, out), as_mask(where, x)
         return deliver(self._reduce_fully(name, x, axis, total_type, keepdims, initial, mask), out)
 
@@ -283,7 +283,7 @@ class ufunc:
                 raise ValueError(f"{name} has no value for no elements, so where= needs initial=")
             x = self._masked(x, where, total_type)
         if initial is None:
-            return reduce_by(_reduction, x, axis, keepdims, self, name, total_type)
+            return reduce_by(reduction, x, axis, keepdims, self, name, total_type)
         operation = self._folding(name, total_type, False, x.size >= _LEAST_LONG)
         total = reduce(x._layout.stream, operation, x.shape, [x], axis, keepdims)
         first = new_array(x._layout.stream.layout(total_type, ()))
@@ -390,7 +390,7 @@ def _cast(operand: Any, dtype: DType, casting: Casting) -> Any:
     return operand if is_weak else np.asarray(operand).astype(dtype)[()]
 
 
-def _reduction(
+def reduction(
     x: Layout, axes: tuple[int, ...], function: ufunc, name: str, dtype: DType | None = None
 ) -> tuple[Operation, tuple[()]]:
     if function.identity is None:

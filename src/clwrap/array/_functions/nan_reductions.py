@@ -7,7 +7,9 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from clwrap.array._algorithms.reduce.totals import Total, folding
+import numpy as np
+
+from clwrap.array._algorithms.reduce.totals import Total, folding, literal
 from clwrap.array._codegen.operands import KernelOperand
 from clwrap.array._codegen.operation import Fold, Operation
 from clwrap.array._core.array import Array, Axes, Operand, Out
@@ -19,7 +21,7 @@ from clwrap.array._dispatch.facts import bounds
 from clwrap.array._dispatch.folds import reduce, reduce_by
 from clwrap.array._dispatch.function import typed
 from clwrap.array._dispatch.reshaping import flat
-from clwrap.array._dispatch.ufunc import check_not_empty, ufunc
+from clwrap.array._dispatch.ufunc import check_not_empty, reduction, ufunc
 from clwrap.array._functions import extremes
 from clwrap.array._functions.creation import full_like
 from clwrap.array._functions.elementwise import add, maximum, minimum, multiply
@@ -53,6 +55,40 @@ def _without_nans(x: Array, stand_in: Operand) -> Array:
     return typed("without_nans", code, (dtype, dtype), dtype).defer(x, stand_in)
 
 
+@cache
+def _skipping_nans(plain: Operation, neutral: float) -> Operation:
+    """A reduction of `x`, changed to compute that from its operand."""
+    x, out = plain.variables
+    dtype = np.dtype(x.type)  # type: ignore[arg-type]
+    variables = (x._replace(name="given"), out, x._replace(role="computed"))
+    prologue = f"v->x_ = {_is_nan('v->given_', dtype)} ? {literal(neutral, dtype)} : v->given_;"
+    return replace(plain, variables=variables, prologue=prologue)
+
+
+def _skip_recipe(
+    x: Layout, axes: tuple[int, ...], function: ufunc, name: str
+) -> tuple[Operation, tuple[()]]:
+    return _with_neutral_nans(reduction(x, axes, function, name)[0], function.identity), ()
+
+
+def _skipping(
+    name: str,
+    function: ufunc,
+    x: Array,
+    axis: Axes,
+    dtype: DTypeLike | None,
+    out: Out,
+    keepdims: bool,
+    initial: Operand | None,
+    where: Any,
+) -> Array:
+    is_plain = dtype is None and out is None and initial is None and where is True
+    if is_plain and x.dtype.kind in "fc" and x.ndim:  # this costs the host half as much
+        return reduce_by(_skip_recipe, x, axis, keepdims, function, name)
+    x = _without_nans(x, function.identity)
+    return function._reduce(name, x, axis, dtype, out, keepdims, initial, where)
+
+
 @numeric_function
 def nansum(
     a: Array,
@@ -64,8 +100,7 @@ def nansum(
     where: Operand = True,
 ) -> Array:
     """As `sum`, where a NaN counts as 0."""
-    mask: Any = where
-    return add.reduce(_without_nans(a, 0), axis, dtype, out, keepdims, initial, mask)
+    return _skipping("nansum", add, a, axis, dtype, out, keepdims, initial, where)
 
 
 @numeric_function
@@ -79,8 +114,7 @@ def nanprod(
     where: Operand = True,
 ) -> Array:
     """As `prod`, where a NaN counts as 1."""
-    mask: Any = where
-    return multiply.reduce(_without_nans(a, 1), axis, dtype, out, keepdims, initial, mask)
+    return _skipping("nanprod", multiply, a, axis, dtype, out, keepdims, initial, where)
 
 
 def _accumulate(

@@ -13,10 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clwrap.array._algorithms.map.planner import plan_map
+from clwrap.array._codegen.operation import Operation, Variable
 from clwrap.array._codegen.template import KernelSource, kernel_source, template
 from clwrap.array._core.dtypes import UINT32, UINT64, DType, c_name, unsigned
 from clwrap.array._core.integers import ceil_divide, ceil_power_of_two, floor_power_of_two
-from clwrap.array._core.layout import Layout
+from clwrap.array._core.layout import Layout, OperandLayout
 from clwrap.array._core.limits import Limits
 from clwrap.array._planning.plan import Launch, Plan, Scratch
 
@@ -28,9 +30,9 @@ _LONG_LINE = 1 << 19
 _PARTS_PER_UNIT = 8
 _PARTS_PER_LANE = 16
 _CPU_TILE = 1 << 15  # within the quirk `cuts_long_loops_short`
-_SHORTEST_SELECTED = 257  # a network is quicker for less
-_LONGEST_SELECTED = 1 << 18
-_LONGEST_SELECTED_ALONE = 1 << 14  # for more, a few groups take longer than a sort's launches
+_SHORTEST_SELECTED, _LONGEST_SELECTED = 257, 1 << 30  # a network is quicker for less
+_SHORTEST_CHUNK, _LONGEST_CHUNK = 1 << 14, 1 << 18  # of a line, for a group that selects
+_CLEARING = Operation("sort_clear", (Variable("total", UINT32, "out"),), "total = 0;")
 
 # The operands, and then a radix sort's scratch memory. Only an argsort has the last two.
 _SOURCE, _OUT, _COUNTS, _TILE_COUNTS, _SPARE, _EVEN_KEYS, _ODD_KEYS = range(7)
@@ -75,16 +77,26 @@ def plan_sort(limits: Limits, x: Layout, descending: bool, as_indices: bool, dig
 
 
 def suits_selection(limits: Limits, lines: int, length: int) -> bool:
-    """Whether `plan_middles` is for this matrix. A row gets only two groups."""
-    longest = _LONGEST_SELECTED if 2 * lines >= limits.compute_units else _LONGEST_SELECTED_ALONE
-    return not limits.is_cpu and lines > 0 and _SHORTEST_SELECTED <= length <= longest
+    """Whether `plan_middles` is for this matrix."""
+    return not limits.is_cpu and lines > 0 and _SHORTEST_SELECTED <= length <= _LONGEST_SELECTED
 
 
 def plan_middles(limits: Limits, x: Layout, skips_nan: bool) -> Plan:
     """The operands are x, and a matrix of two columns for the middle elements of its rows."""
-    lines, length = x.shape
-    code = _code(["sort_middles"], x.dtype, limits.group)
-    return Plan(2, [Launch(code, 2 * lines, (_SOURCE, _OUT), (length, int(skips_nan)))])
+    (lines, length), passes, plan = x.shape, x.dtype.itemsize, Plan(2)
+    wanted_parts = ceil_divide(_PARTS_PER_UNIT * limits.compute_units, 2 * lines)
+    chunk = min(max(ceil_divide(length, wanted_parts), _SHORTEST_CHUNK), _LONGEST_CHUNK)
+    parts = ceil_divide(length, chunk)
+    code = _code(["sort_middles"], x.dtype, limits.group, IS_SPLIT=parts > 1)
+    operands = (_SOURCE, _OUT, _OUT)  # a line that is not split needs no totals
+    if parts > 1:
+        totals = OperandLayout("memory", UINT32, (2 * lines * passes * (_DIGITS + 1),), (1,))
+        operands = (_SOURCE, _OUT, plan.add(Scratch(totals.shape[0] * UINT32.itemsize)))
+        plan.include(plan_map(limits, _CLEARING, totals.shape, totals), operands[-1:])
+        for current in range(passes):
+            plan.launch(code, (2 * lines, parts), operands, length, chunk, current, int(skips_nan))
+    plan.launch(code, 2 * lines, operands, length, chunk, passes, int(skips_nan))
+    return plan
 
 
 def _plan_radix_sort(limits: Limits, x: Layout, flip: int, as_indices: bool, digits: int) -> Plan:

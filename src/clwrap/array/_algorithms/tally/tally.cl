@@ -3,8 +3,12 @@
 //
 // If the bins fit, the local table has `copies` of each, among which neighbours choose differently.
 // If not, it IS_CACHE: a slot belongs to the first bin that asks for it, and the others go past.
+// The cache costs more than it saves if bins rarely repeat, so a group first looks at a sample.
 
 #define NO_BIN UINT_MAX
+#define SLOT(bin, start) ((mul_hi((bin) * 0x9E3779B1u, (uint)SLOTS) + (start)) % SLOTS)
+#define NO_CACHE UINT_MAX
+#define FEWEST_REPEATS (GROUP / 64)
 
 // Were it static, its pointers could become constants, which PoCL 3.1 takes for other memory.
 void clwrap_deposit(
@@ -12,8 +16,8 @@ void clwrap_deposit(
 ) {
     if (bin == NO_BIN) return;
 #if IS_CACHE
-    uint slot = (mul_hi(bin * 0x9E3779B1u, (uint)SLOTS) + start) % SLOTS;
-    uint owner = atomic_cmpxchg(owners + slot, NO_BIN, bin);
+    uint slot = SLOT(bin, start);
+    uint owner = start == NO_CACHE ? NO_BIN - 1 : atomic_cmpxchg(owners + slot, NO_BIN, bin);
     if (owner == NO_BIN || owner == bin) clwrap_merge_local(table + slot, total);
     else clwrap_merge_global(sums + bin, total);
 #else
@@ -23,7 +27,7 @@ void clwrap_deposit(
 
 KERNEL(PARAMETERS, index_t count, int rounds, uint bins, uint copies, uint pitch) {
     local Total table[SLOTS], last_totals[GROUP];
-    local uint owners[IS_CACHE ? SLOTS : 1], common_bin;
+    local uint owners[IS_CACHE ? SLOTS : 1], common_bin, repeats;
     uint item = get_local_id(0), start = (item & (copies - 1)) * pitch;
     Values uniforms;
     UNIFORMS(uniforms)
@@ -31,11 +35,26 @@ KERNEL(PARAMETERS, index_t count, int rounds, uint bins, uint copies, uint pitch
         table[slot] = clwrap_identity();
         if (IS_CACHE) owners[slot] = NO_BIN;
     }
+    if (item == 0) repeats = 0;
     SYNC;
+
+    index_t first = (index_t)get_group_id(0) * rounds * (GROUP * UNROLL) + item;
+#if IS_CACHE
+    Values sample;
+    Place sampled;
+    LOCATE(sampled, min(first + (index_t)(item % rounds) * (GROUP * UNROLL), count - 1))
+    READ(sample, sampled)
+    clwrap_compute(&sample);
+    uint seen = sample.bin_;
+    if ((ulong)sample.bin_ < bins && atomic_cmpxchg(owners + SLOT(seen, 0), NO_BIN, seen) == seen) {
+        atomic_inc(&repeats);
+    }
+    SYNC;
+    if (repeats < FEWEST_REPEATS) start = NO_CACHE;
+#endif
 
     uint bin = NO_BIN;
     Total total = clwrap_identity();
-    index_t first = (index_t)get_group_id(0) * rounds * (GROUP * UNROLL) + item;
     for (int left = rounds; left; left--, first += GROUP * UNROLL) {
         Values values[UNROLL];
         UNROLLED for (int k = 0; k < UNROLL; k++) {

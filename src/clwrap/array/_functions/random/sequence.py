@@ -51,7 +51,8 @@ class BlockSequence:
     def spawn(self, count: int) -> list[np.random.SeedSequence]:
         """The seeds of the next children."""
         if not 0 <= (count := operator.index(count)) <= _MOST_CHILDREN:
-            raise OverflowError(f"n_children must be from 0 to {_MOST_CHILDREN}, got {count}")
+            error = ValueError if count < 0 else OverflowError
+            raise error(f"n_children must be from 0 to {_MOST_CHILDREN}, got {count}")
         with unless_finalizing(self._lock):
             first = self._children
             self._children += count
