@@ -112,10 +112,13 @@ def test_to_backend_goes_both_ways():
     np.testing.assert_array_equal(back.compute(), data, strict=True)
 
 
-@pytest.mark.parametrize("kind", ["default_rng", "RandomState"])
-def test_a_seed_gives_each_chunk_its_own_numbers(kind, queue):
+# A RandomState draws on its thread's default device, which not every Dask passes to its threads.
+@pytest.mark.parametrize(
+    ("kind", "scheduler"), [("default_rng", "threads"), ("RandomState", "sync")]
+)
+def test_a_seed_gives_each_chunk_its_own_numbers(kind, scheduler, queue):
     def draw(seed):
-        with dask.config.set({"array.backend": "clwrap"}):
+        with dask.config.set({"array.backend": "clwrap", "scheduler": scheduler}):
             x = getattr(da.random, kind)(seed).normal(3, 2, (4, 1000), chunks=(1, 1000)).compute()
         assert x.device is queue
         return x.read()

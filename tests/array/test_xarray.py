@@ -36,7 +36,7 @@ RARE_WITH_NANS = """
 """
 CHUNKED = """
     a.mean("t"), a.std("t"), a.max("t"), a.groupby("g").mean(), a.coarsen(t=3).sum()
-    a.rolling(t=3).mean(), a.shift(t=2), a.where(a > 0), a.dot(w), a.weighted(w).mean("x"), a + w
+    a.rolling(t=3).sum(), a.shift(t=2), a.where(a > 0), a.dot(w), a.weighted(w).mean("x"), a + w
 """
 
 
