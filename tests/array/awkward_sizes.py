@@ -37,6 +37,11 @@ for shape in [(1, 1), (37, 33), (1, 2047), (2, 4099), (5, 8195)]:
     check(xp.sort(x), np.sort(a))
     check(xp.argsort(x), np.argsort(a, kind="stable"))
 
+for shape in [(3, 259), (1, 16_411)]:
+    a, x = pair(shape, "float32")
+    check(xp.median(x, axis=1), np.median(a, axis=1))
+    check(xp.pad(x, ((0, 1), (2, 3)), "reflect"), np.pad(a, ((0, 1), (2, 3)), "reflect"))
+
 for rows, depth, columns in [(33, 17, 35), (67, 19, 65), (33, 531, 33)]:
     (a, x), (b, y) = pair((rows, depth), "float32"), pair((columns, depth), "float32")
     check(x @ y.T, a @ b.T)

@@ -56,7 +56,7 @@ def _without_nans(x: Array, stand_in: Operand) -> Array:
 
 
 @cache
-def _skipping_nans(plain: Operation, neutral: float) -> Operation:
+def _with_neutral_nans(plain: Operation, neutral: float) -> Operation:
     """A reduction of `x`, changed to compute that from its operand."""
     x, out = plain.variables
     dtype = np.dtype(x.type)  # type: ignore[arg-type]
