@@ -137,6 +137,9 @@ def _taking_array_likes(function: F, of_numbers: Callable[..., Any] | None) -> F
     parameters = _Parameters(function)
     checks = [(start, end, rule.ready) for start, end, rule in parameters.by_position]
     names = frozenset(parameters.by_name)
+    # In most calls, only the first argument is for such a parameter.
+    later = [max(start, 1) for start, end, _ in checks if end > 1]
+    most_plain = min(later, default=sys.maxsize) if checks[0][2] else 0
 
     def convert_and_call(args: list[Any], kwargs: dict[str, Any]) -> Any:
         is_of_numbers = of_numbers and _are_numbers(parameters.given(args, kwargs))
@@ -149,12 +152,14 @@ def _taking_array_likes(function: F, of_numbers: Callable[..., Any] | None) -> F
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
+        if kwargs and not names.isdisjoint(kwargs):
+            return convert_and_call([*args], kwargs)
+        if 0 < len(args) <= most_plain and type(args[0]) in ARRAYS:
+            return function(*args, **kwargs)
         for start, end, ready in checks:
             for each in args[start:end]:
                 if type(each) not in ready:
                     return convert_and_call([*args], kwargs)
-        if kwargs and not names.isdisjoint(kwargs):
-            return convert_and_call([*args], kwargs)
         if of_numbers and args and type(args[0]) not in ARRAYS:
             return convert_and_call([*args], kwargs)
         return function(*args, **kwargs)
