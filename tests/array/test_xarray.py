@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from array_helpers import need, numbers, on_device
+from array_helpers import check, need, numbers, on_device
 
 import clwrap.array as xp
 
@@ -109,3 +109,28 @@ def test_it_prints():
 def test_no_transfer_is_hidden(code):
     with pytest.raises(TypeError, match=r"x\.read\(\)"):
         eval(code, {"a": labelled("float32", xp.asarray)[0]})
+
+
+def test_lists_of_indices_cross_and_arrays_of_them_are_points():
+    def indexed(upload):
+        a = xr.DataArray(upload(numbers((4, 4), "float32")), dims=("t", "x"))
+        points = {"t": xr.DataArray([3, 0], dims="k"), "x": xr.DataArray([1, 2], dims="k")}
+        a[[0, 1], [2, 3]] = 100
+        picked = a.isel(points)
+        a[points] = -100
+        return a.data, picked.data
+
+    check(indexed(xp.asarray), indexed(np.asarray))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "imports", ["xarray as xr, clwrap.array as xp", "clwrap.array as xp, xarray as xr"]
+)
+def test_the_order_of_the_imports_makes_no_difference(run_python, imports):
+    run_python(f"""
+        import {imports}
+        a = xr.DataArray(xp.zeros((2, 2), int))
+        a[[0, 1], [0, 1]] = 1
+        assert a.data.tolist() == [[1, 1], [1, 1]]
+    """)

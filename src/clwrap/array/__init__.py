@@ -80,3 +80,4 @@ else:  # a type checker finds the same names, but cannot run this
 
 # Dask has to be told of a chunk type, in every worker too, and has no entry point for that.
 _import_after("dask.array", "_clwrap_dask.backend")
+_import_after("xarray", "clwrap.array._xarray")

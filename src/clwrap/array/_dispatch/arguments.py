@@ -23,6 +23,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 ARRAYS: frozenset[object] = frozenset([Array, Pending])
 OPERANDS = ARRAYS | COMMON_NUMBERS
 
+_MOST_CHECKED = 8  # a call with more arguments by position takes the long way
+
 
 def as_operand(value: Any, function: str, device: CommandQueue | None) -> Any:
     """An array or a number. A list is uploaded, but an array on the host is refused."""
@@ -106,6 +108,12 @@ class _Parameters:
                 end = sys.maxsize if each.kind is each.VAR_POSITIONAL else position + 1
                 self.by_position.append((position, end, rule))
 
+    def ready_at(self, position: int) -> frozenset[object] | None:
+        """The classes that need no conversion there, or None if none does."""
+        return next(
+            (x.ready for start, end, x in self.by_position if start <= position < end), None
+        )
+
     def given(self, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
         values = [x for start, end, _ in self.by_position for x in args[start:end]]
         values += [x for name, x in kwargs.items() if name in self.by_name]
@@ -135,11 +143,11 @@ def _is_0d(value: object) -> bool:
 
 def _taking_array_likes(function: F, of_numbers: Callable[..., Any] | None) -> F:
     parameters = _Parameters(function)
-    checks = [(start, end, rule.ready) for start, end, rule in parameters.by_position]
     names = frozenset(parameters.by_name)
+    ready = [parameters.ready_at(position) for position in range(_MOST_CHECKED)]
     # In most calls, only the first argument is for such a parameter.
-    later = [max(start, 1) for start, end, _ in checks if end > 1]
-    most_plain = min(later, default=sys.maxsize) if checks[0][2] else 0
+    later = [position for position, classes in enumerate(ready) if position and classes is not None]
+    most_plain = min(later, default=_MOST_CHECKED) if ready[0] else 0
 
     def convert_and_call(args: list[Any], kwargs: dict[str, Any]) -> Any:
         is_of_numbers = of_numbers and _are_numbers(parameters.given(args, kwargs))
@@ -152,14 +160,13 @@ def _taking_array_likes(function: F, of_numbers: Callable[..., Any] | None) -> F
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        if kwargs and not names.isdisjoint(kwargs):
+        if len(args) > _MOST_CHECKED or (kwargs and not names.isdisjoint(kwargs)):
             return convert_and_call([*args], kwargs)
         if 0 < len(args) <= most_plain and type(args[0]) in ARRAYS:
             return function(*args, **kwargs)
-        for start, end, ready in checks:
-            for each in args[start:end]:
-                if type(each) not in ready:
-                    return convert_and_call([*args], kwargs)
+        for position, each in enumerate(args):
+            if (classes := ready[position]) is not None and type(each) not in classes:
+                return convert_and_call([*args], kwargs)
         if of_numbers and args and type(args[0]) not in ARRAYS:
             return convert_and_call([*args], kwargs)
         return function(*args, **kwargs)
