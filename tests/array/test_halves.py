@@ -22,7 +22,7 @@ def test_fusing_rounds_each_step():
     a = np.float32([0.1, 2049, 1e5])
 
     def steps(x):
-        return x.astype(np.float16).astype(np.float32), (x.astype(np.float16) + 2048) - 2048
+        return x.astype(np.float16).astype(np.float32), (x.astype(np.float16) + 2048.0) - 2048.0
 
     check(xp.fuse(steps)(xp.asarray(a)), steps(a))
 

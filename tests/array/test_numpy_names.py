@@ -20,10 +20,13 @@ import clwrap.array as xp
 CASES = every_case()
 USUAL = ["float32", "int32", "complex64", "uint8", "bool"]  # few, since each kernel costs a build
 OWN_NAMES = {"Array", "ElementwiseKernel", "ReductionKernel", "ScanKernel", "asnumpy", "fuse"}
-OWN_NAMES |= {"default_device", "free_unused_memory", "special"}
-TESTED_ELSEWHERE = {"random", "ufunc", "device", "to_device", "__array_namespace_info__"}
+OWN_NAMES |= {"default_device", "free_unused_memory", "get_array_module", "special"}
+TESTED_ELSEWHERE = {"random", "testing", "ufunc", "device", "to_device", "__array_namespace_info__"}
 NOT_NUMPYS = {"device", "descending"}
 
+needs_every_name = pytest.mark.skipif(
+    np.lib.NumpyVersion(np.__version__) < "2.4.0", reason="needs NumPy 2.4"
+)
 each_case = pytest.mark.parametrize("case", CASES, ids=[case.code for case in CASES])
 
 
@@ -75,7 +78,7 @@ class Recorder:
         return call
 
 
-@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.4.0", reason="needs every name")
+@needs_every_name
 def test_every_name_and_parameter_has_a_case():
     recorder = Recorder()
     for case in filter(is_for_this_numpy, CASES):
@@ -102,9 +105,9 @@ def test_every_name_and_parameter_has_a_case():
     assert not missing, " ".join(missing)
 
 
+@needs_every_name
 def test_every_name_is_numpys_or_is_meant_to_be_our_own():
-    own = {name for name in xp.__all__ if not hasattr(np, name)}
-    assert own <= OWN_NAMES or np.lib.NumpyVersion(np.__version__) < "2.4.0"
+    assert {name for name in xp.__all__ if not hasattr(np, name)} == OWN_NAMES
 
 
 def test_the_manual_lists_the_names_that_are_missing():

@@ -24,7 +24,6 @@ PRODUCTS = cases(
     !np.dot(x(2, 3), x(2, 3))
     !np.dot(x(2, 1), x(3, 2))
     np.vdot(x(n, 2), x(2, n))
-    np.vdot(x(), x(1)) + 0
     !np.vdot(x(1), x(3))
     np.inner(x(2, n), x(3, 2, n))
     np.inner(x(n), x()) + 0
@@ -90,7 +89,6 @@ EINSUM = cases(
     np.einsum("ij,jk,kl,l->i", x(2, 3), x(3, n), x(n, 2), x(2), optimize="optimal")
     np.einsum("ai,i,bi->ab", x(1, n), x(n), x(2, n), optimize=["einsum_path", (0, 1), (0, 1)])
     np.einsum("i,i", x(n), x(n), optimize=True) + np.einsum("i->", x(2), optimize="greedy")
-    np.einsum(",i,->i", 2, x(n), x())
     np.einsum("i,i", [1, 0, 1], x(3))
     np.einsum(x(2, n), [0, 30], x(n, 3), [30, 1])
     np.einsum(x(n, 2, 3), [..., 0, 1], [1, ...])
@@ -155,4 +153,12 @@ CASES += cases(
     kinds="iuf",
     ulps=ANY_ZERO,
     before="2.5.0",
+)
+CASES += cases(
+    """
+    np.vdot(x(), x(1)) + 0
+    np.einsum(",i,->i", 2, x(n), x())
+    """,
+    ulps=ANY_ZERO,
+    since="2.0.0",  # before, the dtype of a scalar did not count
 )

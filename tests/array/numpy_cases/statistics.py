@@ -25,7 +25,6 @@ CASES = [
         out = np.zeros(3, dtype=np.complex64); np.nanmedian(gaps(4, 3), 0, out) is out, out
         !np.median(x(3), 1)
         np.ptp(x(n, 3)), np.ptp(x(3, n), 0, None, True), np.ptp(x())
-        out = np.zeros(n, dtype=T); np.ptp(x(4, n), 0, out) is out, out
         """,
         ulps=1,
     ),
@@ -90,3 +89,6 @@ CASES = [
         since="2.0.0",
     ),
 ]
+CASES += cases(
+    "out = np.zeros(n, dtype=T); np.ptp(x(4, n), 0, out) is out, out", "iuf", since="2.0.0"
+)
