@@ -23,6 +23,7 @@ CASES = [
         a = x(n, 4); a.sort(); b = x(4, n); b.sort(0, "stable"); a, b, x(n).argsort(kind="stable")
         a = x(7); a.partition(3); b = x(7); a[3], b[b.argpartition(2)[2]], np.sort(a).searchsorted(b)
         a = x(3, 4); a.flat[::5] = 1; a, a.flat[5], a.flat[2:7], len(a.flat), list(a.flat)
+        a = x(n, 3); a.flat == 1, a.flat != a.T.flat, a.flat < 1, a.flat >= a.ravel()
         a = x(n, 3); a.flat = 1; b = x(2, 3); b.flat = [1, 0]; a, b
         a = x(n); a.real = 1; a
         !x(3).real.imag[0] = 1; 0

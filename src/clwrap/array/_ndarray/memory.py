@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partialmethod
+from operator import eq, ge, gt, le, lt, ne
 from typing import TYPE_CHECKING, Any
 
 from clwrap._memory.buffer import Buffer
@@ -15,6 +17,7 @@ from clwrap.array._dispatch.reshaping import flat
 from clwrap.array._dispatch.sharing import buffer_of
 from clwrap.array._functions import complex_parts, views
 from clwrap.array._functions.putting import set_flat
+from clwrap.array._functions.ranges import arange
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -58,6 +61,13 @@ class Flat:
 
     def __setitem__(self, key: object, values: object) -> None:
         set_flat(self._array, key, values)
+
+    def _compared(self, compare: Callable[[Any, Any], Any], other: object) -> Any:
+        return compare(flat(self._array), flat(other._array) if isinstance(other, Flat) else other)
+
+    __eq__, __ne__ = partialmethod(_compared, eq), partialmethod(_compared, ne)
+    __lt__, __le__ = partialmethod(_compared, lt), partialmethod(_compared, le)
+    __gt__, __ge__ = partialmethod(_compared, gt), partialmethod(_compared, ge)
 
 
 def _reinterpreted(x: Array, dtype: DTypeLike) -> Array:
@@ -144,7 +154,10 @@ class Memory:
 
     @flat.setter
     def flat(self: Array, values: Any) -> None:
-        self.put(range(self.size), values) if views.ndim(values) else self.fill(values)
+        if views.ndim(values):
+            self.put(arange(self.size, device=self.device), values)
+        else:
+            self.fill(values)
 
     def view(self: Array, dtype: DTypeLike | None = None) -> Array:
         """The same memory, as another dtype. If its size differs, the last axis's length does."""
