@@ -42,6 +42,7 @@ def test_like_and_lists_follow_the_arrays_queue(context):
     x = xp.arange(3, device=cl.CommandQueue(context))
     results = np.zeros(3, like=x), np.asarray([1], like=x), x + range(3), xp.append([1], x)
     assert [each.device for each in results] == [x.device] * 4
+    assert xp.logspace(0, 1, 2, base=x[2]).device is x.device
 
 
 def test_another_librarys_array_gets_its_turn():

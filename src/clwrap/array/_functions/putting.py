@@ -10,7 +10,7 @@ import numpy as np
 from clwrap.array._codegen.operands import Uniform
 from clwrap.array._core.array import Array, Operand, expect_array
 from clwrap.array._core.dtypes import promote, python_type_of
-from clwrap.array._core.shapes import axis_index
+from clwrap.array._core.shapes import axis_index, replaced
 from clwrap.array._dispatch.arguments import array_function, as_mask
 from clwrap.array._dispatch.assignment import assign_where, check_writable
 from clwrap.array._dispatch.promotion import Casting, check_casting
@@ -77,8 +77,9 @@ def put_along_axis(arr: Target, indices: Array, values: Operand, axis: int | Non
         raise IndexError(f"indices must be integers, got {indices.dtype}")
     if axis is None:
         return set_flat(expect_array(arr, "put_along_axis"), indices, values)
-    key: list[Any] = list(np.ix_(*map(range, arr.shape)))
-    key[axis_index(axis, ndim)] = indices
+    axis = axis_index(axis, ndim)
+    key: list[Any] = list(np.ix_(*map(np.arange, replaced(arr.shape, axis, 0))))
+    key[axis] = indices
     arr[tuple(key)] = values
 
 

@@ -214,5 +214,6 @@ def logspace(
     """The powers of a number `base`, whose exponents are those of `linspace`."""
     if ndim(base):
         raise ValueError("logspace supports only a number as its base")
-    x = power(base, linspace(start, stop, num, endpoint, axis=axis))
+    device = device_of([start, stop, base])
+    x = power(base, linspace(start, stop, num, endpoint, axis=axis, device=device))
     return x if dtype is None else x.astype(dtype)
