@@ -102,3 +102,24 @@ def test_ranges_of_floats_are_rounded_once():
     check(xp.linspace(-1, 2j, 9), np.linspace(-1, 2j, 9))
     check(xp.arange(-100, 100, 0.1), np.arange(2000) * 0.1 - 100)
     check(xp.arange(2**24 + 1, 2**24 + 9, dtype=float), np.arange(2.0**24 + 1, 2**24 + 9))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "np.gradient(t)",
+        "np.gradient(y, t)",
+        "np.interp(t + 100, t, y)",
+        "np.cov(t, y)",
+        "np.corrcoef(t, y)",
+        "np.isclose(t, t[0], rtol=0, atol=1500)",
+        "np.isclose(1.7e12 + 1000, t, rtol=0)",
+        "np.histogram(t, 'fd')[0]",
+        "np.histogram2d(t, y, 3)[0]",
+        "np.fmod(-t, 7000.5)",
+    ],
+)
+def test_timestamps_stay_apart(call):
+    t, y = 1_700_000_000_000 + np.int64([0, 1000, 2500, 4000, 9000]), np.float32([3, 1, 5, 2, 7])
+    got = eval(call, {"np": xp, "t": xp.asarray(t), "y": xp.asarray(y)})
+    np.testing.assert_allclose(got.read(), eval(call, {"np": np, "t": t, "y": y}), rtol=1e-5)

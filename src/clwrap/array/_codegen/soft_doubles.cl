@@ -111,6 +111,10 @@ static clwrap_Soft clwrap_soft_remainder(clwrap_Soft a, clwrap_Soft b) {
     return (a ^ b) & SIGN ? clwrap_soft_add(rest, b) : rest;
 }
 
+static clwrap_Soft clwrap_soft_fmod(clwrap_Soft a, clwrap_Soft b) {
+    return clwrap_soft_remainder(a, (b & ~SIGN) | (a & SIGN));
+}
+
 static float clwrap_soft_floor_divide(clwrap_Soft a, clwrap_Soft b) {
     bool is_ordinary = IS_ORDINARY(a) && IS_ORDINARY(b);
     clwrap_Soft multiple = is_ordinary ? clwrap_soft_subtract(a, clwrap_soft_remainder(a, b)) : a;

@@ -9,6 +9,7 @@ from clwrap.array._core.dtypes import FLOAT64, is_number
 from clwrap.array._core.shapes import axis_index, axis_indices, replaced
 from clwrap.array._dispatch.arguments import array_function
 from clwrap.array._dispatch.assignment import assign
+from clwrap.array._dispatch.differences import difference
 from clwrap.array._dispatch.function import converted
 from clwrap.array._dispatch.fusion import fuse
 from clwrap.array._dispatch.promotion import check_keeps_imaginary_part
@@ -44,9 +45,7 @@ def gradient(
     on the host. At the two ends, the differences are one-sided and of order `edge_order`.
     """
     axes = axis_indices(axis, f.ndim)
-    spacings = [
-        x if is_number(x) else _inexact(asarray(x, device=f.device)) for x in varargs or [1]
-    ]
+    spacings = [x if is_number(x) else asarray(x, device=f.device) for x in varargs or [1]]
     if len(spacings) == 1 and not getattr(spacings[0], "ndim", 0):
         spacings *= len(axes)
     if len(spacings) != len(axes):
@@ -66,17 +65,19 @@ def _derivative(f: Array, axis: int, spacing: Operand, edge_order: int) -> Array
     if isinstance(spacing, Array) and spacing.ndim:
         if spacing.shape != (count,):
             raise ValueError(f"axis {axis} needs {count} coordinates, got shape {spacing.shape}")
-        gaps = _along(diff(spacing), axis, f.ndim)
+        gaps = _along(difference(spacing[1:], spacing[:-1]), axis, f.ndim)
+    elif isinstance(spacing, Array):
+        spacing = _inexact(spacing)
 
     # These are for `length` points at once, of which `start` is the first.
     def value(start: int, length: int) -> Array:
-        return _inexact(part(f, axis, start, start + length))
+        return part(f, axis, start, start + length)
 
     def gap(start: int, length: int) -> Operand:
         return spacing if gaps is None else part(gaps, axis, start, start + length)
 
     def slope(start: int, length: int) -> Array:
-        return (value(start + 1, length) - value(start, length)) / gap(start, length)
+        return difference(value(start + 1, length), value(start, length)) / gap(start, length)
 
     def bend(start: int, length: int) -> Array:
         """Half the second derivative of the parabola through three points."""
@@ -87,7 +88,7 @@ def _derivative(f: Array, axis: int, spacing: Operand, edge_order: int) -> Array
     if edge_order == 2:
         first = first - bend(0, 1) * gap(0, 1)
         last = last + bend(count - 3, 1) * gap(count - 2, 1)
-    middle = (value(2, inner) - value(0, inner)) / (gap(0, inner) + gap(1, inner))
+    middle = difference(value(2, inner), value(0, inner)) / (gap(0, inner) + gap(1, inner))
     if gaps is not None:
         # With even gaps a point plays no part in its own derivative, not even if it is NaN.
         is_even = reductions.all(gaps == gap(0, 1))

@@ -103,8 +103,8 @@ remainder = _arithmetic(
     iuf="OF(remainder)(a, b)",
 )
 divmod = UfuncPair("divmod", "`x1 // x2` and `x1 % x2`.", floor_divide, remainder)
-fmod = declare(
-    "fmod", 2, "The remainder with the sign of x1, as in C.", iu="OF(fmod)(a, b)", f="fmod(a, b)"
+fmod = _arithmetic(
+    "fmod", "The remainder with the sign of x1, as in C.", iu="OF(fmod)(a, b)", f="fmod(a, b)"
 )
 negative = declare("negative", 1, "`-x`. Integers wrap around.", b="", iu="0 - (U)a", fc="-a")
 positive = declare("positive", 1, "`+x`, which is a copy.", b="", iufc="a")

@@ -14,6 +14,7 @@ from clwrap.array._core.dtypes import BOOL, FLOAT64, INT64, UINT8, as_dtype
 from clwrap.array._dispatch import tallies
 from clwrap.array._dispatch.arguments import array_function, as_device_array, numeric_function
 from clwrap.array._dispatch.binning import MOST_BINS, Binning, comparable, equal_bins, given_bins
+from clwrap.array._dispatch.differences import difference, is_too_fine
 from clwrap.array._dispatch.facts import bounds
 from clwrap.array._dispatch.function import converted, filled, typed
 from clwrap.array._dispatch.fusion import fuse
@@ -130,6 +131,7 @@ def _span(first: Any, last: Any) -> float:
 
 
 def _freedman_diaconis(a: Array, span: float) -> float:
+    a = difference(a, reductions.min(a)) if is_too_fine(a) else a
     return 2 * _span(*quantile(a, [0.25, 0.75]).read()) * math.pow(a.size, -1 / 3)
 
 
@@ -268,7 +270,7 @@ def histogram2d(
     if not _is_number(bins) and len(bins) > 2:
         bins = [bins, bins]
     dtype = x._layout.stream.narrowed(np.promote_types(x.dtype, y.dtype))
-    both = [astype(each, dtype, copy=False) for each in (x, y)]
+    both = [each if is_too_fine(each) else astype(each, dtype, copy=False) for each in (x, y)]
     totals, edges = _of_points(both, bins, range, density, weights)
     return totals, edges[0], edges[1]
 
@@ -285,7 +287,8 @@ def _of_points(
     ranges = [None] * ndim if ranges is None else ranges
     if len(bins) != ndim or len(ranges) != ndim:
         raise ValueError(f"bins and range need {ndim} entries, got {len(bins)} and {len(ranges)}")
-    _check_real(first, "a histogram's values")
+    for each in coordinates:
+        _check_real(each, "a histogram's values")
     if weights is not None:
         _check_weights(weights, first.shape)
         _check_real(weights, "the weights")

@@ -21,9 +21,11 @@ from clwrap.array._core.dtypes import (
 )
 from clwrap.array._core.shapes import common_shape
 from clwrap.array._dispatch.arguments import numeric_function
+from clwrap.array._dispatch.differences import difference, is_too_fine
 from clwrap.array._dispatch.function import contiguous, converted
 from clwrap.array._dispatch.pending import launch_map
 from clwrap.array._dispatch.promotion import check_keeps_imaginary_part, common_type, type_of
+from clwrap.array._functions.choosing import clip
 from clwrap.array._functions.contraction import arithmetic, product_type
 from clwrap.array._functions.creation import asarray, zeros_like
 from clwrap.array._functions.joining import concat
@@ -92,6 +94,10 @@ def interp(
     for each in (x, knots):
         check_keeps_imaginary_part(each.dtype, real_part(dtype))
     result = new_array(stream.result_layout(dtype, x.shape))
+    if is_too_fine(knots) and period is None and x.size:
+        # No knot is farther from this than from 0.
+        origin = clip(zeros_like(knots[0]), knots[0], knots[-1])
+        x, knots = difference(x, origin), difference(knots, origin)
     knots, values = converted(knots, real_part(dtype)), converted(values, dtype)
     if period is not None:
         if not (length := math.fabs(period)):  # type: ignore[arg-type]

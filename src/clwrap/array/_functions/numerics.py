@@ -12,6 +12,7 @@ from clwrap.array._core.array import Array, Operand, Out
 from clwrap.array._core.dtypes import INT64, UINT64, c_name, real_part
 from clwrap.array._dispatch.arguments import numeric_function
 from clwrap.array._dispatch.assignment import assign, deliver
+from clwrap.array._dispatch.differences import difference, is_too_fine
 from clwrap.array._dispatch.function import typed
 from clwrap.array._dispatch.fusion import fuse
 from clwrap.array._functions import elementwise, reductions
@@ -136,8 +137,10 @@ def isclose(
     """Whether `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself."""
     first: Any = a
     second: Any = b.astype(result_type(b, 1.0), copy=False) if isinstance(b, Array) else b * 1.0
-    is_near = abs(elementwise.subtract(first, second)) <= atol + rtol * abs(second)
-    result: Array = (is_near & isfinite(second)) | (first == second)
+    exact = b if isinstance(b, Array) and is_too_fine(b) else second
+    gap = elementwise.subtract(first, second) if exact is second else difference(first, exact)
+    is_near = abs(gap) <= atol + rtol * abs(second)
+    result: Array = (is_near & isfinite(second)) | (first == exact)
     return result | (isnan(first) & isnan(second)) if equal_nan else result
 
 

@@ -9,6 +9,7 @@ from clwrap.array._core.dtypes import FLOAT64, DType, computed_type, promote, re
 from clwrap.array._core.shapes import axis_indices
 from clwrap.array._dispatch.arguments import array_function, numeric_function
 from clwrap.array._dispatch.assignment import deliver
+from clwrap.array._dispatch.differences import difference, is_too_fine
 from clwrap.array._dispatch.function import converted, filled
 from clwrap.array._dispatch.fusion import fuse
 from clwrap.array._functions import reductions
@@ -134,6 +135,7 @@ def cov(
     result_type = m._layout.stream.dtype(dtype, promote([FLOAT64, *[x.dtype for x in parts]]))
     if result_type.kind not in "fc":
         raise TypeError(f"cov computes in floats, got dtype={result_type}")
+    parts = [difference(each, each[:, :1]) if is_too_fine(each) else each for each in parts]
     parts = [each.astype(computed_type(result_type), copy=False) for each in parts]
     x = parts[0] if y is None or not len(parts[0]) else concat(parts)
     weights = None if fweights is None else _checked_weights(fweights, "fweights", x)
