@@ -27,8 +27,9 @@ settings.load_profile("clwrap")
 # A background job starts with Ctrl-C ignored, and the tests' subprocesses would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-_cache_folder = tempfile.TemporaryDirectory(prefix="clwrap-tests-")
-os.environ["CLWRAP_CACHE_DIR"] = _cache_folder.name
+if "PYTEST_XDIST_WORKER" not in os.environ:  # workers share it, and so build each kernel once
+    _cache_folder = tempfile.TemporaryDirectory(prefix="clwrap-tests-")
+    os.environ["CLWRAP_CACHE_DIR"] = _cache_folder.name
 
 
 # The reasons of `pytest.importorskip`, and of our own skips for a program or a library.

@@ -56,3 +56,14 @@ def test_a_later_version_is_refused():
     stored = pickle.dumps(xp.arange(3), 0).replace(b"I1\n", b"I2\n", 1)
     with pytest.raises(pickle.UnpicklingError, match="format 2"):
         pickle.loads(stored)
+
+
+def test_functions_and_their_results_name_only_public_modules():
+    x = xp.asarray([2, 1, 2])
+    results = xp.unique_all(x), xp.unique_counts(x), xp.unique_inverse(x)
+    for module in (xp, xp.special, xp.lib.stride_tricks):
+        for each in filter(callable, (getattr(module, name) for name in module.__all__)):
+            stored = pickle.dumps(each)
+            assert b"clwrap.array._" not in stored and pickle.loads(stored) is each
+    assert b"clwrap.array._" not in pickle.dumps(results)
+    check(pickle.loads(pickle.dumps(results))[1].counts, np.int64([1, 2]))

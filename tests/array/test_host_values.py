@@ -1,13 +1,14 @@
 """Host data reaches buffers and arrays as it is, or not at all."""
 
 import ctypes
-import random
 from collections import deque
 from fractions import Fraction
+from uuid import uuid4
 
 import numpy as np
 import pytest
 from array_helpers import check, pair
+from helpers import skip_on_rusticl
 
 import clwrap as cl
 import clwrap.array as xp
@@ -79,7 +80,7 @@ def test_a_comparison_with_host_data_is_never_a_bare_bool(other):
     for compare in (lambda: x == other, lambda: x != other, lambda: other == x):
         with pytest.raises(TypeError):
             compare()
-    assert x != "auto" and x not in (None, "auto")
+    check([x == "auto", x != None], [np.zeros(3, bool), np.ones(3, bool)])  # noqa: E711
 
 
 @pytest.mark.parametrize("function", [np.array_equal, np.array_equiv])
@@ -113,10 +114,10 @@ def test_dlpack_marks_its_copy():
 
 
 def test_an_array_operation_does_not_silence_later_warnings(context):
-    xp.ElementwiseKernel("int x", "int y", f"y = x + {random.getrandbits(30)};")(
-        xp.arange(2)
-    ).read()
+    skip_on_rusticl(context, "keeps no log of a build that succeeds")
+    # New names, since a driver's own cache has no warnings.
+    xp.ElementwiseKernel("int x", "int y", "y = x;", name=f"k{uuid4().hex}")(xp.arange(2)).read()
     source = "#warning careful\nkernel void k{}(int x) {{}}"
-    cl.Program(context, source.format(random.getrandbits(60)), options="-w -Werror")
+    cl.Program(context, source.format(uuid4().hex), options="-w -Werror")
     with pytest.warns(cl.BuildWarning, match="careful"):
-        cl.Program(context, source.format(random.getrandbits(60)))
+        cl.Program(context, source.format(uuid4().hex))

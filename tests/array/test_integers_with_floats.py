@@ -4,8 +4,9 @@ import operator
 
 import numpy as np
 import pytest
-from array_helpers import check, on_device
+from array_helpers import check, has_doubles, on_device
 
+import clwrap as cl
 import clwrap.array as xp
 
 pytestmark = [
@@ -117,9 +118,38 @@ def test_ranges_of_floats_are_rounded_once():
         "np.histogram(t, 'fd')[0]",
         "np.histogram2d(t, y, 3)[0]",
         "np.fmod(-t, 7000.5)",
+        "np.histogram(t, 2, density=True)[0]",
+        "np.histogram2d(t, y, 3, density=True)[0]",
+        "np.linspace(t[:2], t[3:], 5, dtype=int) - t[0]",
+        "np.mean(-t, dtype=int) + t[0]",
+        "np.pad(t, 1, 'mean') - t[0]",
+        "np.pad(t[:4], 1, 'median') - t[0]",
+        "np.pad(t, 2, 'linear_ramp', end_values=1_700_000_000_004) - t[0]",
     ],
 )
 def test_timestamps_stay_apart(call):
     t, y = 1_700_000_000_000 + np.int64([0, 1000, 2500, 4000, 9000]), np.float32([3, 1, 5, 2, 7])
     got = eval(call, {"np": xp, "t": xp.asarray(t), "y": xp.asarray(y)})
     np.testing.assert_allclose(got.read(), eval(call, {"np": np, "t": t, "y": y}), rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "t == [1700000010.0]",
+        "np.isin(t, [1700000010.0])",
+        "np.searchsorted(t, (1700000005.5,))",
+        "np.isclose(t, [1700000010.0], rtol=0)",
+        "np.interp(t, [1700000000.0, 1700000020.0], [0, 20])",
+        "np.interp(1700000005.0, t, [0, 10, 20])",
+    ],
+)
+def test_host_floats_are_not_rounded_past_the_integers_that_they_meet(call):
+    t = np.int64([1700000000, 1700000010, 1700000020])
+    ours = {"np": xp, "t": xp.asarray(t)}
+    if has_doubles():
+        check(eval(call, ours), eval(call, {"np": np, "t": t}))
+    else:
+        with pytest.raises(cl.UnsupportedError, match="float32 would round 17000000"):
+            eval(call, ours)
+    check(ours["t"] < [0.1, 2.0**31, 1e30], t < [0.1, 2.0**31, 1e30])

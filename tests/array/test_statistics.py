@@ -76,3 +76,8 @@ def test_what_is_not_supported_raises():
         xp.var(x, dtype=xp.int32)
     with pytest.raises(RuntimeError, match=r"fweights must have shape \(3,\)"):
         xp.cov(x, fweights=[1, 2])
+
+
+def test_quantiles_take_a_list_of_scalars():
+    x = xp.asarray([25, 50, 100])
+    check(xp.percentile(x, [x[0], x[1]]), np.percentile([25, 50, 100], [25, 50]))

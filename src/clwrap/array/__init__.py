@@ -11,6 +11,7 @@ import typing as _typing
 
 import numpy as _np
 
+from clwrap._runtime.pickling import pickle_under as _pickle_under
 from clwrap.array import _ndarray  # noqa: F401, which gives arrays their methods
 from clwrap.array._core.array import Array as Array
 from clwrap.array._core.devices import default_device as default_device
@@ -68,6 +69,11 @@ if _typing.TYPE_CHECKING:
 else:  # a type checker finds the same names, but cannot run this
     __all__ = sorted({*_MODULES, *(name for name in globals() if not name.startswith("_"))})
     __all__ += ["__array_api_version__", "__array_namespace_info__"]
+
+    # Only pickles need these names.
+    from clwrap.array._functions.sets import UniqueAll, UniqueCounts, UniqueInverse  # noqa: F401
+
+    _pickle_under(__name__, globals().values())
 
     def __getattr__(name: str) -> object:
         if name in _MODULES:

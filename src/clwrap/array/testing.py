@@ -2,10 +2,12 @@
 
 import functools as _functools
 from collections.abc import Callable as _Callable
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 from typing import Any as _Any
 
 import numpy as _np
 
+from clwrap.array._core.lacking import lacking as _lacking
 from clwrap.array._dispatch.uploads import first_array as _first_array
 from clwrap.array._functions.files import asnumpy as _asnumpy
 
@@ -15,6 +17,7 @@ __all__ = [
     "assert_array_almost_equal",
     "assert_array_equal",
     "assert_array_less",
+    "assert_equal",
 ]
 
 
@@ -37,3 +40,9 @@ assert_almost_equal = _downloading(_np.testing.assert_almost_equal)
 assert_array_almost_equal = _downloading(_np.testing.assert_array_almost_equal)
 assert_array_equal = _downloading(_np.testing.assert_array_equal)
 assert_array_less = _downloading(_np.testing.assert_array_less)
+assert_equal = _downloading(_np.testing.assert_equal)
+
+if not _TYPE_CHECKING:  # a type checker would take any name to exist
+
+    def __getattr__(name: str) -> object:
+        raise _lacking(__name__, name, _np.testing)

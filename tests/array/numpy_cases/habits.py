@@ -24,12 +24,26 @@ CASES = [
         np.pad(x(n, 3), (1, 2), "empty").shape
         !np.pad(x(3), 1, "maximum", stat_length=0)
         !np.pad(x(3), 1, "wrap", end_values=1)
+        k = below(2, 1)[0]; np.pad(x(n), (1, k), constant_values=(k, 1)), np.partition(x(3), [k, 2])[k]
+        a = x(n, 2); a == None, a != None, a[a != None], x() == None
+        np.broadcast_to(x(3), (2, 3)).ravel("K"), np.broadcast_to(x(3, 1), (3, n)).flatten("K")
+        a = x(3, 2); a.flat[1:] = [1, 0]; a.flat[[0, 2]] = a[1]; a, a.flat.copy(), a.flat[-1], a.item(3)
+        a = x(2); np.copyto(a, x(1, 1, 2), where=mask(2)); a
+        a = x(3); a.partition(1, 0, "introselect"); a[1]
+        np.add(x(), T(1), where=np.array(True), out=None)
+        !np.delete(x(3), None)
+        !np.delete(x(3), np.array(True))
+        !np.sort(x(3), kind="N")
+        !np.unravel_index(below(4, 2), (2, 2), order="A")
+        !np.sqrt(4.0, order="none")
     """),
     *cases(
         """
         np.r_[0:n, -1, 2:3:3j], np.r_[:3], np.c_[0:2, 0.5:2]
         np.clip(real(n), 0, 5, out=np.empty(n, "u1"), casting="unsafe")
         !real(3).clip(0, 5, np.empty(3, "u1"))
+        !np.nan_to_num(real(1), nan=[1, 2])
+        np.arange(0, 5, np.inf), np.arange(0, 5, -np.inf), np.round(below(9))
         """,
         "f",
     ),

@@ -14,6 +14,7 @@ from clwrap._queue.queue import CommandQueue
 from clwrap.array._core.array import Array, expect_array
 from clwrap.array._core.devices import stream_for
 from clwrap.array._core.dtypes import BOOL, COMMON_NUMBERS, PYTHON_TYPES, is_number, python_type_of
+from clwrap.array._dispatch.differences import check_upload
 from clwrap.array._dispatch.function import filled
 from clwrap.array._dispatch.pending import Pending
 from clwrap.array._dispatch.uploads import first_array, from_host
@@ -37,8 +38,12 @@ def as_operand(value: Any, function: str, device: CommandQueue | None) -> Any:
     return expect_array(value, function)
 
 
-def as_operands(values: Sequence[Any], function: str) -> list[Any]:
-    device = device_of(values)
+def as_operands(values: Sequence[Any], function: str, *others: Any) -> list[Any]:
+    """`others` are arguments that count only for the choice of the queue."""
+    device = device_of([*values, *others])
+    for each in values:
+        if isinstance(each, list | tuple):
+            check_upload(each, values)
     return [as_operand(each, function, device) for each in values]
 
 
@@ -120,11 +125,16 @@ class _Parameters:
         return [x for x in values if x is not None]
 
     def convert(self, args: list[Any], kwargs: dict[str, Any]) -> None:
-        device = device_of([*args, *kwargs.values()])
+        given = [*args, *kwargs.values()]
+        device = device_of(given)
 
         def converted(value: Any, rule: _Rule) -> Any:
-            is_ready = type(value) in rule.ready
-            return value if is_ready else rule.convert(value, self.function, device)
+            if type(value) in rule.ready:
+                return value
+            result = rule.convert(value, self.function, device)
+            if isinstance(result, Array):
+                check_upload(value, given)
+            return result
 
         for start, end, rule in self.by_position:
             args[start:end] = [converted(each, rule) for each in args[start:end]]
@@ -171,7 +181,6 @@ def _taking_array_likes(function: F, of_numbers: Callable[..., Any] | None) -> F
             return convert_and_call([*args], kwargs)
         return function(*args, **kwargs)
 
-    call.__module__ = "clwrap.array"  # where a pickle looks for it
     return cast(F, call)
 
 

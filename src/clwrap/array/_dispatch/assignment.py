@@ -24,7 +24,7 @@ from clwrap.array._dispatch.call import (
     fixed_call,
     launch_into,
 )
-from clwrap.array._dispatch.function import Function
+from clwrap.array._dispatch.function import Function, converted
 from clwrap.array._dispatch.fusion import current_call
 from clwrap.array._dispatch.overlap import overlap
 from clwrap.array._dispatch.pending import (
@@ -38,7 +38,7 @@ from clwrap.array._dispatch.pending import (
     sources,
     store,
 )
-from clwrap.array._dispatch.promotion import check_same_kind
+from clwrap.array._dispatch.promotion import Casting, check_casting, check_same_kind
 from clwrap.array._dispatch.readers import announce_write
 
 
@@ -125,6 +125,16 @@ def deliver(result: Array, out: Out) -> Array:
     check_holds(expect_array(out, "out=")._layout, result._layout)
     assign(out, result)
     return out
+
+
+def deliver_cast(result: Array, out: Out | tuple[Out], casting: Casting) -> Array:
+    """As `deliver`, for a function that also takes `casting=`."""
+    if isinstance(out, tuple):
+        (out,) = out
+    if out is None:
+        return result
+    check_casting(result.dtype, expect_array(out, "out=").dtype, casting)
+    return deliver(converted(result, out.dtype), out)
 
 
 def write(call: Call, inputs: Sequence[Any], target: Array) -> None:

@@ -37,6 +37,8 @@ class Binning(NamedTuple):
     edges: Array
     bins: Array
     """That of each value, or -1. It takes no memory."""
+    exact_edges: NDArray[Any] | None = None
+    """Those on the host, if the device has had to round them."""
 
 
 class _Spacing(NamedTuple):
@@ -120,7 +122,9 @@ def given_bins(x: Array, edges: Array | NDArray[Any]) -> Binning:
     """For edges that never decrease."""
     stream = x._layout.stream
     values, table = comparable(x, edges)
+    exact = None
     if not isinstance(edges, Array):
+        exact = edges if stream.narrowed(edges.dtype) != edges.dtype else None
         with np.errstate(over="ignore"):
             is_same = table.dtype == edges.dtype and values is x
             edges = table if is_same else upload(stream, edges.astype(stream.narrowed(edges.dtype)))
@@ -128,7 +132,7 @@ def given_bins(x: Array, edges: Array | NDArray[Any]) -> Binning:
         return Binning(edges, positions(stream, x.shape))  # every bin is out of range
     search = _searching(table.dtype, stream.limits.is_cpu)
     count = Uniform(INT32, edges.size - 1)
-    return Binning(edges, _deferred(search, x, Pointer(table), count, values))
+    return Binning(edges, _deferred(search, x, Pointer(table), count, values), exact)
 
 
 @cache

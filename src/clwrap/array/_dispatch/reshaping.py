@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from clwrap.array._core.array import Array, view_of
 from clwrap.array._core.layout import Layout, Shape, dense_strides
-from clwrap.array._core.shapes import replaced
+from clwrap.array._core.shapes import axis_index, replaced
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.function import as_mutable, conversion
 
@@ -50,6 +50,12 @@ def _strides_for(layout: Layout, shape: Shape) -> Shape | None:
 
 def flat(x: Array) -> Array:
     return x if len(x._layout.shape) == 1 else reshaped(x, (x._layout.size,))
+
+
+def with_axis(x: Array, axis: int | None) -> tuple[Array, int]:
+    """An array and one of its axes. No axis means that of the flattened array."""
+    x = flat(x) if axis is None or not x.ndim else x
+    return x, axis_index(0 if axis is None else axis, x.ndim)
 
 
 def part(x: Array, axis: int, start: int, stop: int) -> Array:

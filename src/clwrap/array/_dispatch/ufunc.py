@@ -23,7 +23,7 @@ from clwrap.array._dispatch.arguments import (
     OPERANDS,
     array_function,
     as_mask,
-    as_operand,
+    as_operands,
     device_of,
 )
 from clwrap.array._dispatch.assignment import assign, assign_where, check_writable, deliver, write
@@ -136,13 +136,12 @@ class ufunc:
         casting: Casting,
         order: Order,
     ) -> Any:
-        device = device_of([*given, target, where])
-        operands = [as_operand(each, self.__name__, device) for each in given]
+        operands = as_operands(given, self.__name__, target, where)
         array = first_array([*operands, target, where])
         if array is None and where is True and self._on_host is not None:
-            return self._on_host(*operands, dtype=dtype, casting=casting)
+            return self._on_host(*operands, dtype=dtype, casting=casting, order=order)
         if first_array(operands) is None:
-            stream = stream_for(device)
+            stream = stream_for(device_of([target, where]))
             common = common_type(stream, [type_of(each, self.__name__) for each in operands])
             operands[0] = filled(stream.result_layout(common, ()), operands[0])
         if dtype is not None:
@@ -164,6 +163,8 @@ class ufunc:
             self._into(operands, result, mask, casting)
         if array is None:
             return read(result)[()]
+        if mask is not True and not result.ndim:
+            return result[()]
         return in_order(result, "F") if is_fortran else result
 
     def _in_dtype(self, operands: list[Any], given: DTypeLike, casting: Casting) -> list[Any]:

@@ -9,14 +9,14 @@ from typing import Any, overload
 import numpy as np
 
 from clwrap.array._codegen.loop import Loop, loop
-from clwrap.array._core.array import Array, Operand, Out, expect_array
+from clwrap.array._core.array import Array, Operand, Out
 from clwrap.array._core.dtypes import BOOL
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.arguments import array_function, as_operand, numeric_function
-from clwrap.array._dispatch.assignment import deliver
-from clwrap.array._dispatch.function import Function, converted
+from clwrap.array._dispatch.assignment import deliver_cast
+from clwrap.array._dispatch.function import Function, conversion, converted
 from clwrap.array._dispatch.fusion import fuse
-from clwrap.array._dispatch.promotion import Casting, Type, check_casting, common_type, type_of
+from clwrap.array._dispatch.promotion import Casting, Type, common_type, type_of
 from clwrap.array._functions.elementwise import maximum, minimum
 from clwrap.array._functions.selection import nonzero
 
@@ -95,7 +95,4 @@ def clip(
     for limit, bound in zip((maximum, minimum), bounds, strict=True):
         if bound is not None:
             result = limit(result, bound)
-    if out is None:
-        return a.copy() if result is a else result
-    check_casting(result.dtype, expect_array(out, "out=").dtype, casting)
-    return deliver(converted(result, out.dtype), out)
+    return deliver_cast(conversion(a.dtype).run(a) if result is a else result, out, casting)

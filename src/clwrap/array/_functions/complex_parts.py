@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 
 from clwrap.array._core.array import Array
-from clwrap.array._core.dtypes import real_part
+from clwrap.array._core.dtypes import DType, c_name, real_part
 from clwrap.array._dispatch.arguments import numeric_function
+from clwrap.array._dispatch.function import typed
 from clwrap.array._dispatch.fusion import fuse
 from clwrap.array._dispatch.loops import Loops
 from clwrap.array._functions.elementwise import atan2
@@ -19,6 +20,12 @@ _zero = Loops("imag", 1, biuf="0")
 def _part(x: Array, which: int) -> Array:
     lanes = x._lanes(real_part(x.dtype), 2)
     return lanes[which] if x._layout.is_scalar else lanes[..., which]
+
+
+def from_parts(first: Array, second: Array, dtype: DType) -> Array:
+    """Complex numbers, whose parts can be infinite, unlike in `first + 1j * second`."""
+    parts = (real_part(dtype),) * 2
+    return typed("complex", f"({c_name(dtype)})(a, b)", parts, dtype).run(first, second)
 
 
 @numeric_function

@@ -88,7 +88,7 @@ def astype(
     if isinstance(x, np.ndarray):
         return from_host(x, dtype, device)
     if isinstance(x, np.generic):  # which a function of nothing but numbers gives
-        return x.astype(dtype)
+        return x.astype(dtype) if device is None else from_host(x, dtype, device)
     own = expect_array(x, "astype")._layout.stream
     stream = own if device is None else stream_for(device)
     dtype = stream.dtype(dtype, x.dtype)

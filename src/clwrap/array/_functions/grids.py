@@ -154,6 +154,8 @@ r_, c_ = _Joiner("r_"), _Joiner("c_")
 def _steps(shape: tuple[int, ...], order: Order) -> list[int]:
     if math.prod(shape) >= 2**63:
         raise ValueError(f"shape {shape} has more elements than an index can count")
+    if order in ("A", "K"):
+        raise ValueError(f'flat indices have the order "C" or "F", got {order!r}')
     is_fortran = means_fortran(order)
     return [math.prod(shape[:k] if is_fortran else shape[k + 1 :]) for k in range(len(shape))]
 

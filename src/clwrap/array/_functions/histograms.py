@@ -94,11 +94,11 @@ def histogram(
     `"fd"`, `"scott"`, `"rice"`, `"sturges"` or `"sqrt"`. A bin has its lower edge, and the last has
     both. It waits for a rule, to find a range that is not given, or to check edges on the device.
     """
-    edges, found = _binning(a, bins, range, weights)
+    binning = _binning(a, bins, range, weights)
     dtype = INT64 if weights is None else weights.dtype
-    layout = a._layout.stream.layout(dtype, (max(edges.size - 1, 0),))
-    totals = _totals(filled(layout, 0), found, weights)
-    return (_density(totals, [edges]) if density else totals), edges
+    layout = a._layout.stream.layout(dtype, (max(binning.edges.size - 1, 0),))
+    totals = _totals(filled(layout, 0), binning.bins, weights)
+    return (_density(totals, [binning]) if density else totals), binning.edges
 
 
 @array_function
@@ -219,12 +219,18 @@ def _on_host(value: Any) -> Any:
     return value[()] if isinstance(value, np.ndarray) else value
 
 
+def _widths(binning: Binning) -> Array:
+    edges = binning.edges
+    if binning.exact_edges is not None:
+        return from_host(np.diff(binning.exact_edges), edges.dtype, edges.device)
+    return edges[1:] != edges[:-1] if edges.dtype == BOOL else edges[1:] - edges[:-1]
+
+
 @fuse
-def _density(totals: Array, edges: Sequence[Array]) -> Array:
+def _density(totals: Array, binnings: Sequence[Binning]) -> Array:
     wide, result = totals._layout.stream.narrowed(FLOAT64), totals
-    for axis, each in enumerate(edges):
-        widths = each[1:] != each[:-1] if each.dtype == BOOL else each[1:] - each[:-1]
-        shape = (widths.size,) + (1,) * (len(edges) - axis - 1)
+    for axis, widths in enumerate(map(_widths, binnings)):
+        shape = (widths.size,) + (1,) * (len(binnings) - axis - 1)
         result = result / reshape(astype(widths, wide), shape)
     return result / reductions.sum(totals)
 
@@ -305,7 +311,7 @@ def _of_points(
         flat = _FLAT_BIN.defer(flat, binning.bins, length)
     totals = reshape(astype(_totals(empty, flat, weights), wide, copy=False), shape)
     edges = [each.edges for each in binnings]
-    return (_density(totals, edges) if density else totals), edges
+    return (_density(totals, binnings) if density else totals), edges
 
 
 @numeric_function

@@ -21,7 +21,7 @@ from clwrap.array._core.dtypes import (
 )
 from clwrap.array._core.shapes import common_shape
 from clwrap.array._dispatch.arguments import numeric_function
-from clwrap.array._dispatch.differences import difference, is_too_fine
+from clwrap.array._dispatch.differences import check_upload, difference, is_too_fine
 from clwrap.array._dispatch.function import contiguous, converted
 from clwrap.array._dispatch.pending import launch_map
 from clwrap.array._dispatch.promotion import check_keeps_imaginary_part, common_type, type_of
@@ -86,6 +86,7 @@ def interp(
     may be in any order. A period that is on the device waits for the queue.
     """
     stream = x._layout.stream
+    check_upload(xp, [x])
     knots, values = asarray(xp, device=x.device), asarray(fp, device=x.device)
     if knots.ndim != 1 or knots.shape != values.shape or (x.size and not knots.size):
         shapes = f"{knots.shape} and {values.shape}"

@@ -17,7 +17,7 @@ from clwrap.array._dispatch.assignment import deliver
 from clwrap.array._dispatch.joining import join
 from clwrap.array._dispatch.pending import positions
 from clwrap.array._dispatch.promotion import Casting, check_casting, common_type
-from clwrap.array._dispatch.reshaping import flat, part
+from clwrap.array._dispatch.reshaping import flat, part, with_axis
 from clwrap.array._dispatch.rolling import rolled
 from clwrap.array._dispatch.selection import Selection
 from clwrap.array._functions import cumulative, reductions
@@ -189,8 +189,7 @@ def repeat(a: Array, repeats: int | Array, axis: int | None = None) -> Array:
 
     An array of counts makes this wait for the queue.
     """
-    x = flat(a) if axis is None or not a.ndim else a
-    axis = axis_index(0 if axis is None else axis, x.ndim)
+    x, axis = with_axis(a, axis)
     if isinstance(repeats, int | np.integer):
         if repeats < 0:
             raise ValueError(f"repeats cannot be negative, got {repeats}")

@@ -19,7 +19,7 @@ from clwrap.array._dispatch.arguments import (
     device_of,
     numeric_function,
 )
-from clwrap.array._dispatch.assignment import apart, deliver, prepare_write
+from clwrap.array._dispatch.assignment import apart, deliver, deliver_cast, prepare_write
 from clwrap.array._dispatch.function import converted
 from clwrap.array._dispatch.fusion import fuse
 from clwrap.array._dispatch.promotion import Casting, check_casting
@@ -67,15 +67,6 @@ def _in_dtype(
     return (x1, x2) if given is None else (converted(x1, dtype), converted(x2, dtype))
 
 
-def _deliver_cast(result: Array, out: Out | tuple[Out], casting: Casting) -> Array:
-    if isinstance(out, tuple):
-        (out,) = out
-    if out is None:
-        return result
-    check_casting(result.dtype, expect_array(out, "out=").dtype, casting)
-    return deliver(converted(result, out.dtype), out)
-
-
 def matmul(
     x1: Array,
     x2: Array,
@@ -92,7 +83,7 @@ def matmul(
     x1, x2 = as_device_array(x1, "matmul", device), as_device_array(x2, "matmul", device)
     x1, x2 = _in_dtype(x1, x2, dtype, casting)
     product = x1._layout.stream.calls(_plan_matmul, x1._layout, x2._layout)
-    return _deliver_cast(product(x1, x2), out, casting)
+    return deliver_cast(product(x1, x2), out, casting)
 
 
 def _plan_matmul(stream: Stream, a: Layout, b: Layout) -> Product:
@@ -125,7 +116,7 @@ def vecdot(
     if dtype is not None or casting != "same_kind":
         first, second = _in_dtype(first, second, dtype, casting)
     sums = _conjugate_sums(first, second, "vecdot")
-    return _deliver_cast(expand_dims(sums, axis) if keepdims else sums, out, casting)
+    return deliver_cast(expand_dims(sums, axis) if keepdims else sums, out, casting)
 
 
 def _conjugate_sums(a: Array, b: Array, name: str) -> Array:

@@ -31,11 +31,12 @@ from clwrap.array._core.layout import Layout
 from clwrap.array._core.shapes import axis_indices, broadcast_strides
 from clwrap.array._dispatch.arguments import as_mask, numeric_function
 from clwrap.array._dispatch.assignment import deliver
+from clwrap.array._dispatch.differences import is_too_fine
 from clwrap.array._dispatch.folds import Recipe, reduce, reduce_by
 from clwrap.array._dispatch.function import filled
 from clwrap.array._dispatch.promotion import check_keeps_imaginary_part
 from clwrap.array._functions.complex_parts import imag, real
-from clwrap.array._functions.elementwise import add, isnan, sqrt
+from clwrap.array._functions.elementwise import add, fmod, isnan, sqrt
 from clwrap.array._functions.views import broadcast_to
 
 if TYPE_CHECKING:
@@ -177,6 +178,9 @@ def mean(
         mask = mask_for(where, a)
         total = add.reduce(a, axis, dtype, keepdims=keepdims, where=mask)
         count = add.reduce(broadcast_to(mask, a.shape), axis, keepdims=keepdims)
+        if is_too_fine(total):
+            count = count.astype(total.dtype)
+            return deliver((total - fmod(total, count)) // count, out)
         return deliver((total / count).astype(dtype), out)
     chosen = _result_type(a, dtype, out, "mean")
     return deliver(_run(_mean_recipe, a, axis, keepdims, where, chosen, False), out)

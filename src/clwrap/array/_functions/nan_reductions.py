@@ -20,7 +20,7 @@ from clwrap.array._dispatch.assignment import deliver
 from clwrap.array._dispatch.facts import bounds
 from clwrap.array._dispatch.folds import reduce, reduce_by
 from clwrap.array._dispatch.function import typed
-from clwrap.array._dispatch.reshaping import flat
+from clwrap.array._dispatch.reshaping import with_axis
 from clwrap.array._dispatch.ufunc import check_not_empty, reduction, ufunc
 from clwrap.array._functions import extremes
 from clwrap.array._functions.creation import full_like
@@ -120,8 +120,8 @@ def nanprod(
 def _accumulate(
     function: ufunc, x: Array, axis: int | None, dtype: DTypeLike | None, out: Out
 ) -> Array:
-    x = _without_nans(flat(x) if axis is None or not x.ndim else x, function.identity)
-    return function.accumulate(x, 0 if axis is None else axis, dtype, out)
+    x, axis = with_axis(x, axis)
+    return function.accumulate(_without_nans(x, function.identity), axis, dtype, out)
 
 
 @array_function

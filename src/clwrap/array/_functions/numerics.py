@@ -9,15 +9,14 @@ from typing import Any
 import numpy as np
 
 from clwrap.array._core.array import Array, Operand, Out
-from clwrap.array._core.dtypes import INT64, UINT64, c_name, real_part
+from clwrap.array._core.dtypes import INT64, UINT64
 from clwrap.array._dispatch.arguments import numeric_function
-from clwrap.array._dispatch.assignment import assign, deliver
+from clwrap.array._dispatch.assignment import assign, check_holds, deliver
 from clwrap.array._dispatch.differences import difference, is_too_fine
-from clwrap.array._dispatch.function import typed
 from clwrap.array._dispatch.fusion import fuse
 from clwrap.array._functions import elementwise, reductions
 from clwrap.array._functions.choosing import where
-from clwrap.array._functions.complex_parts import imag, real
+from clwrap.array._functions.complex_parts import from_parts, imag, real
 from clwrap.array._functions.creation import zeros_like
 from clwrap.array._functions.data_types import astype, result_type
 from clwrap.array._functions.elementwise import isfinite, isinf, isnan, rint, signbit
@@ -35,23 +34,19 @@ __all__ = [
 ]
 
 
-def _complex(first: Array, second: Array, like: Array) -> Array:
-    parts = (real_part(like.dtype),) * 2
-    return typed("complex", f"({c_name(like.dtype)})(a, b)", parts, like.dtype).run(first, second)
-
-
 def _round_floats(x: Array, decimals: int) -> Array:
     if not decimals:
         return rint(x)
     if x.dtype.kind == "c":
-        return _complex(_round_floats(real(x), decimals), _round_floats(imag(x), decimals), x)
+        first, second = _round_floats(real(x), decimals), _round_floats(imag(x), decimals)
+        return from_parts(first, second, x.dtype)
     scale = 10.0 ** abs(decimals) if abs(decimals) <= 308 else math.inf
     return rint(x * scale) / scale if decimals > 0 else rint(x / scale) * scale
 
 
 def _round_integers(x: Array, decimals: int) -> Array:
     if decimals >= 0:
-        return x.copy()
+        return +x
     wide = x.astype(UINT64 if x.dtype.kind == "u" else INT64)
     if (step := 10 ** min(-decimals, 20)) > np.iinfo(wide.dtype).max:
         return zeros_like(x)
@@ -118,7 +113,9 @@ def nan_to_num(
         limit = where(part > 0, highest, where(isnan(part), nan, where(part < 0, lowest, part)))
         return where(isfinite(part), part, limit.astype(part.dtype))
 
-    result = mended(x) if x.dtype.kind == "f" else _complex(mended(real(x)), mended(imag(x)), x)
+    is_real = x.dtype.kind == "f"
+    result = mended(x) if is_real else from_parts(mended(real(x)), mended(imag(x)), x.dtype)
+    check_holds(x._layout, result._layout)
     if copy or x._layout.is_scalar:
         return result
     assign(x, result)

@@ -11,11 +11,14 @@ import numpy as np
 from clwrap.array._core.array import Array
 from clwrap.array._core.shapes import axis_index, replaced
 from clwrap.array._dispatch.arguments import array_function
+from clwrap.array._dispatch.differences import difference, is_too_fine
 from clwrap.array._dispatch.padding import MODES, MOST_AXES, Widths, padded
 from clwrap.array._dispatch.reshaping import part
+from clwrap.array._dispatch.uploads import first_array
 from clwrap.array._functions import reductions
 from clwrap.array._functions.creation import full_like
 from clwrap.array._functions.elementwise import rint
+from clwrap.array._functions.files import asnumpy
 from clwrap.array._functions.joining import concatenate
 from clwrap.array._functions.moments import mean
 from clwrap.array._functions.quantiles import median
@@ -46,7 +49,7 @@ def _pairs(given: Any, ndim: int) -> list[list[Any]]:
     """A value before and one after each axis, as Python's numbers."""
     if type(given) in (int, float):
         return [[given, given]] * ndim
-    values = given.read() if isinstance(given, Array) else np.array(given, object)
+    values = np.array(given, object) if first_array(given) is None else asnumpy(given)
     pairs: list[list[Any]] = np.broadcast_to(values, (ndim, 2)).tolist()
     return pairs
 
@@ -59,8 +62,14 @@ def _border(x: Array, axis: int, count: int, mode: str, option: Any) -> Array:
     length = x.shape[axis] if option is None else min(operator.index(option), x.shape[axis])
     if length < 1:
         raise ValueError(f"stat_length must be positive, got {option}")
-    value = _STATISTICS[mode](part(x, axis, 0, length), axis, keepdims=True)
-    value = rint(value) if value.dtype != x.dtype and x.dtype.kind in "iu" else value
+    lines = part(x, axis, 0, length)
+    if is_too_fine(x) and mode in ("mean", "median"):
+        origin = reductions.min(lines, axis, keepdims=True) // 2 * 2  # so ties round the same way
+        offset = _STATISTICS[mode](difference(lines, origin), axis, keepdims=True)
+        value = origin + rint(offset).astype(x.dtype)
+    else:
+        value = _STATISTICS[mode](lines, axis, keepdims=True)
+        value = rint(value) if value.dtype != x.dtype and x.dtype.kind in "iu" else value
     return full_like(x, value, shape=replaced(x.shape, axis, count))
 
 

@@ -38,6 +38,8 @@ def copyto(
     given: Any = src
     check_casting(promote([dtype], [kind]) if kind else given.dtype, dtype, casting, "src")
     mask = as_mask(where, dst)
+    while isinstance(src, Array) and src.ndim > dst.ndim and src.shape[0] == 1:
+        src = src[0]
     if isinstance(mask, Array):
         assign_where(dst, mask, src if isinstance(src, Array) else Uniform(dtype, src))
     elif mask:

@@ -35,6 +35,7 @@ from clwrap.array._dispatch.pending import launch_map
 from clwrap.array._dispatch.reshaping import reshaped
 from clwrap.array._dispatch.sorting import middles_of_rows
 from clwrap.array._dispatch.uploads import from_host
+from clwrap.array._functions.files import asnumpy
 from clwrap.array._functions.sorting import sorted_rows
 from clwrap.array._functions.views import permute_dims
 
@@ -166,7 +167,7 @@ def nanmedian(
 
 def _fractions(q: Any, name: str) -> NDArray[Any]:
     """From 0 to 1, and on the host."""
-    given = q.read() if isinstance(q, Array) else np.asarray(q)
+    given = asnumpy(q)
     if given.dtype.kind not in "biuf":
         raise TypeError(f"{name} takes real numbers for q, got {given.dtype}")
     if given.ndim > 2:

@@ -19,18 +19,19 @@ from clwrap.array._core.dtypes import (
     INT64,
     UINT64,
     DType,
-    c_name,
     is_number,
     real_part,
 )
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch import soft_doubles
 from clwrap.array._dispatch.arguments import device_of
+from clwrap.array._dispatch.differences import difference
 from clwrap.array._dispatch.function import conversion, typed
 from clwrap.array._dispatch.fusion import fuse
 from clwrap.array._dispatch.pending import positions
 from clwrap.array._dispatch.promotion import check_keeps_imaginary_part
 from clwrap.array._functions.choosing import where
+from clwrap.array._functions.complex_parts import from_parts
 from clwrap.array._functions.creation import asarray
 from clwrap.array._functions.data_types import result_type
 from clwrap.array._functions.elementwise import floor, power
@@ -69,6 +70,8 @@ def arange(
         raise ValueError("step must not be 0")
     is_integral = all(isinstance(each, int) for each in numbers)
     count = max(-((first - end) // step) if is_integral else math.ceil((end - first) / step), 0)
+    if math.isinf(step):
+        count, step = int((end - first) * step > 0), 1
     stream = stream_for(device or device_of(given))
     dtype = stream.dtype(dtype, INT64 if is_integral else FLOAT64)
     if dtype.kind == "b" and count > 2:
@@ -123,14 +126,16 @@ def _between_numbers(
         return line(float(start.real), float(stop.real), dtype)
     both = stream.narrowed(COMPLEX128)
     part = real_part(both)
-    join = typed("complex", f"({c_name(both)})(a, b)", (part, part), both)
-    x = join.defer(line(start.real, stop.real, part), line(start.imag, stop.imag, part))
+    x = from_parts(line(start.real, stop.real, part), line(start.imag, stop.imag, part), both)
     return conversion(dtype).run(x)
 
 
 def _between_arrays(start: Array, stop: Array, count: int, endpoint: bool, dtype: DType) -> Array:
+    """The ends are floats, or integers that the device's floats would round."""
     index = arange(count, device=start.device).reshape(count, *[1] * start.ndim)
-    x = index.astype(start.dtype) * ((stop - start) / max(count - endpoint, 1)) + start
+    step = difference(stop, start) / max(count - endpoint, 1)
+    offsets = index.astype(step.dtype) * step
+    x = start + (offsets if start.dtype.kind in "fc" else floor(offsets).astype(start.dtype))
     if endpoint and count > 1:
         x = where(index == count - 1, stop, x)
     return (floor(x) if dtype.kind in "iu" else x).astype(dtype)
@@ -187,9 +192,10 @@ def linspace(
     wanted = stream.dtype(dtype, own)
     check_keeps_imaginary_part(own, wanted)
     if has_axes:
-        start, stop = broadcast_arrays(
-            *(asarray(x, own, device=stream.queue) for x in (start, stop))
-        )
+        common = result_type(start, stop)
+        is_exact = wanted.kind in "iu" and soft_doubles.are_needed(stream, [common, float], 4)
+        ends = [asarray(x, INT64 if is_exact else own, device=stream.queue) for x in (start, stop)]
+        start, stop = broadcast_arrays(*ends)
         x = _between_arrays(start, stop, count, endpoint, wanted)
     else:
         start, stop = _python_number(start), _python_number(stop)

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
+from types import EllipsisType, NoneType
 from typing import TYPE_CHECKING, Literal
-
-import numpy as np
 
 from clwrap.array._core.array import Array, Out
 from clwrap.array._core.dtypes import BOOL, INT64
-from clwrap.array._core.shapes import axis_index
 from clwrap.array._dispatch.arguments import array_function
 from clwrap.array._dispatch.assignment import deliver
 from clwrap.array._dispatch.facts import check_indices
 from clwrap.array._dispatch.joining import join
 from clwrap.array._dispatch.masks import true_indices
-from clwrap.array._dispatch.reshaping import flat
+from clwrap.array._dispatch.reshaping import flat, with_axis
 from clwrap.array._dispatch.selection import Selection, along_axis
 from clwrap.array._functions.creation import asarray, empty_like, ones_like
 from clwrap.array._functions.elementwise import maximum, minimum
@@ -50,12 +48,6 @@ def in_range(indices: Array, length: int, mode: Mode) -> Array:
     return moved._with_bounds(0, length - 1)
 
 
-def _line(x: Array, axis: int | None) -> tuple[Array, int]:
-    """No axis means that of the flattened array."""
-    x = flat(x) if axis is None or not x.ndim else x
-    return x, axis_index(0 if axis is None else axis, x.ndim)
-
-
 @array_function
 def take(
     a: Array,
@@ -68,7 +60,7 @@ def take(
 
     An index out of range raises, unless `mode` wraps it around or clips it to the axis.
     """
-    a, axis = _line(a, axis)
+    a, axis = with_axis(a, axis)
     picked = in_range(as_indices(indices, a), a.shape[axis], mode)
     check_indices(picked, axis, a.shape[axis])
     return deliver(Selection(a, axis, picked, axis).get(), out)
@@ -77,7 +69,7 @@ def take(
 @array_function
 def take_along_axis(arr: Array, indices: Array, axis: int | None = -1) -> Array:
     """For each line of an array along an axis, the elements at the same line of `indices`."""
-    arr, axis = _line(arr, axis)
+    arr, axis = with_axis(arr, axis)
     if indices.ndim != arr.ndim:
         raise ValueError(f"indices must have {arr.ndim} axes, got shape {indices.shape}")
     check_indices(indices, axis, arr.shape[axis])
@@ -95,9 +87,11 @@ def compress(condition: Array, a: Array, axis: int | None = None, out: Out = Non
 @array_function
 def delete(arr: Array, obj: ArrayLike | Array | slice, axis: int | None = None) -> Array:
     """A copy without the positions that an index of one axis selects. This waits for the queue."""
-    if isinstance(obj, bool | np.bool_):
+    arr, axis = with_axis(arr, axis)
+    if isinstance(obj, NoneType | EllipsisType):
+        raise TypeError(f"delete takes integers, a mask or a slice, got {obj}")
+    if getattr(obj, "dtype", type(obj)) == BOOL and not getattr(obj, "ndim", 0):
         obj = [bool(obj)]  # as an index, it would select a new axis
-    arr, axis = _line(arr, axis)
     is_kept = ones_like(arr, BOOL, shape=arr.shape[axis])
     is_kept[(obj,)] = False
     return compress(is_kept, arr, axis)

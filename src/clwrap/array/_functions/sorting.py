@@ -35,6 +35,7 @@ from clwrap.array._dispatch.reshaping import flat, reshaped
 from clwrap.array._dispatch.selection import along_axis
 from clwrap.array._dispatch.sorting import sort_rows
 from clwrap.array._functions.complex_parts import imag, real
+from clwrap.array._functions.files import asnumpy
 from clwrap.array._functions.selection import take
 from clwrap.array._functions.views import moveaxis
 
@@ -75,7 +76,7 @@ def _complex_order(rows: Array, descending: bool) -> Array:
 
 
 def _check_algorithm(kind: str | None, kinds: tuple[str | None, ...], order: object) -> None:
-    if kind not in kinds and not any(kind and str(x).startswith(kind) for x in kinds):  # "merge"
+    if kind not in kinds and not any(kind and x and x.startswith(kind) for x in kinds):  # "merge"
         raise ValueError(f"kind must be one of {kinds}, got {kind!r}")
     if order is not None:
         raise ValueError(f"order={order!r} names fields, which no array has. Use lexsort")
@@ -140,7 +141,7 @@ def lexsort(keys: Sequence[Array], axis: int = -1) -> Array:
 def _check_partition(x: Array, kth: Any, axis: int | None, kind: str, order: object) -> None:
     _check_algorithm(kind, ("introselect",), order)
     length = x.size if axis is None or not x.ndim else x.shape[axis_index(axis, x.ndim)]
-    places = kth.read() if isinstance(kth, Array) else np.asarray(kth)
+    places = asnumpy(kth)
     if places.dtype.kind not in "iu":
         raise TypeError(f"kth must be integers, got {places.dtype}")
     if places.ndim > 1:

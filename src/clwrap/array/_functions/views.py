@@ -101,7 +101,10 @@ def ravel(a: Array, order: Order = "C") -> Array:
     """The elements as a contiguous vector: a view if they are contiguous, and else a copy."""
     if order == "K":
         strides = a._layout.strides
-        a = _with_axes(a, sorted(range(a.ndim), key=lambda axis: -abs(strides[axis])))
+        # An axis that only repeats has no place in memory, so it stays where it is.
+        placed = [axis for axis in range(a.ndim) if strides[axis] and a.shape[axis] > 1]
+        moves = dict(zip(placed, sorted(placed, key=lambda x: -abs(strides[x])), strict=True))
+        a = _with_axes(a, [moves.get(axis, axis) for axis in range(a.ndim)])
     return reshaped(contiguous(a.T if means_fortran(order, a) else a), (a.size,))
 
 

@@ -8,8 +8,11 @@ from functools import partialmethod
 from operator import eq, ge, gt, le, lt, ne
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from clwrap._memory.buffer import Buffer
 from clwrap.array._core.array import Array, Operand, ShapeLike, array_at
+from clwrap.array._core.lacking import explain_lacking
 from clwrap.array._core.layout import Shape
 from clwrap.array._dispatch.orders import is_f_contiguous
 from clwrap.array._dispatch.readers import announce_write
@@ -56,11 +59,21 @@ class Flat:
         return iter(flat(self._array))
 
     def __getitem__(self, key: object) -> Array:
+        if type(key) is int and -len(self) <= key < len(self):  # flattening could need a copy
+            return self._array[np.unravel_index(key % len(self), self._array.shape)]
         picked = flat(self._array)[key]
         return picked.copy() if picked.ndim else picked
 
-    def __setitem__(self, key: object, values: object) -> None:
-        set_flat(self._array, key, values)
+    def __setitem__(self, key: object, values: Any) -> None:
+        x = self._array
+        if views.ndim(values):
+            x.put(arange(x.size, device=x.device)[key], values)
+        else:
+            set_flat(x, key, values)
+
+    def copy(self) -> Array:
+        """The elements as a new vector."""
+        return self._array.flatten()
 
     def _compared(self, compare: Callable[[Any, Any], Any], other: object) -> Any:
         return compare(flat(self._array), flat(other._array) if isinstance(other, Flat) else other)
@@ -68,6 +81,10 @@ class Flat:
     __eq__, __ne__ = partialmethod(_compared, eq), partialmethod(_compared, ne)
     __lt__, __le__ = partialmethod(_compared, lt), partialmethod(_compared, le)
     __gt__, __ge__ = partialmethod(_compared, gt), partialmethod(_compared, ge)
+
+
+explain_lacking(Flags, type(np.empty(0).flags))
+explain_lacking(Flat, np.flatiter)
 
 
 def _reinterpreted(x: Array, dtype: DTypeLike) -> Array:
@@ -154,10 +171,7 @@ class Memory:
 
     @flat.setter
     def flat(self: Array, values: Any) -> None:
-        if views.ndim(values):
-            self.put(arange(self.size, device=self.device), values)
-        else:
-            self.fill(values)
+        self.flat[:] = values
 
     def view(self: Array, dtype: DTypeLike | None = None) -> Array:
         """The same memory, as another dtype. If its size differs, the last axis's length does."""

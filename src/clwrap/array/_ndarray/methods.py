@@ -113,6 +113,6 @@ class Methods:
         """As `xp.sort`, in place."""
         self[...] = sorting.sort(self, operator.index(axis), *options, **keywords)
 
-    def partition(self: Array, kth: Any, axis: int = -1, **keywords: Any) -> None:
+    def partition(self: Array, kth: Any, axis: int = -1, *options: Any, **keywords: Any) -> None:
         """As `xp.partition`, in place."""
-        self[...] = sorting.partition(self, kth, operator.index(axis), **keywords)
+        self[...] = sorting.partition(self, kth, operator.index(axis), *options, **keywords)

@@ -7,9 +7,10 @@ from typing import Any, TypeAlias
 
 from clwrap._memory.host_data import is_host_data
 from clwrap.array._core.array import Array, Operand
-from clwrap.array._core.dtypes import is_number
+from clwrap.array._core.dtypes import BOOL, is_number
 from clwrap.array._dispatch.arguments import OPERANDS
 from clwrap.array._dispatch.assignment import assign, check_holds, update
+from clwrap.array._dispatch.function import filled
 from clwrap.array._dispatch.ufunc import ufunc
 from clwrap.array._functions import elementwise
 from clwrap.array._functions.linear_algebra import matmul
@@ -61,6 +62,17 @@ def _operators(declared: ufunc) -> tuple[Operator, Operator, Operator]:
     return plain, reflected, in_place
 
 
+def _equality(declared: ufunc, of_unlike: bool) -> Operator:
+    compare = _operators(declared)[0]
+
+    def equality(self: Array, other: Operand, /) -> Array:
+        if other is None or isinstance(other, str):  # Python's one bool would be a wrong mask
+            return filled(self._layout.stream.result_layout(BOOL, self.shape), of_unlike)
+        return compare(self, other)
+
+    return equality
+
+
 class Operators:
     __slots__ = ()
 
@@ -80,8 +92,8 @@ class Operators:
     __le__ = _operators(elementwise.less_equal)[0]
     __gt__ = _operators(elementwise.greater)[0]
     __ge__ = _operators(elementwise.greater_equal)[0]
-    __eq__ = _operators(elementwise.equal)[0]  # type: ignore[assignment]
-    __ne__ = _operators(elementwise.not_equal)[0]  # type: ignore[assignment]
+    __eq__ = _equality(elementwise.equal, False)  # type: ignore[assignment]
+    __ne__ = _equality(elementwise.not_equal, True)  # type: ignore[assignment]
 
     def __matmul__(self: Array, other: Array, /) -> Array:
         return matmul(self, other) if _is_operand(other) else NotImplemented

@@ -168,7 +168,7 @@ class Generator:
     ) -> Array:
         """Normally distributed floats, with mean `loc` and standard deviation `scale`."""
         shape, (mean, deviation) = self._uploaded(size, loc, scale)
-        require(deviation >= 0, "scale must be 0 or more")
+        refuse_negative(deviation, "scale")
         x = self.standard_normal(shape, dtype)
         return _stretching(x.dtype).run(x, deviation, mean)
 
