@@ -307,6 +307,7 @@ def test_large_transfers_keep_order_and_wait_lists(context, queue, kernels, stag
     assert np.array_equal(out, expected)
 
 
+@pytest.mark.slow
 def test_sizes_and_offsets_past_4_gib(run_python, device):
     if device.max_mem_alloc_size < (4 << 30) + 4096 or is_simulator(device):
         pytest.skip("the device cannot allocate that much")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from clwrap.array._algorithms.gemm.planner import plan_gemm
 from clwrap.array._codegen.operands import Uniform
 from clwrap.array._core.array import Array, Out, expect_array
-from clwrap.array._core.dtypes import Number, promote
+from clwrap.array._core.dtypes import Number, computed_type, promote
 from clwrap.array._core.layout import Layout
 from clwrap.array._core.shapes import axis_index, axis_indices, common_shape
 from clwrap.array._core.stream import Stream
@@ -19,7 +19,7 @@ from clwrap.array._dispatch.arguments import (
     device_of,
     numeric_function,
 )
-from clwrap.array._dispatch.assignment import apart, deliver, deliver_cast, prepare_write
+from clwrap.array._dispatch.assignment import apart, assign, deliver, deliver_cast, prepare_write
 from clwrap.array._dispatch.function import converted
 from clwrap.array._dispatch.fusion import fuse
 from clwrap.array._dispatch.promotion import Casting, check_casting
@@ -48,8 +48,13 @@ def gemm(alpha: Number, a: Array, b: Array, beta: Number, out: Array) -> None:
     """Set `out` to `alpha * (a @ b) + beta * out`. If beta is 0, `out` is not read.
 
     The arrays are three matrices or three equally long stacks of them, of one dtype. They can be
-    any views, also of one array. Only an input that has elements in common with `out` is copied.
+    any views, also of one array. Only an input that has elements in common with `out` is copied,
+    or float16, which is computed in float32.
     """
+    if (computed := computed_type(out.dtype)) != out.dtype:
+        totals = converted(out, computed)
+        gemm(alpha, converted(a, computed), converted(b, computed), beta, totals)
+        return assign(out, totals)
     prepare_write(out)
     a, b, layout = apart(a, out), apart(b, out), out._layout
     problem = (a._layout, b._layout, layout, bool(beta), arithmetic(layout.dtype))
