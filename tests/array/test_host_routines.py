@@ -1,4 +1,4 @@
-"""On a CPU, NumPy does large products and sorts. They still take their turn on the queue."""
+"""On a CPU, NumPy does large products, sorts and scatters, in their turn on the queue."""
 
 import numpy as np
 import pytest
@@ -56,3 +56,14 @@ def test_the_result_of_a_skipped_routine_raises(context, queue, name):
 def test_a_large_sort_keeps_the_order_of_zeros():
     a = np.float32([0.0, -0.0, np.nan, 1, -np.inf])[numbers(SHAPE, "uint8", most=4)]
     check(xp.sort(xp.asarray(a)), np.sort(a, kind="stable"))
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_last_value_of_a_large_scatter_wins(step):
+    (a, x), values = pair(3001, "float32"), np.arange(2**17, dtype="float32")
+    indices = np.random.default_rng(0).integers(-1000, 1000, values.size, dtype="int32")
+    with commands() as names:
+        x[::-3][xp.asarray(indices)[::step]] = xp.asarray(values)[::step]
+    a[::-3][indices[::step].copy()] = values[::step].copy()
+    check(x, a)
+    assert ("numpy_scatter_float32" in names) == (step == 1)

@@ -27,6 +27,13 @@ def test_a_stack_of_many_rows_of_one_array(dtype, axis, either_style):
     check(xp.stack(list(x)[::-1], axis=axis), np.stack(list(a)[::-1], axis))
 
 
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_concat_of_long_and_short_pieces(axis, either_style):
+    shapes = [(length, 3) if axis == 0 else (3, length) for length in (7001, 0, 1, 20_000)]
+    a, x = zip(*[pair(shape, "int16") for shape in shapes], strict=True)
+    check(xp.concat(x, axis=axis), np.concatenate(a, axis))
+
+
 def test_pieces_can_be_views_of_other_dtypes_or_pending():
     (a, x), (b, y) = pair((4, 4)), pair((4, 4), "int8")
     check(xp.concat([x, x.T, y, x[::-2]] * 3), np.concatenate([a, a.T, b, a[::-2]] * 3))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from functools import cache
 from typing import NamedTuple
 
@@ -24,8 +25,10 @@ from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.assignment import apart, prepare_write
 from clwrap.array._dispatch.call import Call, call_on
 from clwrap.array._dispatch.function import evaluate, typed
+from clwrap.array._dispatch.host_routines import run_on_host, suits_host
 from clwrap.array._planning.executable import run
 
+_LEAST_FOR_HOST = 1 << 17
 _STEP_CODE = f"a + {WRAPPED.format(index='b', length='c')} * d"
 _STEP_LOOP = loop("index", _STEP_CODE, (INT64,) * 4, INT64)
 _STEP = typed("index", _STEP_CODE, (INT64,) * 4, INT64)
@@ -68,7 +71,22 @@ class Selection(NamedTuple):
         x, axis, indices, position = self
         prepare_write(x)
         operands = (x, apart(indices, x), apart(values, x))
-        run(x._layout.stream, plan_scatter, (axis, position, are_distinct), operands)
+        if not are_distinct and _is_quicker_on_host(*operands):
+            run_on_host(f"numpy_scatter_{x.dtype}", operator.setitem, *operands)
+        else:
+            run(x._layout.stream, plan_scatter, (axis, position, are_distinct), operands)
+
+
+def _is_quicker_on_host(x: Array, indices: Array, values: KernelOperand) -> bool:
+    """A CPU's one pass in order beats the claims that let the last of many work items win."""
+    if not x._layout.stream.limits.is_cpu or indices.size < _LEAST_FOR_HOST:
+        return False
+    if not isinstance(values, Array) or values.dtype != x.dtype:
+        return False
+    are_vectors = x.ndim == indices.ndim == 1 and values.shape == indices.shape
+    # NumPy would go through reversed views in the order of their memory.
+    is_forward = indices._layout.is_contiguous and values._layout.is_contiguous
+    return are_vectors and is_forward and suits_host(x, indices, values)
 
 
 def select(x: Array, indices: dict[int, Array], position: int) -> Selection:

@@ -9,6 +9,15 @@ KERNEL(EACH_PIECE(DECLARE) global uchar *result_memory, long result_offset,
     global const long *starts = (global const long *)start_bytes + first_piece + get_group_id(1);
     global Bits *result = (global Bits *)result_memory + result_offset + starts[0];
     index_t width = starts[1] - starts[0], count = width * rows;
+#if CHUNK
+    // On a CPU, a work item copies a chunk, one row's part of it at a time.
+    index_t at = get_group_id(0) * CHUNK, end = min(count, at + CHUNK);
+    while (at < end) {
+        index_t row = at / width, stop = min(end, (row + 1) * width);
+        global Bits *shifted = result + row * (pitch - width);
+        for (; at < stop; at++) shifted[at] = piece[at];
+    }
+#else
     index_t step = (index_t)get_num_groups(0) * (GROUP * UNROLL);
     index_t first = (index_t)get_group_id(0) * (GROUP * UNROLL) + (index_t)get_local_id(0);
     for (; first < count; first += step) {
@@ -20,4 +29,5 @@ KERNEL(EACH_PIECE(DECLARE) global uchar *result_memory, long result_offset,
             if (i < count) result[row * (pitch - width) + i] = loaded[k];
         }
     }
+#endif
 }

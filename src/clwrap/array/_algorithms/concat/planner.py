@@ -19,7 +19,7 @@ from clwrap.array._planning.plan import Plan, Table
 
 _FEW_PIECES, _MANY_PIECES = 8, 56  # the most whose arguments fit in every device's 1024 bytes
 _ELEMENTS_PER_ITEM = 4
-_MOST_ROUNDS = 1024  # within the quirk `cuts_long_loops_short`
+_MOST_ROUNDS, _CPU_CHUNK = 1024, 8192  # both within the quirk `cuts_long_loops_short`
 _BITS = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong", 16: "ulong2"}
 
 
@@ -32,15 +32,22 @@ def plan_concat(limits: Limits, axis: int, result: OperandLayout, *pieces: Opera
     table = plan.add(Table(_as_longs, starts))
     batch = _FEW_PIECES if len(pieces) <= _FEW_PIECES else _MANY_PIECES
     is_wide = limits.is_cpu or 2 * rows * starts[-1] >= NARROW_LIMIT
-    kernel = _kernel(result.dtype.itemsize, batch, limits.group, is_wide)
+    group, chunk = (1, _CPU_CHUNK) if limits.is_cpu else (limits.group, 0)
+    kernel = _kernel(result.dtype.itemsize, batch, group, chunk, is_wide)
     for first in range(0, len(pieces), batch):
         sizes = [rows * width for width in widths[first : first + batch]]
-        # Enough groups for a piece of the mean size. Those of a larger one take more rounds.
-        covered = max(sum(sizes) // len(sizes), max(sizes) // _MOST_ROUNDS, 1)
-        groups = ceil_divide(covered, limits.group * _ELEMENTS_PER_ITEM)
+        groups = _groups_for_each(sizes, group, chunk)
         numbers = [1 + first + min(k, len(sizes) - 1) for k in range(batch)]
         plan.launch(kernel, (groups, len(sizes)), (*numbers, 0, table), first, rows, starts[-1])
     return plan
+
+
+def _groups_for_each(sizes: list[int], group: int, chunk: int) -> int:
+    if chunk:
+        return ceil_divide(max(*sizes, 1), chunk)
+    # Enough for a piece of the mean size. Those of a larger one take more rounds.
+    covered = max(sum(sizes) // len(sizes), max(sizes) // _MOST_ROUNDS, 1)
+    return ceil_divide(covered, group * _ELEMENTS_PER_ITEM)
 
 
 def _as_longs(*numbers: int) -> NDArray[Any]:
@@ -48,9 +55,10 @@ def _as_longs(*numbers: int) -> NDArray[Any]:
 
 
 @cache
-def _kernel(itemsize: int, pieces: int, group: int, is_wide: bool) -> KernelSource:
+def _kernel(itemsize: int, pieces: int, group: int, chunk: int, is_wide: bool) -> KernelSource:
     defines = {
         "Bits": _BITS[itemsize],
+        "CHUNK": chunk,
         "index_t": "long" if is_wide else "int",
         "EACH_PIECE(MACRO)": " ".join(f"MACRO({k})" for k in range(pieces)),
         "DECLARE(k)": "global const uchar *memory##k, long offset##k,",
