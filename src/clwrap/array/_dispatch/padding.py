@@ -87,8 +87,12 @@ def _padding(mode: str, dtype: DType, counter: DType, count: int) -> Loop:
             index = f"({p} >= 0 && {p} < {n} ? {p} : {_SOURCES[mode].format(p=p, n=n)})"
         terms.append(f"{index} * {stride}")
     code = load(dtype, "a", " + ".join(terms))
-    if mode == "constant":  # in a corner, the later axis wins
-        for p, n, _ in axes:
-            code = f"{p} < 0 ? {next(names)} : {p} >= {n} ? {next(names)} : ({code})"
+    if mode == "constant":
+        border = "0"
+        for p, n, _ in axes:  # in a corner, the later axis wins
+            border = f"{p} < 0 ? {next(names)} : {p} >= {n} ? {next(names)} : ({border})"
+        # One test around the load, which a CPU's compiler can make a mask of.
+        is_inside = " & ".join(f"({p} >= 0) & ({p} < {n})" for p, n, _ in axes)
+        code = f"({is_inside}) ? {code} : ({border})"
         inputs += (dtype,) * 2 * count
     return loop(f"pad_{mode}", code, inputs, dtype)
