@@ -252,3 +252,8 @@ def test_a_cluster_has_a_device_for_each_worker(run_python, device, device_query
     others = [each for each in cl.devices() if each.name != device.name]
     queries = [device_query, others[0].name if others else device_query]
     run_python(f"QUERIES = {queries!r}\n{CLUSTER}", timeout=170)
+
+
+def test_our_functions_take_a_dask_array():
+    d = da.from_array(xp.asarray([1, 4, 16], xp.float32), chunks=2)
+    assert xp.sum(xp.sqrt(d)).compute().item() == 7

@@ -92,3 +92,26 @@ def test_files_are_numpys(tmp_path):
     with xp.load(tmp_path / "several.npz") as arrays:
         assert arrays.files == ["swapped", "fortran"] and "other" not in arrays
         check([arrays["swapped"], arrays["fortran"]], [a, a.T])
+
+
+def test_load_keeps_fortrans_order_and_leaves_text_and_objects_on_the_host(tmp_path):
+    a, _ = pair((3, 4))
+    np.savez(tmp_path / "several", fortran=a.T, names=["a", "b"], settings={"rate": 2})
+    with xp.load(tmp_path / "several.npz", allow_pickle=True) as arrays:
+        assert arrays["fortran"].flags.f_contiguous
+        assert arrays["names"].tolist() == ["a", "b"]
+        assert arrays["settings"].item() == {"rate": 2}
+
+
+def test_another_byte_order_is_converted_or_refused():
+    a = np.arange(4, dtype=">u2")
+    x = xp.asarray(a, a.dtype)
+    check(x, a.astype("u2"))
+    for call in (x.view, x.astype, lambda dtype: xp.array([1], dtype)):
+        with pytest.raises(TypeError, match="byte order"):
+            call(">u2")
+
+
+def test_flat_says_what_to_use_as_an_operand():
+    with pytest.raises(TypeError, match="ravel"):
+        xp.asarray(xp.ones(2).flat)

@@ -134,3 +134,10 @@ def test_the_order_of_the_imports_makes_no_difference(run_python, imports):
         a[[0, 1], [0, 1]] = 1
         assert a.data.tolist() == [[1, 1], [1, 1]]
     """)
+
+
+def test_our_functions_take_a_data_array():
+    a = xr.DataArray(xp.asarray([1, 4, 16], xp.float32), dims="x")
+    results = xp.sqrt(a), xp.maximum(2, a), xp.mean(a), xp.cumsum(a)
+    assert [each.dims for each in results] == [("x",), ("x",), (), ("x",)]
+    assert [each.data.tolist() for each in results] == [[1, 2, 4], [2, 4, 16], 7, [1, 5, 21]]

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
+import numpy as np
+
 from clwrap._queue.event import Event
 from clwrap._queue.queue import CommandQueue, open_state
 from clwrap._runtime.locks import RLock, unless_finalizing
@@ -82,6 +84,11 @@ class Stream:
         if given is None or given is float or given is complex:
             return self.narrowed(default if given is None else dtypes.as_dtype(given))
         dtype = dtypes.as_dtype(given)
+        if dtype is not given and not np.dtype(given).isnative:
+            raise TypeError(
+                f"arrays have only the host's byte order, got {np.dtype(given).str}. Uploads "
+                "convert to it, and NumPy can convert what x.read() gives"
+            )
         if not self.has_doubles and dtype in dtypes.NARROWED:
             self.queue.device._require(False, f"{dtype}. Pass dtype=xp.{dtypes.NARROWED[dtype]}")
         return dtype

@@ -82,6 +82,19 @@ def device_of(values: Sequence[Any]) -> CommandQueue | None:
     return None if array is None else array.device
 
 
+def is_wrapper(value: object) -> bool:
+    """Whether it is another library's array that may hold ours, as xarray's and Dask's do."""
+    is_known = isinstance(value, Array | np.ndarray)
+    return not is_known and getattr(type(value), "__array_ufunc__", None) is not None
+
+
+def wrap_arrays(values: Sequence[Any]) -> bool:
+    """Whether our arrays come only inside xarray's or Dask's, which NumPy's functions open."""
+    inner = [getattr(each, "data", each) for each in values if is_wrapper(each)]
+    holds_one = any(isinstance(getattr(each, "_meta", each), Array) for each in inner)
+    return holds_one and first_array(values) is None
+
+
 class _Rule(NamedTuple):
     convert: Callable[[Any, str, CommandQueue | None], Any]
     ready: frozenset[object]
@@ -153,13 +166,15 @@ def _is_0d(value: object) -> bool:
 
 def _taking_array_likes(function: F, of_numbers: Callable[..., Any] | None) -> F:
     parameters = _Parameters(function)
-    names = frozenset(parameters.by_name)
+    names, namesake = frozenset(parameters.by_name), vars(np).get(function.__qualname__)
     ready = [parameters.ready_at(position) for position in range(_MOST_CHECKED)]
     # In most calls, only the first argument is for such a parameter.
     later = [position for position, classes in enumerate(ready) if position and classes is not None]
     most_plain = min(later, default=_MOST_CHECKED) if ready[0] else 0
 
     def convert_and_call(args: list[Any], kwargs: dict[str, Any]) -> Any:
+        if namesake and wrap_arrays([*args, *kwargs.values()]):
+            return namesake(*args, **kwargs)
         is_of_numbers = of_numbers and _are_numbers(parameters.given(args, kwargs))
         if of_numbers and is_of_numbers and device_of([*args, *kwargs.values()]) is None:
             result = of_numbers(*args, **kwargs)

@@ -47,6 +47,9 @@ class Pending(Array):
         return self._values
 
 
+Pending.__name__ = "Array"  # in Python's own messages
+
+
 def defer(call: Call, inputs: Sequence[Input]) -> Array:
     """A call's result, for clwrap's own use before any write. `fusion.hold` makes the user's.
 

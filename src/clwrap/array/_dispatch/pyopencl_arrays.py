@@ -12,7 +12,6 @@ from clwrap._memory.layout import ByteLayout, as_shape
 from clwrap._queue.event import wait
 from clwrap.array._core.array import Array, new_array
 from clwrap.array._core.devices import DeviceLike, stream_for
-from clwrap.array._core.dtypes import as_dtype
 from clwrap.array._core.layout import Access, OperandLayout
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.assignment import check_writable
@@ -33,7 +32,7 @@ def from_pyopencl_array(
 ) -> Array:
     """On `device` if that has the memory's context, and otherwise on the array's own queue."""
     stream, memory = _stream_for(theirs, device, context), links.memory_of(theirs)
-    dtype, shape = stream.dtype(as_dtype(theirs.dtype)), as_shape(theirs.shape)
+    dtype, shape = stream.dtype(theirs.dtype), as_shape(theirs.shape)
     if memory is None:
         return new_array(stream.layout(dtype, shape))
     size = dtype.itemsize

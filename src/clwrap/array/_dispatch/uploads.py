@@ -18,7 +18,7 @@ from clwrap._runtime.signals import uninterruptible
 from clwrap._runtime.threads import deadline_after
 from clwrap.array._core.array import Array, new_array
 from clwrap.array._core.devices import DeviceLike, stream_for
-from clwrap.array._core.dtypes import COMMON_NUMBERS, python_type_of
+from clwrap.array._core.dtypes import COMMON_NUMBERS, as_dtype, python_type_of
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.downloads import read
 from clwrap.array._dispatch.function import contiguous
@@ -46,6 +46,8 @@ def from_host(data: Any, dtype: DTypeLike | None, device: DeviceLike | None) -> 
             raise
         return _from_rows(data, dtype, inner.device if device is None else device)
     stream = stream_for(device)
+    if dtype is values.dtype:
+        dtype = as_dtype(values.dtype)  # the data's own may have another byte order
     if dtype is not None:
         values = cast(values, stream.dtype(dtype), source=data, wraps=True)
     elif isinstance(data, list | tuple | range) or python_type_of(data):
@@ -79,7 +81,7 @@ def upload(stream: Stream, data: NDArray[Any]) -> Array:
 
     On a busy queue the copy stays on the host until its turn. It waits only if those pile up.
     """
-    x = new_array(stream.layout(stream.dtype(data.dtype), data.shape))
+    x = new_array(stream.layout(stream.dtype(as_dtype(data.dtype)), data.shape))
     state, memory = stream.state, elements_of(x)
     if data.dtype.kind == "b":
         data = np.asarray(data.view(np.uint8) != 0)

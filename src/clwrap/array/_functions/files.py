@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from clwrap.array._core.array import Array
-from clwrap.array._core.devices import stream_for
+from clwrap.array._core.devices import DeviceLike, stream_for
 from clwrap.array._dispatch.orders import Order
 from clwrap.array._dispatch.uploads import first_array
 from clwrap.array._functions.creation import asarray
@@ -55,15 +54,23 @@ def savez_compressed(file: Any, *args: object, **kwds: object) -> None:
     np.savez_compressed(file, *map(asnumpy, args), **_on_host(kwds))
 
 
-class Archive(Mapping[str, Array]):
+def _uploaded(loaded: Any, device: DeviceLike | None = None) -> Any:
+    """Text and objects stay on the host, since no device can hold them."""
+    if not isinstance(loaded, np.ndarray) or loaded.dtype.kind not in "biufc":
+        return loaded
+    is_fortran = not loaded.flags.c_contiguous
+    return asarray(loaded.T, device=device).T if is_fortran else asarray(loaded, device=device)
+
+
+class Archive(Mapping[str, Any]):
     """The arrays in a `.npz` file. Each is uploaded when it is asked for."""
 
     def __init__(self, archive: np.lib.npyio.NpzFile) -> None:
         self._archive, self._device = archive, stream_for(None).queue
         self.files = archive.files
 
-    def __getitem__(self, name: str) -> Array:
-        return asarray(self._archive[name], device=self._device)
+    def __getitem__(self, name: str) -> Any:
+        return _uploaded(self._archive[name], self._device)
 
     def __contains__(self, name: object) -> bool:
         return name in self._archive
@@ -89,6 +96,7 @@ def load(file: Any, mmap_mode: str | None = None, allow_pickle: bool = False) ->
     """The array in a `.npy` file, or a mapping of those in a `.npz` file, on the default device.
 
     With `mmap_mode="r"` the host maps the file, and keeps no copy. No write ever reaches the file.
+    An array of anything but numbers stays NumPy's.
     """
     if mmap_mode not in (None, "r", "c"):
         raise ValueError(
@@ -97,4 +105,4 @@ def load(file: Any, mmap_mode: str | None = None, allow_pickle: bool = False) ->
     loaded = np.load(file, mmap_mode, allow_pickle)  # type: ignore[arg-type]
     if isinstance(loaded, np.lib.npyio.NpzFile):
         return Archive(loaded)
-    return asarray(loaded) if isinstance(loaded, np.ndarray) else loaded
+    return _uploaded(loaded)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partialmethod
 from operator import eq, ge, gt, le, lt, ne
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -70,6 +70,9 @@ class Flat:
             x.put(arange(x.size, device=x.device)[key], values)
         else:
             set_flat(x, key, values)
+
+    def __array__(self, *args: object, **kwargs: object) -> NoReturn:
+        raise TypeError("x.flat is only for indexing, loops and comparisons: use x.ravel()")
 
     def copy(self) -> Array:
         """The elements as a new vector."""

@@ -12,7 +12,7 @@ import numpy as np
 from clwrap._memory.base import SHAPE_QUERIES
 from clwrap.array._core.array import Array
 from clwrap.array._core.devices import default_device
-from clwrap.array._dispatch.arguments import device_of
+from clwrap.array._dispatch.arguments import device_of, is_wrapper
 
 # Where another library's functions have their namesakes, under `clwrap.array`.
 _UFUNC_MODULES = {"numpy": (), "scipy.special": ("special",)}
@@ -40,12 +40,6 @@ def _namesake(function: Any) -> Any:
             "x.read() copies one to NumPy"
         )
     return found
-
-
-def is_wrapper(value: object) -> bool:
-    """Whether it is another library's array that may hold ours, as xarray's and Dask's do."""
-    is_known = isinstance(value, Array | np.ndarray)
-    return not is_known and getattr(type(value), "__array_ufunc__", None) is not None
 
 
 class NumPyDispatch:

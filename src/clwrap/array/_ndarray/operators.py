@@ -8,13 +8,12 @@ from typing import Any, TypeAlias
 from clwrap._memory.host_data import is_host_data
 from clwrap.array._core.array import Array, Operand
 from clwrap.array._core.dtypes import BOOL, is_number
-from clwrap.array._dispatch.arguments import OPERANDS
+from clwrap.array._dispatch.arguments import OPERANDS, is_wrapper
 from clwrap.array._dispatch.assignment import assign, check_holds, update
 from clwrap.array._dispatch.function import filled
 from clwrap.array._dispatch.ufunc import ufunc
 from clwrap.array._functions import elementwise
 from clwrap.array._functions.linear_algebra import matmul
-from clwrap.array._ndarray.numpy_dispatch import is_wrapper
 
 Operator: TypeAlias = "Callable[[Array, Operand], Array]"
 
