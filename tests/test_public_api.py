@@ -127,6 +127,7 @@ def test_no_public_call_returns_any():
                     assert each.__annotations__.get("return") not in ("Any", typing.Any), each
 
 
+@pytest.mark.slow
 def test_a_users_script_type_checks(tmp_path):
     pytest.importorskip("mypy")
     scripts = Path(__file__).with_name("data").glob("typed_*.py")

@@ -196,6 +196,7 @@ def test_doctor_lists_the_devices_that_work():
 
 
 @linux_only
+@pytest.mark.slow
 def test_doctor_explains_each_broken_registration(tmp_path):
     needed = compile_library(tmp_path / "libneeded.so", "int needed;")
     needy = compile_library(
@@ -226,6 +227,7 @@ def test_doctor_explains_each_broken_registration(tmp_path):
 
 
 @linux_only
+@pytest.mark.slow
 def test_doctor_names_the_driver_that_crashes(tmp_path):
     library = compile_library(tmp_path / "crash.so", ON_LOAD + "{ abort(); }")
     (tmp_path / "crash.icd").write_text(f"{library}\n")
@@ -235,6 +237,7 @@ def test_doctor_names_the_driver_that_crashes(tmp_path):
 
 
 @linux_only
+@pytest.mark.slow
 def test_doctor_outlasts_a_driver_that_hangs(tmp_path):
     library = compile_library(tmp_path / "hang.so", ON_LOAD + "{ sleep(100); }")
     report = doctor(library, "--timeout", 0.5)
@@ -242,6 +245,7 @@ def test_doctor_outlasts_a_driver_that_hangs(tmp_path):
 
 
 @linux_only
+@pytest.mark.slow
 def test_doctor_finds_an_unregistered_nvidia_driver(tmp_path):
     library = compile_library(tmp_path / "libnvidia-opencl.so.1", NO_PLATFORMS)
     vendors = tmp_path / "my vendors"
@@ -258,6 +262,7 @@ def test_doctor_finds_an_unregistered_nvidia_driver(tmp_path):
 
 
 @linux_only
+@pytest.mark.slow
 def test_doctor_notices_a_working_driver_that_the_loader_omits(tmp_path):
     registered = Path("/etc/OpenCL/vendors/pocl.icd")
     if not registered.exists():
@@ -273,6 +278,7 @@ def test_doctor_notices_a_working_driver_that_the_loader_omits(tmp_path):
     ("name", "variable", "value"),
     [("pocl", "POCL_CACHE_DIR", "/dev/null/cache"), ("rusticl", "RUSTICL_ENABLE", None)],
 )
+@pytest.mark.slow
 def test_a_driver_without_devices_is_explained(tmp_path, name, variable, value):
     registered = Path(f"/etc/OpenCL/vendors/{name}.icd")
     if not registered.exists():
@@ -284,6 +290,7 @@ def test_a_driver_without_devices_is_explained(tmp_path, name, variable, value):
 
 
 @linux_only
+@pytest.mark.slow
 def test_doctor_notices_that_there_is_no_loader(tmp_path):
     for name in ("libOpenCL.so.1", "libOpenCL.so"):
         (tmp_path / name).touch()  # found first, and cannot be opened
@@ -292,6 +299,7 @@ def test_doctor_notices_that_there_is_no_loader(tmp_path):
 
 
 @linux_only
+@pytest.mark.slow
 def test_doctor_checks_the_environment(tmp_path):
     report = doctor(tmp_path / "absent")
     assert "fix: unset OCL_ICD_VENDORS" in finding(report, "is not a folder")
@@ -326,6 +334,7 @@ def check_with_fault(tmp_path, fault, *arguments):
     return clwrap("check", *arguments, status=1, PYTHONPATH=path).stdout
 
 
+@pytest.mark.slow
 def test_check_reports_wrong_values_and_crashes_on_every_device(tmp_path):
     fault = """
         fill = cl.Buffer.fill
@@ -343,6 +352,7 @@ def test_check_reports_wrong_values_and_crashes_on_every_device(tmp_path):
         assert found["native kernels"] == "not run"
 
 
+@pytest.mark.slow
 def test_check_outlasts_a_device_that_hangs(tmp_path):
     fault = "cl.Buffer.read = lambda *arguments: time.sleep(100)"
     output = check_with_fault(tmp_path, fault, "--device", "", "--timeout", 1)

@@ -12,6 +12,7 @@ import pytest
 
 pytestmark = [
     pytest.mark.examples,
+    pytest.mark.slow,
     pytest.mark.skipif(
         "oclgrind" in os.environ.get("CLWRAP_LIBRARY", ""), reason="too slow on a simulator"
     ),
@@ -101,7 +102,6 @@ def test_a_word_that_no_row_has_gets_a_message(run):
     assert "no row has nonesuch in its label" in run("--only nonesuch", status=1)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("table", "count"),
     [("", 19), ("--programs", 9), ("--operations", 11), ("--statistics", 33), ("--sweep", 70)],

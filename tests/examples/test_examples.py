@@ -12,6 +12,7 @@ import pytest
 
 pytestmark = [
     pytest.mark.examples,
+    pytest.mark.slow,
     pytest.mark.skipif(
         "oclgrind" in os.environ.get("CLWRAP_LIBRARY", ""), reason="too slow on a simulator"
     ),

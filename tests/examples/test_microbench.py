@@ -20,7 +20,7 @@ import clwrap as cl
 pytest.importorskip("rich")
 pytest.importorskip("matplotlib")
 
-pytestmark = pytest.mark.examples
+pytestmark = [pytest.mark.examples, pytest.mark.slow]
 
 MICROBENCH = Path(__file__).parents[2] / "examples" / "microbench"
 BRIEFLY = ["--quick", "--samples", "2", "--target-ms", "1"]

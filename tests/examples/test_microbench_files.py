@@ -24,7 +24,7 @@ import pytest
 pytest.importorskip("rich")
 pytest.importorskip("matplotlib")
 
-pytestmark = pytest.mark.examples
+pytestmark = [pytest.mark.examples, pytest.mark.slow]
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SAMPLE = Path(__file__).parents[1] / "data" / "microbench_v1.json"

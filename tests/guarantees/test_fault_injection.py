@@ -62,6 +62,7 @@ class Outcomes(logging.Handler):
         return {name: self._fake.calls(name) - count for name, count in before.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("step", "kind", "version"), CASES, ids=str)
 @in_subprocess
 def test_every_call_can_fail(step, kind, version):

@@ -6,6 +6,7 @@ import pytest
 SOAK = Path(__file__).parents[2] / "tools" / "soak.py"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_memory_stays_flat(run_python, asynchronous):
     result = run_python(f"""
