@@ -31,6 +31,7 @@ nav:
       - from-c.md
       - guarantees.md
       - performance.md
+      - array-performance.md
       - microbenchmarks.md
       - architecture.md
   - reference.md
