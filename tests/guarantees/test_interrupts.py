@@ -206,6 +206,33 @@ def test_a_handlers_exception_may_come_at_any_time(run_python, asynchronous):
     run_python(script("COUNT = 3000") + RANDOM_INTERRUPTS, timeout=150)
 
 
+def test_wrapped_memory_outlasts_its_kernel_when_its_drop_is_interrupted(run_python, asynchronous):
+    run_python(
+        script("""
+        import weakref
+
+        def interrupt(frame, kind, argument):
+            if kind == "call" and frame.f_code.co_name == "_keep_on_its_queues":
+                sent.append(True)
+                raise ValueError
+
+        sent, sys.unraisablehook = [], lambda lost: None
+        host = np.zeros(8, np.int32)
+        buffer, alive = cl.Buffer.wrap(context, host), weakref.ref(host)
+        slow = busy(0.5)
+        kernels["set"](queue, 8, buffer, 1)
+        del host
+        try:
+            sys.setprofile(interrupt)
+            del buffer
+            time.sleep(0.001)
+        except ValueError:
+            pass
+        assert sent and (alive() is not None or slow.status == cl.EventStatus.COMPLETE)
+        """)
+    )
+
+
 @posix_only
 def test_a_handler_installed_from_c_stays_in_place(run_python):
     result = run_python(

@@ -45,8 +45,9 @@ static int raise_now(void *error) {
 }
 
 /* Calls Python from a destructor, and takes over `arguments`. On the main thread, an exception is
- * a signal handler's. A destructor cannot raise it, so the interpreter does at its next check. */
-static void call_python(PyObject *function, PyObject *arguments) {
+ * a signal handler's. A destructor cannot raise it, so the interpreter does at its next check.
+ * With `must_end`, an interrupted call is made again. */
+static void call_python(PyObject *function, PyObject *arguments, int must_end) {
     PyObject *pending[3], *type, *error, *traceback;
     PyErr_Fetch(&pending[0], &pending[1], &pending[2]);
     PyObject *result = arguments == NULL ? NULL : PyObject_Call(function, arguments, NULL);
@@ -55,6 +56,10 @@ static void call_python(PyObject *function, PyObject *arguments) {
         PyErr_NormalizeException(&type, &error, &traceback);
         Py_XDECREF(type);
         Py_XDECREF(traceback);
+        if (must_end && arguments != NULL && !(result = PyObject_Call(function, arguments, NULL))) {
+            PyErr_Clear();
+            arguments = NULL; /* a leak, since a command may still use what they hold */
+        }
         if (Py_AddPendingCall(raise_now, error) < 0)
             Py_DECREF(error);
     } else if (PyErr_Occurred())
@@ -69,7 +74,7 @@ static void pass_to_retire(Handle *self) {
     Handle *heir = (Handle *)new_handle(ptr, self->function, self->owner, NULL);
     if (heir != NULL) {
         heir->release = Py_XNewRef(self->release);
-        call_python(self->retire, PyTuple_Pack(1, heir));
+        call_python(self->retire, PyTuple_Pack(1, heir), 1);
         Py_DECREF(heir);
     }
 }
@@ -89,9 +94,9 @@ static void handle_dealloc(Handle *self) {
         Py_END_ALLOW_THREADS
         unsigned long long address = (uintptr_t)self->function;
         if (code != 0)
-            call_python(report_failure, Py_BuildValue("(KKi)", address, self->ptr, code));
+            call_python(report_failure, Py_BuildValue("(KKi)", address, self->ptr, code), 0);
     } else if (self->release != NULL)
-        call_python(self->release, Py_BuildValue("(K)", self->ptr));
+        call_python(self->release, Py_BuildValue("(K)", self->ptr), 0);
     Py_XDECREF(self->retire);
     Py_XDECREF(self->release);
     Py_XDECREF(self->owner);

@@ -30,7 +30,8 @@ class Handle:
         release: Gives the reference back.
         owner: What must outlive the object, such as its context's handle.
         retire: For an object that cannot always be released at once. At the drop it gets a new
-            handle for the same reference, and keeps that for as long as is needed.
+            handle for the same reference, and keeps that for as long as is needed. The C twin
+            calls it again if a signal's handler has interrupted it.
     """
 
     __slots__ = ("owner", "ptr", "release", "retire")

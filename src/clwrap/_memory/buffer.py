@@ -34,7 +34,7 @@ from clwrap._memory.staging import StagedTransfer, should_stage
 from clwrap._memory.transfer import run_blocking, transfer_at_once
 from clwrap._memory.values import Array, DType
 from clwrap._queue.queue import CommandQueue, private_queue
-from clwrap._queue.release import after_its_commands
+from clwrap._queue.release import Loan, after_its_commands
 from clwrap._queue.state import QueueState, Step, crowded, live_queues
 from clwrap._runtime import log
 from clwrap._runtime.process import speedups
@@ -205,7 +205,7 @@ class Buffer(LinearMemory, MemoryObject):
 
     def _borrow_from(self, lender: object) -> None:
         """Keep the owner of this new buffer's memory while the buffer or its commands last."""
-        handle, token = self._open(), object()
+        handle, token = self._open(), Loan(lender)
         handle.owner = (handle.owner, lender)
         handle.retire = after_its_commands(self._context, token)
         self._borrowed = self._owner()._borrowed = token

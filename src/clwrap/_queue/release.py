@@ -22,6 +22,16 @@ _RECLAIM_SECONDS = 5.0
 _CROWDED_LENGTH = 128
 
 
+class Loan:
+    """A token for another's memory. It holds the lender until the buffer has been retired.
+
+    So a signal's handler that cuts the buffer's finalizer short cannot free memory that is in use.
+    """
+
+    def __init__(self, lender: object) -> None:
+        self.lender = lender
+
+
 def own_deferred(context: Context, kind: str, ptr: int, owner: object = None) -> Handle:
     """Like `own`, for memory and programs, whose release blocks on some drivers."""
     return Handle(ptr, releaser(context._api, kind), (context._handle, owner), when_idle(context))
@@ -38,7 +48,7 @@ def after_all_commands(context: Context) -> Retire:
     return partial(_keep_on_all_queues, context._ptr)
 
 
-def after_its_commands(context: Context, token: object) -> Retire:
+def after_its_commands(context: Context, token: Loan) -> Retire:
     """Retires a buffer over another's memory, on the queues that have `token` in `borrowed`."""
     return partial(_keep_on_its_queues, context._ptr, token, when_idle(context))
 
@@ -57,13 +67,12 @@ def _keep_on_all_queues(context_ptr: int, handle: Handle) -> None:
         state.retirement.keep_until_finished(handle)
 
 
-def _keep_on_its_queues(
-    context_ptr: int, token: object, also: Retire | None, handle: Handle
-) -> None:
+def _keep_on_its_queues(context_ptr: int, token: Loan, also: Retire | None, handle: Handle) -> None:
     for state in queues_of(context_ptr):
         if token in state.borrowed:
             state.retirement.keep_until_finished(handle)
             state.borrowed.discard(token)
+    token.lender = None  # the handle has it
     if also is not None:
         also(handle)
 
