@@ -107,7 +107,7 @@ fmod = _arithmetic(
     "fmod", "The remainder with the sign of x1, as in C.", iu="OF(fmod)(a, b)", f="fmod(a, b)"
 )
 negative = declare("negative", 1, "`-x`. Integers wrap around.", b="", iu="0 - (U)a", fc="-a")
-positive = declare("positive", 1, "`+x`, which is a copy.", b="", iufc="a")
+positive = declare("positive", 1, "`+x`, which is a copy.", biufc="a")
 square = declare(
     "square", 1, "`x * x`, in the dtype of x.", iu="(U)a * (U)a", f="a * a", c="C(cmul)(a, a)"
 )
