@@ -88,7 +88,7 @@ def is_wrapper(value: object) -> bool:
     return not is_known and getattr(type(value), "__array_ufunc__", None) is not None
 
 
-def wrap_arrays(values: Sequence[Any]) -> bool:
+def are_wrapped(values: Sequence[Any]) -> bool:
     """Whether our arrays come only inside xarray's or Dask's, which NumPy's functions open."""
     inner = [getattr(each, "data", each) for each in values if is_wrapper(each)]
     holds_one = any(isinstance(getattr(each, "_meta", each), Array) for each in inner)
@@ -173,7 +173,7 @@ def _taking_array_likes(function: F, of_numbers: Callable[..., Any] | None) -> F
     most_plain = min(later, default=_MOST_CHECKED) if ready[0] else 0
 
     def convert_and_call(args: list[Any], kwargs: dict[str, Any]) -> Any:
-        if namesake and wrap_arrays([*args, *kwargs.values()]):
+        if namesake and are_wrapped([*args, *kwargs.values()]):
             return namesake(*args, **kwargs)
         is_of_numbers = of_numbers and _are_numbers(parameters.given(args, kwargs))
         if of_numbers and is_of_numbers and device_of([*args, *kwargs.values()]) is None:

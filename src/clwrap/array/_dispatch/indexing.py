@@ -226,7 +226,7 @@ def set_items(x: Array, key: object, value: Any, /) -> None:
         if parsed.arrays:
             return _put(parsed, value)
         view = parsed.view
-    assign(view, _without_extra_axes(value, len(view._layout.shape)))
+    assign(view, without_extra_axes(value, len(view._layout.shape)))
 
 
 def _put(parsed: Key, value: Any) -> None:
@@ -243,10 +243,10 @@ def _put(parsed: Key, value: Any) -> None:
         if is_whole and value.shape == (count_true(mask),):
             return expand(view, mask, value)
     selection = parsed.selection()
-    selection.set(_without_extra_axes(value, len(selection.shape)), are_distinct=found is not None)
+    selection.set(without_extra_axes(value, len(selection.shape)), are_distinct=found is not None)
 
 
-def _without_extra_axes(value: Any, ndim: int) -> Any:
+def without_extra_axes(value: Any, ndim: int) -> Any:
     """NumPy lets an assigned value have more axes than its target, if their length is 1."""
     if isinstance(value, Array) and len(shape := value._layout.shape) > ndim:
         extra = len(shape) - ndim

@@ -21,11 +21,11 @@ from clwrap.array._dispatch import sequences
 from clwrap.array._dispatch.arguments import (
     ARRAYS,
     OPERANDS,
+    are_wrapped,
     array_function,
     as_mask,
     as_operands,
     device_of,
-    wrap_arrays,
 )
 from clwrap.array._dispatch.assignment import assign, assign_where, check_writable, deliver, write
 from clwrap.array._dispatch.downloads import read
@@ -137,7 +137,7 @@ class ufunc:
         casting: Casting,
         order: Order,
     ) -> Any:
-        if target is None and where is True and self._on_host is not None and wrap_arrays(given):
+        if target is None and where is True and self._on_host is not None and are_wrapped(given):
             return self._on_host(*given, **({} if dtype is None else {"dtype": dtype}))
         operands = as_operands(given, self.__name__, target, where)
         array = first_array([*operands, target, where])

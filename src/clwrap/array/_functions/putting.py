@@ -13,6 +13,7 @@ from clwrap.array._core.dtypes import promote, python_type_of
 from clwrap.array._core.shapes import axis_index, replaced
 from clwrap.array._dispatch.arguments import array_function, as_mask
 from clwrap.array._dispatch.assignment import assign_where, check_writable
+from clwrap.array._dispatch.indexing import without_extra_axes
 from clwrap.array._dispatch.promotion import Casting, check_casting
 from clwrap.array._dispatch.reshaping import flat
 from clwrap.array._functions.creation import asarray
@@ -38,9 +39,8 @@ def copyto(
     given: Any = src
     check_casting(promote([dtype], [kind]) if kind else given.dtype, dtype, casting, "src")
     mask = as_mask(where, dst)
-    while isinstance(src, Array) and src.ndim > dst.ndim and src.shape[0] == 1:
-        src = src[0]
     if isinstance(mask, Array):
+        src = without_extra_axes(src, dst.ndim)
         assign_where(dst, mask, src if isinstance(src, Array) else Uniform(dtype, src))
     elif mask:
         dst[...] = src

@@ -70,7 +70,7 @@ def arange(
         raise ValueError("step must not be 0")
     is_integral = all(isinstance(each, int) for each in numbers)
     count = max(-((first - end) // step) if is_integral else math.ceil((end - first) / step), 0)
-    if math.isinf(step):
+    if abs(step) == math.inf:
         count, step = int((end - first) * step > 0), 1
     stream = stream_for(device or device_of(given))
     dtype = stream.dtype(dtype, INT64 if is_integral else FLOAT64)

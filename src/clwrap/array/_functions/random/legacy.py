@@ -92,11 +92,8 @@ class RandomState:
         generator = self._generator()
         shape, ends = generator._uploaded(size, low, high)
         if any(isinstance(each, Array) for each in ends):
-            first, second = (
-                ends[0] * 1.0,
-                ends[1] * 1.0,
-            )  # one may not fit the other's integers
-            ends = [minimum(first, second), maximum(first, second)]
+            ends = [each * 1.0 for each in ends]  # one may not fit the other's integers
+            ends = [minimum(*ends), maximum(*ends)]
         elif ends[0] > ends[1]:
             ends.reverse()
         return generator.uniform(ends[0], ends[1], shape, dtype=dtype)
