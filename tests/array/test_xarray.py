@@ -141,3 +141,5 @@ def test_our_functions_take_a_data_array():
     results = xp.sqrt(a), xp.maximum(2, a), xp.mean(a), xp.cumsum(a)
     assert [each.dims for each in results] == [("x",), ("x",), (), ("x",)]
     assert [each.data.tolist() for each in results] == [[1, 2, 4], [2, 4, 16], 7, [1, 5, 21]]
+    with pytest.raises(TypeError):
+        xp.add(a, np.int8(1), casting="no")

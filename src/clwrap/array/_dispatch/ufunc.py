@@ -138,7 +138,10 @@ class ufunc:
         order: Order,
     ) -> Any:
         if target is None and where is True and self._on_host is not None and are_wrapped(given):
-            return self._on_host(*given, **({} if dtype is None else {"dtype": dtype}))
+            chosen: dict[str, Any] = {} if dtype is None else {"dtype": dtype}
+            if (casting, order) != ("same_kind", "K"):
+                chosen |= {"casting": casting, "order": order}
+            return self._on_host(*given, **chosen)
         operands = as_operands(given, self.__name__, target, where)
         array = first_array([*operands, target, where])
         if array is None and where is True and self._on_host is not None:
