@@ -14,6 +14,8 @@ NAMESPACES = {
     "numpy": (np, xp),
     "ndarray": (np.ndarray, xp.ndarray),
     "ufunc": (np.ufunc, xp.add),
+    "fft": (np.fft, xp.fft),
+    "linalg": (np.linalg, xp.linalg),
     "lib.stride_tricks": (np.lib.stride_tricks, xp.lib.stride_tricks),
     "random": (np.random, xp.random),
     "random.Generator": (np.random.Generator, xp.random.Generator),

@@ -8,7 +8,9 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
+import fourier
 import jobs
+import linear_algebra
 import operations
 import programs
 import summaries
@@ -23,6 +25,8 @@ TABLES = {
     "programs": "whole programs, plain and fused",
     "operations": "indexing, joining, tiny arrays and odd sizes",
     "statistics": "sums by index, medians, padding, skipped NaNs and einsum",
+    "fft": "Fourier transforms",
+    "linalg": "factorisations and solvers",
     "sweep": "awkward layouts",
 }
 FIRST_CALL = "a first call"
@@ -83,8 +87,9 @@ def rows_for(arguments: argparse.Namespace, device: cl.Device, modules: list[str
         print(f"Arrays have {side} x {side} elements, unless a row says otherwise.")
         return jobs.main_rows(side) if arguments.table == "main" else jobs.sweep_rows(side)
     scale = "small" if arguments.quick else "medium" if is_cpu or "numpy" in modules else "large"
-    if arguments.table == "statistics":
-        return summaries.rows(scale, "cl_khr_fp64" in device.extensions)
+    topics = {"statistics": summaries, "fft": fourier, "linalg": linear_algebra}
+    if arguments.table in topics:
+        return topics[arguments.table].rows(scale, "cl_khr_fp64" in device.extensions)
     return programs.rows(scale) if arguments.table == "programs" else operations.rows(scale)
 
 
