@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clwrap.array._algorithms.gemm.arithmetic import product_code, sum_code
 from clwrap.array._algorithms.gemm.grouping import (
     Grouping,
     Lengths,
@@ -18,11 +19,10 @@ from clwrap.array._algorithms.gemm.grouping import (
     size_of,
     stack_strides,
 )
-from clwrap.array._algorithms.gemm.planner import Arithmetic, plan_gemm
+from clwrap.array._algorithms.gemm.planner import plan_gemm
 from clwrap.array._algorithms.reduce.planner import plan_reduction
 from clwrap.array._algorithms.reduce.totals import plain_total
 from clwrap.array._codegen.indexer import SMALL
-from clwrap.array._codegen.loop import loop
 from clwrap.array._codegen.operands import Uniform
 from clwrap.array._codegen.operation import Operation, Variable
 from clwrap.array._core.array import Array, new_array, view_of
@@ -45,7 +45,6 @@ Product = Callable[[Array, Array], Array]
 # A product is faster as a reduction if any side is under _THINNEST, or all are under _SMALLEST.
 _THINNEST, _SMALLEST = 5, 13
 _LEAST_FOR_HOST = 1 << 24  # multiplications
-_MULTIPLY_ADD = {"b": "(a && b) || {}", "f": "a * b + {}", "c": "C(cmul)(a, b) + {}"}
 
 
 def labels(count: int, start: int = 0) -> str:
@@ -56,18 +55,6 @@ def labels(count: int, start: int = 0) -> str:
 def product_type(a: Layout, b: Layout) -> DType:
     a.stream.check_owns(b)
     return common_type(a.stream, [a.dtype, b.dtype])
-
-
-def _multiply_add(dtype: DType, addend: str) -> str:
-    return _MULTIPLY_ADD.get(dtype.kind, "(U)a * (U)b + (U){}").format(addend)
-
-
-@cache
-def arithmetic(dtype: DType) -> Arithmetic:
-    both = loop("multiply_add", _multiply_add(dtype, "c"), (dtype,) * 3, dtype)
-    loops = [add._loop(dtype), multiply._loop(dtype), both]
-    library = tuple(dict.fromkeys(text for each in loops for text in each.library))
-    return Arithmetic(loops[0].function, loops[1].function, loops[2].function, library)
 
 
 @cache
@@ -144,7 +131,10 @@ def _as_map(problem: _Problem) -> Product:
     computed = computed_type(problem.dtype)
     # A sum starts from zero, so even that of one product is never -0.0.
     function = typed(
-        "product", _multiply_add(computed, "(T)0"), (computed, computed), problem.dtype
+        "product",
+        sum_code(computed, product_code(computed, "a", "b"), "(T)0"),
+        (computed, computed),
+        problem.dtype,
     )
     left, right = problem.view(0, problem.output), problem.view(1, problem.output)
     return lambda a, b: function.run_binary(view_of(a, left), view_of(b, right))
@@ -208,7 +198,7 @@ def _as_gemm(problem: _Problem, plain: Grouping, is_any_order: bool) -> Product:
 def _stack_product(*stacks: Layout, result: Layout) -> Product:
     """The stacks are how the memory of the two operands and of the result is to be seen."""
     stream, dtype = result.stream, result.dtype
-    problem = (plan_gemm, *stacks, False, arithmetic(dtype))
+    problem = (plan_gemm, *stacks, False)
     one, zero = Uniform(dtype, 1)._values, Uniform(dtype, 0)._values
     is_large = result.size * stacks[0].shape[-1] >= _LEAST_FOR_HOST and dtype.kind in "fc"
 

@@ -6,6 +6,7 @@ import math
 from functools import cache
 from typing import TYPE_CHECKING
 
+from clwrap.array._algorithms.gemm.arithmetic import arithmetic
 from clwrap.array._codegen.operands import KernelOperand, Positions, Uniform
 from clwrap.array._codegen.operation import Operation, Variable
 from clwrap.array._core.array import Array, Operand, new_array
@@ -26,7 +27,7 @@ from clwrap.array._dispatch.function import contiguous, converted
 from clwrap.array._dispatch.pending import launch_map
 from clwrap.array._dispatch.promotion import check_keeps_imaginary_part, common_type, type_of
 from clwrap.array._functions.choosing import clip
-from clwrap.array._functions.contraction import arithmetic, product_type
+from clwrap.array._functions.contraction import product_type
 from clwrap.array._functions.creation import asarray, zeros_like
 from clwrap.array._functions.joining import concat
 from clwrap.array._functions.selection import take

@@ -26,7 +26,6 @@ from clwrap.array._dispatch.promotion import Casting, check_casting
 from clwrap.array._dispatch.reshaping import flat
 from clwrap.array._functions.contraction import (
     Product,
-    arithmetic,
     labels,
     plan_contraction,
     product_type,
@@ -57,7 +56,7 @@ def gemm(alpha: Number, a: Array, b: Array, beta: Number, out: Array) -> None:
         return assign(out, totals)
     prepare_write(out)
     a, b, layout = apart(a, out), apart(b, out), out._layout
-    problem = (a._layout, b._layout, layout, bool(beta), arithmetic(layout.dtype))
+    problem = (a._layout, b._layout, layout, bool(beta))
     factors = (Uniform(out.dtype, alpha), Uniform(out.dtype, beta))
     layout.stream.plans(prepare, plan_gemm, *problem).run((a, b, out, *factors))
 

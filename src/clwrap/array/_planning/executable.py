@@ -11,7 +11,7 @@ from clwrap.array._codegen.operands import KernelOperand
 from clwrap.array._core.layout import OperandLayout
 from clwrap.array._core.stream import Stream
 from clwrap.array._planning.caches import kernel_for, table_for
-from clwrap.array._planning.plan import Constant, Launch, Plan, Scratch, Table
+from clwrap.array._planning.plan import Constant, Launch, Plan, Scratch, Shifted, Table
 from clwrap.errors import BuildError, OutOfMemoryError
 
 Planner = Callable[..., Plan]
@@ -69,6 +69,9 @@ class Executable:
         for operand in self._own:
             if type(operand) is Constant:
                 values.append(operand.values)
+            elif type(operand) is Shifted:
+                memory, offset = values[operand.operand]
+                values.append((memory, offset + operand.elements))
             elif type(operand) is Table:
                 values.append((table_for(self._stream.queue.context, operand), 0))
             else:

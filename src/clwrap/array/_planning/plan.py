@@ -40,6 +40,16 @@ class Table(NamedTuple):
     arguments: tuple[Any, ...]
 
 
+class Shifted(NamedTuple):
+    """An earlier operand's memory, from so many elements further on."""
+
+    operand: int
+    elements: int
+
+
+Own = Scratch | Constant | Table | Shifted
+
+
 class Plan:
     """Its operands are numbered: first those that a run is given, and then its own."""
 
@@ -47,11 +57,11 @@ class Plan:
         self,
         given: int,
         launches: Iterable[Launch] = (),
-        own: Iterable[Scratch | Constant | Table] = (),
+        own: Iterable[Own] = (),
     ) -> None:
         self.given, self.launches, self.own = range(given), list(launches), list(own)
 
-    def add(self, operand: Scratch | Constant | Table) -> int:
+    def add(self, operand: Own) -> int:
         """Returns the new operand's number."""
         self.own.append(operand)
         return len(self.given) + len(self.own) - 1
@@ -67,7 +77,11 @@ class Plan:
 
     def include(self, other: Plan, operands: Sequence[int]) -> None:
         """Go on with another plan, which is given these operands."""
-        numbers = [*operands, *map(self.add, other.own)]
+        numbers = list(operands)
+        for own in other.own:
+            if type(own) is Shifted:
+                own = own._replace(operand=numbers[own.operand])
+            numbers.append(self.add(own))
         for launch in other.launches:
             renumbered = tuple(numbers[each] for each in launch.operands)
             self.launches.append(launch._replace(operands=renumbered))

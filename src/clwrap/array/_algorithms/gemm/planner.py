@@ -6,13 +6,16 @@ most of a device idle, so that axis is then cut into parts, and a second launch 
 
 from __future__ import annotations
 
+import math
+from functools import lru_cache
 from typing import NamedTuple
 
+from clwrap.array._algorithms.gemm.arithmetic import Conjugates, arithmetic
 from clwrap.array._codegen.indexer import NARROW_LIMIT
 from clwrap.array._codegen.template import KernelSource, kernel_source, template
 from clwrap.array._core.dtypes import DType, c_name, real_part, unsigned
 from clwrap.array._core.integers import ceil_divide, ceil_power_of_two
-from clwrap.array._core.layout import Layout
+from clwrap.array._core.layout import OperandLayout
 from clwrap.array._core.limits import Limits
 from clwrap.array._planning.plan import Launch, Plan, Scratch
 
@@ -27,15 +30,6 @@ _PANEL_BYTES = 128
 # The operands, and then the scratch memory.
 _LEFT, _RIGHT, _OUT, _ALPHA, _BETA, _PARTS = range(6)
 _GIVEN = 5
-
-
-class Arithmetic(NamedTuple):
-    """The names of the C functions for one dtype, and their definitions."""
-
-    add: str
-    multiply: str
-    multiply_add: str
-    library: tuple[str, ...]
 
 
 class _Sizes(NamedTuple):
@@ -79,6 +73,7 @@ class _Product(NamedTuple):
     """The problem as the kernels see it."""
 
     inputs: tuple[int, int]
+    conjugates: Conjugates
     left: _Strides
     right: _Strides
     out: _Strides
@@ -89,6 +84,7 @@ class _Product(NamedTuple):
         batches, rows, columns, depth = self.sizes
         return _Product(
             inputs=(self.inputs[1], self.inputs[0]),
+            conjugates=(self.conjugates[1], self.conjugates[0]),
             left=self.right.transposed(),
             right=self.left.transposed(),
             out=self.out.transposed(),
@@ -147,20 +143,23 @@ _FEW_ROWS = _Tiling(8, 8, 2, 4)  # 16 x 32
 
 def plan_gemm(
     limits: Limits,
-    left: Layout,
-    right: Layout,
-    out: Layout,
+    left: OperandLayout,
+    right: OperandLayout,
+    out: OperandLayout,
     reads_out: bool,
-    arithmetic: Arithmetic,
+    conjugates: Conjugates = (False, False),
 ) -> Plan:
     """The operands are left, right, out, alpha and beta. `reads_out` is False if beta is 0."""
     _check(left, right, out)
-    if not out.size:
+    size = math.prod(out.shape)
+    if not size:
         return Plan(_GIVEN)
     dtype = out.dtype
     batches, rows, columns = (1, *out.shape)[-3:]
     sizes = _Sizes(batches, rows, columns, depth=left.shape[-1])
-    product = _Product((_LEFT, _RIGHT), _strides(left), _strides(right), _strides(out), sizes)
+    product = _Product(
+        (_LEFT, _RIGHT), conjugates, _strides(left), _strides(right), _strides(out), sizes
+    )
     if abs(product.out.row) < abs(product.out.column):  # the kernels write along rows
         product = product.transposed()
     method = _panels(limits, product, dtype) if limits.is_cpu else _tiles(limits, product, dtype)
@@ -169,20 +168,10 @@ def plan_gemm(
     extents = [high - low for low, high in (left.reach(), right.reach(), out.reach())]
     strides = [abs(stride) for stride in (*left.strides, *right.strides, *out.strides)]
     is_wide = limits.is_cpu or max(*extents, *strides, *sizes) >= NARROW_LIMIT
-    defines = {
-        "T": c_name(dtype),
-        "Real": c_name(real_part(dtype)),
-        "IS_COMPLEX": dtype.kind == "c",
-        "index_t": "long" if is_wide else "int",
-        "ADD": arithmetic.add,
-        "MULTIPLY": arithmetic.multiply,
-        "MULTIPLY_ADD": arithmetic.multiply_add,
-    }
+    index_type = "long" if is_wide else "int"
 
-    def code(templates: list[str], group: int, **more: object) -> KernelSource:
-        name, templates = f"{templates[0]}_{dtype}", ["matmul_common", *templates]
-        text = "".join(template(__file__, each) for each in templates)
-        return kernel_source(name, text, group, defines | more, arithmetic.library)
+    def code(templates: tuple[str, ...], group: int, **defines: object) -> KernelSource:
+        return _source(templates, group, dtype, product.conjugates, index_t=index_type, **defines)
 
     batches, rows, columns, _ = product.sizes
     grid = _Grid(ceil_divide(rows, method.height), ceil_divide(columns, method.width), method.chunk)
@@ -190,7 +179,7 @@ def plan_gemm(
 
     def multiply_into(target: int, target_strides: _Strides, reads_target: bool) -> Launch:
         kernel = code(
-            [method.template, "matmul"],
+            (method.template, "matmul"),
             method.group,
             HEIGHT=method.height,
             WIDTH=method.width,
@@ -206,15 +195,32 @@ def plan_gemm(
     lanes = min(ceil_power_of_two(ceil_divide(parts, _PARTS_PER_LANE)), limits.group)
     multiply = multiply_into(_PARTS, _Strides(rows * columns, columns, 1), reads_target=False)
     add_up = Launch(
-        code(["matmul_sum"], limits.group, READS_OUT=reads_out),
-        ceil_divide(out.size * lanes, limits.group),
+        code(("matmul_sum",), limits.group, READS_OUT=reads_out),
+        ceil_divide(size * lanes, limits.group),
         (_PARTS, _OUT, _BETA),
         (*product.out, *_SumArguments(batches, rows, columns, parts, lanes)),
     )
-    return Plan(_GIVEN, [multiply, add_up], [Scratch(parts * out.size * dtype.itemsize)])
+    return Plan(_GIVEN, [multiply, add_up], [Scratch(parts * size * dtype.itemsize)])
 
 
-def _check(left: Layout, right: Layout, out: Layout) -> None:
+@lru_cache(maxsize=256)  # a factorisation has hundreds of products, and few kernels
+def _source(
+    templates: tuple[str, ...], group: int, dtype: DType, conjugates: Conjugates, **more: object
+) -> KernelSource:
+    functions = arithmetic(dtype, conjugates)
+    defines = {
+        "T": c_name(dtype),
+        "Real": c_name(real_part(dtype)),
+        "IS_COMPLEX": dtype.kind == "c",
+        "ADD": functions.add,
+        "MULTIPLY": functions.multiply,
+        "MULTIPLY_ADD": functions.multiply_add,
+    }
+    text = "".join(template(__file__, each) for each in ("matmul_common", *templates))
+    return kernel_source(f"{templates[0]}_{dtype}", text, group, defines | more, functions.library)
+
+
+def _check(left: OperandLayout, right: OperandLayout, out: OperandLayout) -> None:
     if not left.dtype == right.dtype == out.dtype:
         raise TypeError(f"gemm takes one dtype, got {left.dtype}, {right.dtype} and {out.dtype}")
     if (
@@ -225,7 +231,7 @@ def _check(left: Layout, right: Layout, out: Layout) -> None:
         raise ValueError(f"cannot multiply shapes {left.shape} and {right.shape} into {out.shape}")
 
 
-def _strides(layout: Layout) -> _Strides:
+def _strides(layout: OperandLayout) -> _Strides:
     """A lone matrix is a stack of one."""
     return _Strides(*(0, *layout.strides)[-3:])
 
