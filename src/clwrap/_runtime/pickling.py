@@ -15,5 +15,5 @@ def pickled_as_public(cls: Class) -> Class:
 def pickle_under(module: str, values: Iterable[Any]) -> None:
     """The same for those of a public module's functions and classes that it has from its parts."""
     for each in values:
-        if callable(each) and each.__module__.startswith(f"{module}._"):
+        if callable(each) and each.__module__.startswith("clwrap.array._"):
             each.__module__ = module

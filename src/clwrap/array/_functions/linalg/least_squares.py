@@ -1,0 +1,151 @@
+"""What follows from singular values with a cutoff: ranks, pseudo-inverses and least squares."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.linalg import LinAlgError
+
+from clwrap.array._core.array import Array, Operand
+from clwrap.array._core.dtypes import INT32, DType, real_part
+from clwrap.array._dispatch import factorisations, lapack
+from clwrap.array._dispatch.arguments import array_function
+from clwrap.array._dispatch.function import conversion
+from clwrap.array._dispatch.fusion import fuse
+from clwrap.array._functions import reductions
+from clwrap.array._functions.choosing import where
+from clwrap.array._functions.elementwise import isfinite
+from clwrap.array._functions.joining import concat
+from clwrap.array._functions.linalg.decompositions import gains_by_qr, qr, svd
+from clwrap.array._functions.linalg.stacks import (
+    adjoint,
+    check_matrices,
+    in_type,
+    value_of,
+    working_type,
+    zeros_beside,
+)
+
+__all__ = ["lstsq", "matrix_rank", "pinv"]
+
+
+def _epsilon(dtype: DType) -> float:
+    return float(np.finfo(dtype).eps)
+
+
+def _per_matrix(tolerance: Operand, s: Array) -> Operand:
+    """A tolerance, as it broadcasts with the singular values."""
+    if isinstance(tolerance, Array):
+        return in_type(tolerance, s.dtype)[..., None]
+    return float(tolerance)  # type: ignore[arg-type]
+
+
+def _cutoff(s: Array, rtol: Operand | None, a: Array) -> Array:
+    if rtol is None:
+        rtol = max(a.shape[-2:]) * _epsilon(s.dtype)
+    return s[..., :1] * _per_matrix(rtol, s)
+
+
+@fuse
+def _divided(rows: Array, s: Array, cutoff: Array) -> Array:
+    """Each row over its singular value, or zeros if that is negligible. A NaN is not."""
+    return where((s <= cutoff)[..., None], 0, rows / s[..., None])
+
+
+@array_function
+def matrix_rank(
+    A: Array, tol: Operand | None = None, hermitian: bool = False, *, rtol: Operand | None = None
+) -> Array:
+    """How many singular values of each matrix are above a cutoff.
+
+    That is `tol`, or else `rtol` times the largest. Either can have a value for each matrix. By
+    default, `rtol` is max(m, n) times the dtype's epsilon. `hermitian` is as for `svd`.
+    """
+    if tol is not None and rtol is not None:
+        raise ValueError("matrix_rank takes tol or rtol, but not both")
+    if A.ndim < 2:
+        return reductions.count_nonzero(reductions.any(A))
+    s = svd(A, compute_uv=False, hermitian=hermitian)
+    return reductions.count_nonzero(
+        s > (_cutoff(s, rtol, A) if tol is None else _per_matrix(tol, s)), -1
+    )
+
+
+@array_function
+def pinv(
+    a: Array, rcond: Operand | None = None, hermitian: bool = False, *, rtol: Operand | None = None
+) -> Array:
+    """The Moore-Penrose pseudo-inverse of each matrix, from its SVD.
+
+    Singular values up to `rtol` times the largest count as zero, and `rcond` is another name for
+    it. Its default is the standard's: max(m, n) times the dtype's epsilon. NumPy's is 1e-15, which
+    would invert float32's rounding errors. `hermitian` is as for `svd`.
+    """
+    if rcond is not None and rtol is not None:
+        raise ValueError("pinv takes rcond or rtol, but not both")
+    check_matrices("pinv", a)
+    u, s, vh = svd(a, full_matrices=False, hermitian=hermitian)
+    return adjoint(_divided(vh, s, _cutoff(s, rcond if rtol is None else rtol, a))) @ adjoint(u)
+
+
+@array_function
+def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array, Array, Array]:
+    """The shortest x of those that make `b - a @ x` shortest. This waits.
+
+    Args:
+        a: One matrix of m by n. If it is not finite, `LinAlgError` is raised.
+        b: A vector of m, or a matrix with such a column for each problem.
+        rcond: Singular values up to this times the largest count as zero. By default it is
+            max(m, n) times the dtype's epsilon, and a negative one means just that epsilon.
+
+    Returns:
+        x; each problem's sum of squared residuals, or an empty array unless m > n and a has rank
+        n; a's rank; and its singular values.
+    """
+    if a.ndim != 2 or b.ndim not in (1, 2) or len(a) != len(b):
+        raise LinAlgError(
+            f"lstsq takes a matrix, and a vector or matrix of as many rows, got shapes {a.shape} "
+            f"and {b.shape}"
+        )
+    dtype, (m, n) = working_type(a, b), a.shape
+    if rcond is None or rcond < 0:
+        rcond = _epsilon(dtype) * (max(m, n) if rcond is None else 1)
+    a, columns = in_type(a, dtype), in_type(b if b.ndim == 2 else b[:, None], dtype)
+    if not reductions.all(isfinite(a)):
+        raise LinAlgError("the matrix is not finite")
+    x, rank, s = _least_squares(a, columns, float(rcond))
+    if m > n and int(rank) == n:
+        residuals = _squared_distances(columns, a @ x)
+    else:
+        residuals = zeros_beside(a, (0,), real_part(dtype))
+    return x if b.ndim == 2 else x[:, 0], residuals, value_of(conversion(INT32).run(rank)), s
+
+
+def _least_squares(a: Array, b: Array, rcond: float) -> tuple[Array, ...]:
+    """The solutions, the rank and the singular values."""
+    n = a.shape[1]
+    if a.size and b.shape[1] <= n and gains_by_qr(a[None]):
+        # The reflections act on b as on a's own columns, so Q is never formed.
+        r = qr(concat([a, b], axis=1), "r")
+        a, b = r[:n, :n], r[:n, n:]
+    has_kernels = a.size and any(
+        factorisations.has_device_svd(x[None]) or gains_by_qr(x[None]) for x in (a, a.T)
+    )
+    if a.size and not has_kernels:
+
+        def routine(matrix: lapack.Host, columns: lapack.Host) -> tuple[lapack.Host, ...]:
+            x, _, rank, s = np.linalg.lstsq(matrix, columns, rcond)
+            return x, np.asarray(rank), s
+
+        return lapack.call("lstsq", routine, a, b)
+    u, s, vh = svd(a, full_matrices=False)
+    cutoff = _cutoff(s, rcond, a)
+    return (
+        adjoint(vh) @ _divided(adjoint(u) @ b, s, cutoff),
+        reductions.count_nonzero(s > cutoff),
+        s,
+    )
+
+
+@fuse
+def _squared_distances(first: Array, second: Array) -> Array:
+    return reductions.sum(abs(first - second) ** 2, 0)
