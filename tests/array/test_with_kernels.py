@@ -127,3 +127,11 @@ def test_an_array_over_a_read_only_buffer_is_read_only(context):
 def test_a_buffer_of_another_context_needs_a_device(device):
     with cl.Context(device) as context, pytest.raises(ValueError, match="pass device="):
         xp.asarray(cl.Buffer(context, 4, np.int32))
+
+
+def test_an_array_of_another_context_names_the_cures(context):
+    program = cl.Program(context, "kernel void k(global float *x) {}")
+    with cl.Context(context.devices) as other:
+        x = xp.empty(2, xp.float32, device=cl.CommandQueue(other))
+        with pytest.raises(ValueError, match=r"'x'.*device=queue.*to_device.*x\.device\.context"):
+            program.kernels["k"](cl.CommandQueue(context), 2, x)

@@ -288,6 +288,12 @@ class PointerConverter(_PointingConverter):
             return _NULL_POINTER
         if is_array := isinstance(value, QueueMemory):
             value = value._as_memory(self.written)
+            if value.context != self.context:
+                raise ValueError(
+                    f"{value!r} belongs to another context. Make it with device=queue, since the "
+                    "default device has a context of its own, or pass x.to_device(queue), or build "
+                    "the program in x.device.context"
+                )
         if not isinstance(value, LinearMemory):
             advice = "Upload it with Buffer.from_array, or call kernel.run"
             self._refuse(value, advice if isinstance(value, np.ndarray | list) else "")
