@@ -331,6 +331,13 @@ def test_wrong_paths(context, tmp_path):
         cl.Program.from_file(context, tmp_path / "kernel.bin")
 
 
+def test_a_complex_dtype_as_a_define_is_a_vector_of_two(context, queue):
+    source = "kernel void k(global T *z) { *z = z->yx; }"
+    z = np.array([1 + 2j], np.complex64)
+    cl.Program(context, source, defines={"T": z.dtype}).kernels["k"].run(queue, 1, z)
+    assert z[0] == 2 + 1j
+
+
 def test_defines(context, queue):
     source = """
     kernel void k(global long *whole, global T *real) {

@@ -13,6 +13,7 @@ from clwrap._program.source.text import mask
 ARGUMENT_INFO = "-cl-kernel-arg-info"
 
 _LARGEST_LONG = 2**63 - 1
+_COMPLEX: dict[object, str] = {np.dtype(np.complex64): "float2", np.dtype(np.complex128): "double2"}
 _OPTION = r"-(?:[DIU]|W\w|(?:w|g|O\d)(?!\S)|-?[a-z]{2,}[-=][a-z])"
 _IN_A_VALUE = r""""[^"]*"|'[^']*'|\([^()]*\)|\s[-+*/%?:<>=&|^]+\s+(?!\s|-D\s*\w+=)"""
 """Where an item is never split: in quotes or brackets, or after an operator (`2 * -DELTA`)."""
@@ -122,7 +123,7 @@ def _c_text(name: str, value: object) -> str:
     if isinstance(value, (float, np.floating)):
         return _float_literal(value)
     if isinstance(value, np.dtype) or (isinstance(value, type) and issubclass(value, np.generic)):
-        type_name = types._c_name(np.dtype(value))
+        type_name = _COMPLEX.get(np.dtype(value)) or types._c_name(np.dtype(value))
         if type_name is not None:
             return type_name
     raise TypeError(
