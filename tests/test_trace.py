@@ -344,6 +344,21 @@ def test_benchmark(context, queue, kernels, monkeypatch, cost, calls):
     assert counter.read(queue) == calls
 
 
+@pytest.mark.parametrize("limit", [None, 2, 3, 5, 17, 35, 69])
+def test_benchmark_limits_its_calls(queue, monkeypatch, limit):
+    calls = []  # each takes a nanosecond
+    clock = SimpleNamespace(perf_counter_ns=lambda: len(calls))
+    monkeypatch.setattr("clwrap._queue.timing.time", clock)
+    options = {} if limit is None else {"max_calls": limit}
+    assert cl.benchmark(queue, lambda: calls.append(1), **options) == (1, 1, 1)
+    assert (limit or 1000) // 2 <= len(calls) <= (limit or 1000)
+
+
+def test_benchmark_needs_two_calls(queue):
+    with pytest.raises(ValueError, match="max_calls"):
+        cl.benchmark(queue, queue.marker, max_calls=1)
+
+
 def test_benchmark_takes_a_function(queue):
     with pytest.raises(TypeError, match="lambda"):
         cl.benchmark(queue, queue.marker())
