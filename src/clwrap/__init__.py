@@ -38,6 +38,13 @@ _SUBMODULES = ("array", "enums", "errors", "gl", "interop", "types")
 _old_names.register()
 
 
+def load_ipython_extension(shell: object) -> None:
+    """Define the `%%opencl` cell magic. IPython calls this on `%load_ext clwrap`."""
+    from clwrap._notebook import register
+
+    register(shell)
+
+
 def _exports(layer: str) -> dict[str, object]:
     contents = vars(importlib.import_module(f"clwrap.{layer}")).copy()
     return {

@@ -20,6 +20,7 @@ from clwrap._queue.wait import block_on, check_may_wait, status_of, wait_for_eve
 from clwrap._runtime.locks import RLock
 from clwrap._runtime.pickling import pickled_as_public
 from clwrap._runtime.process import Drivers
+from clwrap._runtime.tables import Table
 from clwrap._runtime.threads import pause
 from clwrap._runtime.warn import warn_caller
 from clwrap.errors import OpenCLError, UnsupportedError
@@ -164,7 +165,10 @@ class Trace:
 
         Inside the `with` block it gives the state so far, without waiting.
         """
-        return _summary(self._all_records())
+        return _summary(self._all_records()).text()
+
+    def _repr_html_(self) -> str:
+        return _summary(self._all_records()).html()
 
     def _all_records(self) -> list[_Record]:
         with self._lock:
@@ -352,18 +356,13 @@ def _entry(record: _Record, origin: int) -> dict[str, object]:
     return {"ph": "X", "dur": (record.times[1] - record.times[0]) / 1000, **entry}
 
 
-def _summary(records: list[_Record]) -> str:
+def _summary(records: list[_Record]) -> Table:
     groups: dict[tuple[str, bool], list[_Record]] = {}
     for record in records:  # a kernel may be called "copy" too
         groups.setdefault((record.name, record.nbytes > 0), []).append(record)
-    table = [["command", "calls", "total ms", "mean us", "bytes", "GB/s", ""]]
-    table += map(_summary_row, sorted(groups.values(), key=_total_time, reverse=True))
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    lines = []
-    for name, *figures, remark in table:
-        padded = [figure.rjust(width) for figure, width in zip(figures, widths[1:], strict=False)]
-        lines.append("  ".join([name.ljust(widths[0]), *padded, remark]).rstrip())
-    return "\n".join(lines)
+    rows = [_summary_row(each) for each in sorted(groups.values(), key=_total_time, reverse=True)]
+    figures = ["calls", "total ms", "mean us", "bytes", "GB/s"]
+    return Table(["command", *figures, ""], rows, figures)
 
 
 def _total_time(records: list[_Record]) -> int:

@@ -17,6 +17,7 @@ from clwrap._driver.quirks import Quirks
 from clwrap._driver.resource import Resource, foreign, retain_if
 from clwrap._runtime import process
 from clwrap._runtime.pickling import pickled_as_public
+from clwrap._runtime.tables import Table
 from clwrap.enums import AffinityDomain, DeviceType, PartitionType
 from clwrap.errors import NoDeviceError, OpenCLError, UnsupportedError
 
@@ -239,6 +240,9 @@ class Device(DeviceInfo):
     def _describe(self) -> str:
         return f"{self._label!r} on {self._api.name!r}"
 
+    def _repr_html_(self) -> str | None:
+        return DeviceList([self])._repr_html_()
+
     def __reduce__(self) -> tuple[object, ...]:
         if self.parent_device is not None:
             raise TypeError("a sub-device cannot be pickled: pickle its parent, and partition that")
@@ -253,6 +257,34 @@ class Device(DeviceInfo):
         if position >= len(namesakes):
             raise NoDeviceError(f"this machine lacks the pickled device, {device_name!r}")
         return namesakes[position]
+
+
+class DeviceList(list[Device]):
+    """A list that a notebook shows as a table."""
+
+    def _repr_html_(self) -> str | None:
+        if not self or not all(isinstance(each, Device) and not each.closed for each in self):
+            return None  # which asks for the plain `repr`
+        figures = ["compute units", "memory GiB", "local KiB", "work group"]
+        headings = ["device", "platform", "type", "version", *figures]
+        return Table(headings, list(map(_table_row, self)), figures).html()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return list, (list(self),)  # so that no pickle names this class
+
+
+def _table_row(device: Device) -> list[str]:
+    kinds = [DeviceType.GPU, DeviceType.CPU, DeviceType.ACCELERATOR, DeviceType.CUSTOM]
+    return [
+        device.name,
+        device.platform.name,
+        ", ".join(str(kind.name) for kind in kinds if kind in device.type),
+        "{}.{}".format(*device.numeric_version),
+        str(device.max_compute_units),
+        f"{device.global_mem_size / 2**30:.1f}",
+        str(device.local_mem_size // 1024),
+        str(device.max_work_group_size),
+    ]
 
 
 def _namesakes(platform_name: str, device_name: str) -> list[Device]:

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from clwrap._device.device import Device, Platform, _platform, platforms
+from clwrap._device.device import Device, DeviceList, Platform, _platform, platforms
 from clwrap._driver import loader
 from clwrap._driver.quirks import short_name
 from clwrap._runtime import log
@@ -25,7 +25,7 @@ def devices(type: DeviceType | str | None = None) -> list[Device]:
     """Every device on this machine, or those of one type, such as `"gpu"`."""
     wanted = None if type is None else device_type(type)
     found = [device for group in _devices_by_platform() for device in group]
-    return [device for device in found if wanted is None or device.type & wanted]
+    return DeviceList(device for device in found if wanted is None or device.type & wanted)
 
 
 def select_device(query: DeviceType | str | None = None) -> Device:

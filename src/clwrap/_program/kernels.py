@@ -80,6 +80,9 @@ class Kernels(Mapping[str, Kernel]):
     def __repr__(self) -> str:
         return f"<kernels of {self._program!r}>"
 
+    def _ipython_key_completions_(self) -> list[str]:
+        return list(self)
+
     def _make(self, name: str) -> Kernel:
         program, symbol = self._program, self._program._kernel_names()[name]
         handle = driver.create_kernel(program._api, program._open(), symbol)

@@ -101,7 +101,7 @@ class Program(KernelOwner):
         """Build a file, or several as one. They may be in UTF-8, UTF-16, UTF-32 or Latin-1."""
         open_context(context)
         source = Source(context, from_paths(path), options, defines, include_dirs, types)
-        return cls.__new__(cls)._build(context, source)
+        return cls._from_source(context, source)
 
     @classmethod
     def compile(
@@ -256,6 +256,10 @@ class Program(KernelOwner):
         program = cls.__new__(cls)._start(context, handle, Signatures(api), executable=executable)
         program._devices = devices
         return program
+
+    @classmethod
+    def _from_source(cls, context: Context, source: Source) -> Self:
+        return cls.__new__(cls)._build(context, source)
 
     def _build(self, context: Context, source: Source) -> Self:
         from clwrap._program.build import build

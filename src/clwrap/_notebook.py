@@ -1,0 +1,93 @@
+"""What `%load_ext clwrap` gives IPython: the `%%opencl` cell magic, and a completer."""
+
+from __future__ import annotations
+
+import keyword
+import re
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+from clwrap._device.context import Context, open_context
+from clwrap._program.program import Program
+from clwrap._program.source.source import Source
+from clwrap._program.source.text import SourceFile
+from clwrap._queue.queue import CommandQueue
+from clwrap.errors import BuildError
+
+_OPEN_KEY = r"""(?<![\w.])(?P<variable>\w+)\.kernels\[["'](?P<start>\w*)$"""
+_HELP = """Build a cell of OpenCL C, and define each of its kernels as a variable.
+
+    %%opencl [NAME] [OPTIONS]
+
+NAME is a variable that holds a context or a queue. The default is the context of `clwrap.array`'s
+default device. OPTIONS are for the compiler, such as `-D N=4 -cl-mad-enable`.
+"""
+
+
+def register(shell: Any) -> None:
+    magic = partial(_run_cell, shell)
+    magic.__doc__ = _HELP
+    shell.register_magic_function(magic, "cell", "opencl")
+    matchers = shell.Completer.custom_matchers
+    matchers[:] = [each for each in matchers if not isinstance(each, _KernelNames)]  # on a reload
+    matchers.append(_KernelNames(shell))
+
+
+class _KernelNames:
+    """Completes `program.kernels["`. IPython's own completer does not evaluate a property."""
+
+    matcher_api_version = 2
+    matcher_identifier = "clwrap.kernel_names"
+
+    def __init__(self, shell: Any) -> None:
+        self._shell = shell
+
+    def __call__(self, request: Any) -> dict[str, object]:
+        names = []
+        if typed := re.search(_OPEN_KEY, request.text_until_cursor):
+            program = self._shell.user_ns.get(typed["variable"])
+            if isinstance(program, Program) and not program.closed:
+                names = [name for name in program.kernels if name.startswith(typed["start"])]
+        completions = [SimpleNamespace(text=name, type="dict key") for name in names]
+        return {"completions": completions, "suppress": bool(names)}
+
+
+def _run_cell(shell: Any, line: str, cell: str) -> None:
+    line = line.strip()
+    name = "" if line.startswith("-") else re.split(r"\s", line)[0]
+    context = _named_context(shell.user_ns, name) if name else _default_context()
+    open_context(context)
+    file = SourceFile("<cell>", "\n" + cell)  # the cell's first line is `%%opencl`
+    source = Source(context, [file], line.removeprefix(name), None, (), ())
+    try:
+        program = Program._from_source(context, source)
+    except BuildError as error:
+        raise error.with_traceback(None) from None  # the fault is in the cell, not in these frames
+    kernels = dict(program.kernels)
+    if not kernels:
+        raise ValueError(
+            "the cell has no kernel. Each cell is built alone, so put shared code in a file, with "
+            "%%writefile, and #include that"
+        )
+    if reserved := list(filter(keyword.iskeyword, kernels)):
+        raise ValueError(f"kernel {reserved[0]!r} has the name of a Python keyword: rename it")
+    shell.push(kernels)
+
+
+def _named_context(variables: dict[str, object], name: str) -> Context:
+    if name not in variables:
+        raise NameError(f"%%opencl takes the name of a context or a queue: {name!r} is not defined")
+    value = variables[name]
+    if isinstance(value, CommandQueue):
+        return value.context
+    if not isinstance(value, Context):
+        kind = type(value).__name__
+        raise TypeError(f"%%opencl takes the name of a context or a queue: {name!r} is a {kind}")
+    return value
+
+
+def _default_context() -> Context:
+    from clwrap.array._core.devices import stream_for  # slow to import
+
+    return stream_for(None).queue.context
