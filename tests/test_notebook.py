@@ -15,7 +15,7 @@ from helpers import ints
 import clwrap as cl
 
 MARKUP = "<b>&amp;$x$</b>"
-TIMEOUT = 120
+TIMEOUT = 60
 
 
 def cells_of(html):

@@ -29,28 +29,23 @@ def register(shell: Any) -> None:
     magic = partial(_run_cell, shell)
     magic.__doc__ = _HELP
     shell.register_magic_function(magic, "cell", "opencl")
-    matchers = shell.Completer.custom_matchers
-    matchers[:] = [each for each in matchers if not isinstance(each, _KernelNames)]  # on a reload
-    matchers.append(_KernelNames(shell))
 
-
-class _KernelNames:
-    """Completes `program.kernels["`. IPython's own completer does not evaluate a property."""
-
-    matcher_api_version = 2
-    matcher_identifier = "clwrap.kernel_names"
-
-    def __init__(self, shell: Any) -> None:
-        self._shell = shell
-
-    def __call__(self, request: Any) -> dict[str, object]:
-        names = []
-        if typed := re.search(_OPEN_KEY, request.text_until_cursor):
-            program = self._shell.user_ns.get(typed["variable"])
-            if isinstance(program, Program) and not program.closed:
-                names = [name for name in program.kernels if name.startswith(typed["start"])]
+    def complete(request: Any) -> dict[str, object]:
+        names = _kernel_names(shell.user_ns, request.text_until_cursor)
         completions = [SimpleNamespace(text=name, type="dict key") for name in names]
         return {"completions": completions, "suppress": bool(names)}
+
+    vars(complete).update(matcher_api_version=2, matcher_identifier="clwrap.kernel_names")
+    shell.Completer.custom_matchers.append(complete)
+
+
+def _kernel_names(variables: dict[str, object], text: str) -> list[str]:
+    """What may follow `program.kernels["`. IPython's own completer evaluates no property."""
+    typed = re.search(_OPEN_KEY, text)
+    program = variables.get(typed["variable"]) if typed else None
+    if typed is None or not isinstance(program, Program) or program.closed:
+        return []
+    return [name for name in program.kernels if name.startswith(typed["start"])]
 
 
 def _run_cell(shell: Any, line: str, cell: str) -> None:
