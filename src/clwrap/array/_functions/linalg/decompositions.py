@@ -12,7 +12,6 @@ from clwrap.array._core.dtypes import COMPLEX64, promote, real_part
 from clwrap.array._dispatch import factorisations, lapack
 from clwrap.array._dispatch.arguments import array_function
 from clwrap.array._dispatch.factorisations import Vectors
-from clwrap.array._dispatch.function import contiguous
 from clwrap.array._functions import reductions
 from clwrap.array._functions.choosing import where
 from clwrap.array._functions.elementwise import isfinite
@@ -30,8 +29,6 @@ from clwrap.array._functions.selection import take_along_axis
 from clwrap.array._functions.sorting import argsort, sort
 
 __all__ = ["eig", "eigh", "eigvals", "eigvalsh", "qr", "svd", "svdvals"]
-
-_TALL = 2  # with so many rows for each column, a QR first leaves less to do
 
 
 class QRResult(NamedTuple):
@@ -158,35 +155,6 @@ def eigvals(a: Array) -> Array:
     return _eig("eigvals", a)[0]
 
 
-def gains_by_qr(stack: Array) -> bool:
-    """Whether some matrices are tall, and best made square on the device before their SVD."""
-    is_tall = stack.shape[1] >= _TALL * stack.shape[2]
-    return (
-        is_tall and not factorisations.has_device_svd(stack) and factorisations.has_device_qr(stack)
-    )
-
-
-def _svd(stack: Array, vectors: Vectors) -> tuple[Array, ...]:
-    """U, S and Vh, or only S."""
-    _, m, n = stack.shape
-    if m < n and (factorisations.has_device_svd(stack.mT) or gains_by_qr(stack.mT)):
-        results = _svd(stack.mT, vectors)
-        if vectors == "none":
-            return results
-        u, s, vh = results
-        return contiguous(vh.mT), s, contiguous(u.mT)
-    if not gains_by_qr(stack):
-        return factorisations.svd(stack, vectors)
-    if vectors == "none":
-        return factorisations.svd(factorisations.qr(stack, "r")[0], vectors)
-    q, r = factorisations.qr(stack, vectors)
-    u, s, vh = factorisations.svd(r[:, :n], "reduced")
-    if vectors == "reduced":
-        return q @ u, s, vh
-    q[..., :n] = q[..., :n] @ u
-    return q, s, vh
-
-
 def _hermitian_svd(a: Array, has_vectors: bool) -> Array | SVDResult:
     if not has_vectors:
         return sort(abs(eigvalsh(a)), descending=True)
@@ -231,7 +199,7 @@ def svd(
     if vectors == "complete" and m != n:
         _check_square_factor_fits(stack, max(m, n))
     if stack.size:
-        results = _svd(stack, vectors)
+        results = factorisations.svd(stack, vectors)
     else:
         results = (zeros_beside(a, (count, min(m, n)), real_part(stack.dtype)),)
         if compute_uv:

@@ -15,7 +15,7 @@ from clwrap.array._functions import reductions
 from clwrap.array._functions.choosing import where
 from clwrap.array._functions.elementwise import isfinite
 from clwrap.array._functions.joining import concat
-from clwrap.array._functions.linalg.decompositions import gains_by_qr, qr, svd
+from clwrap.array._functions.linalg.decompositions import qr, svd
 from clwrap.array._functions.linalg.stacks import (
     adjoint,
     check_matrices,
@@ -122,15 +122,13 @@ def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array,
 
 def _least_squares(a: Array, b: Array, rcond: float) -> tuple[Array, ...]:
     """The solutions, the rank and the singular values."""
-    n = a.shape[1]
-    if a.size and b.shape[1] <= n and gains_by_qr(a[None]):
+    m, n = a.shape
+    route = factorisations.svd_route((a if m >= n else a.T)[None], "reduced") if a.size else None
+    if route == "qr" and m > n >= b.shape[1]:
         # The reflections act on b as on a's own columns, so Q is never formed.
         r = qr(concat([a, b], axis=1), "r")
-        a, b = r[:n, :n], r[:n, n:]
-    has_kernels = a.size and any(
-        factorisations.has_device_svd(x[None]) or gains_by_qr(x[None]) for x in (a, a.T)
-    )
-    if a.size and not has_kernels:
+        return _least_squares(r[:n, :n], r[:n, n:], rcond)
+    if route == "lapack":
 
         def routine(matrix: lapack.Host, columns: lapack.Host) -> tuple[lapack.Host, ...]:
             x, _, rank, s = np.linalg.lstsq(matrix, columns, rcond)

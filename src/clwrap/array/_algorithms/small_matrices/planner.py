@@ -1,0 +1,189 @@
+"""How many work items share a small matrix, and the launches of its factorisations.
+
+Inputs are stacks of shape (count, m, n) in any view, and results are contiguous.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from clwrap.array._codegen.loop import COMPLEX_HEADER, macros_for
+from clwrap.array._codegen.template import KernelSource, kernel_source, template
+from clwrap.array._core.dtypes import FLOAT32, DType, c_name, real_part
+from clwrap.array._core.integers import ceil_divide, ceil_power_of_two, floor_power_of_two
+from clwrap.array._core.layout import OperandLayout, dense_strides
+from clwrap.array._core.limits import Limits
+from clwrap.array._planning.plan import Plan, Scratch, Table
+
+_LENGTH_STEP = 8  # one kernel serves all the lengths that round up to one multiple of this
+_FEWEST_FIXED = 1024  # matrices that are worth a build for their exact shape
+_MOST_FIXED_BYTES = 400  # of a matrix and what goes with it, for all to stay in registers
+_WIDEST_TEAM = 32
+_GROUP, _CPU_GROUP = 64, 16
+_ITEMS_PER_UNIT = 512  # fewer leave a compute unit idle, so larger teams are quicker
+_BYTES_PER_ITEM = 128  # of local memory. More would leave room for too few items.
+
+
+class Teams(NamedTuple):
+    """As team.cl has them."""
+
+    rows: int
+    columns: int
+    is_fixed: bool
+    down: int
+    across: int
+    group: int
+
+    def groups_for(self, count: int) -> int:
+        return ceil_divide(count * self.down * self.across, self.group)
+
+
+def _rounded(length: int) -> int:
+    return ceil_divide(length, _LENGTH_STEP) * _LENGTH_STEP
+
+
+def workspace_bytes(dtype: DType, rows: int, columns: int, copies: int) -> int:
+    """The most that a team needs for so many arrays like its matrix, and a few vectors."""
+    return (_rounded(rows) + 3) * (copies * _rounded(columns) + 2) * dtype.itemsize
+
+
+def _teams(
+    limits: Limits, dtype: DType, shape: tuple[int, ...], copies: int, shares_columns: bool = True
+) -> Teams:
+    """Unless it `shares_columns`, a kernel has one item work down each."""
+    count, rows, columns = shape
+    if count >= _FEWEST_FIXED and rows * columns * copies * dtype.itemsize <= _MOST_FIXED_BYTES:
+        return Teams(
+            rows, columns, True, 1, 1, min(limits.group, _CPU_GROUP if limits.is_cpu else _GROUP)
+        )
+    nbytes = workspace_bytes(dtype, rows, columns, copies)
+    rows, columns = _rounded(rows), _rounded(columns)
+    if limits.is_cpu or nbytes > limits.local_bytes:
+        return Teams(rows, columns, False, 1, 1, 1)
+    if not shares_columns:
+        across, down = min(ceil_power_of_two(columns), limits.group), 1
+    else:
+        across = min(ceil_power_of_two(columns), _WIDEST_TEAM, limits.group)
+        is_few = count * across < limits.compute_units * _ITEMS_PER_UNIT
+        down = floor_power_of_two(rows // 2 if is_few else nbytes // (across * _BYTES_PER_ITEM))
+        down = min(down, limits.group // across)
+    size = down * across
+    teams = min(min(limits.group, _GROUP) // size, limits.local_bytes // nbytes)
+    return Teams(rows, columns, False, down, across, floor_power_of_two(teams) * size)
+
+
+@cache
+def _kernel(name: str, source: str, dtype: DType, teams: Teams, **options: int) -> KernelSource:
+    real = real_part(dtype)
+    defines = {
+        **macros_for(dtype),
+        "Real": c_name(real),
+        "LIMIT(name)": "FLT_##name" if real == FLOAT32 else "DBL_##name",
+        **{field.upper(): value for field, value in teams._asdict().items() if field != "group"},
+        **options,
+    }
+    text = template(__file__, "team") + template(__file__, source)
+    headers = [COMPLEX_HEADER] if dtype.kind == "c" else []
+    return kernel_source(f"small_{name}_{dtype}", text, teams.group, defines, headers)
+
+
+def _eliminate(
+    plan: Plan,
+    limits: Limits,
+    a: OperandLayout,
+    b_columns: int,
+    b_strides: tuple[int, ...],
+    operands: tuple[int, ...],
+) -> Plan:
+    """Many columns of b are cut into parts, and each part's team factorises the matrix again."""
+    count, n, _ = a.shape
+    teams = _teams(
+        limits, a.dtype, (count * ceil_divide(max(b_columns, 1), n), n, n), 1 + (b_columns > 1)
+    )
+    width = b_columns if b_columns <= 1 else max(teams.columns, 2)
+    parts = ceil_divide(b_columns, width) if width else 1
+    kernel = _kernel("solve" if width else "pivots", "eliminate", a.dtype, teams, WIDTH=width)
+    lengths = count, n, b_columns, parts
+    plan.launch(kernel, teams.groups_for(count * parts), operands, *lengths, *a.strides, *b_strides)
+    return plan
+
+
+def plan_solve(limits: Limits, a: OperandLayout, b: OperandLayout) -> Plan:
+    """The operands are a, b, x and the flags."""
+    return _eliminate(Plan(4), limits, a, b.shape[2], b.strides, (0, 1, 2, 3))
+
+
+def plan_invert(limits: Limits, a: OperandLayout) -> Plan:
+    """The operands are a, its inverses and the flags."""
+    plan, n = Plan(3), a.shape[1]
+    identity = plan.add(Table(np.identity, (n, a.dtype)))
+    return _eliminate(plan, limits, a, n, (0, n, 1), (0, identity, 1, 2))
+
+
+def plan_pivots(limits: Limits, a: OperandLayout) -> Plan:
+    """The operands are a and its pivots."""
+    return _eliminate(Plan(2), limits, a, 0, (0, 0, 0), (0, 0, 1, 1))
+
+
+def plan_cholesky(limits: Limits, a: OperandLayout) -> Plan:
+    """The operands are a, its factors and the flags."""
+    plan, teams, (count, n, _) = Plan(3), _teams(limits, a.dtype, a.shape, 1), a.shape
+    kernel = _kernel("cholesky", "cholesky", a.dtype, teams)
+    plan.launch(kernel, teams.groups_for(count), plan.given, count, n, *a.strides)
+    return plan
+
+
+def plan_qr(limits: Limits, a: OperandLayout, is_complete: bool, has_q: bool, has_r: bool) -> Plan:
+    """The operands are a, Q and R. Any array can stand for a factor that is not wanted."""
+    plan, (count, m, n) = Plan(3), a.shape
+    is_complete = is_complete and m > n
+    teams = _teams(limits, a.dtype, (count, m, m if is_complete else n), 1, shares_columns=False)
+    if teams.is_fixed:
+        teams = teams._replace(columns=n)
+    kernel = _kernel(
+        "qr", "householder", a.dtype, teams, IS_COMPLETE=is_complete, HAS_Q=has_q, HAS_R=has_r
+    )
+    plan.launch(kernel, teams.groups_for(count), plan.given, *a.shape, *a.strides)
+    return plan
+
+
+def _jacobi(
+    plan: Plan,
+    limits: Limits,
+    name: str,
+    a: OperandLayout,
+    has_vectors: bool,
+    operands: tuple[int, ...],
+) -> None:
+    teams = _teams(limits, a.dtype, a.shape, 1 + has_vectors)
+    kernel = _kernel(
+        name, "jacobi", a.dtype, teams, IS_HERMITIAN=name == "eigh", HAS_VECTORS=has_vectors
+    )
+    plan.launch(kernel, teams.groups_for(a.shape[0]), operands, *a.shape, *a.strides)
+
+
+def plan_eigh(limits: Limits, a: OperandLayout, has_vectors: bool) -> Plan:
+    """The operands are a, the values and, if they are wanted, the vectors."""
+    plan = Plan(2 + has_vectors)
+    _jacobi(plan, limits, "eigh", a, has_vectors, (0, 1, plan.given[-1], 1))
+    return plan
+
+
+def plan_singular_values(limits: Limits, a: OperandLayout) -> Plan:
+    """The operands are a, which is not wide, and the values."""
+    plan = Plan(2)
+    _jacobi(plan, limits, "svd", a, False, (0, 1, 1, 1))
+    return plan
+
+
+def plan_svd(limits: Limits, a: OperandLayout, is_complete: bool) -> Plan:
+    """The operands are a, which is not wide, U, S and Vh."""
+    plan, (count, m, n) = Plan(4), a.shape
+    turned = plan.add(Scratch(count * m * n * a.dtype.itemsize))
+    _jacobi(plan, limits, "svd", a, True, (0, 2, 3, turned))
+    layout = OperandLayout("memory", a.dtype, a.shape, dense_strides(a.shape))
+    plan.include(plan_qr(limits, layout, is_complete, has_q=True, has_r=False), (turned, 1, 1))
+    return plan

@@ -1,0 +1,65 @@
+// What the kernels for small matrices share. A team of DOWN by ACROSS work items keeps a matrix of
+// at most ROWS by COLUMNS in local memory, and a group has several teams. A team of one keeps it in
+// private memory instead. If IS_FIXED, those are its exact lengths, so that every loop unrolls and
+// the matrix is in registers.
+
+#define TEAM_SIZE (DOWN * ACROSS)
+#define ITEM ((int)get_local_id(0) % TEAM_SIZE)  // in its team
+#define PROBLEM ((long)get_group_id(0) * (GROUP / TEAM_SIZE) + (int)get_local_id(0) / TEAM_SIZE)
+#define PITCH(length) ((length) | 1)  // which spreads a column over the banks
+
+#if TEAM_SIZE > 1
+#define SHARED local
+#define TEAMS (GROUP / TEAM_SIZE)
+#define TEAM ((int)get_local_id(0) / TEAM_SIZE)
+#define TEAM_SYNC SYNC
+#else
+#define SHARED
+#define TEAMS 1
+#define TEAM 0
+#define TEAM_SYNC
+#endif
+
+#if IS_FIXED
+#define STEP(i, start, end, step) UNROLLED for (int i = start; i < (end); i += step)
+#else
+#define STEP(i, start, end, step) for (int i = start; i < (end); i += step)
+#endif
+
+// Every item takes each i of a FOR. The other loops share theirs out.
+#define FOR(i, start, end) STEP(i, start, end, 1)
+#define FOR_TEAM(i, start, end) STEP(i, (start) + ITEM, end, TEAM_SIZE)
+#define FOR_DOWN(i, start, end) STEP(i, (start) + ITEM / ACROSS, end, DOWN)
+#define FOR_ACROSS(i, start, end) STEP(i, (start) + ITEM % ACROSS, end, ACROSS)
+
+#if IS_REAL
+static T from_real(Real x) { return x; }
+static Real real_of(T x) { return x; }
+static Real imag_of(T x) { return 0; }
+static T conjugate(T x) { return x; }
+static T times(T x, T y) { return x * y; }
+static T over(T x, T y) { return CLWRAP_DIVIDE(x, y); }
+static Real modulus(T x) { return fabs(x); }
+static Real rough_modulus(T x) { return fabs(x); }
+#else
+static T from_real(Real x) { return (T)(x, 0); }
+static Real real_of(T x) { return x.x; }
+static Real imag_of(T x) { return x.y; }
+static T conjugate(T x) { return (T)(x.x, -x.y); }
+static T times(T x, T y) { return C(cmul)(x, y); }
+// Equal rows must cancel exactly, for their matrix to be found singular.
+static T over(T x, T y) { return all(x == y) && any(y != 0) ? (T)(1, 0) : C(cdiv)(x, y); }
+static Real modulus(T x) { return hypot(x.x, x.y); }
+static Real rough_modulus(T x) { return fabs(x.x) > fabs(x.y) || isnan(x.x) ? fabs(x.x) : fabs(x.y); }
+#endif
+
+static Real squared_modulus(T x) { return dot(x, x); }
+
+// A NaN wins.
+static Real larger(Real x, Real y) { return x > y || isnan(x) ? x : y; }
+
+// A power of two that brings a size near 1, so that squares stay in range. NaN if it is not finite.
+static Real unit_scale(Real size) {
+    int most = LIMIT(MAX_EXP) - 2;
+    return isfinite(size) ? ldexp((Real)1, -clamp(ilogb(size), -most, most)) : NAN;
+}
