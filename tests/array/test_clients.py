@@ -4,7 +4,10 @@ import pytest
 
 SCRIPT = """
 import numpy as np, scipy.special, scipy.stats, sklearn
-from sklearn.linear_model import LogisticRegression
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.mixture import GaussianMixture
 from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import StandardScaler
 import clwrap.array as xp
@@ -20,6 +23,11 @@ for client in (
     lambda x, y: StandardScaler().fit_transform(x),
     lambda x, y: GaussianNB().fit(x, y).predict_proba(x),
     lambda x, y: LogisticRegression().fit(x, y).predict_proba(x),
+    lambda x, y: PCA(2, svd_solver="full").fit_transform(x),
+    lambda x, y: PCA(2, svd_solver="covariance_eigh").fit(x).score_samples(x),
+    lambda x, y: Ridge(solver="svd").fit(x, y).predict(x),
+    lambda x, y: LinearDiscriminantAnalysis().fit(x, y).predict_proba(x),
+    lambda x, y: GaussianMixture(2, init_params="random", random_state=0).fit(x).score_samples(x),
 ):
     result = client(xp.asarray(data), xp.asarray(labels))
     np.testing.assert_allclose(result.read(), client(data, labels), atol=2e-4)

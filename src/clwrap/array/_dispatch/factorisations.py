@@ -77,7 +77,7 @@ def eigh(a: Array, has_vectors: bool) -> tuple[Array, ...]:
     if small.suits("jacobi", a):
         return small.eigh(a, has_vectors)
     routine = np.linalg.eigh if has_vectors else np.linalg.eigvalsh
-    return lapack.call_on_finite("eigh", routine, a)
+    return lapack.call_on_finite("eigh", routine, a, is_lower=True)
 
 
 def svd_route(a: Array, vectors: Vectors) -> Literal["jacobi", "qr", "lapack"]:

@@ -14,6 +14,7 @@ from numpy.linalg import LinAlgError
 from numpy.typing import NDArray
 
 from clwrap._queue.enqueue import enqueue_host_task
+from clwrap._queue.state import tracers
 from clwrap.array._core.array import Array
 from clwrap.array._dispatch.downloads import read
 from clwrap.array._dispatch.uploads import upload
@@ -27,15 +28,18 @@ def call(name: str, routine: Routine, *inputs: Array) -> tuple[Array, ...]:
     stream, operands = inputs[0]._layout.stream, [read(x) for x in inputs]
     outcome: Future[Any] = Future()
 
-    def work(queue: object) -> None:
+    def work(queue: object = None) -> None:
         try:
             with np.errstate(all="ignore"):
                 outcome.set_result(routine(*operands))
         except Exception as error:  # it is the caller's, and no failure of the queue
             outcome.set_exception(error)
 
-    label = f"numpy_{name}_{inputs[0].dtype}"
-    enqueue_host_task(stream.state, label, work, (), nbytes=inputs[0].nbytes).wait()
+    if tracers:  # they see only commands, whose thread costs more than a small problem does
+        label = f"numpy_{name}_{inputs[0].dtype}"
+        enqueue_host_task(stream.state, label, work, (), nbytes=inputs[0].nbytes).wait()
+    else:
+        work()
     results = outcome.result()
     return tuple(upload(stream, x) for x in (results if isinstance(results, tuple) else [results]))
 
@@ -59,11 +63,17 @@ def call_flagging(name: str, routine: Routine, *inputs: Array) -> tuple[Array, A
         return results, failed
 
 
-def call_on_finite(name: str, routine: Routine, a: Array) -> tuple[Array, ...]:
-    """For an iteration, which infinities can hang. A matrix that is not finite gives NaNs."""
+def call_on_finite(
+    name: str, routine: Routine, a: Array, *, is_lower: bool = False
+) -> tuple[Array, ...]:
+    """For an iteration, which infinities can hang. A matrix that is not finite gives NaNs.
+
+    With `is_lower`, the routine reads only the lower triangles.
+    """
 
     def guarded(stack: Host) -> Any:
-        is_bad = ~np.isfinite(stack).all(axis=(1, 2))
+        is_odd = ~np.isfinite(stack)
+        is_bad = (np.tril(is_odd) if is_lower else is_odd).any(axis=(1, 2))
         stack[is_bad] = 0
         results = routine(stack)
         for result in results if isinstance(results, tuple) else [results]:

@@ -34,7 +34,7 @@ KERNEL(global const uchar *a_memory, long a_offset, global const uchar *b_memory
         }
         bool is_zero = rough_modulus(pivot) == 0;
         is_singular |= is_zero;
-        if (ITEM == 0) pivots[k] = WIDTH || best == k ? pivot : -pivot;
+        if (ITEM == 0) pivots[k] = WIDTH > 0 || best == k ? pivot : -pivot;
         FOR_TEAM(i, k + 1, n) {
             T entry = a[i][k], displaced = a[k][k];
             factors[i] = over(i == best ? displaced : entry, is_zero ? from_real(1) : pivot);

@@ -140,7 +140,6 @@ KERNEL(global const uchar *a_memory, long a_offset, global uchar *values_memory,
     if (PROBLEM != matrix) return;
     global Real *sorted = (global Real *)values_memory + values_offset + matrix * n;
     global T *v = (global T *)v_memory + v_offset + HAS_VECTORS * matrix * n * n;
-    global T *turned = (global T *)turned_memory + turned_offset;
     FOR_ACROSS(j, 0, n) {
         // Eigenvalues ascend, and singular values descend. Ties and NaNs keep their order.
         int place = 0;
@@ -154,6 +153,9 @@ KERNEL(global const uchar *a_memory, long a_offset, global uchar *values_memory,
             if (IS_HERMITIAN) v[(i - m) * n + place] = entry;
             else v[place * n + i - m] = conjugate(entry);
         }
-        if (HAS_VECTORS && !IS_HERMITIAN) FOR_DOWN(i, 0, m) turned[(matrix * m + i) * n + place] = a[i][j];
+#if HAS_VECTORS && !IS_HERMITIAN
+        global T *turned = (global T *)turned_memory + turned_offset + matrix * m * n;
+        FOR_DOWN(i, 0, m) turned[i * n + place] = a[i][j];
+#endif
     }
 }

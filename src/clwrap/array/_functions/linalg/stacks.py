@@ -88,5 +88,5 @@ def check_none_failed(failed: Array | None, batch: Shape, fault: str) -> None:
     if not batch:
         raise LinAlgError(f"the matrix is {fault}")
     index = [int(each) for each in np.unravel_index(culprits[0], batch)]
-    others = f", as are {len(culprits) - 1} more" if len(culprits) > 1 else ""
+    others = f", and {len(culprits) - 1} more" if len(culprits) > 1 else ""
     raise LinAlgError(f"matrix {index} of the stack is {fault}{others}")
