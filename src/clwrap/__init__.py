@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 # Registers the exit handler now, so that it runs after those that the program registers later.
 from clwrap import _lifecycle  # noqa: F401
 from clwrap._runtime import old_names as _old_names
+from clwrap._runtime.process import env_flag as _env_flag
 
 if TYPE_CHECKING:
     from clwrap import array as array
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from clwrap._memory import *  # noqa: F403
     from clwrap._program import *  # noqa: F403
     from clwrap._queue import *  # noqa: F403
+    from clwrap._sanitizer import *  # noqa: F403
     from clwrap._trace import *  # noqa: F403
     from clwrap.enums import *  # noqa: F403
     from clwrap.errors import *  # noqa: F403
@@ -31,11 +33,13 @@ __version__ = "1.1.0"
 
 _LAYERS = (
     *("errors", "enums", "_driver", "_device", "_queue"),
-    *("_memory", "_kernel", "_program", "_trace"),
+    *("_memory", "_kernel", "_program", "_sanitizer", "_trace"),
 )
 _SUBMODULES = ("array", "enums", "errors", "gl", "interop", "types")
 
 _old_names.register()
+if _env_flag("CLWRAP_SANITIZE"):
+    importlib.import_module("clwrap._sanitizer.sanitizer").turn_on()
 
 
 def load_ipython_extension(shell: object) -> None:

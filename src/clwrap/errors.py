@@ -10,6 +10,7 @@ __all__ = [
     "BuildWarning",
     "ClosedError",
     "Error",
+    "KernelError",
     "NoDeviceError",
     "OpenCLError",
     "OutOfMemoryError",
@@ -58,6 +59,10 @@ class BuildError(OpenCLError):
 
 class OutOfMemoryError(OpenCLError, MemoryError):
     """An allocation is over the device's limit, or failed even after collecting garbage."""
+
+
+class KernelError(Error):
+    """A kernel used a bad index or, under `sanitize`, memory that is not its own."""
 
 
 class ClosedError(Error):

@@ -1,13 +1,10 @@
 /* Launching a kernel without the interpreter.
  *
  * An object is taken only if the Python path has accepted one of its kind for that parameter.
- * Numbers and work sizes are checked here, by copies of the rules in _kernel/converters.py and
+ * Numbers and work sizes are checked in C, by copies of the rules in _kernel/converters.py and
  * _kernel/work_size.py. Whatever fails a check goes to the Python path, which explains why.
  */
-#include "speedups.h"
-
-#include <float.h>
-#include <math.h>
+#include "launch.h"
 
 #ifdef Py_GIL_DISABLED
 #define exchange _Py_atomic_exchange_int
@@ -21,67 +18,39 @@ static int exchange(int *flag, int value) { /* the GIL makes this atomic */
 }
 #endif
 
-#define MAX_ARGUMENTS 128
-#define MAX_EVENTS 16
-
-typedef int32_t(CL_CALL *SetArgument)(void *, uint32_t, size_t, const void *);
-typedef int32_t(CL_CALL *EnqueueRange)(void *, void *, uint32_t, const size_t *, const size_t *,
-                                       const size_t *, uint32_t, void *const *, void **);
-
-/* Positions in the named tuple FastPath, of _queue/state.py. */
-enum { PATH_DEVICE_KEY, PATH_PTR, PATH_HANDLE, PATH_CONTEXT, PATH_IN_ORDER, PATH_TAIL,
-       PATH_BORROWED };
-
 /* What configure() was given: classes, and the slots that a launch reads and sets. */
 static struct {
-    PyTypeObject *queue, *event, *bindable, *prepared, *argument, *float32, *integer;
+    PyTypeObject *queue, *event;
 } types;
 static struct {
-    PyMemberDescrObject *state, *fast_path, *tail_busy, *tail_event, *argument;
+    PyMemberDescrObject *state, *fast_path, *tail_busy, *tail_event;
     PyMemberDescrObject *event_handle, *event_state, *event_context;
 } slots;
 static struct {
-    PyObject *argument, *local_size, *offset, *wait_for, *host_outcome, *error;
+    PyObject *local_size, *offset, *wait_for, *host_outcome, *error;
 } names;
-
-/* Plan: what Launcher.plan() has worked out about one kernel. */
-
-typedef struct {
-    uint64_t serial; /* an object's; 0 for a number */
-    size_t size;     /* 0 if nothing is set */
-    union { int8_t i8; int16_t i16; int32_t i32; int64_t i64; float f32; double f64; } number;
-} Setting;
-
-typedef struct {
-    PyObject_HEAD
-    PyObject *owner, *codes, *accepted, *admitted, *positions;
-    void *kernel;
-    SetArgument set_argument;
-    EnqueueRange enqueue;
-    Release release_event;
-    Flush flush;
-    Py_ssize_t largest_index, group, group_sides[3], required_group[3], free_local;
-    int busy; /* a launch is using `kernel` and `current` */
-    Setting current[MAX_ARGUMENTS];
-} Plan;
+static PyObject *sanitizers;
 
 static PyObject *plan_new(PyTypeObject *type, PyObject *args, PyObject *kwargs) {
     Plan *self = (Plan *)type->tp_alloc(type, 0);
-    PyObject *owner, *codes, *accepted, *admitted, *positions;
+    PyObject *owner, *codes, *view_sizes, *checked, *accepted, *admitted, *positions;
     unsigned long long kernel, functions[4];
     if (self == NULL)
         return NULL;
     Py_ssize_t *sides = self->group_sides, *required = self->required_group;
-    if (!PyArg_ParseTuple(args, "OK(KKKK)SO!O!O!nn(nnn)(nnn)n", &owner, &kernel, &functions[0],
-                          &functions[1], &functions[2], &functions[3], &codes, &PyTuple_Type,
-                          &accepted, &PyDict_Type, &admitted, &PyDict_Type, &positions,
-                          &self->largest_index, &self->group, &sides[0], &sides[1], &sides[2],
-                          &required[0], &required[1], &required[2], &self->free_local)) {
+    if (!PyArg_ParseTuple(args, "OK(KKKK)SSOO!O!O!nn(nnn)(nnn)n", &owner, &kernel, &functions[0],
+                          &functions[1], &functions[2], &functions[3], &codes, &view_sizes,
+                          &checked, &PyTuple_Type, &accepted, &PyDict_Type, &admitted,
+                          &PyDict_Type, &positions, &self->largest_index, &self->group, &sides[0],
+                          &sides[1], &sides[2], &required[0], &required[1], &required[2],
+                          &self->free_local)) {
         Py_DECREF(self);
         return NULL;
     }
     self->owner = Py_NewRef(owner);
     self->codes = Py_NewRef(codes);
+    self->view_sizes = Py_NewRef(view_sizes);
+    self->checked = checked == Py_None ? NULL : Py_NewRef(checked);
     self->accepted = Py_NewRef(accepted);
     self->admitted = Py_NewRef(admitted);
     self->positions = Py_NewRef(positions);
@@ -95,6 +64,8 @@ static PyObject *plan_new(PyTypeObject *type, PyObject *args, PyObject *kwargs) 
 
 static void plan_dealloc(Plan *self) {
     Py_XDECREF(self->codes);
+    Py_XDECREF(self->view_sizes);
+    Py_XDECREF(self->checked);
     Py_XDECREF(self->accepted);
     Py_XDECREF(self->admitted);
     Py_XDECREF(self->positions);
@@ -109,36 +80,6 @@ static PyTypeObject plan_type = {
     .tp_new = plan_new,
     .tp_dealloc = (destructor)plan_dealloc,
 };
-
-/* One launch. Each read_* function returns 0 to leave it to Python, or with an exception that
- * is no fault of the arguments, such as a lack of memory. */
-
-typedef struct {
-    int dimensions, has_group, has_offset;
-    size_t size[3], group[3], offset[3];
-    Py_ssize_t count, by_position, local_bytes;
-    PyObject *values[MAX_ARGUMENTS]; /* borrowed from the caller; NULL until given */
-    Setting settings[MAX_ARGUMENTS];
-    const void *data[MAX_ARGUMENTS];
-    /* References that keep a close() on another thread from freeing what the driver is given. */
-    PyObject *held[MAX_ARGUMENTS + 2 * MAX_EVENTS];
-    Py_ssize_t held_count;
-    PyObject *state, *path, *wait_for;
-    void *events[MAX_EVENTS], *other_queues[MAX_EVENTS];
-    uint32_t event_count, other_queue_count;
-} Call;
-
-static PyObject *hold(Call *call, PyObject *object) {
-    if (object != NULL)
-        call->held[call->held_count++] = object;
-    return object;
-}
-
-/* For a number that C cannot hold. Converting it has run no Python code. */
-static int decline_number(void) {
-    PyErr_Clear();
-    return 0;
-}
 
 /* Returns the number of dimensions. */
 static int read_range(PyObject *value, size_t range[3]) {
@@ -247,121 +188,41 @@ static int range_fits(const Plan *plan, Call *call) {
     return group_items <= (size_t)plan->group;
 }
 
-static int read_integer(char code, PyObject *value, Setting *setting) {
-    long long number = PyLong_AsLongLong(value); /* this takes NumPy's integers too */
-    if (number == -1 && PyErr_Occurred())
-        return decline_number();
-    switch (code) {
-    case 'b': case 'B': setting->size = 1; setting->number.i8 = (int8_t)number; break;
-    case 'h': case 'H': setting->size = 2; setting->number.i16 = (int16_t)number; break;
-    case 'i': case 'I': setting->size = 4; setting->number.i32 = (int32_t)number; break;
-    default: setting->size = 8; setting->number.i64 = number;
+/* The twin of Instance.set_all and set_report. An array is a pointer and a view to the driver and,
+ * if it is checked, a report and a tag. The tag never changes. */
+static int32_t set_arguments(Plan *plan, const Call *call) {
+    const unsigned char *view_sizes = (const unsigned char *)PyBytes_AS_STRING(plan->view_sizes);
+    int is_new_report = call->report_serial != plan->report_serial;
+    uint32_t position = 0;
+    int32_t code = 0;
+    for (Py_ssize_t i = 0; code == 0 && i < call->count; i++) {
+        const Setting *wanted = &call->settings[i];
+        Setting *current = &plan->current[i];
+        if (wanted->serial != current->serial || wanted->size != current->size ||
+            wanted->number.i64 != current->number.i64) {
+            const char *data = call->data[i];
+            code = plan->set_argument(plan->kernel, position, wanted->size, data);
+            if (code == 0 && view_sizes[i])
+                code = plan->set_argument(plan->kernel, position + 1, view_sizes[i],
+                                          data + sizeof(void *));
+            *current = code == 0 ? *wanted : (Setting){.size = 0};
+        }
+        if (code == 0 && view_sizes[i] && is_new_report)
+            code = plan->set_argument(plan->kernel, position + 2, sizeof(void *), call->report);
+        position += !view_sizes[i] ? 1 : plan->checked ? 4 : 2;
     }
-    int is_unsigned = code < 'a', bits = (int)setting->size * 8;
-    if (bits == 64)
-        return !is_unsigned || number >= 0;
-    long long low = is_unsigned ? 0 : -(1LL << (bits - 1));
-    return number >= low && number < low + (1LL << bits);
-}
-
-static int read_real(char code, PyObject *value, Setting *setting) {
-    double number = PyFloat_AsDouble(value);
-    if (number == -1.0 && PyErr_Occurred())
-        return decline_number();
-    if (code == 'd') {
-        setting->size = 8;
-        setting->number.f64 = number;
-        return 1;
-    }
-    if (fabs(number) > FLT_MAX && !isinf(number))
-        return 0;
-    setting->size = 4;
-    setting->number.f32 = (float)number;
-    return 1;
-}
-
-/* A new reference to an object's Argument, or to something else if it has none ready. */
-static PyObject *argument_of(PyObject *value) {
-    if (!PyObject_TypeCheck(value, types.bindable)) {
-        int has_one = PyObject_TypeCheck(value, types.prepared);
-        return has_one ? PyObject_GetAttr(value, names.argument) : NULL;
-    }
-    PyObject *argument = GET(value, argument);
-    if (argument != Py_None)
-        return argument;
-    Py_DECREF(argument);
-    return new_buffer_argument(value);
-}
-
-static int read_object(const Plan *plan, Call *call, Py_ssize_t index, PyObject *value) {
-    PyObject *argument = hold(call, argument_of(value));
-    if (argument == NULL || !Py_IS_TYPE(argument, types.argument) ||
-        PyTuple_GET_ITEM(argument, ARGUMENT_IS_SVM) != Py_False ||
-        PyDict_GET_SIZE(PyTuple_GET_ITEM(argument, ARGUMENT_MAPPED)) != 0)
-        return 0;
-    PyObject *guard = PyTuple_GET_ITEM(argument, ARGUMENT_GUARD);
-    if (guard != Py_None && guard != call->state)
-        return 0;
-    PyObject *borrowed = PyTuple_GET_ITEM(argument, ARGUMENT_BORROWED);
-    if (borrowed != Py_None && PySet_Add(PyTuple_GET_ITEM(call->path, PATH_BORROWED), borrowed) < 0)
-        return 0;
-    Setting *setting = &call->settings[index];
-    PyObject *accepted = PyTuple_GET_ITEM(plan->accepted, index);
-    PyObject *data = PyTuple_GET_ITEM(argument, ARGUMENT_DATA);
-    setting->serial = PyLong_AsUnsignedLongLong(PyTuple_GET_ITEM(argument, ARGUMENT_SERIAL));
-    if (setting->serial != plan->current[index].serial &&
-        PySet_Contains(accepted, PyTuple_GET_ITEM(argument, ARGUMENT_KIND)) != 1)
-        return 0;
-    Py_ssize_t size = PyLong_AsSsize_t(PyTuple_GET_ITEM(argument, ARGUMENT_SIZE));
-    if (size < 0 || (data == Py_None && size > plan->free_local - call->local_bytes))
-        return decline_number();
-    setting->size = (size_t)size;
-    call->data[index] = data == Py_None ? NULL : PyBytes_AS_STRING(data);
-    call->local_bytes += data == Py_None ? size : 0;
-    return 1;
-}
-
-static int read_argument(const Plan *plan, Call *call, Py_ssize_t index, PyObject *value) {
-    char code = PyBytes_AS_STRING(plan->codes)[index];
-    Setting *setting = &call->settings[index];
-    *setting = (Setting){.number.i64 = 0};
-    call->data[index] = &setting->number;
-    switch (code) {
-    case 'p':
-        if (value != Py_None)
-            break;
-        setting->size = sizeof(void *);
-        return 1;
-    case 'f': case 'd':
-        if (PyFloat_Check(value) || PyLong_CheckExact(value) || Py_IS_TYPE(value, types.float32))
-            return read_real(code, value, setting);
-        break;
-    case 'b': case 'B': case 'h': case 'H': case 'i': case 'I': case 'q': case 'Q':
-        if (PyLong_Check(value) || PyObject_TypeCheck(value, types.integer))
-            return read_integer(code, value, setting);
-    }
-    return read_object(plan, call, index, value);
+    if (is_new_report)
+        plan->report_serial = code == 0 ? call->report_serial : 0;
+    return code;
 }
 
 /* Runs without the GIL. Returns OpenCL's error code. */
 static int32_t enqueue(Plan *plan, const Call *call, void *queue, void **event) {
-    for (Py_ssize_t i = 0; i < call->count; i++) {
-        const Setting *wanted = &call->settings[i];
-        Setting *current = &plan->current[i];
-        if (wanted->serial == current->serial && wanted->size == current->size &&
-            wanted->number.i64 == current->number.i64)
-            continue;
-        current->size = 0;
-        int32_t code = plan->set_argument(plan->kernel, (uint32_t)i, wanted->size, call->data[i]);
-        if (code != 0)
-            return code;
-        *current = *wanted;
-    }
-    for (uint32_t i = 0; i < call->other_queue_count; i++) {
-        int32_t code = plan->flush(call->other_queues[i]);
-        if (code != 0)
-            return code;
-    }
+    int32_t code = set_arguments(plan, call);
+    for (uint32_t i = 0; code == 0 && i < call->other_queue_count; i++)
+        code = plan->flush(call->other_queues[i]);
+    if (code != 0)
+        return code;
     return plan->enqueue(queue, plan->kernel, (uint32_t)call->dimensions,
                          call->has_offset ? call->offset : NULL, call->size,
                          call->has_group ? call->group : NULL, call->event_count,
@@ -439,8 +300,21 @@ static int launch(Plan *plan, Call *call, int wants_event, PyObject **result) {
     else if (!wants_event)
         *result = Py_NewRef(Py_None);
     Py_XDECREF(handle);
+    if (*result != NULL && plan->checked != NULL &&
+        PySet_Add(PyTuple_GET_ITEM(path, PATH_SUSPECTS), plan->checked) < 0)
+        Py_CLEAR(*result);
     if (*result != NULL && finish_if_too_late(call) < 0)
         Py_CLEAR(*result);
+    return 1;
+}
+
+/* Python makes a queue's report, at its first launch of a kernel with checked arrays. */
+static int read_report(Call *call) {
+    PyObject *report = PyTuple_GET_ITEM(call->path, PATH_FAULT_REPORT);
+    if (report == Py_None)
+        return 0;
+    call->report_serial = PyLong_AsUnsignedLongLong(PyTuple_GET_ITEM(report, ARGUMENT_SERIAL));
+    call->report = PyBytes_AS_STRING(PyTuple_GET_ITEM(report, ARGUMENT_DATA));
     return 1;
 }
 
@@ -451,7 +325,8 @@ static int read_call(const Plan *plan, Call *call, PyObject *const *args, PyObje
     call->dimensions = read_range(args[1], call->size);
     int usable = call->dimensions &&
                  read_keywords(plan, call, args + 2 + call->by_position, keywords) &&
-                 range_fits(plan, call) && read_wait_list(call);
+                 range_fits(plan, call) && read_wait_list(call) &&
+                 (plan->checked == NULL || read_report(call));
     for (Py_ssize_t i = 0; usable && i < call->count; i++)
         usable = call->values[i] != NULL && read_argument(plan, call, i, call->values[i]);
     return usable;
@@ -459,7 +334,7 @@ static int read_call(const Plan *plan, Call *call, PyObject *const *args, PyObje
 
 int try_launch(PyObject *object, PyObject *bound, PyObject *const *args, Py_ssize_t count,
                PyObject *keywords, int wants_event, PyObject **result) {
-    if (!Py_IS_TYPE(object, &plan_type))
+    if (!Py_IS_TYPE(object, &plan_type) || PyList_GET_SIZE(sanitizers) > 0)
         return 0;
     Plan *plan = (Plan *)object;
     Call call;
@@ -474,6 +349,7 @@ int try_launch(PyObject *object, PyObject *bound, PyObject *const *args, Py_ssiz
     call.has_group = call.has_offset = 0;
     call.local_bytes = call.held_count = 0;
     call.event_count = call.other_queue_count = 0;
+    call.report_serial = 0;
     call.wait_for = Py_None;
     call.state = GET(args[0], state);
     call.path = call.state == NULL ? NULL : GET(call.state, fast_path);
@@ -487,11 +363,10 @@ int try_launch(PyObject *object, PyObject *bound, PyObject *const *args, Py_ssiz
 }
 
 static PyObject *configure(PyObject *module, PyObject *args) {
-    if (!PyArg_ParseTuple(args, "(OOOOOOO)(OO)(OO)(OOO)O", &types.queue, &types.event,
-                          &types.bindable, &types.prepared, &types.argument, &types.float32,
-                          &types.integer, &slots.state, &slots.fast_path, &slots.tail_busy,
-                          &slots.tail_event, &slots.event_handle, &slots.event_state,
-                          &slots.event_context, &slots.argument))
+    if (!PyArg_ParseTuple(args, "(OO)(OO)(OO)(OOO)O!", &types.queue, &types.event, &slots.state,
+                          &slots.fast_path, &slots.tail_busy, &slots.tail_event,
+                          &slots.event_handle, &slots.event_state, &slots.event_context,
+                          &PyList_Type, &sanitizers))
         return NULL;
     Py_INCREF(args); /* keeps them all for good */
     Py_RETURN_NONE;
@@ -500,8 +375,7 @@ static PyObject *configure(PyObject *module, PyObject *args) {
 static PyMethodDef functions[] = {{"configure", configure, METH_VARARGS, NULL}, {NULL}};
 
 int add_launch(PyObject *module) {
-    if ((names.argument = PyUnicode_InternFromString("_argument")) == NULL ||
-        (names.host_outcome = PyUnicode_InternFromString("_host_outcome")) == NULL ||
+    if ((names.host_outcome = PyUnicode_InternFromString("_host_outcome")) == NULL ||
         (names.error = PyUnicode_InternFromString("_error")) == NULL ||
         (names.local_size = PyUnicode_InternFromString("local_size")) == NULL ||
         (names.offset = PyUnicode_InternFromString("offset")) == NULL ||

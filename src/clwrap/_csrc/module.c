@@ -38,8 +38,8 @@ static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_speedups", NULL
 PyMODINIT_FUNC PyInit__speedups(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module == NULL || add_handles(module) < 0 || add_events(module) < 0 ||
-        add_buffers(module) < 0 || add_arrays(module) < 0 || add_launch(module) < 0 ||
-        add_calls(module) < 0)
+        add_buffers(module) < 0 || add_arrays(module) < 0 || add_arguments(module) < 0 ||
+        add_launch(module) < 0 || add_calls(module) < 0)
         Py_CLEAR(module);
 #ifdef Py_GIL_DISABLED
     if (module != NULL)

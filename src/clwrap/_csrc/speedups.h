@@ -64,6 +64,9 @@ int add_buffers(PyObject *module);
 /* arrays.c */
 int add_arrays(PyObject *module);
 
+/* arguments.c */
+int add_arguments(PyObject *module);
+
 /* launch.c. `bound` is a bound kernel's tuple of arguments, or NULL. `args` are the queue, the size
  * and the arguments by position, then the values of `keywords`. Returns 0 to leave the launch to
  * Python. Otherwise `*result` is set, or is NULL with an exception. */

@@ -97,6 +97,8 @@ class Quirks:
 
         # Memory
 
+        self.checks_each_access = oclgrind
+        """Oclgrind 21.10: it reports any access outside an allocation, which spare bytes hide."""
         self.fill_faults_past_2_gib = nvidia
         """NVIDIA 580: a fill's offsets are signed 32-bit numbers."""
         self.copies_one_layer_of_1d_arrays = nvidia

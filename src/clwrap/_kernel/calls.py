@@ -32,6 +32,10 @@ class Calls:
         """False only if nothing that the kernel can reach names this function."""
         return not self._sources or self._may_hide(function) or function in self._reachable_words
 
+    def names(self, function: str) -> bool:
+        """Whether the function's name stands where the kernel can reach it."""
+        return function in self._reachable_words
+
     def surely_passes(self, parameter: str, function: str) -> bool:
         """Whether the kernel hands a parameter to a function, itself or through others."""
         kernels = self._definitions(self._kernel)

@@ -50,6 +50,11 @@ Setting = bytes | Argument
 _NULL_POINTER = bytes(POINTER_SIZE)
 _INTEGER_CODES = {1: "b", 2: "h", 4: "i", 8: "q"}
 _FLOAT_CODES = {2: "e", 4: "f", 8: "d"}
+_DTYPE_ADVICE = {
+    "array": ". Convert the array with x.astype(dtype)",
+    "buffer": ". Convert the data with astype before the upload, or reinterpret the bytes with "
+    "buffer.view(dtype)",
+}
 _MODES = {"read_only": "r", "write_only": "w", "read_write": "rw"}
 
 IMAGE_KINDS = {
@@ -87,7 +92,14 @@ class Converter:
     """
 
     code = "o"
-    """Tells the C module what it may convert itself: a `struct` format, `p`ointer or `o`bject."""
+    """Tells the C module what it may convert itself: a `struct` format, or `p`ointer, `a`rray or
+    `o`bject."""
+    position = 0
+    """That of its first parameter among the driver's."""
+    width = 1
+    """How many parameters the driver has for it."""
+    view_size = 0
+    """The bytes of an array's view, which follows its pointer."""
     takes = ""
     address_space = AddressSpace.PRIVATE
 
@@ -103,6 +115,9 @@ class Converter:
         argument = getattr(value, "_argument", None)
         if type(argument) is Argument and argument.kind in self.accepted and not argument.mapped:
             return argument
+        return self._convert_anew(value)
+
+    def _convert_anew(self, value: Any) -> Setting:
         try:
             setting = self._convert(value)
         except (TypeError, ValueError, OverflowError, ClosedError) as error:
@@ -238,28 +253,18 @@ class OpaqueConverter(Converter):
 
 
 class _PointingConverter(Converter):
-    def _check_pointee(
-        self, value: LinearMemory | LocalMemory | Pipe, given: DType, is_array: bool = False
-    ) -> None:
+    def _check_pointee(self, label: str, given: DType, kind: str = "") -> None:
         wanted = self.dtype
         size = None if self.parameter is None else self.parameter._size
         if wanted is None or (wanted.base.kind == "V" and wanted.base.names is None):
             if given.names is not None and size not in (None, given.itemsize):
-                raise TypeError(f"points to elements of {size} bytes, got {value!r}")
+                raise TypeError(f"points to elements of {size} bytes, got {label}")
         elif wanted.base.names is not None and given.names is not None:
             if not same_layout(given, wanted.base):
                 raise TypeError(layout_mismatch(given, wanted.base))
         elif not _holds(given, wanted):
             name = types._metadata(wanted.base).get("name") or describe(wanted.base)
-            advice = ""
-            if is_array:
-                advice = ". Convert the array with x.astype(dtype)"
-            elif isinstance(value, LinearMemory):
-                advice = (
-                    ". Convert the data with astype before the upload, or reinterpret the bytes "
-                    "with buffer.view(dtype)"
-                )
-            raise TypeError(f"takes memory of {name}, got {value!r}{advice}")
+            raise TypeError(f"takes memory of {name}, got {label}{_DTYPE_ADVICE.get(kind, '')}")
 
     def _check_triples(self, value: LinearMemory | LocalMemory) -> None:
         if self.dtype is None or self.dtype.shape != (4,) or value.dtype.kind in "Vc":
@@ -299,7 +304,7 @@ class PointerConverter(_PointingConverter):
             self._refuse(value, advice if isinstance(value, np.ndarray | list) else "")
         argument = self._argument_of(value)
         if argument.kind not in self.accepted:
-            self._check_pointee(value, value.dtype, is_array)
+            self._check_pointee(repr(value), value.dtype, "array" if is_array else "buffer")
             self._check_triples(value)
             self._check_placement(value)
         return argument
@@ -313,7 +318,7 @@ class PointerConverter(_PointingConverter):
                 "(max_constant_buffer_size). Make the parameter global const"
             )
         if self.dtype is not None:
-            value._check_aligned(_alignment(self.dtype))
+            value._check_aligned(alignment_of(self.dtype))
 
 
 class LocalConverter(_PointingConverter):
@@ -323,7 +328,7 @@ class LocalConverter(_PointingConverter):
     def _convert(self, value: Any) -> Setting:
         if not isinstance(value, LocalMemory):
             self._refuse(value)
-        self._check_pointee(value, value.dtype)
+        self._check_pointee(repr(value), value.dtype)
         self._check_triples(value)
         return value._argument
 
@@ -338,7 +343,7 @@ class PipeConverter(_PointingConverter):
         if size not in (None, value.dtype.itemsize):
             raise TypeError(f"takes packets of {size} bytes, got {value!r}")
         if value.dtype.base.kind != "V" or value.dtype.names is not None:
-            self._check_pointee(value, value.dtype.base)
+            self._check_pointee(repr(value), value.dtype.base)
         return self._argument_of(value)
 
 
@@ -397,10 +402,7 @@ CONVERTERS: dict[str, type[Converter]] = {
 }
 
 
-def converter_for(
-    kernel_name: str, context: Context, parameter: Parameter, calls: Calls
-) -> Converter:
-    label = f"kernel {kernel_name!r}, parameter {parameter.name!r} ({parameter})"
+def converter_for(label: str, context: Context, parameter: Parameter, calls: Calls) -> Converter:
     dtype = parameter.dtype
     if parameter._kind == "value" and dtype is not None:
         if dtype.kind in "iu":
@@ -441,7 +443,7 @@ def _has_lanes(record: DType, vector: DType) -> bool:
     return record.itemsize == vector.itemsize and all(each == vector.base for each in fields)
 
 
-def _alignment(dtype: DType) -> int:
+def alignment_of(dtype: DType) -> int:
     if dtype.base.kind != "V":
         return dtype.itemsize if types._lanes(dtype) else dtype.base.itemsize
     return int(types._metadata(dtype).get("alignment", min(dtype.itemsize & -dtype.itemsize, 16)))

@@ -12,7 +12,7 @@ from clwrap._device.context import Context
 from clwrap._driver.api import error_for
 from clwrap._driver.handle import Handle
 from clwrap._kernel.converters import Converter, Setting, size_of
-from clwrap._memory.kernel_argument import Argument
+from clwrap._memory.kernel_argument import POINTER_SIZE, Argument
 from clwrap._queue.state import QueueState
 
 _UNSET = object()
@@ -77,24 +77,34 @@ class Instance:
         self._numbers[index] = _UNSET
         if index in self._stuck and (isinstance(setting, bytes) or not setting.is_svm):
             self._is_spoiled = True
+        converter = self._converters[index]
+        position = converter.position
         if isinstance(setting, bytes):
             self._serials[index] = 0
-            code = self._set_value(self.ptr, index, len(setting), setting)
+            code = self._set_value(self.ptr, position, len(setting), setting)
         else:
             self._serials[index] = setting.serial
             if setting.is_svm:
-                code = self._api.raw.clSetKernelArgSVMPointer(self.ptr, index, _pointer(setting))
+                code = self._api.raw.clSetKernelArgSVMPointer(self.ptr, position, _pointer(setting))
                 if self._svm_sticks:
                     self._stuck.add(index)
             else:
-                code = self._set_value(self.ptr, index, setting.size, setting.data or ffi.NULL)
+                code = self._set_value(self.ptr, position, setting.size, setting.data or ffi.NULL)
+            if converter.view_size and setting.data and not code:
+                view = setting.data[POINTER_SIZE:]
+                code = self._set_value(self.ptr, position + 1, converter.view_size, view)
         if code:
-            converter = self._converters[index]
             if code == c.CL_INVALID_ARG_SIZE and converter.dtype is None:
                 raise TypeError(
                     f"{converter.label}: its type does not have {size_of(setting)} bytes"
                 )
             raise error_for(code, "clSetKernelArg", f"{converter.label}: the driver refused it")
+
+    def set_report(self, report: Argument, tags: dict[int, bytes]) -> None:
+        """Tell each checked array where to note a fault, and under what tag."""
+        for position, tag in tags.items():
+            self._api.clSetKernelArg(self.ptr, position - 1, report.size, report.data)
+            self._api.clSetKernelArg(self.ptr, position, len(tag), tag)
 
     def set_indirect(self, allocations: Sequence[Argument]) -> None:
         serials = tuple(argument.serial for argument in allocations)
@@ -107,4 +117,5 @@ class Instance:
 
 
 def _pointer(argument: Argument) -> Any:
-    return ffi.cast("void *", int.from_bytes(argument.data or b"", sys.byteorder))
+    address = (argument.data or b"")[:POINTER_SIZE]
+    return ffi.cast("void *", int.from_bytes(address, sys.byteorder))

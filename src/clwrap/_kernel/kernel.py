@@ -16,6 +16,7 @@ from clwrap._driver.info import Info, ask, number, sizes, text
 from clwrap._driver.resource import Resource, expect, foreign, retain_if
 from clwrap._kernel.calls import SourceText
 from clwrap._kernel.converters import Frozen
+from clwrap._kernel.faults import Locate, plain_place
 from clwrap._kernel.host_arrays import HostArrays
 from clwrap._kernel.launcher import Launcher
 from clwrap._kernel.names import Names
@@ -80,7 +81,7 @@ class Kernel(Resource, _Launchable):
     """
 
     num_args = Info(c.CL_KERNEL_NUM_ARGS, number)
-    """The number of parameters."""
+    """The number of parameters to the driver, which has several for each `ARRAY`."""
     attributes = Info(c.CL_KERNEL_ATTRIBUTES, text)
     """The attributes in the source, such as `reqd_work_group_size(64,1,1)`."""
 
@@ -90,6 +91,8 @@ class Kernel(Resource, _Launchable):
     _parameters: tuple[Parameter, ...] | None
     _names: Names
     _sources: Sequence[SourceText] = ()
+    _locate: Locate = staticmethod(plain_place)
+    _is_sanitized = True  # clwrap's own kernels are not
     _program: weakref.ref[Resource]  # weak, since the program caches its kernels
     _launcher: Launcher | None = None
     _plan: object
@@ -254,7 +257,7 @@ class Kernel(Resource, _Launchable):
         clone = self._new(
             parent, self._context, self._devices, self._name, handle, self._parameters
         )
-        clone._sources = self._sources
+        clone._sources, clone._locate = self._sources, self._locate
         if self._launcher is not None and self._launcher.indirect:
             clone.set_indirect_svm(self._launcher.indirect)
         return clone
@@ -337,7 +340,9 @@ class Kernel(Resource, _Launchable):
                     program,
                     parameters,
                     self._sources,
+                    self._locate,
                 )
+                launcher.is_sanitized = self._is_sanitized
                 self._plan, self._launcher = launcher.plan(self._names.in_a_launch()), launcher
         if self._handle is None:  # closed meanwhile, by another thread
             self._plan = self._launcher = None

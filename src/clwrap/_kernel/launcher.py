@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,10 @@ from clwrap._device.context import Context
 from clwrap._device.device import Device
 from clwrap._driver.api import Api, Function, checked
 from clwrap._driver.handle import Handle, own
+from clwrap._kernel.array_parameters import ArrayConverter
 from clwrap._kernel.calls import Calls, SourceText
 from clwrap._kernel.converters import (
+    Converter,
     ImageConverter,
     LocalConverter,
     PointerConverter,
@@ -22,18 +25,21 @@ from clwrap._kernel.converters import (
     converter_for,
     size_of,
 )
+from clwrap._kernel.faults import CheckedKernel, Locate, report_of
 from clwrap._kernel.inference import inferred_converters
 from clwrap._kernel.instance import Instance
 from clwrap._kernel.signature import Parameter
 from clwrap._kernel.work_size import Limits, Size, Work
 from clwrap._memory.base import Memory
 from clwrap._memory.kernel_argument import Argument, Bindable, Prepared, QueueMemory
+from clwrap._memory.linear import LinearMemory
 from clwrap._queue.enqueue import enqueue
 from clwrap._queue.event import Event, WaitFor, has_events, new_event
 from clwrap._queue.queue import CommandQueue, open_state
 from clwrap._queue.state import QueueState
 from clwrap._queue.tail import Tail
 from clwrap._runtime import process
+from clwrap._runtime.process import sanitizers
 from clwrap.errors import OpenCLError
 
 _speedups = process.speedups
@@ -43,10 +49,14 @@ _MOST_REMEMBERED_RANGES = 256
 
 if _speedups is not None:
     _speedups.configure(
-        (CommandQueue, Event, Bindable, Prepared, Argument, np.float32, np.integer),
+        (CommandQueue, Event),
         (vars(CommandQueue)["_state"], vars(QueueState)["fast_path"]),
         (vars(Tail)["busy"], vars(Tail)["event"]),
         (vars(Event)["_handle"], vars(Event)["_state"], vars(Event)["_context"]),
+        sanitizers,
+    )
+    _speedups.configure_arguments(
+        (Bindable, Prepared, LinearMemory, QueueMemory, Argument, np.float32, np.integer),
         vars(Bindable)["_argument"],
     )
 
@@ -62,6 +72,7 @@ class Launcher:
         program: Its program's handle.
         parameters: Its signature or, if that is unknown, the number of parameters.
         sources: Its program's sources, if they are known.
+        locate: Shows a line of those.
     """
 
     def __init__(
@@ -73,20 +84,28 @@ class Launcher:
         program: Handle,
         parameters: tuple[Parameter, ...] | int,
         sources: Sequence[SourceText],
+        locate: Locate,
     ) -> None:
-        self._name, self._context = name, context
+        self.name, self._context = name, context
+        self.program, self.locate = program, locate
+        self.is_sanitized = True
+        """False for clwrap's own kernels."""
         self._api = api = context._api
         self._enqueue = api.raw.clEnqueueNDRangeKernel
         self._new_kernel = partial(_create_kernel, api, program, symbol)
         first = self._new_kernel()
-        calls = Calls(name, sources)
+        self.calls = calls = Calls(name, sources)
         self._device_limits = {each._ptr: Limits(name, first, each, calls) for each in devices}
         if isinstance(parameters, int):
             self.converters = inferred_converters(name, context, first, parameters)
             self._declared = f"{parameters} argument(s)"
         else:
-            self.converters = [converter_for(name, context, each, calls) for each in parameters]
+            self.converters = [_converter(name, context, each, calls) for each in parameters]
             self._declared = f"{len(parameters)} argument(s) ({', '.join(map(str, parameters))})"
+        for before, converter in pairwise(self.converters):
+            converter.position = before.position + before.width
+        is_checked = any(each.parameter and each.parameter._is_checked for each in self.converters)
+        self._checked = CheckedKernel(self.converters, locate) if is_checked else None
         self._locals = [
             i
             for i, converter in enumerate(self.converters)
@@ -96,7 +115,8 @@ class Launcher:
             each.parameter and each.parameter._type == "image1d_buffer_t"
             for each in self.converters
         )
-        self._has_more_checks = bool(self._locals or self._needs_two_objects)
+        has_arrays = any(each.view_size for each in self.converters)
+        self._has_more_checks = bool(self._locals or self._needs_two_objects or has_arrays)
         # A launch that raises does not put its instance back, since that may be half set.
         self._spare = [Instance(context, first, self._new_kernel, self.converters)]
         self._limits: dict[object, Limits] = {}  # by `device_key`, for the queues admitted so far
@@ -114,11 +134,15 @@ class Launcher:
             return None
         api, kernel, limits = self._api, self._new_kernel(), list(self._device_limits.values())
         functions = ("clSetKernelArg", "clEnqueueNDRangeKernel", "clReleaseEvent", "clFlush")
+        for position, tag in self._checked.tags.items() if self._checked else ():
+            api.clSetKernelArg(kernel, position, len(tag), tag)
         return _speedups.Plan(
             kernel,
             kernel.ptr,
             tuple(map(api.address, functions)),
             "".join(converter.code for converter in self.converters).encode(),
+            bytes(converter.view_size for converter in self.converters),
+            self._checked,
             tuple(converter.accepted for converter in self.converters),
             self._limits,
             positions,
@@ -135,7 +159,7 @@ class Launcher:
 
     def convert(self, arguments: Sequence[object]) -> list[Setting]:
         if len(arguments) != len(self.converters):
-            message = f"kernel {self._name!r} takes {self._declared}, got {len(arguments)}"
+            message = f"kernel {self.name!r} takes {self._declared}, got {len(arguments)}"
             if len(arguments) == len(self.converters) + 1 and isinstance(
                 arguments[0], tuple | None
             ):
@@ -168,7 +192,7 @@ class Launcher:
 
         # The short way, for a launch that needs nothing but its arguments and one driver call.
         is_plain = (wait_for is _NO_EVENTS or not has_events(wait_for)) and not (
-            self._has_more_checks or self.indirect
+            self._has_more_checks or self.indirect or sanitizers
         )
         if is_plain and fast_path is not None and work and len(arguments) == len(self.converters):
             instance = self._borrow()
@@ -195,23 +219,38 @@ class Launcher:
         limits.check_local_memory(sum(size_of(settings[index]) for index in self._locals))
         if self._needs_two_objects and work:
             self._check_two_objects(settings)
-        steps = [] if work is None else [(self._step(limits, work, settings), ())]
-        event = enqueue(state, self._name, steps, wait_for)
+        if work and self.is_sanitized and (in_force := sanitizers[:1]):
+            event = in_force[0](self, queue, work, arguments, settings, wait_for)
+        else:
+            event = self.enqueue(state, work, settings, wait_for)
         for converter, argument in zip(self.converters, arguments, strict=True):
             is_written = isinstance(converter, PointerConverter) and converter.written
             if is_written and isinstance(argument, Memory | QueueMemory):
                 argument._written_by(event)
         return event if wants_event else None
 
+    def enqueue(
+        self, state: QueueState, work: Work | None, settings: list[Setting], wait_for: WaitFor
+    ) -> Event:
+        """Enqueue a launch that has passed the checks."""
+        steps = [] if work is None else [(self._step(state, work, settings), ())]
+        try:
+            return enqueue(state, self.name, steps, wait_for)
+        finally:  # only now, or another thread's wait could clear it before its launch
+            if self._checked is not None:
+                state.suspects.add(self._checked)
+
     def suggest(
         self, state: QueueState, size: Size, arguments: Sequence[object], offset: Size | None
     ) -> tuple[int, ...]:
         work = self._admit(state).work(size, None, offset)
         if work is None:
-            raise ValueError(f"kernel {self._name!r}: an empty size has no work groups")
+            raise ValueError(f"kernel {self.name!r}: an empty size has no work groups")
         function, settings = _suggesting_function(state.device), self.convert(arguments)
         instance, answer = self._borrow(), ffi.new("size_t[]", work.dimensions)
         instance.set_all(settings)
+        if self._checked:
+            instance.set_report(report_of(state).argument, self._checked.tags)
         start = work.offset or ffi.new("size_t[]", work.dimensions)  # rusticl 25 refuses NULL
         function(state.open(), instance.ptr, work.dimensions, start, work.size, answer)
         self._spare.append(instance)
@@ -220,10 +259,10 @@ class Launcher:
     def _admit(self, state: QueueState) -> Limits:
         """Check that the kernel can run on a queue, and remember that it can."""
         if state.context._ptr != self._context._ptr:
-            raise ValueError(f"kernel {self._name!r} and the queue belong to different contexts")
+            raise ValueError(f"kernel {self.name!r} and the queue belong to different contexts")
         limits = self._device_limits.get(state.device._ptr)
         if limits is None:
-            raise ValueError(f"kernel {self._name!r} was not built for {state.device!r}")
+            raise ValueError(f"kernel {self.name!r} was not built for {state.device!r}")
         limits.check_local_memory(0)
         self._limits[state.device_key] = limits
         return limits
@@ -245,13 +284,17 @@ class Launcher:
         work = self._ranges[key] = limits.work(size, local_size, None)
         return work
 
-    def _step(self, limits: Limits, work: Work, settings: list[Setting]) -> Function:
+    def _step(self, state: QueueState, work: Work, settings: list[Setting]) -> Function:
+        limits = self._limits[state.device_key]
         indirect = [memory._as_argument(True) for memory in self.indirect]
+        report = report_of(state).argument if self._checked else None
 
         def enqueue_range(queue: Handle, *events: object) -> None:
             instance = self._borrow()
             instance.set_all(settings)
             instance.set_indirect(indirect)
+            if self._checked and report:
+                instance.set_report(report, self._checked.tags)
             try:
                 self._api.clEnqueueNDRangeKernel(queue, instance.ptr, *work, *events)
             except OpenCLError:
@@ -266,6 +309,13 @@ class Launcher:
             return self._spare.pop()
         except IndexError:
             return Instance(self._context, self._new_kernel(), self._new_kernel, self.converters)
+
+
+def _converter(name: str, context: Context, parameter: Parameter, calls: Calls) -> Converter:
+    label = f"kernel {name!r}, parameter {parameter.name!r} ({parameter})"
+    if parameter._kind == "array":
+        return ArrayConverter(label, context, parameter)
+    return converter_for(label, context, parameter, calls)
 
 
 def _create_kernel(api: Api, program: Handle, symbol: bytes) -> Handle:

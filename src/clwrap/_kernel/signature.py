@@ -16,7 +16,7 @@ from clwrap._runtime.pickling import pickled_as_public
 from clwrap.enums import AddressSpace
 from clwrap.errors import OpenCLError
 
-Kind = Literal["value", "pointer", "local", "image", "sampler", "pipe", "queue"]
+Kind = Literal["value", "pointer", "array", "local", "image", "sampler", "pipe", "queue"]
 Access = Literal["read_only", "write_only", "read_write", "none"]
 
 IMAGE_TYPES = (
@@ -43,6 +43,7 @@ _QUALIFIER = r"\b(?:const|volatile|__global|__constant|__local)\b"
 _ARRAY = r"([\w\s]+)((?:\[\d+\])+)\s*\*"
 _UNKNOWN_TYPE = "__opaque"
 """How a type's name begins that the driver has made up, for a binary without argument info."""
+_AXES_OF_VIEWS = {f"clwrap_view{axes}": axes for axes in (1, 2, 3, 4)}
 _SYNONYMS = {
     "signed char": "char",
     "unsigned": "uint",
@@ -108,6 +109,8 @@ class Parameter:
     _type: str
     _access: Access
     _size: int | None
+    _axes: int = 0  # of an ARRAY parameter
+    _is_checked: bool = False
 
     def __init__(self) -> None:
         raise TypeError("parameters are not constructed: get them from kernel.parameters")
@@ -139,6 +142,13 @@ class Parameter:
         parameter.__setstate__(attributes)
         return parameter
 
+    def _as_array(self, name: str, axes: int, is_checked: bool) -> Self:
+        """The `ARRAY` parameter that has this pointer."""
+        array = type(self).__new__(type(self))
+        array.__setstate__(vars(self) | {"name": name, "_kind": "array"})
+        array.__setstate__({"_axes": axes, "_is_checked": is_checked})
+        return array
+
     def __setstate__(self, state: dict[str, Any] | tuple[None, dict[str, Any]]) -> None:
         vars(self).update(state[1] if isinstance(state, tuple) else state)  # 1.0 stored a pair
 
@@ -165,6 +175,9 @@ class Parameter:
             if shape:
                 return f"{space} {const}{pointee} (*{self.name}){''.join(f'[{n}]' for n in shape)}"
             return f"{space} {const}{pointee} *{self.name}"
+        if self._kind == "array":
+            element = _array_of(self.type_name.replace("__global ", ""))[0]
+            return f"ARRAY{self._axes}({'const ' if self.const else ''}{element}, {self.name})"
         if self._kind == "pipe":
             return f"{self._access} pipe {self.type_name} {self.name}"
         if self._kind == "image":
@@ -207,13 +220,19 @@ def resolve_parameters(
     """Make parameters, asking `resolve` about each type that is not built in. None is unknown."""
     if declarations is None or any(x.type_name.startswith(_UNKNOWN_TYPE) for x in declarations):
         return None
-    return tuple(
-        Parameter._new(
-            each._replace(name=each.name.removeprefix(api.quirks.prefix_of_built_in_names)),
-            built_in_type(each.element_name) or resolve(each.element_name),
-        )
-        for each in declarations
-    )
+    parameters: list[Parameter] = []
+    names = {each.name for each in declarations}
+    for each in declarations:
+        name = each.name.removeprefix(api.quirks.prefix_of_built_in_names)
+        # <clwrap/array.h> declares a pointer, a view and, for the checks, a report and a tag.
+        if each.type_name in _AXES_OF_VIEWS and f"{each.name}_clwrap_data" in names:
+            is_checked = f"{each.name}_clwrap_report" in names
+            axes = _AXES_OF_VIEWS[each.type_name]
+            parameters[-1] = parameters[-1]._as_array(name, axes, is_checked)
+        elif not name.endswith(("_clwrap_report", "_clwrap_tag")):
+            element = built_in_type(each.element_name) or resolve(each.element_name)
+            parameters.append(Parameter._new(each._replace(name=name), element))
+    return tuple(parameters)
 
 
 def unknown_parameter(index: int, space: AddressSpace) -> Parameter:

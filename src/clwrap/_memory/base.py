@@ -113,16 +113,17 @@ class Memory(Bindable):
         """Copy to the host, and wait. Returns `out`, or else a new array."""
         if out is None:
             out = np.empty(self._shape, self._dtype)
-        if not has_events(wait_for) and self._transfer_at_once(queue, out, False):
-            return out
-        state = self._state_for(queue, False)
-        array = destination_array(out, self._shape, self._dtype, self)
-        if self._is_direct(array):
-            transfer(self, state, array, False, wait_for)
-        else:
-            received = np.empty(self._device_shape(), self._dtype)
-            transfer(self, state, received, False, wait_for)
-            self._deliver(received, array)
+        if has_events(wait_for) or not self._transfer_at_once(queue, out, False):
+            state = self._state_for(queue, False)
+            array = destination_array(out, self._shape, self._dtype, self)
+            if self._is_direct(array):
+                transfer(self, state, array, False, wait_for)
+            else:
+                received = np.empty(self._device_shape(), self._dtype)
+                transfer(self, state, received, False, wait_for)
+                self._deliver(received, array)
+        if queue._state.suspects:
+            queue._state.raise_fault()
         return out
 
     def read_async(self, queue: CommandQueue, out: object, *, wait_for: WaitFor = ()) -> Event:

@@ -32,12 +32,13 @@ from clwrap._memory.modes import Mode, flags_for
 from clwrap._memory.recipes import Recipe, recipe_for
 from clwrap._memory.staging import StagedTransfer, should_stage
 from clwrap._memory.transfer import run_blocking, transfer_at_once
+from clwrap._memory.unwritten import unwritten_value
 from clwrap._memory.values import Array, DType
 from clwrap._queue.queue import CommandQueue, private_queue
 from clwrap._queue.release import Loan, after_its_commands
 from clwrap._queue.state import QueueState, Step, crowded, live_queues
 from clwrap._runtime import log
-from clwrap._runtime.process import speedups
+from clwrap._runtime.process import sanitizers, speedups
 from clwrap.errors import OutOfMemoryError
 
 if TYPE_CHECKING:
@@ -77,7 +78,8 @@ class Buffer(LinearMemory, MemoryObject):
         mode: Mode = "rw",
         properties: Sequence[int] | None = None,
     ) -> None:
-        if speedups is not None and mode == "rw" and properties is None and not log.debugging():
+        is_plain = mode == "rw" and properties is None and not sanitizers
+        if speedups is not None and is_plain and not log.debugging():
             code = speedups.start_buffer(self, context, shape, dtype)
             if code == c.CL_SUCCESS:
                 return
@@ -89,6 +91,8 @@ class Buffer(LinearMemory, MemoryObject):
         self._mode = mode
         self._start_linear(context, handle, layout, element)
         self._allow_c_module(dtype)
+        if sanitizers:
+            self._fill_at_once(unwritten_value(element))
 
     def _attach(self, api: Api, handle: Handle, parent: Resource | None = None) -> None:
         self._recipe = self._sub_buffer = None
@@ -127,13 +131,7 @@ class Buffer(LinearMemory, MemoryObject):
         handle = create_buffer(context, layout.nbytes, flags, host, mode=mode)
         buffer = cls._over(context, handle, layout, element, mode)
         if not is_small:
-            queue = private_queue(context)
-            steps, _host_memory = buffer._fill_steps(np.zeros((), np.uint8))
-            with allocating(context, layout.nbytes):
-                try:
-                    run_blocking(queue, steps)
-                finally:  # these steps do not block, and may be reading `_host_memory`
-                    context._api.clFinish(queue)
+            buffer._fill_at_once(np.zeros((), np.uint8))
         buffer._allow_c_module()
         return buffer
 

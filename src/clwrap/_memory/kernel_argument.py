@@ -87,6 +87,10 @@ class QueueMemory(Prepared):
         """A `Buffer` of the elements, whose argument is tied to the array's queue."""
         raise NotImplementedError
 
+    def _as_view(self, written: bool) -> Any:
+        """A `StridedView` of the elements, which is tied to the array's queue."""
+        raise NotImplementedError
+
     def _written_by(self, event: Event) -> None:
         """A command is to write the memory. If the host holds it, it may still be skipped."""
         raise NotImplementedError

@@ -13,12 +13,17 @@ from clwrap import types
 from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
 from clwrap._driver.handle import Handle
+from clwrap._memory.allocation import allocating
 from clwrap._memory.base import Memory
 from clwrap._memory.host import RawMemory, device_dtype, for_driver
 from clwrap._memory.host_data import PYTHON_VALUES, as_array
+from clwrap._memory.kernel_argument import Argument
 from clwrap._memory.layout import ByteLayout, Index, Shape, ShapeLike, as_shape, shape_of_size
 from clwrap._memory.mapped_regions import Bounds
+from clwrap._memory.strided import StridedView
+from clwrap._memory.transfer import run_blocking
 from clwrap._memory.values import Array, DType, by_value, cast, describe
+from clwrap._queue.queue import private_queue
 from clwrap._queue.state import Step
 
 if TYPE_CHECKING:
@@ -32,6 +37,8 @@ class LinearMemory(Memory):
 
     _offset: int
     _contiguous = True
+    _is_svm = False
+    _view: Argument | None = None  # once an ARRAY parameter has taken it
 
     @cached_property
     def _layout(self) -> ByteLayout:
@@ -101,6 +108,29 @@ class LinearMemory(Memory):
         grouping = grouping_of(self._shape)
         return pointer_kind(self._context, self._dtype, grouping, self._alignment(), fits_constant)
 
+    def _as_view(self, written: bool) -> StridedView:
+        """For an `ARRAY` parameter."""
+        self._open()
+        if self._mapped:
+            self._check_unmapped(written)
+        guard = None if self._guard is None or self._guard.is_lifted else self._guard
+        return StridedView(self, self._layout, self._dtype, self.mode != "r", guard)
+
+    @property
+    def _view_argument(self) -> Argument | None:
+        """What the C module gives an `ARRAY` parameter. None leaves the launch to Python."""
+        if self._view is None and self._handle is not None and not self._mapped:
+            view = self._as_view(False)
+            self._view = view.argument() if view.guard is None else None
+        if self._handle is None:  # closed, perhaps just now by another thread
+            self._view = None
+        return self._view
+
+    def _close(self, wait: bool) -> None:
+        super()._close(wait)
+        if self._view is not None:
+            self._view = None
+
     def _alignment(self) -> int:
         """The alignment of the first element, as far as it is known."""
         return WIDEST_TYPE
@@ -135,6 +165,18 @@ class LinearMemory(Memory):
             steps += self._bytes(start, start + count)._copy_steps(target)
             done += count
         return steps, seed
+
+    def _fill_at_once(self, pattern: Array) -> None:
+        """Fill new memory, and wait, so that it is ready for any queue."""
+        if not self._nbytes:
+            return
+        queue = private_queue(self._context)
+        steps, _host_memory = self._fill_steps(pattern)
+        with allocating(self._context, self._nbytes):
+            try:
+                run_blocking(queue, steps)
+            finally:  # these steps do not block, and may be reading `_host_memory`
+                self._api.clFinish(queue)
 
     def _overlaps(self, other: LinearMemory) -> bool:
         ((start, end),), ((other_start, other_end),) = self._bounds(), other._bounds()

@@ -62,6 +62,8 @@ def read_small(queue: CommandQueue, buffer: Buffer, start: int, nbytes: int) -> 
     state.retirement.protecting(landing, read)
     data = bytes(ffi.buffer(pointer, nbytes))
     spare.append(landing)  # not after an exception, when the read may be still to come
+    if state.suspects:
+        state.raise_fault()
     return data
 
 

@@ -20,11 +20,13 @@ from clwrap._memory.layout import ByteLayout, ShapeLike, rectangles
 from clwrap._memory.linear import WIDEST_TYPE, LinearMemory, dense_layout, initial_array
 from clwrap._memory.mapping import MapPlan
 from clwrap._memory.transfer import run_blocking
+from clwrap._memory.unwritten import unwritten_value
 from clwrap._memory.values import Array
 from clwrap._queue.queue import private_queue
 from clwrap._queue.release import after_all_commands, own_deferred
 from clwrap._queue.state import Step, queues_of
 from clwrap._runtime import housekeeping, log
+from clwrap._runtime.process import sanitizers
 from clwrap.enums import SVMCapabilities
 from clwrap.errors import Error
 
@@ -47,6 +49,8 @@ class SVM(LinearMemory):
     """
 
     _fine: bool
+    _has_atomics = False
+    _is_svm = True
 
     def __init__(
         self,
@@ -59,7 +63,7 @@ class SVM(LinearMemory):
     ) -> None:
         open_context(context)
         layout, element = dense_layout(shape, dtype)
-        self._fine = fine or atomics
+        self._fine, self._has_atomics = fine or atomics, atomics
         _require(context, SVMCapabilities.COARSE_GRAIN_BUFFER, "shared virtual memory")
         flags = c.CL_MEM_READ_WRITE
         if self._fine:
@@ -69,6 +73,8 @@ class SVM(LinearMemory):
             _require(context, SVMCapabilities.ATOMICS, "SVM atomics")
             flags |= c.CL_MEM_SVM_ATOMICS
         self._start_linear(context, _allocate(context, layout.nbytes, flags), layout, element)
+        if sanitizers:
+            self._fill_at_once(unwritten_value(element))
 
     @classmethod
     def from_array(

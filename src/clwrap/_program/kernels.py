@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 from clwrap._device.context import Context
@@ -10,6 +11,7 @@ from clwrap._driver.resource import Resource
 from clwrap._kernel.kernel import Kernel
 from clwrap._program import driver
 from clwrap._program.signatures import Signatures
+from clwrap._program.source.places import locate
 from clwrap._program.source.source import Source
 from clwrap._runtime.locks import RLock
 
@@ -88,7 +90,8 @@ class Kernels(Mapping[str, Kernel]):
         handle = driver.create_kernel(program._api, program._open(), symbol)
         parameters = program._signatures.parameters(program._open(), symbol, handle)
         kernel = Kernel._new(program, program._context, program._devices, name, handle, parameters)
-        kernel._sources = program._signatures.all_sources()
+        kernel._sources = sources = program._signatures.all_sources()
+        kernel._locate = partial(locate, sources, program._context._quirks)
         program._kernels[name] = kernel
         return kernel
 

@@ -166,6 +166,7 @@ class Event(Resource):
         """Wait for the command to end, and raise its error if it failed.
 
         Raises:
+            KernelError: A kernel on the command's queue has used a bad index.
             TimeoutError: It is still pending after `timeout` seconds.
         """
         state, handle = self._state, self._handle
@@ -175,6 +176,8 @@ class Event(Resource):
             fast_path, is_plain = state.fast_path, self._host_outcome is None and not self._ended
             if fast_path and is_plain and state.quick_wait(fast_path.ptr, handle.ptr) == 0:
                 self._end(handle, 0)
+                if state.suspects:
+                    state.raise_fault()
                 return
         deadline = None if timeout is None else deadline_after(timeout)
         if not self._ended and not self._wait_until(deadline):
@@ -182,6 +185,8 @@ class Event(Resource):
         if self._error is not None:
             self._acknowledge()
             raise self._error
+        if state and state.suspects:
+            state.raise_fault()
 
     def add_done_callback(self, fn: Callable[[Self], object]) -> None:
         """Call `fn(event)` once, when the command has completed or failed.
@@ -388,15 +393,18 @@ def wait(events: WaitFor, timeout: float | None = None) -> None:
     """
     deadline = deadline_after(timeout)
     own_events = as_events(events, None)
-    for state in {event._state for event in own_events}:
-        if state is not None:
-            state.flush()
+    states = {event._state for event in own_events if event._state is not None}
+    for state in states:
+        state.flush()
     for event in own_events:
         if not event._ended and not event._wait_until(deadline):
             raise TimeoutError(f"{event!r} did not end within {timeout} s")
     errors = [error for event in own_events if (error := event.error) is not None]
     if errors:
         raise errors[0]
+    for state in states:
+        if state.suspects:
+            state.raise_fault()
 
 
 def new_event(context: Context, state: QueueState | None, outcome: Handle | HostOutcome) -> Event:

@@ -129,6 +129,8 @@ class CommandQueue(Resource):
         state.finish()
         if state.fast_path is None and (failure := state.take_failure()) is not None:
             raise failure
+        if state.suspects:
+            state.raise_fault()
 
     def marker(self, *, wait_for: WaitFor = ()) -> Event:
         """An event that ends after `wait_for` or, if that is empty, after all earlier commands."""
@@ -149,6 +151,8 @@ class CommandQueue(Resource):
             self._state.finish()  # not self.finish(): another thread may be closing it too
             if (failure := self._state.take_failure()) is not None:
                 raise failure
+            if self._state.suspects:
+                self._state.raise_fault()
         except BaseException:
             self._close(wait=False)
             raise
@@ -165,6 +169,7 @@ class CommandQueue(Resource):
                     # They may use the queue, or enqueue more on it.
                     self._state.await_callbacks(_CALLBACK_GRACE_SECONDS)
                     self._state.finish()
+                self._state.log_fault()
         finally:
             self._retire()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
@@ -54,6 +54,14 @@ _by_context: dict[int, dict[QueueState, None]] = {}
 _on_cpus: dict[QueueState, None] = {}
 
 
+class FaultReport(Protocol):
+    """Where a queue's kernels note a bad index. `_kernel/faults.py` has the one kind."""
+
+    argument: Any
+
+    def take(self) -> Error | None: ...
+
+
 class FastPath(NamedTuple):
     """What a command needs to go straight to the driver. The C module reads it by position."""
 
@@ -64,6 +72,9 @@ class FastPath(NamedTuple):
     in_order: bool
     tail: Tail
     borrowed: set[object]
+    suspects: set[object]
+    fault_report: object
+    """The report as a kernel's argument, or None."""
 
 
 class QueueState:
@@ -103,6 +114,9 @@ class QueueState:
 
         The driver does not hold that memory, so a dropped one is retired on these queues.
         """
+        self.suspects: set[object] = set()
+        """The kernels with checked arrays whose launches no wait has cleared yet."""
+        self.fault_report: FaultReport | None = None
         self.mappings: dict[int, object] = {}
         """Holds each mapped region, so that it can be unmapped after the program drops it."""
         self.shared = False
@@ -137,7 +151,8 @@ class QueueState:
                 self.fast_path = None
                 return
             place = (self.device_key, handle.ptr, handle, self.context, self.in_order)
-            self.fast_path = FastPath(*place, self.tail, self.borrowed)
+            report = self.fault_report and self.fault_report.argument
+            self.fast_path = FastPath(*place, self.tail, self.borrowed, self.suspects, report)
 
     def open(self) -> Handle:
         handle = self.handle
@@ -225,6 +240,28 @@ class QueueState:
         for failed in failures:
             self.acknowledge(failed)
         return failures[0].error if failures else None
+
+    def raise_fault(self) -> None:
+        """After a wait, and if there are suspects: raise the first bad index that they have met."""
+        suspects, report = self.suspects.copy(), self.fault_report
+        if report is None:
+            return
+        have_ended = not (self.tail.busy or self.order.held)
+        fault = report.take()
+        if have_ended:
+            self.suspects -= suspects
+            if self.tail.busy or self.order.held:  # another thread has launched meanwhile
+                self.suspects |= suspects
+        if fault is not None:
+            raise fault
+
+    def log_fault(self) -> None:
+        """The queue is ending where no exception can be raised."""
+        try:
+            if self.suspects:
+                self.raise_fault()
+        except Error as fault:
+            log.logger().warning("nothing waited for a command that failed: %s", fault)
 
     def flush(self) -> None:
         handle = self.handle
@@ -341,11 +378,13 @@ class QueueState:
         """The context is closing. If the queue was dropped, nothing else waits for its commands."""
         if wait and self.handle is not None:
             self.finish()
+            self.log_fault()
         self.retire()
 
     def _release(self) -> None:
         with held_lock:
             handle, self.handle = self.handle, None
+            report, self.fault_report = self.fault_report, None
             in_context = _by_context.get(self.context._ptr, {})
             for table in (live_queues, in_context, _on_cpus):
                 table.pop(self, None)
@@ -355,7 +394,7 @@ class QueueState:
         crowded.discard(self)
         self.tail.reach(self.tail.event)
         self.retirement.close()
-        del handle  # not under the lock: this calls the driver
+        del handle, report  # not under the lock: this calls the driver
         for failed in unseen.values():
             log.logger().warning("nothing waited for a command that failed: %s", failed.error)
 

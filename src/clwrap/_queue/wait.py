@@ -44,8 +44,12 @@ native_threads: set[int] = set()
 """The threads that are running a native kernel's function."""
 
 
+def in_native_kernel() -> bool:
+    return threading.get_ident() in native_threads
+
+
 def check_may_wait() -> None:
-    if native_threads and threading.get_ident() in native_threads:
+    if native_threads and in_native_kernel():
         raise Error(
             "a native kernel cannot wait for OpenCL commands: they may be waiting for it. "
             "Pass it the buffers that it needs, or use a done callback"

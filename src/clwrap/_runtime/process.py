@@ -34,6 +34,9 @@ def _import_speedups() -> Any:
 
 speedups = _import_speedups()
 
+sanitizers: list[Any] = []
+"""One for each `cl.sanitize` that is in force. The C module launches nothing while there is any."""
+
 
 class Drivers:
     """Where the process stands with its drivers."""

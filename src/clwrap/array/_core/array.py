@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
 
 from clwrap._memory.host_data import is_host_data
-from clwrap._memory.kernel_argument import QueueMemory
+from clwrap._memory.kernel_argument import Argument, QueueMemory
 from clwrap._memory.linear import LinearMemory
 from clwrap._queue.queue import CommandQueue
 from clwrap._runtime.process import speedups
@@ -40,13 +40,14 @@ class Array(Families):
     """
 
     __module__ = "clwrap.array"
-    __slots__ = ("__weakref__", "_block", "_expression", "_layout", "_slice", "_values")
+    __slots__ = ("__weakref__", "_block", "_expression", "_layout", "_slice", "_strided", "_values")
 
     _layout: Layout
     _block: Block
     _values: Place
     _expression: Any  # only while the array is pending
     _slice: LinearMemory  # set once a hand-written kernel has taken the array
+    _strided: Argument | None  # set once an ARRAY parameter has
 
     @property
     def shape(self) -> Shape:

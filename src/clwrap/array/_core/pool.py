@@ -51,6 +51,7 @@ class MemoryPool:
         self._queue = queue
         self._most_spare = queue.device.global_mem_size // 4
         self._largest = queue.context._max_allocation
+        self._is_exact = queue.device._quirks.checks_each_access
         # Both are by size class. A class that grows moves to the end of `spare`, so it is trimmed
         # last. No lock guards them: a block belongs to whoever has popped it.
         self.spare: defaultdict[int, list[Block]] = defaultdict(list)
@@ -65,6 +66,8 @@ class MemoryPool:
         return _total(self._made)
 
     def size_class(self, nbytes: int) -> int:
+        if self._is_exact:
+            return max(nbytes, 1)
         step = 1 << max(nbytes.bit_length() - 1 - _CLASS_BITS, 0)
         rounded = max(nbytes + -nbytes % step, _SMALLEST_CLASS)
         return max(min(rounded, self._largest), nbytes)

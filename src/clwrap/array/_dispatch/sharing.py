@@ -8,6 +8,7 @@ from clwrap._memory.guard import Guard
 from clwrap._memory.kernel_argument import OTHER_QUEUE, Argument
 from clwrap._memory.layout import ByteLayout
 from clwrap._memory.linear import LinearMemory
+from clwrap._memory.strided import StridedView
 from clwrap._queue.enqueue import enqueue
 from clwrap._queue.queue import CommandQueue, open_state
 from clwrap._queue.state import QueueState
@@ -141,6 +142,33 @@ def argument_of(x: Array) -> Argument | None:
         return view._argument or view._as_argument(True)
     except (ValueError, Error):
         return None
+
+
+def strided_view_of(x: Array, written: bool) -> StridedView:
+    """For an `ARRAY` parameter."""
+    storage, offset = x._values
+    storage.check_written()
+    if written:
+        check_writable(x, ", or make the parameter const")
+        announce_write(x, anywhere=True)
+    own, state, inner = x._layout, x._layout.stream.state, storage._as_view(written).guard
+    layout = ByteLayout(offset * x.itemsize, own.shape, x.strides, x.itemsize)
+    guard = _OwnQueue(state, inner) if isinstance(inner, Guard) else state
+    return StridedView(storage, layout, own.dtype, own.access == "array", guard)
+
+
+def view_argument_of(x: Array) -> Argument | None:
+    """What the C module gives an `ARRAY` parameter. None leaves the launch to Python."""
+    argument = getattr(x, "_strided", None)
+    if argument is None or x._values[0].is_watched:
+        try:
+            view = strided_view_of(x, written=x._layout.access == "array")
+        except (ValueError, Error):
+            return None
+        if isinstance(view.guard, Guard):
+            return None
+        argument = x._strided = argument or view.argument()
+    return argument
 
 
 def _check_contiguous(x: Array, consequence: str) -> None:

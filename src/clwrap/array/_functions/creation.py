@@ -9,6 +9,8 @@ import numpy as np
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.host_data import is_in_host_memory
 from clwrap._memory.layout import as_shape
+from clwrap._memory.unwritten import unwritten_value
+from clwrap._runtime.process import sanitizers
 from clwrap.array._core.array import Array, Operand, ShapeLike, new_array
 from clwrap.array._core.devices import DeviceLike, stream_for
 from clwrap.array._core.dtypes import (
@@ -131,6 +133,8 @@ def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | Non
 def _made(stream: Stream, dtype: DType, shape: Shape, is_fortran: bool, value: Any) -> Array:
     """A new array of a value, which broadcasts. None leaves the memory as it is."""
     layout = stream.layout(dtype, shape[::-1] if is_fortran else shape)
+    if value is None and sanitizers:
+        value = unwritten_value(dtype)[()]
     is_filled = type(value) is int or is_number(value)
     x = filled(layout, value) if is_filled else new_array(layout)
     x = x.T if is_fortran else x

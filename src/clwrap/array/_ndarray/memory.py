@@ -116,7 +116,7 @@ class Memory:
         if self._layout.is_scalar or view._values[0] is not self._values[0]:
             raise AttributeError(f"{self._label()} needs a copy for shape {shape}: use reshape")
         announce_write(self, anywhere=True)  # what is pending on it expects the old shape
-        self._layout = view._layout
+        self._layout, self._strided = view._layout, None
 
     @property
     def strides(self: Array) -> Shape:

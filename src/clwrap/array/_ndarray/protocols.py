@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from clwrap._memory.linear import LinearMemory
+from clwrap._memory.strided import StridedView
 from clwrap._queue.event import Event
 from clwrap.array._core.array import Array
 from clwrap.array._dispatch import sharing
@@ -53,9 +54,13 @@ class Protocols:
         raise TypeError(f"{self._label()} is in device memory: x.read() copies it to NumPy")
 
     _argument: Any = property(sharing.argument_of)
+    _view_argument: Any = property(sharing.view_argument_of)
 
     def _as_memory(self: Array, written: bool) -> LinearMemory:
         return sharing.memory_of(self, written)
+
+    def _as_view(self: Array, written: bool) -> StridedView:
+        return sharing.strided_view_of(self, written)
 
     def _written_by(self: Array, event: Event) -> None:
         self._values[0]._written_by(event)

@@ -45,6 +45,7 @@ def _build(context: Context, device: Device, source: KernelSource) -> Built:
         options.append("-cl-fp32-correctly-rounded-divide-sqrt")
     text = prelude_for(context.devices) + source.text
     kernel = Program(context, text, options=options).kernels[source.name]
+    kernel._is_sanitized = False
     info = kernel.work_group_info(device)
     return Built(
         kernel, info.work_group_size >= source.group, info.local_mem_size <= device.local_mem_size

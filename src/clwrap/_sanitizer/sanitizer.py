@@ -1,0 +1,35 @@
+"""Turning the sanitizer on and off."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from clwrap._runtime.process import sanitizers
+from clwrap._sanitizer.checks import workshops
+from clwrap._sanitizer.kernels import launch_kernel
+
+
+@contextmanager
+def sanitize() -> Iterator[None]:
+    """Check the memory accesses of your kernels, in every thread, for the length of a `with` block.
+
+    Each launch waits, and is tried on copies first. New memory holds NaNs, or the bytes 0xCD if
+    it is of integers. `CLWRAP_SANITIZE=1` does all this for a whole program.
+
+    Raises:
+        KernelError: From a launch that would write outside its memory or to read-only memory,
+            or whose result would depend on memory outside. Your memory is then as it was.
+    """
+    turn_on()
+    try:
+        yield
+    finally:
+        sanitizers.pop()
+        if not sanitizers:
+            for workshop in list(workshops):
+                workshop.spare = []
+
+
+def turn_on() -> None:
+    sanitizers.append(launch_kernel)
