@@ -11,6 +11,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 import builds
+import checks
 import launches
 import scaling
 import small_calls
@@ -29,6 +30,7 @@ PARTS = {
     "builds": builds.measure,
     "calls": small_calls.measure,
     "scaling": scaling.measure,
+    "checks": checks.measure,
 }
 
 
