@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from clwrap._queue import *  # noqa: F403
     from clwrap._sanitizer import *  # noqa: F403
     from clwrap._trace import *  # noqa: F403
+    from clwrap._tuning import *  # noqa: F403
     from clwrap.enums import *  # noqa: F403
     from clwrap.errors import *  # noqa: F403
 
@@ -33,7 +34,7 @@ __version__ = "1.1.0"
 
 _LAYERS = (
     *("errors", "enums", "_driver", "_device", "_queue"),
-    *("_memory", "_kernel", "_program", "_sanitizer", "_trace"),
+    *("_memory", "_kernel", "_program", "_sanitizer", "_trace", "_tuning"),
 )
 _SUBMODULES = ("array", "enums", "errors", "gl", "interop", "types")
 
