@@ -18,6 +18,7 @@ import small_calls
 import startup
 import temporaries
 import transfers
+import tuned
 from timing import FOLDER, Bench, Row
 
 import clwrap as cl
@@ -30,6 +31,7 @@ PARTS = {
     "builds": builds.measure,
     "calls": small_calls.measure,
     "scaling": scaling.measure,
+    "tuned": tuned.measure,
     "checks": checks.measure,
 }
 

@@ -18,7 +18,7 @@ def test_every_part_runs_and_checks_its_data(device, device_query, asynchronous,
     options = ["--quick", "--device", device_query, "--json", results, "--plot", chart]
     subprocess.run([sys.executable, OVERHEAD, *options], check=True, timeout=150)
     rows = json.loads(results.read_text())["rows"]
-    sections = {"launch", "temporaries", "sizes", "large", "calls", "scaling"}
+    sections = {"launch", "temporaries", "sizes", "large", "calls", "scaling", "tuned"}
     assert {row["section"] for row in rows} >= sections
     assert all(row["seconds"] > 0 and row["rival_seconds"] > 0 for row in rows)
     assert chart.read_bytes().startswith(b"\x89PNG")
