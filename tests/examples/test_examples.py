@@ -86,6 +86,14 @@ def nonces_in(output):
     return [int(nonce) for nonce in re.findall(r"^nonce (\d+):", output, re.MULTILINE)]
 
 
+def test_tuned_convolution(run_on_device):
+    output = run_on_device("tuned_convolution.py --size 75")
+    gain = re.search(r"matches NumPy, at ([\d.]+) times the speed", output)
+    assert float(gain[1]) >= 1
+    assert output.count("fastest") == 1
+    assert "dropped choices that are wrong" not in output
+
+
 def test_saxpy(run, device, device_query):
     output = run("saxpy.py", env={"CLWRAP_DEVICE": device_query})
     assert device.name in output
