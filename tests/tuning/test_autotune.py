@@ -193,6 +193,19 @@ def test_a_search_that_is_cut_short_has_climbed(context, queue, clock):
     assert sum(trial.reason == "not tried" for trial in bump.trials) > 950
 
 
+def test_the_wait_for_earlier_commands_does_not_count(context, queue, clock, monkeypatch):
+    def finish_slowly(self):
+        monkeypatch.setattr(cl.CommandQueue, "finish", finish)
+        clock.nanoseconds += 100 * SECOND
+        finish(self)
+
+    finish = cl.CommandQueue.finish
+    monkeypatch.setattr(cl.CommandQueue, "finish", finish_slowly)
+    add(queue, ints(context, 64))
+    assert clock.nanoseconds == 100 * SECOND
+    assert all(trial.time for trial in add.trials)
+
+
 def test_no_seconds_mean_the_first_choice_that_runs(context, queue, clock):
     @cl.autotune(SOURCE, {"GROUP": [2**30, 2, 4]}, seconds=0)
     def bump(queue, kernels, choice, data):

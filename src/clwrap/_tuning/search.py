@@ -64,7 +64,6 @@ class Search:
     ) -> None:
         self._queue, self._prepare, self._record = queue, prepare, record
         self._rules, self._progress = rules, progress
-        self._start = time.monotonic() - record.spent
         self._compares = rules.tolerance != math.inf and len(record.choices) > 1
 
     def run(self, values: list[Named], shapes: str) -> NoEffect | None:
@@ -84,6 +83,7 @@ class Search:
         except Exception as error:
             error.add_note("autotune was copying the call's memory, to restore it between trials")
             raise
+        self._start = time.monotonic() - self._record.spent  # the waits above do not count
         try:
             no_effect = self._search(shapes)
             self._snapshot.restore()
