@@ -75,6 +75,8 @@ def test_what_is_not_finite_spoils_only_its_own_matrix(run_python, style):
                 xp.linalg.lstsq(x[2], x[0])
             with pytest.raises(xp.linalg.LinAlgError, match=r"matrix \\[1\\] .* not finite"):
                 xp.linalg.eig(x)
+            with pytest.raises(xp.linalg.LinAlgError, match=r"matrix \\[1\\] .* not finite"):
+                xp.linalg.matrix_rank(x)
         """,
         timeout=170,
     )

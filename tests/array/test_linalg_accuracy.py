@@ -122,3 +122,13 @@ def test_values_far_apart_on_a_diagonal_are_exact():
     a = xp.asarray(np.diag(np.float32([1e-15, 1e15, 1])))
     assert xp.linalg.eigh(a).eigenvalues.tolist() == np.float32([1e-15, 1, 1e15]).tolist()
     np.testing.assert_allclose(xp.linalg.svd(a).S.read(), [1e15, 1, 1e-15], rtol=2e-7)
+
+
+@slow
+def test_default_cutoffs_keep_a_tall_matrixs_small_values_and_drop_its_rounding(either_style):
+    a = checks.with_values([1, 1e-3], 100_000, 3, "float32").astype("float32")
+    x, b = xp.asarray(a), xp.asarray(a[:, 0])
+    assert int(xp.linalg.lstsq(x, b)[2]) == 2
+    assert int(xp.linalg.lstsq(xp.full_like(x, 0.1), b)[2]) == 1
+    assert float(xp.linalg.norm(xp.linalg.pinv(x))) == pytest.approx(1000, rel=1e-3)
+    assert float(xp.linalg.norm(xp.linalg.pinv(x, rtol=None))) == pytest.approx(1, rel=1e-3)

@@ -56,6 +56,8 @@ DECOMPOSITIONS = cases(
     np.linalg.lstsq(real(5, 3), x(5), rcond=None)
     np.linalg.lstsq(real(3, 5), x(3, 2), rcond=-1)
     np.linalg.lstsq(np.ones((5, 3), dtype=T), x(5, 2), rcond=1e-4)
+    np.linalg.lstsq(real(3, n), x(3, 2)), np.linalg.lstsq(real(n, 3), x(n))
+    np.linalg.lstsq(real(5, 3), x(5, n))
     !np.linalg.lstsq(x(5, 3), x(3))
     a = x(n, 3, 3) + 40 * np.eye(3, dtype=T); [np.linalg.cond(a, p) for p in (None, -2, 1, "fro")]
     np.linalg.cond(np.zeros((3, 3), dtype=T)), np.linalg.cond(np.ones((3, 3), dtype=T), 1)

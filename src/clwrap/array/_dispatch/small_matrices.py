@@ -13,19 +13,25 @@ Method = Literal["direct", "jacobi"]
 
 _MOST_ROWS = 128
 _MOST_COLUMNS = 64
-_MOST_COLUMNS_ON_CPU = {"direct": 32, "jacobi": 8}  # beyond these, LAPACK is quicker
+_MOST_COLUMNS_ON_CPU = 32  # beyond this, LAPACK is quicker
+# Jacobi's method does more work than LAPACK's, so it needs more cores than the one that NumPy uses.
+_JACOBI_COLUMNS_PER_CORE, _FEWEST_JACOBI_COLUMNS = 4, 8
 _LONGEST_WITH_SHORT_LOOPS = 8  # for the quirk `cuts_long_loops_short`
 
 
 def suits(method: Method, a: Array, *, is_complete: bool = False) -> bool:
     """Whether the matrices are small, even if they are to be completed to squares."""
-    limits, (_, rows, columns) = a._layout.stream.limits, a.shape
+    limits, (count, rows, columns) = a._layout.stream.limits, a.shape
     if is_complete:
         columns = max(rows, columns)
     if limits.quirks.cuts_long_loops_short:
         return max(rows, columns) <= _LONGEST_WITH_SHORT_LOOPS
     if limits.is_cpu:
-        return rows <= _MOST_ROWS and columns <= _MOST_COLUMNS_ON_CPU[method]
+        cores = min(count, limits.compute_units)
+        is_quick = method == "direct" or columns <= max(
+            cores * _JACOBI_COLUMNS_PER_CORE, _FEWEST_JACOBI_COLUMNS
+        )
+        return is_quick and rows <= _MOST_ROWS and columns <= _MOST_COLUMNS_ON_CPU
     fits = planner.workspace_bytes(a.dtype, rows, columns, 2) <= limits.local_bytes
     return fits and rows <= _MOST_ROWS and columns <= _MOST_COLUMNS
 

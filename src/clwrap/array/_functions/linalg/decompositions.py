@@ -12,14 +12,12 @@ from clwrap.array._core.dtypes import COMPLEX64, promote, real_part
 from clwrap.array._dispatch import factorisations, lapack
 from clwrap.array._dispatch.arguments import array_function
 from clwrap.array._dispatch.factorisations import Vectors
-from clwrap.array._functions import reductions
 from clwrap.array._functions.choosing import where
-from clwrap.array._functions.elementwise import isfinite
 from clwrap.array._functions.linalg.stacks import (
     adjoint,
     as_stack,
+    check_finite,
     check_matrices,
-    check_none_failed,
     check_square,
     identities,
     unstacked,
@@ -130,7 +128,7 @@ def eigvalsh(a: Array, UPLO: str = "L") -> Array:
 def _eig(name: str, a: Array) -> list[Array]:
     check_square(name, a)
     stack = as_stack(a)
-    check_none_failed(~reductions.all(isfinite(stack), (1, 2)), a.shape[:-2], "not finite")
+    check_finite(a)
     dtype = promote([stack.dtype, COMPLEX64])
 
     def routine(matrices: lapack.Host) -> tuple[lapack.Host, ...]:

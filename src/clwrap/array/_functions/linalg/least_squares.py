@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy.linalg import LinAlgError
 
 from clwrap.array._core.array import Array, Operand
-from clwrap.array._core.dtypes import INT32, DType, real_part
+from clwrap.array._core.dtypes import FLOAT64, INT32, DType, real_part
 from clwrap.array._dispatch import factorisations, lapack
 from clwrap.array._dispatch.arguments import array_function
 from clwrap.array._dispatch.function import conversion
 from clwrap.array._dispatch.fusion import fuse
 from clwrap.array._functions import reductions
 from clwrap.array._functions.choosing import where
-from clwrap.array._functions.elementwise import isfinite
 from clwrap.array._functions.joining import concat
 from clwrap.array._functions.linalg.decompositions import qr, svd
 from clwrap.array._functions.linalg.stacks import (
     adjoint,
+    check_finite,
     check_matrices,
     in_type,
     value_of,
@@ -26,6 +28,10 @@ from clwrap.array._functions.linalg.stacks import (
 )
 
 __all__ = ["lstsq", "matrix_rank", "pinv"]
+
+_NUMPYS_PINV_RCOND = 1e-15
+_MOST_EPSILONS = 128  # of rounding in singular values. A million would drop all that are under 0.1.
+_NOT_GIVEN: Any = ...
 
 
 def _epsilon(dtype: DType) -> float:
@@ -39,9 +45,18 @@ def _per_matrix(tolerance: Operand, s: Array) -> Operand:
     return float(tolerance)  # type: ignore[arg-type]
 
 
-def _cutoff(s: Array, rtol: Operand | None, a: Array) -> Array:
-    if rtol is None:
-        rtol = max(a.shape[-2:]) * _epsilon(s.dtype)
+def _standard_rtol(a: Array, dtype: DType) -> float:
+    return max(a.shape[-2:]) * _epsilon(dtype)
+
+
+def _above_rounding(rcond: float, a: Array, dtype: DType) -> float:
+    """One of NumPy's default cutoffs, which rely on its computing everything in doubles."""
+    if real_part(dtype) == FLOAT64:
+        return rcond
+    return min(max(a.shape[-2:]), _MOST_EPSILONS) * _epsilon(dtype)
+
+
+def _cutoff(s: Array, rtol: Operand) -> Array:
     return s[..., :1] * _per_matrix(rtol, s)
 
 
@@ -59,32 +74,47 @@ def matrix_rank(
 
     That is `tol`, or else `rtol` times the largest. Either can have a value for each matrix. By
     default, `rtol` is max(m, n) times the dtype's epsilon. `hermitian` is as for `svd`.
+    This waits, so as to raise `LinAlgError` for a matrix that is not finite.
     """
     if tol is not None and rtol is not None:
         raise ValueError("matrix_rank takes tol or rtol, but not both")
     if A.ndim < 2:
         return reductions.count_nonzero(reductions.any(A))
     s = svd(A, compute_uv=False, hermitian=hermitian)
-    return reductions.count_nonzero(
-        s > (_cutoff(s, rtol, A) if tol is None else _per_matrix(tol, s)), -1
-    )
+    check_finite(s[..., None])
+    if tol is not None:
+        return reductions.count_nonzero(s > _per_matrix(tol, s), -1)
+    cutoff = _cutoff(s, _standard_rtol(A, s.dtype) if rtol is None else rtol)
+    return reductions.count_nonzero(s > cutoff, -1)
 
 
 @array_function
 def pinv(
-    a: Array, rcond: Operand | None = None, hermitian: bool = False, *, rtol: Operand | None = None
+    a: Array,
+    rcond: Operand | None = None,
+    hermitian: bool = False,
+    *,
+    rtol: Operand | None = _NOT_GIVEN,
 ) -> Array:
     """The Moore-Penrose pseudo-inverse of each matrix, from its SVD.
 
-    Singular values up to `rtol` times the largest count as zero, and `rcond` is another name for
-    it. Its default is the standard's: max(m, n) times the dtype's epsilon. NumPy's is 1e-15, which
-    would invert float32's rounding errors. `hermitian` is as for `svd`.
+    Args:
+        a: Matrices of m by n. One that is not finite gives NaNs.
+        rcond: Singular values up to this times the largest count as zero. It can have a value for
+            each matrix. The default is NumPy's 1e-15, but in single precision it is the dtype's
+            epsilon times max(m, n), or at most times 128.
+        hermitian: As for `svd`.
+        rtol: The standard's name for `rcond`. None means epsilon times max(m, n).
     """
-    if rcond is not None and rtol is not None:
+    if rcond is not None and rtol is not _NOT_GIVEN:
         raise ValueError("pinv takes rcond or rtol, but not both")
     check_matrices("pinv", a)
     u, s, vh = svd(a, full_matrices=False, hermitian=hermitian)
-    return adjoint(_divided(vh, s, _cutoff(s, rcond if rtol is None else rtol, a))) @ adjoint(u)
+    if rtol is not _NOT_GIVEN:
+        rcond = _standard_rtol(a, s.dtype) if rtol is None else rtol
+    elif rcond is None:
+        rcond = _above_rounding(_NUMPYS_PINV_RCOND, a, s.dtype)
+    return adjoint(_divided(vh, s, _cutoff(s, rcond))) @ adjoint(u)
 
 
 @array_function
@@ -94,8 +124,9 @@ def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array,
     Args:
         a: One matrix of m by n. If it is not finite, `LinAlgError` is raised.
         b: A vector of m, or a matrix with such a column for each problem.
-        rcond: Singular values up to this times the largest count as zero. By default it is
-            max(m, n) times the dtype's epsilon, and a negative one means just that epsilon.
+        rcond: Singular values up to this times the largest count as zero. The default is
+            the dtype's epsilon times max(m, n), or in single precision at most times 128. As in
+            LAPACK, one that is not between 0 and 1 means just epsilon.
 
     Returns:
         x; each problem's sum of squared residuals, or an empty array unless m > n and a has rank
@@ -107,11 +138,12 @@ def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array,
             f"and {b.shape}"
         )
     dtype, (m, n) = working_type(a, b), a.shape
-    if rcond is None or rcond < 0:
-        rcond = _epsilon(dtype) * (max(m, n) if rcond is None else 1)
+    if rcond is None:
+        rcond = _above_rounding(_standard_rtol(a, dtype), a, dtype)
+    if not 0 < rcond < 1:
+        rcond = _epsilon(dtype)
     a, columns = in_type(a, dtype), in_type(b if b.ndim == 2 else b[:, None], dtype)
-    if not reductions.all(isfinite(a)):
-        raise LinAlgError("the matrix is not finite")
+    check_finite(a)
     x, rank, s = _least_squares(a, columns, float(rcond))
     if m > n and int(rank) == n:
         residuals = _squared_distances(columns, a @ x)
@@ -136,12 +168,9 @@ def _least_squares(a: Array, b: Array, rcond: float) -> tuple[Array, ...]:
 
         return lapack.call("lstsq", routine, a, b)
     u, s, vh = svd(a, full_matrices=False)
-    cutoff = _cutoff(s, rcond, a)
-    return (
-        adjoint(vh) @ _divided(adjoint(u) @ b, s, cutoff),
-        reductions.count_nonzero(s > cutoff),
-        s,
-    )
+    cutoff = _cutoff(s, rcond)
+    x = adjoint(vh) @ _divided(adjoint(u) @ b, s, cutoff)
+    return x, reductions.count_nonzero(s > cutoff), s
 
 
 @fuse

@@ -12,10 +12,11 @@ from clwrap.array._core.dtypes import FLOAT16, FLOAT64, DType, promote
 from clwrap.array._core.layout import Shape
 from clwrap.array._dispatch.downloads import read
 from clwrap.array._dispatch.function import conversion
-from clwrap.array._dispatch.reshaping import reshaped
+from clwrap.array._dispatch.fusion import fuse
+from clwrap.array._dispatch.reshaping import flat, reshaped
 from clwrap.array._functions import reductions
 from clwrap.array._functions.creation import zeros
-from clwrap.array._functions.elementwise import conj
+from clwrap.array._functions.elementwise import conj, isfinite
 from clwrap.array._functions.matrices import eye
 from clwrap.array._functions.views import broadcast_to
 
@@ -90,3 +91,10 @@ def check_none_failed(failed: Array | None, batch: Shape, fault: str) -> None:
     index = [int(each) for each in np.unravel_index(culprits[0], batch)]
     others = f", and {len(culprits) - 1} more" if len(culprits) > 1 else ""
     raise LinAlgError(f"matrix {index} of the stack is {fault}{others}")
+
+
+@fuse
+def check_finite(a: Array) -> None:
+    """This waits."""
+    failed = reductions.any(~isfinite(a), (-2, -1))
+    check_none_failed(flat(failed), a.shape[:-2], "not finite")
