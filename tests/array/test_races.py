@@ -33,15 +33,18 @@ def simulate_small_gpu(group, kibibytes, dtype):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["cpu", "gpu"])
-@pytest.mark.parametrize("script", ["awkward_sizes.py", "awkward_moves.py", "awkward_tallies.py"])
+@pytest.mark.parametrize(
+    "script", ["awkward_sizes.py", "awkward_moves.py", "awkward_tallies.py", "awkward_matrices.py"]
+)
 def test_oclgrind_finds_no_race_and_no_invalid_access(script, kind):
     simulate(script, kind)
 
 
 @pytest.mark.slow
-def test_tallies_fit_in_little_local_memory():
+@pytest.mark.parametrize("script", ["awkward_tallies.py", "awkward_matrices.py"])
+def test_they_fit_in_little_local_memory(script):
     limits = ["--max-wgsize", "64", "--local-mem-size", "16384"]
-    simulate("awkward_tallies.py", "gpu", limits=limits)
+    simulate(script, "gpu", limits=limits)
 
 
 def test_a_small_gpu_runs_gpu_kernels():

@@ -104,7 +104,14 @@ def test_a_word_that_no_row_has_gets_a_message(run):
 
 @pytest.mark.parametrize(
     ("table", "count"),
-    [("", 19), ("--programs", 9), ("--operations", 11), ("--statistics", 33), ("--sweep", 70)],
+    [
+        ("", 19),
+        ("--programs", 9),
+        ("--operations", 11),
+        ("--statistics", 33),
+        ("--linalg", 24),
+        ("--sweep", 70),
+    ],
 )
 def test_every_row_agrees_with_numpy(run, saved, table, count):
     run(table)
