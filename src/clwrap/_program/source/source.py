@@ -23,6 +23,7 @@ Path = str | os.PathLike[str]
 Structs = np.dtype[Any] | Iterable[np.dtype[Any]]
 
 _VARYING_MACROS = ("__DATE__", "__TIME__", "__TIMESTAMP__")
+_PTX_SUMS = "CLWRAP_ADDS_FLOATS_IN_PTX"  # for <clwrap/atomic.h>
 _PASTING = ("##", "%:%:", "??=??=")
 _NOT_COLLECTIONS = (str, bytes, bytearray, io.IOBase)  # an open file would iterate over its lines
 
@@ -62,6 +63,10 @@ class Source:
         self.folders = paths(include_dirs, "include_dirs") + parsed.include_dirs
         self.includes = Includes(roots, self.folders, _named_headers(headers))
         self.pieces = self.includes.roots
+        if self.mentions(_PTX_SUMS) and all(
+            device._quirks.adds_floats_in_ptx(device._reported) for device in context.devices
+        ):
+            self.pieces = [SourceFile("<clwrap>", f"#define {_PTX_SUMS}"), *self.pieces]
         self.edits: dict[SourceFile, list[Edit]] = {}
         self.options = with_argument_info(parsed.flags)
         self.given = "\n".join(file.text for file in files)

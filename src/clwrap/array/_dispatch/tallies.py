@@ -6,7 +6,7 @@ Sums of floats are kept in doubles, or in pairs of floats, so that none stalls a
 from __future__ import annotations
 
 from clwrap.array._algorithms.scatter.geometry import WRAPPED, Geometry
-from clwrap.array._algorithms.tally.planner import MOST_BINS, Atomics, plan_tally, walks_in_chunks
+from clwrap.array._algorithms.tally.planner import MOST_BINS, plan_tally, walks_in_chunks
 from clwrap.array._algorithms.tally.rules import PAIR, Name, Rule, rule_for, settling
 from clwrap.array._codegen.loop import Loop, loop
 from clwrap.array._codegen.operands import KernelOperand, Pointer, Positions, Uniform
@@ -61,7 +61,7 @@ def count(counts: Array, bins: Array) -> None:
     """Add 1 to a new vector of int64, for each of the bins that is in range."""
     stream = counts._layout.stream
     rule = rule_for("add", INT64 if walks_in_chunks(stream.limits) else UINT32)
-    problem = (bins.shape, rule, stream.calls(_atomics))
+    problem = (bins.shape, rule, stream.calls(_has_long_atomics))
     launch(stream, plan_tally, rule.counting, problem, (counts, bins))
 
 
@@ -93,14 +93,12 @@ def tally(name: Name, totals: Array, bins: Array, weights: Array) -> None:
 
 def _run(rule: Rule, totals: Array, bins: Array, weights: Array) -> None:
     stream = totals._layout.stream
-    problem = (bins.shape, rule, stream.calls(_atomics))
+    problem = (bins.shape, rule, stream.calls(_has_long_atomics))
     launch(stream, plan_tally, rule.tallying, problem, (totals, bins, weights))
 
 
-def _atomics(stream: Stream) -> Atomics:
-    device = stream.queue.device
-    on_longs = "cl_khr_int64_base_atomics" in device.extensions
-    return Atomics(on_longs, stream.limits.quirks.adds_floats_in_ptx(device._reported))
+def _has_long_atomics(stream: Stream) -> bool:
+    return "cl_khr_int64_base_atomics" in stream.queue.device.extensions
 
 
 def _accurate_rule(stream: Stream, name: Name, dtype: DType) -> Rule:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
 
 from clwrap.array._algorithms.map.planner import plan_map
 from clwrap.array._algorithms.tally.rules import PAIR, Rule
@@ -32,13 +31,7 @@ _GROUPS_PER_UNIT = 4
 _CACHE_LINE_BYTES = 128
 
 _LONG_ATOMICS = "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
-
-
-class Atomics(NamedTuple):
-    """What a device has beyond the atomic functions of 32-bit integers."""
-
-    on_longs: bool
-    on_floats_in_ptx: bool
+_ATOMIC_HEADER = "#include <clwrap/atomic.h>\n"
 
 
 def walks_in_chunks(limits: Limits) -> bool:
@@ -50,7 +43,7 @@ def plan_tally(
     operation: Operation,
     shape: Shape,
     rule: Rule,
-    atomics: Atomics,
+    has_long_atomics: bool,
     *layouts: OperandLayout,
 ) -> Plan:
     """The first operand is the table of totals, a contiguous vector."""
@@ -64,10 +57,10 @@ def plan_tally(
     is_flat = len(axes) == 1 and set(axes[0].strides) <= {0, 1}
     indexer = Indexer(limits, operation, layouts, axes, fixed=is_flat or count > SMALL)
     swaps_longs = rule.dtype.itemsize == 8 and rule.dtype != PAIR and not _is_integer_sum(rule)
-    if walks_in_chunks(limits) or (swaps_longs and not atomics.on_longs):
+    if walks_in_chunks(limits) or (swaps_longs and not has_long_atomics):
         _add_chunks(plan, limits, indexer, rule, layouts[0], count)
     else:
-        text = _source(rule, layouts[0].dtype, atomics)
+        text = _source(rule, layouts[0].dtype, has_long_atomics)
         unroll = _unroll_for(operation, layouts, axes)
         _add_groups(plan, limits, indexer, text, rule, layouts[0], count, unroll)
     return plan
@@ -136,24 +129,23 @@ def _is_integer_sum(rule: Rule) -> bool:
 
 
 @cache
-def _source(rule: Rule, stored: DType, atomics: Atomics) -> str:
+def _source(rule: Rule, stored: DType, has_long_atomics: bool) -> str:
     word = FLOAT32 if rule.dtype == PAIR else rule.dtype
-    bits = c_name(unsigned(word))
+    function = "add" if rule.is_sum else "max" if rule.name == "maximum" else "min"
     macros = {
         "IS_INTEGER_SUM": _is_integer_sum(rule),
+        "IS_INTEGER": word.kind in "iu",
         "IS_PAIR": rule.dtype == PAIR,
-        "HAS_LONG_ATOMICS": atomics.on_longs,
-        "USES_PTX": atomics.on_floats_in_ptx and rule.is_sum,
-        "Word": c_name(word),
-        "Bits": bits,
-        "AS_WORD": f"as_{c_name(word)}",
-        "AS_BITS": f"as_{bits}",
-        "COMBINE_WORDS(a, b)": "a + b" if rule.dtype == PAIR else "clwrap_combine(a, b)",
-        "COMPARE_AND_SWAP": "atomic_cmpxchg" if word.itemsize == 4 else "atom_cmpxchg",
+        "HAS_LONG_ATOMICS": has_long_atomics,
+        "UNSIGNED": c_name(unsigned(word)),
+        "EXTREME": function,
     }
-    texts = [_LONG_ATOMICS] if atomics.on_longs else []
-    for space, dtype in (("local", rule.dtype), ("global", stored)):
+    texts = [_LONG_ATOMICS] if has_long_atomics else []
+    if not _is_integer_sum(rule):
+        texts.append(_ATOMIC_HEADER)
+    for space, dtype, suffix in (("local", rule.dtype, "_local"), ("global", stored, "")):
         place = {"SPACE": space, "IS_GLOBAL": space == "global", "OF(f)": f"clwrap_##f##_{space}"}
         total = {"Sum": c_name(dtype), "SUM_BITS": 8 * dtype.itemsize}
-        texts.append(with_defines(template(__file__, "atomics"), macros | place | total))
+        atomic = {"ATOMIC": f"atomic_{function}_{c_name(word)}{suffix}"}
+        texts.append(with_defines(template(__file__, "merge"), macros | place | total | atomic))
     return "".join([*texts, template(__file__, "tally")])

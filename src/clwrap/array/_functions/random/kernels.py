@@ -12,28 +12,27 @@ from clwrap.array._core.dtypes import UINT64, DType, Record, c_name
 BLOCK_BYTES = 16
 
 _STATE = (Variable("block", UINT64), Variable("seed", UINT64))
-
-
-def _philox(dtype: DType, **macros: object) -> str:
-    return with_defines(template(__file__, "philox"), {**macros_for(dtype), **macros})
+_HEADER = "#include <clwrap/random.h>"
+_FUNCTIONS = {"random": "philox_uniform", "standard_normal": "philox_normal"}
 
 
 @cache
 def drawing_floats(name: str, dtype: DType) -> Operation:
     """Fills a whole block with floats."""
     block = Record(f"{c_name(dtype)}{BLOCK_BYTES // dtype.itemsize}", BLOCK_BYTES)
-    code = f"out = clwrap_{name}(clwrap_philox(block, 0, seed));"
+    code = f"out = {_FUNCTIONS[name]}_{block.name}(seed, block);"
     variables = (*_STATE, Variable("out", block, "out"))
-    library = (_philox(dtype, Block=block.name),)
-    return Operation(f"{name}_{dtype}", variables, code, None, library, is_heavy=name != "random")
+    return Operation(
+        f"{name}_{dtype}", variables, code, None, (_HEADER,), is_heavy=name != "random"
+    )
 
 
 @cache
 def drawing_integers(dtype: DType) -> Operation:
     ends = (Variable("low", UINT64), Variable("high", UINT64), Variable("is_open", UINT64))
-    code = "out = low + clwrap_integer(block, seed, high - is_open - low);"
+    code = "out = low + philox_integer(seed, block, high - is_open - low);"
     variables = (*_STATE, *ends, Variable("out", dtype, "out"))
-    return Operation(f"integers_{dtype}", variables, code, None, (_philox(UINT64),), is_heavy=True)
+    return Operation(f"integers_{dtype}", variables, code, None, (_HEADER,), is_heavy=True)
 
 
 @cache
@@ -41,6 +40,6 @@ def sampling(name: str, real: DType, output: DType, *parameters: DType) -> Opera
     """Calls a function of samplers.cl, which computes in `real`."""
     inputs = (*_STATE, *(Variable(f"given{i}", dtype) for i, dtype in enumerate(parameters)))
     code = f"out = clwrap_{name}({', '.join(each.name for each in inputs)});"
-    library = (_philox(UINT64), with_defines(template(__file__, "samplers"), macros_for(real)))
+    library = (_HEADER, with_defines(template(__file__, "samplers"), macros_for(real)))
     variables = (*inputs, Variable("out", output, "out"))
     return Operation(f"{name}_{real}", variables, code, None, library, is_heavy=True)

@@ -13,7 +13,7 @@ static T clwrap_exponential(ulong bits) {
 }
 
 static T clwrap_standard_exponential(ulong block, ulong seed) {
-    return clwrap_exponential(clwrap_longs(clwrap_philox(block, 0, seed)).x);
+    return clwrap_exponential(clwrap_longs(philox_bits(seed, block, 0)).x);
 }
 
 // y log(y / x) - d, where y = x + d. For a small d its terms cancel, and a series takes over.
@@ -29,7 +29,7 @@ static T clwrap_standard_gamma(ulong block, ulong seed, T shape) {
     if (shape == 0 || !isfinite(shape)) return shape;
     T d = shape < 1 ? shape + (T)2 / 3 : shape - (T)1 / 3, c = rsqrt(d) / 3, t = 0;
     for (uint attempt = 1; attempt < MOST_ATTEMPTS; attempt++) {
-        uint4 bits = clwrap_philox(block, attempt, seed);
+        uint4 bits = philox_bits(seed, block, attempt);
         T radius = sqrt(2 * clwrap_exponential(clwrap_longs(bits).x));
         T x = radius * cospi(clwrap_coarse_fraction(bits.z)), u = clwrap_coarse_fraction(bits.w);
         t = c * x;
@@ -47,7 +47,7 @@ static T clwrap_standard_gamma(ulong block, ulong seed, T shape) {
 static long clwrap_small_count(ulong block, ulong seed, T rate, T end, bool is_in_steps) {
     T now = 0;
     for (uint attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        ulong2 bits = clwrap_longs(clwrap_philox(block, attempt, seed));
+        ulong2 bits = clwrap_longs(philox_bits(seed, block, attempt));
         _Pragma("unroll") for (int k = 0; k < 2; k++) {
             T gap = clwrap_exponential(k ? bits.y : bits.x) / rate;
             now += is_in_steps ? ceil(gap) : gap;
@@ -81,7 +81,7 @@ static long clwrap_large_count(ulong block, ulong seed, long mode, T part, T p, 
     T variance = ((T)mode + 1) * (1 - p), slope = log1p((part + p - 1) / variance);
     ulong width = ceil(0.42f * sqrt(variance) + 0.3f);
     for (uint attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        uint4 bits = clwrap_philox(block, attempt, seed);
+        uint4 bits = philox_bits(seed, block, attempt);
         uint step = bits.x & 3, halvings = step < 3 ? 0 : 1 + clz(bits.x | 7);
         long d = (min(step, 2u) + halvings) * width + mul_hi(clwrap_longs(bits).y, width);
         if (bits.x & 4) d = -1 - d;
