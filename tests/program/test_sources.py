@@ -249,7 +249,7 @@ def test_clwraps_own_headers_are_found_last(context, queue, tmp_path, monkeypatc
         "mine/clwrap/x.h": "#define ANSWER 2",
     }
     write(tmp_path, files)
-    monkeypatch.setattr(include_search, "_OWN_HEADERS", str(tmp_path / "own"))
+    monkeypatch.setattr(include_search, "OWN_HEADERS", str(tmp_path / "own"))
     source = "#include <clwrap/x.h>\n" + ANSWER
     assert answer(cl.Program(context, source), queue) == 1
     assert answer(cl.Program(context, source, include_dirs=tmp_path / "mine"), queue) == 2

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import zip_longest
 from typing import NamedTuple
 
 from clwrap._program.source.text import SourceFile
@@ -62,9 +63,21 @@ def readable_log(log: str) -> str:
     return "\n".join(each.headline() if (each := _parse(x)) else x for x in log.splitlines())
 
 
+def _texts_by_name(files: list[SourceFile]) -> dict[str, str]:
+    """The files' texts, and each part to which a `#line 1 "name"` gives a name of its own."""
+    texts = {}
+    for file in files:
+        marks = [each for each in file.directives if each.name == "line"]
+        for mark, following in zip_longest(marks, marks[1:]):
+            if name := re.fullmatch(r'1\s+"(.*)"', mark.text):
+                part = file.text[mark.stop + 1 : following.start if following else None]
+                texts[name[1]] = "" if name[1] in texts else part  # two parts are ambiguous
+    return texts | {file.name: file.text for file in files}
+
+
 def _reports(log: str, files: Iterable[SourceFile], severity: str) -> list[str]:
     """Each message of one severity, once, with its source line and the notes that concern it."""
-    texts = {file.name: file.text for file in files}
+    texts = _texts_by_name(list(files))
     reports: list[list[str]] = []
     wanted = False
     for diagnostic in filter(None, map(_parse, log.splitlines())):

@@ -258,17 +258,17 @@ class Program(KernelOwner):
         return program
 
     @classmethod
-    def _from_source(cls, context: Context, source: Source) -> Self:
-        return cls.__new__(cls)._build(context, source)
+    def _from_source(cls, context: Context, source: Source, *, warns: bool = True) -> Self:
+        return cls.__new__(cls)._build(context, source, warns=warns)
 
-    def _build(self, context: Context, source: Source) -> Self:
+    def _build(self, context: Context, source: Source, *, warns: bool = True) -> Self:
         from clwrap._program.build import build
         from clwrap._program.layout.units import Unit
 
         unit = Unit(context, source)
         handle, log, kernels = build(context, source, unit)
         signatures = Signatures(context._api, [Part(unit)], kernels)
-        return self._start(context, handle, signatures)._report(source, log)
+        return self._start(context, handle, signatures)._report(source, log, warns=warns)
 
     def _start(
         self, context: Context, handle: Handle, signatures: Signatures, *, executable: bool = True
@@ -280,12 +280,14 @@ class Program(KernelOwner):
         self._attach(context._api, handle, context)
         return self
 
-    def _report(self, source: Source | None = None, log: str | None = None) -> Self:
+    def _report(
+        self, source: Source | None = None, log: str | None = None, *, warns: bool = True
+    ) -> Self:
         """Keep what the build was given and what it said, and pass on its warnings."""
         if source is not None:
             self._source, self._flags = source, source.options
         self._log = driver.read_log(self._api, self._open(), self._devices) if log is None else log
-        if "warning" in self._log.lower() and "-w" not in self._flags.split():
+        if warns and "warning" in self._log.lower() and "-w" not in self._flags.split():
             from clwrap._program.diagnostics import warn
 
             warn(self._log, () if source is None else source.includes.files)

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import product
 
 from clwrap._program.source.text import Edit, SourceFile, is_made_of, macros_in, reachable, words
 
-_OWN_HEADERS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "include")
+OWN_HEADERS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "include")
 _NAME = r'"[^"]+"|<[^<>]+>'
 _LOOKUP = rf"(^#(?:include|include_next|import)\b|__has_include(?:_next)?\s*\()\s*({_NAME})?"
 
@@ -30,8 +30,14 @@ class Includes:
     """
 
     def __init__(
-        self, roots: list[SourceFile], folders: list[str], headers: dict[str, SourceFile]
+        self,
+        roots: list[SourceFile],
+        folders: list[str],
+        headers: dict[str, SourceFile],
+        kept: Iterable[SourceFile] = (),
     ) -> None:
+        """`kept` are files that were read earlier, and stand for what is at their paths now."""
+        self._kept = {file.name: file for file in kept}
         self.files: dict[SourceFile, int] = {}
         self.missing: set[str] = set()
         self.computed: dict[str | None, dict[str, SourceFile]] = {}
@@ -91,9 +97,9 @@ class Includes:
                 return header
         first = [beside] if argument.startswith('"') else []
         folders = [*first, *self._folders, beside, ""]
-        for folder in [*(folders if skipped is None else self._folders[skipped:]), _OWN_HEADERS]:
-            if os.path.isfile(path := os.path.join(folder, name)):
-                file = self._open(path)
+        for folder in [*(folders if skipped is None else self._folders[skipped:]), OWN_HEADERS]:
+            if (path := os.path.join(folder, name)) in self._kept or os.path.isfile(path):
+                file = self._open(path, self._kept.get(path))
                 if folder in self._folders:
                     self._next_folder.setdefault(file, self._folders.index(folder) + 1)
                 return file
@@ -115,7 +121,7 @@ class Includes:
         pieces = {*words(text), *"0123456789"}
         besides = list(dict.fromkeys(file.folder for file in self.files))
         names = {name[1:-1] for name in re.findall(_NAME, text)} | self._headers.keys()
-        for folder in {*besides, *self._folders, _OWN_HEADERS}:
+        for folder in {*besides, *self._folders, OWN_HEADERS}:
             for start in {"", "/", *re.findall(r"(?:\.\.?/)+", text)}:
                 names.update(_spellable(folder, start, pieces, set()))
         for beside, name in product(besides, sorted(names)):

@@ -50,6 +50,7 @@ class Source:
         include_dirs: Path | Iterable[Path],
         types: Structs,
         headers: Mapping[str, str] | None = None,
+        kept: Iterable[SourceFile] = (),
     ) -> None:
         context._require(lambda device: device.compiler_available, "building from source")
         parsed = Options(options)
@@ -61,7 +62,7 @@ class Source:
         roots = [file for file in prelude if file.text] + files
 
         self.folders = paths(include_dirs, "include_dirs") + parsed.include_dirs
-        self.includes = Includes(roots, self.folders, _named_headers(headers))
+        self.includes = Includes(roots, self.folders, _named_headers(headers), kept)
         self.pieces = self.includes.roots
         if self.mentions(_PTX_SUMS) and all(
             device._quirks.adds_floats_in_ptx(device._reported) for device in context.devices
