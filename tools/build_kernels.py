@@ -105,7 +105,7 @@ def record_builds() -> dict[str, cl.Kernel]:
 
     def recording(context: cl.Context, device: cl.Device, source: Any) -> caches.Built:
         built = build(context, device, source)
-        generated[caches.prelude_for(context.devices) + source.text] = built.kernel
+        generated[built.program.source] = built.kernel
         return built
 
     caches._build = recording

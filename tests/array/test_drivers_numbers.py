@@ -7,7 +7,7 @@ from array_helpers import check
 import clwrap as cl
 import clwrap.array as xp
 from clwrap._driver.quirks import Quirks
-from clwrap.array._planning import caches
+from clwrap.array._planning import programs
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -16,10 +16,10 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def inexact_reciprocal(device, monkeypatch):
     """Stands in for a device whose reciprocal is 2 ULPs off, as OpenCL allows."""
     monkeypatch.setattr(Quirks, "divides_by_reciprocal", lambda *_: True)
-    prelude = caches.prelude_for([device])
+    prelude = programs.prelude_for([device])
     assert prelude.count("= 1 / y,") == 1
     spoiled = prelude.replace("= 1 / y,", "= as_float(as_int(1 / y) + (isnormal(y) ? 2 : 0)),")
-    monkeypatch.setattr(caches, "prelude_for", lambda devices: spoiled)
+    monkeypatch.setattr(programs, "prelude_for", lambda devices: spoiled)
     with cl.Context(device) as context, xp.default_device(cl.CommandQueue(context)):
         yield
 

@@ -1,5 +1,7 @@
 """ElementwiseKernel, ReductionKernel and ScanKernel."""
 
+import pickle
+
 import numpy as np
 import pytest
 from array_helpers import check, pair
@@ -94,14 +96,6 @@ def test_an_update_in_place_needs_no_input():
     check(x, np.maximum(a, 0))
 
 
-def test_a_scan_and_a_map_do_the_work_of_an_output_statement():
-    count = xp.ScanKernel("int x", "int", map="x != 0", combine="a + b", identity="0")
-    pack = xp.ElementwiseKernel("int x, int n", "int *kept", "if (x) kept[n - 1] = x;")
-    a, x = pair(99, most=2)
-    totals = count(x)
-    check(pack(x, totals, out=xp.empty(int(totals[-1]), dtype=x.dtype)), a[a != 0])
-
-
 def test_out_takes_part_in_the_common_type():
     add = xp.ElementwiseKernel("T step", "T total", "if (step) total += step;")
     check(add(1, out=xp.asarray([0.5, 1.5], dtype=xp.float32)), np.float32([1.5, 2.5]))
@@ -127,14 +121,6 @@ def test_complex_numbers_must_be_declared():
         check(square(z), a * a)
     total = xp.ReductionKernel("float2 z", "complex64", map="z", combine="a + b", identity="0")
     check(total(z), a.sum())
-
-
-def test_vectors_go_through_pointers():
-    a, x = pair((6, 2), "float32")
-    with pytest.raises(TypeError, match="vloadn"):
-        xp.ElementwiseKernel("float2 p", "float r", "r = dot(p, p);")(x)
-    squares = xp.ElementwiseKernel("float *p", "float r", "r = dot(vload2(i, p), vload2(i, p));")
-    check(squares(x, size=len(x)), (a * a).sum(1))
 
 
 @pytest.mark.parametrize("code", ["x & 256", "x / 1024.0f"])
@@ -170,3 +156,95 @@ def test_declarations_that_cannot_be_read():
         xp.ReductionKernel("uint8 x", "uint8", **texts)
     with pytest.raises(TypeError, match="gives T a type"):
         xp.ElementwiseKernel("", "T y", "y = i;")(size=3)
+
+
+@pytest.mark.parametrize(
+    ("declaration", "advice"),
+    [
+        ("raw T x", '"T \\*x"'),
+        ("raw float32 x", '"float \\*x"'),
+        ("int32 x", '"int"'),
+        ("cfloat_t *x", '"complex64"'),
+        ("float16 x", '"half".*cl.types.float16'),
+        ("Particle x", "types="),
+    ],
+)
+def test_a_declaration_of_cupy_or_pyopencl_says_what_to_write(declaration, advice):
+    with pytest.raises(ValueError, match=advice):
+        xp.ElementwiseKernel(declaration, "T y", "y = 0;")
+
+
+def test_arguments_go_by_name():
+    a, x = pair((4, 3), "float32")
+    check(blend(x.T, t=0.25, y=xp.zeros(4, xp.int8)), a.T * np.float32(0.75))
+    for call, message in [
+        (lambda: blend(x, x, 1, x=x), "two values for 'x'"),
+        (lambda: blend(x, x, time=1), "no parameter 'time'"),
+        (lambda: blend(x, t=1), "lacks y"),
+    ]:
+        with pytest.raises(TypeError, match=message):
+            call()
+
+
+@pytest.mark.slow
+def test_some_outputs_go_by_name_and_the_others_are_made():
+    kernel = xp.ElementwiseKernel(
+        "int self", "int twice, int *sum", "twice = 2 * self; atomic_add(sum, self);"
+    )
+    (a, x), total = pair(9), xp.zeros(1, xp.int32)
+    check(kernel(self=x, sum=total), (2 * a, a.sum(dtype="i4", keepdims=True)))
+    with pytest.raises(TypeError, match="needs out="):
+        kernel(x, twice=x)
+
+
+@pytest.mark.slow
+def test_each_letter_has_a_type_of_its_own():
+    take = xp.ElementwiseKernel("T *table, I k", "T y, U width", "y = table[k]; width = sizeof(I);")
+    (a, x), k = pair(9, "float32"), xp.asarray([8, 0], dtype=xp.int16)
+    check(
+        take(x, k, out=(xp.empty(2, x.dtype), xp.empty(2, xp.uint8))), (a[[8, 0]], np.uint8([2, 2]))
+    )
+    with pytest.raises(TypeError, match="gives U a type"):
+        take(x, k)
+    total = xp.ReductionKernel("T x", "A", map="x", combine="a + b", identity=0)
+    check(total(xp.full(9, 100, xp.int8), out=xp.empty((), xp.int32)), np.int32(900))
+
+
+@pytest.mark.slow
+def test_a_bool_pointer_has_only_true_and_false():
+    kernel = xp.ElementwiseKernel(
+        "int x, bool *given", "bool *flags, int n", "n = given[i] + flags[i]; flags[i] = x & 256;"
+    )
+    given, flags = (xp.asarray([2, 0], dtype=xp.uint8).view(bool) for _ in range(2))
+    _, count = kernel(xp.asarray([1, 256]), given, flags=flags)
+    assert (count.tolist(), flags.view(xp.uint8).tolist()) == ([2, 0], [0, 1])
+
+
+def test_a_0d_array_beside_a_pointer_gives_no_shape():
+    x = xp.asarray([1, 4], dtype=xp.float32)
+    with pytest.raises(ValueError, match="pass size="):
+        xp.ElementwiseKernel("float s", "float *x", "x[i] /= s;")(x[1], out=x)
+    assert x.tolist() == [1, 4]
+
+
+@pytest.mark.slow
+def test_a_0d_array_is_one_element_unless_the_code_needs_the_index():
+    x, n = xp.asarray([1, 4], dtype=xp.float32), xp.asarray(2)
+    texts = {"map": "AT(x) * n", "combine": "a + b", "identity": 0, "defines": {"AT(p)": "p[i]"}}
+    for kind in (xp.ReductionKernel, xp.ScanKernel):
+        with pytest.raises(ValueError, match="pass size="):
+            kind("float *x, int n", "float", **texts)(x, n)
+    assert float(xp.ReductionKernel("float *x, int n", "float", **texts)(x, n, size=2)) == 10
+    own = xp.ElementwiseKernel(
+        "float *x, int n", "float y", "for (int i = 0; i < n; i++) y += x[i];"
+    )
+    check(own(x, n), np.float32(5))
+    scale = xp.ElementwiseKernel("float s", "float *x", "x[i] /= s;")
+    check(scale(x[1, ...], out=x, size=2), np.float32([0.25, 1]))
+
+
+@pytest.mark.slow
+def test_an_operation_pickles_after_a_call():
+    a, x = pair(9, "float32")
+    blend(x, x, x)
+    check(pickle.loads(pickle.dumps(blend))(x, x, x), a)

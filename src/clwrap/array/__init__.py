@@ -42,6 +42,7 @@ from clwrap.array._functions.matrices import *  # noqa: F403
 from clwrap.array._functions.moments import *  # noqa: F403
 from clwrap.array._functions.nan_reductions import *  # noqa: F403
 from clwrap.array._functions.numerics import *  # noqa: F403
+from clwrap.array._functions.operations import *  # noqa: F403
 from clwrap.array._functions.padding import *  # noqa: F403
 from clwrap.array._functions.putting import *  # noqa: F403
 from clwrap.array._functions.quantiles import *  # noqa: F403
@@ -52,7 +53,6 @@ from clwrap.array._functions.sets import *  # noqa: F403
 from clwrap.array._functions.sorting import *  # noqa: F403
 from clwrap.array._functions.splitting import *  # noqa: F403
 from clwrap.array._functions.statistics import *  # noqa: F403
-from clwrap.array._functions.user_kernels import *  # noqa: F403
 from clwrap.array._functions.views import *  # noqa: F403
 
 __array_api_version__ = "2025.12"

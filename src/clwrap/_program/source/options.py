@@ -108,10 +108,10 @@ def define(name: str, value: object) -> str:
         raise TypeError(f"a macro's name must be a string, got {name!r}")
     if not re.fullmatch(r"[A-Za-z_]\w*(\([\w, .]*\))?", name, re.ASCII):
         raise ValueError(f"{name!r} is not a macro name such as 'N' or 'SQUARE(x)'")
-    return f"#define {name} {_c_text(name, value)}".rstrip()
+    return f"#define {name} {c_text(name, value)}".rstrip()
 
 
-def _c_text(name: str, value: object) -> str:
+def c_text(name: str, value: object) -> str:
     if value is None:
         return ""
     if isinstance(value, str):

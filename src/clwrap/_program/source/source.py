@@ -72,7 +72,7 @@ class Source:
         self.options = with_argument_info(parsed.flags)
         self.given = "\n".join(file.text for file in files)
         is_altered = structs and macros_in(prelude[:1]).keys() & words(declared)
-        self.structs = {} if is_altered else _by_name(structs)
+        self.structs = {} if is_altered else structs_by_name(structs)
         self._has_unread_files = bool(
             self.includes.missing
             or self.includes.computed
@@ -127,12 +127,12 @@ class Source:
         return macros_in(self.includes.files)
 
 
-def _by_name(structs: Iterable[np.dtype[Any]]) -> dict[str, np.dtype[Any]]:
+def structs_by_name(structs: Iterable[np.dtype[Any]]) -> dict[str, np.dtype[Any]]:
     named = {}
     for dtype in structs:
         named[cl_types._metadata(dtype)["name"]] = dtype
         fields = [dtype[name].base for name in dtype.names or ()]
-        named |= _by_name(field for field in fields if field.names)
+        named |= structs_by_name(field for field in fields if field.names)
     return named
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from clwrap.array._codegen.user_build import UserBuild
 from clwrap.array._core.dtypes import DType, Element
 
 Role = Literal["in", "out", "inout", "whole", "whole out", "computed"]
@@ -42,6 +43,10 @@ class Fold(NamedTuple):
     """If the type is a struct of numbers, their names and types."""
     seeks: Literal["greatest", "least", None] = None
     """The fields are a real `value` of 4 or 8 bytes and an `index`. The first such value wins."""
+    shared: tuple[str, ...] = ()
+    """The inputs that `combine` and `identity` see: numbers, 0-d arrays and whole arrays."""
+    gives_previous: bool = False
+    """An inclusive scan's code also has the total before its element, as `clwrap_previous`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,3 +68,9 @@ class Operation:
     """Statements that set the computed variables, in the fields of `v`."""
     is_heavy: bool = False
     """The code is long, so unrolling it would cost build time and gain nothing."""
+    user: UserBuild | None = None
+    """Set if the code is a user's own."""
+
+    @property
+    def shared(self) -> tuple[str, ...]:
+        return self.fold.shared if self.fold else ()

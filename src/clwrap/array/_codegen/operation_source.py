@@ -7,7 +7,7 @@ A template reaches the operands only through these macros:
     MOVE0(p, count)    moves p along the first inner axis; MOVE1 along the second, and so on
     READ(v, p)         loads the inputs at p into the `Values` v
     WRITE(v, p)        stores the outputs
-    UNIFORMS(v)        sets only the numbers and pointers
+    UNIFORMS(v)        sets only the numbers, the pointers and what a fold shares
 """
 
 from __future__ import annotations
@@ -48,11 +48,7 @@ class Pattern(NamedTuple):
 def operation_source(
     operation: Operation, pattern: Pattern, text: str, group: int, *defines: tuple[str, object]
 ) -> KernelSource:
-    elements = [each.type for each in (*operation.variables, operation.fold) if each is not None]
-    records = dict.fromkeys(each.declaration for each in elements if isinstance(each, Record))
-    fields = " ".join(f"{_declared(each, c_name(each.type))}_;" for each in operation.variables)
     places = " ".join(f"{pattern.index_type} at{i};" for i in range(len(pattern.kinds)))
-    functions = _functions(operation)
     macros = {
         "index_t": pattern.index_type,
         "WIDE": pattern.is_wide,
@@ -64,18 +60,35 @@ def operation_source(
         **_access_macros(operation, pattern),
         **dict(defines),
     }
+    before, after = _surroundings(operation)
+    before.append(f"typedef struct {{ {places} }} clwrap_Place;")
+    source = kernel_source(operation.name, text, group, macros, before, after)
+    return source._replace(user=operation.user)
+
+
+def source_without_kernel(operation: Operation) -> str:
+    """An operation's functions, for asking the compiler about them."""
+    before, after = _surroundings(operation)
+    return "\n".join([*before, *after])
+
+
+def _surroundings(operation: Operation) -> tuple[list[str], list[str]]:
+    """What comes before a template, and after it."""
+    elements = [each.type for each in (*operation.variables, operation.fold) if each is not None]
+    records = dict.fromkeys(each.declaration for each in elements if isinstance(each, Record))
+    fields = " ".join(f"{_declared(each, c_name(each.type))}_;" for each in operation.variables)
+    functions = _functions(operation)
     before = [
         DOUBLES,
         template(__file__, "halves"),
         *records,
         f"typedef struct {{ {fields} }} clwrap_Values;",
-        f"typedef struct {{ {places} }} clwrap_Place;",
         *operation.library,
         f"static void clwrap_compute(clwrap_Values *v) {{ {operation.prologue} }}",
         *(f"{head};" for head in functions),
     ]
     after = [operation.preamble, *(f"{head} {{\n{body}\n}}" for head, body in functions.items())]
-    return kernel_source(operation.name, text, group, macros, before, after)
+    return before, after
 
 
 def _pointer_type(element: Element, *, is_written: bool) -> str:
@@ -88,29 +101,41 @@ def _declared(variable: Variable, value_type: str) -> str:
     return f"{value_type} {variable.name}"
 
 
+def _local(operation: Operation, variable: Variable) -> str:
+    """The declaration that gives the code an operand."""
+    element, start = variable.type, f"clwrap_v->{variable.name}_"
+    # A write to an input would be lost, so it is a build error.
+    qualifier = "" if variable.is_written else "const "
+    if variable.role == "out":
+        start = "{0}" if isinstance(element, Record) and element.declaration else "0"
+    elif variable.is_whole and element.kind == "b" and operation.user:  # so that 256 is true
+        return f"global {qualifier}bool *{variable.name} = (global {qualifier}bool *){start};"
+    return f"{_declared(variable, qualifier + variable_type(element))} = {start};"
+
+
 def _functions(operation: Operation) -> dict[str, str]:
-    """The operation's own code, in functions that have each operand as a local variable."""
-    declarations = []
-    for each in operation.variables:
-        # A write to an input would be lost, so it is a build error.
-        qualifier = "" if each.is_written else "const "
-        zero = "{0}" if isinstance(each.type, Record) and each.type.declaration else "0"
-        start = zero if each.role == "out" else f"clwrap_v->{each.name}_"
-        declarations.append(f"{_declared(each, qualifier + variable_type(each.type))} = {start};")
-    read = " ".join(declarations)
+    """The operation's own code, in functions that have the operands as local variables."""
+    declared = {each: _local(operation, each) for each in operation.variables}
     outputs = [each for each in operation.variables if each.role in ("out", "inout")]
     results = " ".join(f"clwrap_v->{each.name}_ = {each.name};" for each in outputs)
     # The loop lets the code leave early, with `continue`.
-    apply = f"{read} do {{\n{operation.code}\n}} while (0); {results}"
-    fold = operation.fold
+    apply = f"{' '.join(declared.values())} do {{\n{operation.code}\n}} while (0); {results}"
+    fold, values = operation.fold, "clwrap_Values *clwrap_v"
     if fold is None:
-        return {"static void clwrap_apply(clwrap_Values *clwrap_v)": apply}
+        return {f"static void clwrap_apply({values})": apply}
+    inputs = " ".join(text for each, text in declared.items() if not each.is_written)
+    shared = " ".join(text for each, text in declared.items() if each.name in fold.shared)
     total = variable_type(fold.type)
+    totals = f"{total} clwrap_total"
+    if fold.gives_previous:
+        totals += f", {total} clwrap_previous"
     return {
-        f"static {total} clwrap_identity(void)": f"return (\n{fold.identity}\n);",
-        f"static {total} clwrap_map(clwrap_Values *clwrap_v)": f"{read} return (\n{fold.map}\n);",
-        f"static {total} clwrap_combine({total} a, {total} b)": f"return (\n{fold.combine}\n);",
-        f"static void clwrap_apply(clwrap_Values *clwrap_v, {total} clwrap_total)": apply,
+        f"static {total} clwrap_identity({values})": f"{shared} return {fold.identity};",
+        f"static {total} clwrap_map({values})": f"{inputs} return {fold.map};",
+        f"static {total} clwrap_combine({values}, {total} a, {total} b)": (
+            f"{shared} return {fold.combine};"
+        ),
+        f"static void clwrap_apply({values}, {totals})": apply,
     }
 
 
@@ -173,6 +198,11 @@ def _access_macros(operation: Operation, pattern: Pattern) -> dict[str, str]:
             reads.append(f"{field} = offset{i} + p.at{i};")
         elif variable.is_whole:
             uniforms.append(f"{field} = {pointer};")
+        elif variable.name in operation.shared:
+            value = cast("loaded", element, variable.type)
+            uniforms.append(
+                f"{{ {name} loaded = {load(element, pointer, '0')}; {field} = {value}; }}"
+            )
         else:
             if variable.role != "out":
                 value = cast("loaded", element, variable.type)

@@ -8,6 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from clwrap.array._codegen.user_build import UserBuild
+
 DOUBLES = "#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#endif"
 
 _FIXED_GROUP = "__attribute__((reqd_work_group_size(GROUP, 1, 1)))"
@@ -19,6 +21,8 @@ class KernelSource(NamedTuple):
     text: str
     group: int
     """The work items that it needs in a group."""
+    user: UserBuild | None = None
+    """Set if it has a user's own code."""
 
 
 @cache

@@ -153,7 +153,10 @@ def launch_map(
 
 
 def _may_merge(operation: Operation, position: int, array: Array) -> bool:
-    if operation.variables[position].role != "in":
+    variable = operation.variables[position]
+    if variable.role != "in" or variable.name in operation.shared:
+        return False
+    if operation.user and operation.user.flags:  # such as fast math, which is for their code alone
         return False
     if not operation.preamble or COMPLEX_HEADER in operation.library:
         return True

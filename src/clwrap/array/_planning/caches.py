@@ -12,10 +12,9 @@ from clwrap._device.device import Device
 from clwrap._kernel.kernel import Kernel
 from clwrap._memory.buffer import Buffer
 from clwrap._program.program import Program
-from clwrap.array._codegen.corrections import prelude_for
 from clwrap.array._codegen.template import KernelSource
 from clwrap.array._planning.plan import Table
-from clwrap.enums import FloatConfig
+from clwrap.array._planning.programs import pass_on_warnings, program_of
 
 _MOST_KERNELS = 2048
 _MOST_TABLE_BYTES = 64 << 20
@@ -23,6 +22,7 @@ _LEAST_BUFFER_BYTES = 16 << 10  # what a table counts for, so that tiny ones are
 
 
 class Built(NamedTuple):
+    program: Program
     kernel: Kernel
     fits_group: bool
     """Whether the device can run it in groups of the size that it needs."""
@@ -31,7 +31,10 @@ class Built(NamedTuple):
 
 
 def kernel_for(context: Context, device: Device, source: KernelSource) -> Built:
-    return context._helper(_kernel_cache)(device, source)
+    built = context._helper(_kernel_cache)(device, source)
+    if source.user is not None:
+        pass_on_warnings(source.user, built.program)
+    return built
 
 
 def _kernel_cache(context: Context) -> Callable[[Device, KernelSource], Built]:
@@ -39,16 +42,15 @@ def _kernel_cache(context: Context) -> Callable[[Device, KernelSource], Built]:
 
 
 def _build(context: Context, device: Device, source: KernelSource) -> Built:
-    exact = FloatConfig.CORRECTLY_ROUNDED_DIVIDE_SQRT
-    options = ["-w"]  # a warning about generated code is nothing that a user could mend
-    if all(exact in each.single_fp_config for each in context.devices):
-        options.append("-cl-fp32-correctly-rounded-divide-sqrt")
-    text = prelude_for(context.devices) + source.text
-    kernel = Program(context, text, options=options).kernels[source.name]
+    program = program_of(context, source.text, source.user)
+    kernel = program.kernels[source.name]
     kernel._is_sanitized = False
     info = kernel.work_group_info(device)
     return Built(
-        kernel, info.work_group_size >= source.group, info.local_mem_size <= device.local_mem_size
+        program,
+        kernel,
+        info.work_group_size >= source.group,
+        info.local_mem_size <= device.local_mem_size,
     )
 
 

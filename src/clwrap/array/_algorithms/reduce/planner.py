@@ -66,11 +66,11 @@ def plan_reduction(
         plan.launch(kernel, groups, operands, *arguments)
         if not step.scratch_bytes:
             break
-        # The next pass reads the totals, and needs only the outputs and the numbers besides.
+        # The next pass reads the totals, and besides them the outputs and what all elements share.
         carried = [
             index
-            for index, layout in enumerate(layouts)
-            if operation.variables[index].role == "out" or layout.kind == "uniform"
+            for index, (each, layout) in enumerate(zip(operation.variables, layouts, strict=False))
+            if each.role == "out" or layout.kind == "uniform" or each.name in operation.shared
         ]
         taken, leader = (len(layouts), *carried), 0
         kept = [Axis(a.length, tuple(a.strides[i] for i in taken)) for a in step.kept]

@@ -8,7 +8,9 @@ KERNEL(PARAMETERS, index_t lines, index_t length, index_t chunk, uint groups_per
     int lanes = 1 << lane_bits, lane = (item >> spacing_bits) & (lanes - 1);
     uint slot = spacing_bits ? item & ((1 << spacing_bits) - 1) : item >> lane_bits;
     index_t line = (index_t)(group - part * groups_per_part) * (GROUP >> lane_bits) + slot;
-    Total total = clwrap_identity();
+    Values uniforms;
+    UNIFORMS(uniforms)
+    Total total = clwrap_identity(&uniforms);
     Place start;
     if (line < lines) {
         LOCATE(start, line)
@@ -20,25 +22,25 @@ KERNEL(PARAMETERS, index_t lines, index_t length, index_t chunk, uint groups_per
             UNROLLED for (int k = 0; k < UNROLL; k++) MAP(leaves[k], start, step + k * lanes)
             UNROLLED for (int width = UNROLL / 2; width > 0; width /= 2) {
                 UNROLLED for (int k = 0; k < UNROLL / 2; k++)
-                    if (k < width) leaves[k] = clwrap_combine(leaves[k], leaves[k + width]);
+                    if (k < width)
+                        leaves[k] = clwrap_combine(&uniforms, leaves[k], leaves[k + width]);
             }
-            total = clwrap_combine(total, leaves[0]);
+            total = clwrap_combine(&uniforms, total, leaves[0]);
         }
         for (; step < count; step += lanes) {
             Total leaf;
             MAP(leaf, start, step)
-            total = clwrap_combine(total, leaf);
+            total = clwrap_combine(&uniforms, total, leaf);
         }
     }
     for (int width = lanes / 2; width > 0; width /= 2) {
         if (lane >= width && lane < 2 * width) totals[item] = total;
         SYNC;
-        if (lane < width) total = clwrap_combine(total, totals[item + (width << spacing_bits)]);
+        if (lane < width)
+            total = clwrap_combine(&uniforms, total, totals[item + (width << spacing_bits)]);
     }
     if (line < lines && lane == 0) {
-        Values values;
-        UNIFORMS(values)
-        clwrap_apply(&values, total);
-        WRITE(values, start)
+        clwrap_apply(&uniforms, total);
+        WRITE(uniforms, start)
     }
 }

@@ -6,12 +6,12 @@ KERNEL(PARAMETERS, index_t length, index_t chunk, index_t parts, index_t columns
     index_t left = item % blocks * LANES, part = item / blocks % parts;
     index_t count = min(chunk, length - part * chunk);
     struct { LANE_ARRAYS } totals;
-    Total total = clwrap_identity(), leaf;
-    Place start;
     Values values;
+    UNIFORMS(values)
+    Total total = clwrap_identity(&values), leaf;
+    Place start;
     LOCATE(start, item / blocks / parts)
     MOVE1(start, part)
-    UNIFORMS(values)
     index_t width = ACROSS ? min((index_t)LANES, columns - left) : clamp(count, 1L, (long)LANES);
     for (index_t k = 0; k < width; k++) { PUT(totals, k, total) }
 #if ACROSS
@@ -22,7 +22,7 @@ KERNEL(PARAMETERS, index_t length, index_t chunk, index_t parts, index_t columns
             MOVE2(column, k)
             MAP(leaf, column, step)
             GET(total, totals, k)
-            total = clwrap_combine(total, leaf);
+            total = clwrap_combine(&values, total, leaf);
             PUT(totals, k, total)
         }
     }
@@ -39,7 +39,7 @@ KERNEL(PARAMETERS, index_t length, index_t chunk, index_t parts, index_t columns
         for (index_t k = 0; k < left_over; k++) {
             MAP(leaf, start, step + k)
             GET(total, totals, k)
-            total = clwrap_combine(total, leaf);
+            total = clwrap_combine(&values, total, leaf);
             PUT(totals, k, total)
         }
     }
@@ -48,7 +48,7 @@ KERNEL(PARAMETERS, index_t length, index_t chunk, index_t parts, index_t columns
         for (index_t k = kept; k < width; k++) {
             GET(total, totals, k - kept)
             GET(leaf, totals, k)
-            total = clwrap_combine(total, leaf);
+            total = clwrap_combine(&values, total, leaf);
             PUT(totals, k - kept, total)
         }
         width = kept;

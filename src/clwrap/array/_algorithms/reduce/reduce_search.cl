@@ -6,7 +6,9 @@ KERNEL(PARAMETERS, index_t length, index_t chunk, index_t parts, index_t columns
     Place start;
     LOCATE(start, item / parts)
     MOVE1(start, part)
-    Total total = clwrap_identity(), leaf;
+    Values values;
+    UNIFORMS(values)
+    Total total = clwrap_identity(&values), leaf;
     union { Value each[CHUNK]; Value16 rows[CHUNK / 16]; } seen;
     index_t rows = (count + 15) / 16;
     seen.rows[rows - 1] = (Value16)(total.value);
@@ -28,11 +30,9 @@ KERNEL(PARAMETERS, index_t length, index_t chunk, index_t parts, index_t columns
         index_t step = 16 * found.each[column] + column;
         MAP(leaf, start, step)
         leaf.value = seen.each[step];  // computing it again might round in another way
-        total = clwrap_combine(total, leaf);
+        total = clwrap_combine(&values, total, leaf);
     }
 
-    Values values;
-    UNIFORMS(values)
     clwrap_apply(&values, total);
     WRITE(values, start)
 }

@@ -15,6 +15,7 @@ Other scans combine the nodes once for many elements.
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -73,7 +74,7 @@ def plan_scan(
 
     if parts > 1:
         launch(totals_only=True)
-        _add_tree_levels(plan, limits, operation, tree, lines, parts)
+        _add_tree_levels(plan, limits, operation, layouts, tree, lines, parts)
     launch(totals_only=False)
     return plan
 
@@ -100,6 +101,7 @@ def _by_groups(
         PART_BITS=_PART_BITS,
         COMMUTES=fold.commutes,
         EXCLUSIVE=fold.exclusive,
+        GIVES_PREVIOUS=fold.gives_previous,
         NESTED=_is_nested(fold),
     )
     tile = run * kernel.group
@@ -128,30 +130,46 @@ def _by_items(limits: Limits, operation: Operation, indexer: Indexer) -> KernelS
     else:
         run = 1 if limits.is_cpu else 4
     text, group = template(__file__, "scan_chunks"), 1 if limits.is_cpu else limits.group
-    return indexer.kernel(text, group, RUN=run, EXCLUSIVE=fold.exclusive, NESTED=is_nested)
+    return indexer.kernel(
+        text,
+        group,
+        RUN=run,
+        EXCLUSIVE=fold.exclusive,
+        GIVES_PREVIOUS=fold.gives_previous,
+        NESTED=is_nested,
+    )
 
 
 def _add_tree_levels(
-    plan: Plan, limits: Limits, operation: Operation, tree: int, lines: int, parts: int
+    plan: Plan,
+    limits: Limits,
+    operation: Operation,
+    layouts: Sequence[OperandLayout],
+    tree: int,
+    lines: int,
+    parts: int,
 ) -> None:
     """The launches that turn the parts' totals into a tree."""
     fold = operation.fold
     assert fold is not None
     block = _TREE_BLOCK if can_unroll(limits, fold) else 2
-    layout, every_total = OperandLayout("memory", fold.type), Axis(lines * parts, (0,))
-    indexer = Indexer(limits, _on_tree(operation), [layout], [every_total], fixed=True)
+    shared = [i for i, each in enumerate(operation.variables) if each.name in fold.shared]
+    taken = [OperandLayout("memory", fold.type), *(layouts[i] for i in shared)]
+    every_total = Axis(lines * parts, (0,) * len(taken))
+    indexer = Indexer(limits, _on_tree(operation), taken, [every_total], fixed=True)
     width = 1
     while (nodes := (parts - 1) // width) > 1:  # nothing reads the last part's total
         kernel = indexer.kernel(template(__file__, "scan_tree"), limits.group, BLOCK=block)
         groups = ceil_divide(lines * ceil_divide(nodes, block), limits.group)
-        plan.launch(kernel, groups, [tree], *indexer.arguments, lines, nodes, width)
+        plan.launch(kernel, groups, [tree, *shared], *indexer.arguments, lines, nodes, width)
         width *= block
 
 
 @lru_cache(maxsize=1024)
 def _on_tree(operation: Operation) -> Operation:
-    """An operation's fold, with the tree as its only operand."""
+    """An operation's fold, with the tree and what the fold shares as its operands."""
     assert operation.fold is not None
     tree = Variable("clwrap_tree", operation.fold.type, "whole out")
-    fold = operation.fold._replace(map=f"*{tree.name}")
-    return replace(operation, variables=(tree,), code="", fold=fold, prologue="", is_heavy=False)
+    variables = (tree, *(each for each in operation.variables if each.name in operation.shared))
+    fold = operation.fold._replace(map="clwrap_identity(clwrap_v)")  # the tree needs no map
+    return replace(operation, variables=variables, code="", fold=fold, prologue="", is_heavy=False)

@@ -15,24 +15,25 @@
 
 // Makes a Fenwick tree of the work items' values. Its last node is the total of them all.
 // PoCL 3.1 loses what a function writes to local memory, unless it is inlined.
-__attribute__((always_inline)) static void clwrap_build_tree(Total value, local Total *tree) {
+__attribute__((always_inline)) static void clwrap_build_tree(
+    Values *uniforms, Total value, local Total *tree
+) {
     uint item = get_local_id(0);
     tree[item] = value;
     SYNC;
     for (uint width = 1; width < GROUP; width *= 2) {
         if (((item + 1) & (2 * width - 1)) == 0)
-            tree[item] = clwrap_combine(tree[item - width], tree[item]);
+            tree[item] = clwrap_combine(uniforms, tree[item - width], tree[item]);
         SYNC;
     }
 }
 
-// Puts a total of earlier elements in front of a run, or else collects it in `before`.
-static void clwrap_prepend(Total earlier, Total *run, Total *before) {
+// Collects a total of earlier elements in `before`. If NESTED, it also goes in front of a run.
+static void clwrap_prepend(Values *uniforms, Total earlier, Total *run, Total *before) {
 #if NESTED
-    UNROLLED for (int k = 0; k < RUN; k++) run[k] = clwrap_combine(earlier, run[k]);
-#else
-    *before = clwrap_combine(earlier, *before);
+    UNROLLED for (int k = 0; k < RUN; k++) run[k] = clwrap_combine(uniforms, earlier, run[k]);
 #endif
+    *before = clwrap_combine(uniforms, earlier, *before);
 }
 
 KERNEL(PARAMETERS, index_t lines, index_t length, index_t chunk, index_t parts,
@@ -51,7 +52,9 @@ KERNEL(PARAMETERS, index_t lines, index_t length, index_t chunk, index_t parts,
         index_t node = (high << bit) - 1;
         if (high & 1) earlier_parts[popcount(high) - 1] = part_tree[node * lines + line];
     }
-    Total earlier_tiles = clwrap_identity();
+    Values uniforms;
+    UNIFORMS(uniforms)
+    Total earlier_tiles = clwrap_identity(&uniforms);
     // Where the order does not matter, a total needs no tiles.
     bool is_unordered = COMMUTES & !NESTED & (totals_only != 0);
 
@@ -60,38 +63,39 @@ KERNEL(PARAMETERS, index_t lines, index_t length, index_t chunk, index_t parts,
         Total run[RUN];
         LOAD(inputs)
         UNROLLED for (int k = 0; k < RUN; k++) {
-            run[k] = clwrap_identity();
+            run[k] = clwrap_identity(&uniforms);
             if (STEP(k) < count) clwrap_compute(&inputs[k]), run[k] = clwrap_map(&inputs[k]);
         }
         if (is_unordered) {
-            UNROLLED for (int k = 1; k < RUN; k++) run[0] = clwrap_combine(run[0], run[k]);
-            earlier_tiles = clwrap_combine(earlier_tiles, run[0]);
+            UNROLLED for (int k = 1; k < RUN; k++)
+                run[0] = clwrap_combine(&uniforms, run[0], run[k]);
+            earlier_tiles = clwrap_combine(&uniforms, earlier_tiles, run[0]);
             continue;
         }
         UNROLLED for (int k = 0; k < RUN; k++) tile[k * GROUP + item] = run[k];
         SYNC;
         run[0] = tile[item * RUN];
         UNROLLED for (int k = 1; k < RUN; k++)
-            run[k] = clwrap_combine(run[k - 1], tile[item * RUN + k]);
-        clwrap_build_tree(run[RUN - 1], item_tree);
+            run[k] = clwrap_combine(&uniforms, run[k - 1], tile[item * RUN + k]);
+        clwrap_build_tree(&uniforms, run[RUN - 1], item_tree);
+        Total before = clwrap_identity(&uniforms);
         if (!totals_only) {
             if (EXCLUSIVE) {
                 UNROLLED for (int k = RUN - 1; k > 0; k--) run[k] = run[k - 1];
-                run[0] = clwrap_identity();
+                run[0] = clwrap_identity(&uniforms);
             }
-            Total before = clwrap_identity();
             for (int end = item; end > 0; end &= end - 1)
-                clwrap_prepend(item_tree[end - 1], run, &before);
-            clwrap_prepend(earlier_tiles, run, &before);
+                clwrap_prepend(&uniforms, item_tree[end - 1], run, &before);
+            clwrap_prepend(&uniforms, earlier_tiles, run, &before);
             for (int node = popcount(part) - 1; node >= 0; node--)
-                clwrap_prepend(earlier_parts[node], run, &before);
+                clwrap_prepend(&uniforms, earlier_parts[node], run, &before);
             // Backwards, since PoCL 7.1 reloads the run's first element from `tile`.
             UNROLLED for (int k = RUN - 1; k >= 0; k--) {
                 if (NESTED) tile[item * RUN + k] = run[k];
-                else tile[item * RUN + k] = clwrap_combine(before, run[k]);
+                else tile[item * RUN + k] = clwrap_combine(&uniforms, before, run[k]);
             }
         }
-        earlier_tiles = clwrap_combine(earlier_tiles, item_tree[GROUP - 1]);
+        earlier_tiles = clwrap_combine(&uniforms, earlier_tiles, item_tree[GROUP - 1]);
         SYNC;
         if (!totals_only) {
             Values values[RUN];
@@ -101,7 +105,13 @@ KERNEL(PARAMETERS, index_t lines, index_t length, index_t chunk, index_t parts,
                     Place place = start;
                     MOVE0(place, STEP(k))
                     clwrap_compute(&values[k]);
+#if GIVES_PREVIOUS
+                    Total previous = before;  // the first work item's is that of the tile
+                    if (k * GROUP + item > 0) previous = tile[k * GROUP + item - 1];
+                    clwrap_apply(&values[k], tile[k * GROUP + item], previous);
+#else
                     clwrap_apply(&values[k], tile[k * GROUP + item]);
+#endif
                     WRITE(values[k], place)
                 }
             }
@@ -109,7 +119,7 @@ KERNEL(PARAMETERS, index_t lines, index_t length, index_t chunk, index_t parts,
         SYNC;
     }
     if (is_unordered) {
-        clwrap_build_tree(earlier_tiles, item_tree);
+        clwrap_build_tree(&uniforms, earlier_tiles, item_tree);
         earlier_tiles = item_tree[GROUP - 1];
     }
     if (totals_only && item == 0) part_tree[part * lines + line] = earlier_tiles;

@@ -10,7 +10,9 @@ KERNEL(PARAMETERS, index_t lines, index_t length, index_t chunk, index_t parts,
     Place start;
     LOCATE(start, line)
     MOVE0(start, part * chunk)
-    Total total = clwrap_identity();
+    Values uniforms;
+    UNIFORMS(uniforms)
+    Total total = clwrap_identity(&uniforms);
     if (totals_only) {
 #if NESTED
         // Intel's CPU driver would regroup this sum, which must round as the one below does.
@@ -19,18 +21,18 @@ KERNEL(PARAMETERS, index_t lines, index_t length, index_t chunk, index_t parts,
         for (index_t step = 0; step < count; step++) {
             Total leaf;
             MAP(leaf, start, step)
-            total = clwrap_combine(total, leaf);
+            total = clwrap_combine(&uniforms, total, leaf);
         }
         tree[item] = total;
         return;
     }
 #if !NESTED
     for (index_t end = part; end > 0; end &= end - 1)
-        total = clwrap_combine(tree[(end - 1) * lines + line], total);
+        total = clwrap_combine(&uniforms, tree[(end - 1) * lines + line], total);
 #endif
     for (index_t step = 0; step < count; step += RUN) {
         Values values[RUN];
-        Total run[RUN];
+        Total run[RUN], previous = total;
         // Past the end, this loads the last element again. A branch would make each load wait.
         UNROLLED for (int k = 0; k < RUN; k++) {
             Place place = start;
@@ -40,20 +42,27 @@ KERNEL(PARAMETERS, index_t lines, index_t length, index_t chunk, index_t parts,
         UNROLLED for (int k = 0; k < RUN; k++) {
             Total before = total;
             clwrap_compute(&values[k]);
-            total = clwrap_combine(before, clwrap_map(&values[k]));
+            total = clwrap_combine(&uniforms, before, clwrap_map(&values[k]));
             run[k] = EXCLUSIVE ? before : total;
         }
 #if NESTED
         for (index_t end = part; end > 0; end &= end - 1) {
             Total earlier = tree[(end - 1) * lines + line];
-            UNROLLED for (int k = 0; k < RUN; k++) run[k] = clwrap_combine(earlier, run[k]);
+            UNROLLED for (int k = 0; k < RUN; k++)
+                run[k] = clwrap_combine(&uniforms, earlier, run[k]);
+            if (GIVES_PREVIOUS) previous = clwrap_combine(&uniforms, earlier, previous);
         }
 #endif
         UNROLLED for (int k = 0; k < RUN; k++) {
             if (step + k < count) {
                 Place place = start;
                 MOVE0(place, step + k)
+#if GIVES_PREVIOUS
+                clwrap_apply(&values[k], run[k], previous);
+                previous = run[k];
+#else
                 clwrap_apply(&values[k], run[k]);
+#endif
                 WRITE(values[k], place)
             }
         }

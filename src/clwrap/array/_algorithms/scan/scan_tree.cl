@@ -14,7 +14,7 @@ KERNEL(PARAMETERS, index_t lines, index_t nodes, index_t width) {
         if (first + k < nodes) {
             UNROLLED for (int back = 1; back < BLOCK; back *= 2) {
                 if ((k + 1) % (2 * back) == 0)
-                    totals[k] = clwrap_combine(totals[k - back], totals[k]);
+                    totals[k] = clwrap_combine(&values, totals[k - back], totals[k]);
             }
             tree[((first + k + 1) * width - 1) * lines] = totals[k];
         }

@@ -32,7 +32,7 @@ KERNEL(PARAMETERS, index_t count, int rounds, uint bins, uint copies, uint pitch
     Values uniforms;
     UNIFORMS(uniforms)
     for (uint slot = item; slot < (IS_CACHE ? SLOTS : copies * pitch); slot += GROUP) {
-        table[slot] = clwrap_identity();
+        table[slot] = clwrap_identity(&uniforms);
         if (IS_CACHE) owners[slot] = NO_BIN;
     }
     if (item == 0) repeats = 0;
@@ -54,7 +54,7 @@ KERNEL(PARAMETERS, index_t count, int rounds, uint bins, uint copies, uint pitch
 #endif
 
     uint bin = NO_BIN;
-    Total total = clwrap_identity();
+    Total total = clwrap_identity(&uniforms);
     for (int left = rounds; left; left--, first += GROUP * UNROLL) {
         Values values[UNROLL];
         UNROLLED for (int k = 0; k < UNROLL; k++) {
@@ -67,7 +67,7 @@ KERNEL(PARAMETERS, index_t count, int rounds, uint bins, uint copies, uint pitch
             if (first + k * GROUP >= count || (ulong)values[k].bin_ >= bins) continue;
             Total term = clwrap_map(&values[k]);
             if ((uint)values[k].bin_ == bin) {
-                total = clwrap_combine(total, term);
+                total = clwrap_combine(&uniforms, total, term);
             } else {
                 clwrap_deposit(uniforms.sums_, table, owners, start, bin, total);
                 bin = values[k].bin_;
@@ -80,11 +80,12 @@ KERNEL(PARAMETERS, index_t count, int rounds, uint bins, uint copies, uint pitch
     if (item == 0) common_bin = bin;
     SYNC;
     bool is_common = bin == common_bin;
-    last_totals[item] = is_common ? total : clwrap_identity();
+    last_totals[item] = is_common ? total : clwrap_identity(&uniforms);
     for (uint step = GROUP / 2; step; step /= 2) {
         SYNC;
         if (item < step) {
-            last_totals[item] = clwrap_combine(last_totals[item], last_totals[item + step]);
+            Total other = last_totals[item + step];
+            last_totals[item] = clwrap_combine(&uniforms, last_totals[item], other);
         }
     }
     SYNC;
@@ -95,9 +96,9 @@ KERNEL(PARAMETERS, index_t count, int rounds, uint bins, uint copies, uint pitch
     for (uint slot = item; slot < (IS_CACHE ? SLOTS : bins); slot += GROUP) {
         total = table[slot];
         for (uint copy = 1; !IS_CACHE && copy < copies; copy++) {
-            total = clwrap_combine(total, table[copy * pitch + slot]);
+            total = clwrap_combine(&uniforms, total, table[copy * pitch + slot]);
         }
-        if (AS_INTEGER(total) != AS_INTEGER(clwrap_identity())) {
+        if (AS_INTEGER(total) != AS_INTEGER(clwrap_identity(&uniforms))) {
             clwrap_merge_global(uniforms.sums_ + (IS_CACHE ? owners[slot] : slot), total);
         }
     }

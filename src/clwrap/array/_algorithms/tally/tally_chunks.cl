@@ -8,7 +8,7 @@ KERNEL(
     global Total *table = values.sums_;
     if (part) {
         table = (global Total *)spare + offset + (part - 1) * pitch;
-        for (long bin = 0; bin < bins; bin++) table[bin] = clwrap_identity();
+        for (long bin = 0; bin < bins; bin++) table[bin] = clwrap_identity(&values);
     }
     for (index_t index = part * chunk; index < end; index++) {
         Place place;
@@ -16,7 +16,7 @@ KERNEL(
         READ(values, place)
         clwrap_compute(&values);
         if ((ulong)values.bin_ < (ulong)bins) {
-            table[values.bin_] = clwrap_combine(table[values.bin_], clwrap_map(&values));
+            table[values.bin_] = clwrap_combine(&values, table[values.bin_], clwrap_map(&values));
         }
     }
 }

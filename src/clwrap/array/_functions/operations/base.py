@@ -1,0 +1,306 @@
+"""What the three kinds of operation share: their parameters, their builds and their launch."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, NamedTuple
+
+from clwrap._cdef import constants as c
+from clwrap._device.device import Device
+from clwrap._program.source.text import SourceFile
+from clwrap._runtime.warn import warn_caller
+from clwrap.array._codegen.corrections import prelude_for
+from clwrap.array._codegen.loop import COMPLEX_HEADER
+from clwrap.array._codegen.operands import Positions
+from clwrap.array._codegen.operation import Fold, Operation, Role, Variable
+from clwrap.array._codegen.operation_source import source_without_kernel
+from clwrap.array._codegen.user_build import located
+from clwrap.array._core.array import Array, ShapeLike
+from clwrap.array._core.devices import stream_for
+from clwrap.array._core.dtypes import FLOAT32, INT64, DType, variable_type
+from clwrap.array._core.layout import OperandLayout, Shape
+from clwrap.array._core.limits import Limits
+from clwrap.array._core.stream import Stream
+from clwrap.array._dispatch.pending import launch
+from clwrap.array._functions.operations.arguments import Arguments, Given
+from clwrap.array._functions.operations.declarations import CType
+from clwrap.array._functions.operations.definitions import Definitions
+from clwrap.array._planning.executable import Planner
+from clwrap.array._planning.programs import program_of
+from clwrap.errors import BuildError
+
+_INDEX = Variable("i", INT64)
+
+
+class Variant(NamedTuple):
+    """All that an operation's source depends on, besides the layouts of a call."""
+
+    letters: tuple[tuple[str, DType], ...]
+    variables: tuple[Variable, ...]
+    has_doubles: bool
+    shared: tuple[str, ...] = ()
+    exclusive: bool = False
+
+
+class UserOperation:
+    """A subclass says how its texts become an `Operation`, and which planner runs that."""
+
+    _planner: ClassVar[Planner]
+    _example: ClassVar[tuple[Any, ...]]
+    """The planner's problem for vectors."""
+
+    def __init__(
+        self,
+        name: str,
+        inputs: str,
+        outputs: str,
+        definitions: Definitions,
+        accumulator: CType | None = None,
+    ) -> None:
+        if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+            raise ValueError(f"name must be a C identifier, got {name!r}")
+        self._name, self._definitions = name, definitions
+        self._inputs = definitions.types.parameters(inputs, "inputs")
+        self._outputs = definitions.types.parameters(outputs, "outputs")
+        parameters = [*self._inputs, *self._outputs]
+        self._names = [each.name for each in parameters]
+        if len(set(self._names)) < len(self._names):
+            raise ValueError(
+                f"each parameter needs a name of its own, got {', '.join(self._names)}"
+            )
+        self._types = [each.type for each in parameters] + ([accumulator] if accumulator else [])
+        self._letters = list(dict.fromkeys(x.name for x in self._types if x.dtype is None))
+        self._has_index = "i" not in self._names and any(
+            definitions.may_use(text, "i") for text in ("map", "code")
+        )
+        self._has_pointer = any(each.is_whole for each in parameters)
+        self._operations: dict[Variant, Operation] = {}
+        self._latest: tuple[Device, Operation] | None = None
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self._name}({', '.join(p.name for p in self._inputs)})>"
+
+    @property
+    def source(self) -> str:
+        """The program that is generated around the code, for the types of the latest call.
+
+        It is the one for contiguous vectors: other layouts differ in clwrap's part alone. Before
+        any call it is for the default device, and each type letter is `float`.
+        """
+        device, operation = self._latest or self._first_guess()
+        layouts = [
+            OperandLayout("positions" if each == _INDEX else "memory", each.type, (1,), (1,))
+            for each in operation.variables
+        ]
+        plan = type(self)._planner(Limits.of(device), operation, *self._example, *layouts)
+        text = prelude_for([device]) + plan.launches[0].kernel.text
+        return self._definitions.build.whole_text(text)
+
+    def _first_guess(self) -> tuple[Device, Operation]:
+        stream = stream_for(None)
+        variables = [
+            Variable(name, _guess(type), "whole" if is_whole else "in")
+            for name, type, is_whole in self._inputs
+        ]
+        variables += [
+            Variable(name, _guess(type), "whole out" if is_whole else "out")
+            for name, type, is_whole in self._outputs
+        ]
+        letters = tuple(dict.fromkeys(["T", *self._letters], FLOAT32).items())
+        variant = Variant(letters, tuple(variables), stream.has_doubles)
+        return stream.queue.device, self._generate(self._with_guessed_scalars(variant))
+
+    def _with_guessed_scalars(self, variant: Variant) -> Variant:
+        return variant
+
+    # From a call to its operands
+
+    def _bind(
+        self, positional: Sequence[Any], named: Mapping[str, Any], out: Any
+    ) -> tuple[Given, Given]:
+        """The value of each input, and of each output or else None."""
+        inputs = dict(zip(self._names[: len(self._inputs)], positional, strict=False))
+        outputs = {}
+        if out is not None:
+            given = out if isinstance(out, tuple | list) else [out]
+            outputs = dict(zip(self._names[len(self._inputs) :], given, strict=False))
+            if len(given) != len(self._outputs):
+                raise TypeError(self._needs_out())
+        if len(positional) > len(self._inputs):
+            raise TypeError(f"{self!r} takes {len(self._inputs)} arguments, got {len(positional)}")
+        values = inputs | outputs
+        for name, value in named.items():
+            if name not in self._names:
+                raise TypeError(
+                    f"{self!r} has no parameter {name!r}: it has {', '.join(self._names)}"
+                )
+            if name in values:
+                raise TypeError(f"{self!r} got two values for {name!r}")
+            values[name] = value
+        if missing := [each.name for each in self._inputs if each.name not in values]:
+            raise TypeError(
+                f"{self!r} takes {len(self._inputs)} arguments, and lacks {', '.join(missing)}. "
+                "One that is named like a keyword of the call, such as size, goes by position"
+            )
+        if any(each.is_whole and values.get(each.name) is None for each in self._outputs):
+            raise TypeError(self._needs_out())
+        return (
+            [(each, values[each.name]) for each in self._inputs],
+            [(each, values.get(each.name)) for each in self._outputs],
+        )
+
+    def _needs_out(self) -> str:
+        names = ", ".join(each.name for each in self._outputs)
+        return f"{self!r} needs out= with an array for each of: {names}"
+
+    def _variant(self, arguments: Arguments) -> Variant:
+        letters, variables = tuple(arguments.letters.items()), tuple(arguments.variables)
+        return Variant(letters, variables, arguments.stream.has_doubles)
+
+    def _shape(
+        self, arguments: Arguments, size: ShapeLike | None, roles: Sequence[Role] = ("in", "inout")
+    ) -> Shape:
+        shape = arguments.shape(size, roles)
+        if shape is None:
+            raise ValueError(f"no argument of {self!r} gives it a shape: pass size=")
+        # Beside a pointer, a 0-d input is a number, and does not mean that `i` stops at 0.
+        if shape == () and size is None and self._has_index and self._has_pointer:
+            has_output = any(each.role == "inout" for each in arguments.variables)
+            variant = self._variant(arguments)
+            if not has_output and arguments.stream.calls(_needs_index, self, variant):
+                raise ValueError(
+                    f"no argument of {self!r} gives it a shape, since pointers and 0-d arrays do "
+                    "not: pass size="
+                )
+        return shape
+
+    # From the texts to an operation
+
+    def _work(self, variant: Variant, texts: Mapping[str, str]) -> tuple[str, Fold | None]:
+        """The operation's code and its fold."""
+        raise NotImplementedError
+
+    def _generate(
+        self, variant: Variant, texts: Mapping[str, str] | None = None, *, has_index: bool = True
+    ) -> Operation:
+        """`texts` can stand in for some of the user's."""
+        definitions = self._definitions
+        texts = {**definitions.texts(variant.has_doubles), **(texts or {})}
+        code, fold = self._work(variant, texts)
+        variables = list(variant.variables)
+        if has_index and self._has_index:
+            variables.insert(len(self._inputs), _INDEX)
+        if fold is not None and not self._outputs:
+            variables.append(self._result(variant))
+        has_header = any(each.type.kind == "c" for each in variables) or any(
+            each.type.as_complex for each in (*self._inputs, *self._outputs)
+        )
+        letters = {letter: variable_type(dtype) for letter, dtype in variant.letters}
+        return Operation(
+            f"{self._name}_{variant.letters[0][1]}",
+            tuple(variables),
+            code,
+            fold,
+            library=(COMPLEX_HEADER,) if has_header or (fold and fold.type.kind == "c") else (),
+            preamble=definitions.preamble(letters, texts),
+            user=definitions.build,
+        )
+
+    def _result(self, variant: Variant) -> Variable:
+        """What a fold without outputs writes its totals to."""
+        raise NotImplementedError
+
+    def _operation(self, stream: Stream, variant: Variant) -> Operation:
+        operation = self._operations.get(variant)
+        if operation is None:
+            operation = self._generate(variant)
+            if any(
+                each.type.kind == "c" for each in (*operation.variables, operation.fold) if each
+            ):
+                self._check_complex(stream, variant, operation)
+            self._operations[variant] = operation
+        self._latest = stream.queue.device, operation
+        return operation
+
+    def _check_complex(self, stream: Stream, variant: Variant, operation: Operation) -> None:
+        """Raise if the code misuses what is declared complex. Warn of what only may be complex."""
+        from clwrap.array._functions.operations.complex_check import ADVICE, MACROS, Questions
+
+        has_total = operation.fold is not None and operation.fold.type.kind == "c"
+        definitions = self._definitions
+        questions = Questions(definitions, self._letters)
+        files = [SourceFile(*each) for each in definitions.texts(variant.has_doubles).items()]
+        texts = {
+            file.name: questions.asked(file, is_total=has_total)
+            for file in files
+            if has_total or file.name not in ("combine", "identity")
+        }
+        headers = [
+            SourceFile(x.name, questions.asked(x), x.folder) for x in definitions.build.headers
+        ]
+        build = replace(definitions.build, headers=tuple(headers))
+        asking = self._generate(variant, texts)
+        log = _errors_of(stream, replace(asking, library=(COMPLEX_HEADER, MACROS), user=build))
+        answers = questions.answers(log)
+        # A function's float2, or a parameter that is declared as one, may be meant as a vector.
+        is_declared = any(x.dtype is not None and x.dtype.kind == "c" for x in self._types)
+        own = ("map", "combine", "identity", "code")
+        if is_declared and (errors := [report for name, report in answers if name in own]):
+            message = "\n".join([f"{self!r} misuses complex numbers:", *errors, ADVICE])
+            raise BuildError(
+                c.CL_BUILD_PROGRAM_FAILURE, "clBuildProgram", message, "\n".join(errors)
+            )
+        if answers:
+            reports = dict.fromkeys(report for _, report in answers)
+            warn_caller(
+                "\n".join(
+                    [f"if these are complex numbers, {self!r} misuses them:", *reports, ADVICE]
+                )
+            )
+
+    def _launch(
+        self, arguments: Arguments, operation: Operation, problem: tuple[Any, ...], *results: Array
+    ) -> None:
+        """Every user's operation is launched here, with one operand for each of its variables."""
+        operands = [*arguments.operands, *results]
+        if self._has_index:
+            operands.insert(len(self._inputs), Positions(problem[0]))
+        launch(arguments.stream, type(self)._planner, operation, problem, operands)
+
+
+def statements(code: str) -> str:
+    """The outputs are stored after the code, so a `return` in it must not leave the function."""
+    body = located(ended(code), "code")
+    return f"\n#define return goto clwrap_end{body};\n#undef return\nclwrap_end:;"
+
+
+def ended(text: str) -> str:
+    """With a semicolon on its last line of code, so that what is missing is reported there."""
+    file = SourceFile("", text)
+    end = len(file.masked.rstrip(" \t\n\0"))
+    is_ended = file.masked[:end].endswith((";", "}")) or any(x.stop >= end for x in file.directives)
+    return text if is_ended else f"{text[:end]};{text[end:]}"
+
+
+def _guess(type: CType) -> Any:
+    return type.record or (FLOAT32 if type.dtype is None else type.dtype)
+
+
+def _errors_of(stream: Stream, operation: Operation) -> str:
+    """The compiler's log of an operation's own functions, or nothing if they compile."""
+    assert operation.user is not None
+    quiet = tuple(flag for flag in operation.user.flags if not flag.startswith("-Werror"))
+    build = replace(operation.user, flags=(*quiet, "-w"))
+    text = f"kernel void clwrap_nothing(int unused) {{}}\n{source_without_kernel(operation)}"
+    try:
+        program_of(stream.queue.context, text, build).close()
+    except BuildError as error:
+        return error.log
+    return ""
+
+
+def _needs_index(stream: Stream, owner: UserOperation, variant: Variant) -> bool:
+    """The text has an `i`, but that may be a variable of its own."""
+    return "identifier 'i'" in _errors_of(stream, owner._generate(variant, has_index=False))

@@ -1,0 +1,242 @@
+"""A user's own reductions and scans."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from clwrap._program.source.source import Path, Structs
+from clwrap.array._algorithms.reduce.planner import plan_reduction
+from clwrap.array._algorithms.scan.planner import plan_scan
+from clwrap.array._codegen.operation import Fold, Variable
+from clwrap.array._codegen.user_build import located
+from clwrap.array._core.array import Array, Axes, ShapeLike, new_array
+from clwrap.array._core.dtypes import DType, Element, computed_type, variable_type
+from clwrap.array._core.shapes import axis_index, axis_indices
+from clwrap.array._dispatch.assignment import deliver
+from clwrap.array._functions.operations.arguments import Arguments, Given, as_result
+from clwrap.array._functions.operations.base import UserOperation, Variant, ended, statements
+from clwrap.array._functions.operations.declarations import Declared
+from clwrap.array._functions.operations.definitions import Definitions
+from clwrap.array._functions.operations.literals import literal
+from clwrap.array._functions.operations.records import deliver_structs
+
+_TOTALS = ("total", "previous")
+
+
+class _FoldKernel(UserOperation):
+    _commutes: bool
+
+    def __init__(
+        self,
+        name: str,
+        inputs: str,
+        accumulator: str,
+        outputs: str,
+        texts: dict[str, object],
+        *settings: Any,
+    ) -> None:
+        self._values = {x: texts[x] for x in ("map", "identity") if not isinstance(texts[x], str)}
+        definitions = Definitions(texts | dict.fromkeys(self._values, ""), *settings)
+        self._accumulator = definitions.types.accumulator(accumulator)
+        super().__init__(name, inputs, outputs, definitions, self._accumulator)
+        # A parameter would hide the totals, or a function of its name such as `max`.
+        joined = f"{texts['combine']} {texts['identity']}"
+        hidden = {"a", "b", *re.findall(r"(\w+)\s*\(", joined)}
+        self._may_be_shared = {
+            each.name
+            for each in self._inputs
+            if each.name not in hidden
+            and any(definitions.may_use(text, each.name) for text in ("combine", "identity"))
+        }
+        if self._accumulator.dtype is not None:  # so that a wrong value raises now
+            self._literals(self._accumulator.dtype.base)
+
+    def _literals(self, dtype: DType) -> dict[str, str]:
+        total = self._accumulator
+        return {name: literal(x, total, dtype, name) for name, x in self._values.items()}
+
+    def _arguments(self, inputs: Given, outputs: Given, out: Any) -> Arguments:
+        total = self._accumulator
+        is_open = total.dtype is None and self._types.count(total) == 1 and total.name != "T"
+        others = [(Declared("out", total, False), out)] if is_open and out is not None else []
+        arguments = Arguments(self._name, inputs, outputs, self._letters, others)
+        arguments.element_of(total)
+        return arguments
+
+    def _variant(self, arguments: Arguments) -> Variant:
+        shared = [
+            each.name
+            for each, x in zip(arguments.variables, arguments.operands, strict=True)
+            if each.name in self._may_be_shared and (each.is_whole or not x._layout.shape)
+        ]
+        return super()._variant(arguments)._replace(shared=tuple(shared))
+
+    def _with_guessed_scalars(self, variant: Variant) -> Variant:
+        return variant._replace(shared=tuple(sorted(self._may_be_shared)))
+
+    def _dtype(self, variant: Variant) -> DType:
+        """That of the accumulator's numbers."""
+        name, dtype, _ = self._accumulator
+        return dict(variant.letters)[name] if dtype is None else dtype.base
+
+    def _result(self, variant: Variant) -> Variable:
+        return Variable("clwrap_result", self._accumulator.record or self._dtype(variant), "out")
+
+    def _work(self, variant: Variant, texts: Mapping[str, str]) -> tuple[str, Fold | None]:
+        total: Element = self._accumulator.record or computed_type(self._dtype(variant))
+        texts = {**texts, **self._literals(self._dtype(variant))}
+        map, combine, identity = (
+            located(ended(texts[name]), name) for name in ("map", "combine", "identity")
+        )
+        fold = Fold(total, map, combine, identity, self._commutes, variant.exclusive)
+        fold = fold._replace(shared=variant.shared, gives_previous=bool(self._outputs))
+        if not self._outputs:
+            return "clwrap_result = clwrap_total;", fold
+        totals = " ".join(f"const {variable_type(total)} {x} = clwrap_{x};" for x in _TOTALS)
+        return totals + statements(texts["code"]), fold
+
+    def _deliver(self, totals: Array, out: Any) -> Any:
+        result = as_result(totals, self._accumulator)
+        if isinstance(result, dict) and out is not None:
+            return deliver_structs(totals, self._accumulator, out)
+        return deliver(result, out)
+
+
+class ReductionKernel(_FoldKernel):
+    """A reduction in OpenCL C. The other arguments are as for `ElementwiseKernel`.
+
+    Args:
+        accumulator: The type of the totals. The lanes of a vector become the result's last axis,
+            and the fields of a struct become a dict of arrays.
+        map: The expression for one element's total, from the inputs and `i`.
+        combine: The expression that joins the totals `a` and `b`. It must be associative, and
+            commute. It also sees the inputs that are pointers, numbers or 0-d arrays.
+        identity: The total that `combine` leaves another unchanged by: an expression, or a Python
+            value.
+    """
+
+    __module__ = "clwrap.array"
+    _planner, _example, _commutes = plan_reduction, ((2,), (0,)), True
+
+    def __init__(
+        self,
+        inputs: str,
+        accumulator: str,
+        *,
+        map: str,
+        combine: str,
+        identity: object,
+        preamble: str = "",
+        name: str = "reduction",
+        options: str | Iterable[str] = "",
+        defines: Mapping[str, object] | None = None,
+        include_dirs: Path | Iterable[Path] = (),
+        types: Structs = (),
+    ) -> None:
+        texts = {"preamble": preamble, "map": map, "combine": combine, "identity": identity}
+        super().__init__(
+            name, inputs, accumulator, "", texts, options, defines, include_dirs, types
+        )
+
+    def __call__(
+        self,
+        /,
+        *inputs: Any,
+        axis: Axes = None,
+        keepdims: bool = False,
+        out: Any = None,
+        size: ShapeLike | None = None,
+        **named: Any,
+    ) -> Any:
+        """Reduce some axes, by default all, without waiting.
+
+        `size` is the shape, if the inputs do not give it. They can also go by name.
+        """
+        arguments = self._arguments(*self._bind(inputs, named, None), out)
+        stream, shape = arguments.stream, self._shape(arguments, size)
+        axes = axis_indices(axis, len(shape))
+        operation = self._operation(stream, self._variant(arguments))
+        element = operation.variables[-1].type
+        kept = tuple([1 if i in axes else length for i, length in enumerate(shape)])
+        totals = new_array(stream.result_layout(element, kept))
+        self._launch(arguments, operation, (shape, axes), totals)
+        if not keepdims:
+            dropped = tuple([length for i, length in enumerate(shape) if i not in axes])
+            totals._layout = stream.result_layout(element, dropped)
+        return self._deliver(totals, out)
+
+
+class ScanKernel(_FoldKernel):
+    """A scan in OpenCL C. It is made like a `ReductionKernel`, but `combine` need not commute.
+
+    Args:
+        outputs: Results to give in place of the totals, declared as for `ElementwiseKernel`.
+        code: The output statement, which sets those for each element. It sees the inputs, `i`, the
+            `total` up to and with the element, and the `previous` one, without it.
+    """
+
+    __module__ = "clwrap.array"
+    _planner, _example, _commutes = plan_scan, ((2,), 0), False
+
+    def __init__(
+        self,
+        inputs: str,
+        accumulator: str,
+        *,
+        map: str,
+        combine: str,
+        identity: object,
+        outputs: str = "",
+        code: str = "",
+        preamble: str = "",
+        name: str = "scan",
+        options: str | Iterable[str] = "",
+        defines: Mapping[str, object] | None = None,
+        include_dirs: Path | Iterable[Path] = (),
+        types: Structs = (),
+    ) -> None:
+        texts = {"preamble": preamble, "map": map, "combine": combine, "identity": identity}
+        settings = (options, defines, include_dirs, types)
+        super().__init__(name, inputs, accumulator, outputs, texts | {"code": code}, *settings)
+        if bool(self._outputs) != bool(code.strip()):
+            raise ValueError("outputs= and code= go together: the code sets the outputs")
+        if self._outputs and set(_TOTALS) & set(self._names):
+            raise ValueError("the code of a scan has total and previous: rename the parameter")
+
+    def __call__(
+        self,
+        /,
+        *inputs: Any,
+        axis: int | None = -1,
+        exclusive: bool = False,
+        out: Any = None,
+        size: ShapeLike | None = None,
+        **named: Any,
+    ) -> Any:
+        """The running totals along an axis, or with None through all elements. It does not wait.
+
+        If `exclusive`, each total leaves out its own element. A scan with outputs gives those, and
+        takes them as an `ElementwiseKernel` does. `size` and names are as there too.
+        """
+        if exclusive and self._outputs:
+            raise ValueError("exclusive is for a scan without code, which has both totals anyway")
+        given = self._bind(inputs, named, out if self._outputs else None)
+        arguments = self._arguments(*given, None if self._outputs else out)
+        stream = arguments.stream
+        if axis is None:  # the outputs are flat already
+            shape = arguments.flatten(self._shape(arguments, size, roles=["in"]))
+        else:
+            shape = self._shape(arguments, size)
+        problem = (shape, axis_index(0 if axis is None else axis, len(shape)))
+        arguments.make_outputs(shape)
+        variant = self._variant(arguments)._replace(exclusive=bool(exclusive))
+        operation = self._operation(stream, variant)
+        if self._outputs:
+            arguments.prepare_writes(self._inputs, in_step=False)
+            self._launch(arguments, operation, problem)
+            return arguments.results()
+        totals = new_array(stream.layout(operation.variables[-1].type, shape))
+        self._launch(arguments, operation, problem, totals)
+        return self._deliver(totals, out)
