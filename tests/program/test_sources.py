@@ -422,3 +422,11 @@ def test_an_open_file_is_not_taken_for_a_list_of_its_lines(context, tmp_path):
     for make in (cl.Program, cl.Program.from_file):
         with path.open() as file, pytest.raises(TypeError, match="TextIOWrapper"):
             make(context, file)
+
+
+def test_an_error_inside_a_macro_or_after_line_shows_its_line(context):
+    source = (
+        '#define GET nope\n#line 1 "part"\nint a(void) { return 1; }\nint b(void) { return GET; }'
+    )
+    with pytest.raises(cl.BuildError, match=r"part:2:22: .*nope.*\n +2 \| int b"):
+        cl.Program(context, source)

@@ -10,7 +10,7 @@ from clwrap._runtime.warn import warn_caller
 from clwrap.errors import BuildError, BuildWarning
 
 _SEVERITY = r"fatal error|error|warning|note"
-_POSITION = r"(?P<file>.+?):(?P<line>\d+):(?P<column>\d+)(?: <Spelling=[^>]*>)?"
+_POSITION = r"(?P<file>.+?):(?P<line>\d+):(?P<column>\d+)(?: <Spelling=.*?:\d+>)?"
 _FORMATS = (
     rf"(?P<severity>{_SEVERITY}): {_POSITION}: (?P<message>.*)",  # PoCL
     rf"{_POSITION}: (?P<severity>{_SEVERITY}): (?P<message>.*)",  # Clang's own
