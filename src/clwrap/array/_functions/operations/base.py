@@ -7,10 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple
 
-from clwrap._cdef import constants as c
 from clwrap._device.device import Device
 from clwrap._program.source.text import SourceFile
-from clwrap._runtime.warn import warn_caller
 from clwrap.array._codegen.corrections import prelude_for
 from clwrap.array._codegen.loop import COMPLEX_HEADER
 from clwrap.array._codegen.operands import Positions
@@ -225,40 +223,26 @@ class UserOperation:
         return operation
 
     def _check_complex(self, stream: Stream, variant: Variant, operation: Operation) -> None:
-        """Raise if the code misuses what is declared complex. Warn of what only may be complex."""
-        from clwrap.array._functions.operations.complex_check import ADVICE, MACROS, Questions
+        from clwrap.array._functions.operations.complex_check import MACROS, Questions
 
-        has_total = operation.fold is not None and operation.fold.type.kind == "c"
         definitions = self._definitions
+        has_total = operation.fold is not None and operation.fold.type.kind == "c"
         questions = Questions(definitions, self._letters)
-        files = [SourceFile(*each) for each in definitions.texts(variant.has_doubles).items()]
         texts = {
-            file.name: questions.asked(file, is_total=has_total)
-            for file in files
-            if has_total or file.name not in ("combine", "identity")
+            name: questions.asked(SourceFile(name, text), is_total=has_total)
+            for name, text in definitions.texts(variant.has_doubles).items()
+            if has_total or name not in ("combine", "identity")
         }
         headers = [
-            SourceFile(x.name, questions.asked(x), x.folder) for x in definitions.build.headers
+            SourceFile(each.name, questions.asked(each), each.folder)
+            for each in definitions.build.headers
         ]
         build = replace(definitions.build, headers=tuple(headers))
-        asking = self._generate(variant, texts)
-        log = _errors_of(stream, replace(asking, library=(COMPLEX_HEADER, MACROS), user=build))
-        answers = questions.answers(log)
-        # A function's float2, or a parameter that is declared as one, may be meant as a vector.
+        asking = replace(
+            self._generate(variant, texts), library=(COMPLEX_HEADER, MACROS), user=build
+        )
         is_declared = any(x.dtype is not None and x.dtype.kind == "c" for x in self._types)
-        own = ("map", "combine", "identity", "code")
-        if is_declared and (errors := [report for name, report in answers if name in own]):
-            message = "\n".join([f"{self!r} misuses complex numbers:", *errors, ADVICE])
-            raise BuildError(
-                c.CL_BUILD_PROGRAM_FAILURE, "clBuildProgram", message, "\n".join(errors)
-            )
-        if answers:
-            reports = dict.fromkeys(report for _, report in answers)
-            warn_caller(
-                "\n".join(
-                    [f"if these are complex numbers, {self!r} misuses them:", *reports, ADVICE]
-                )
-            )
+        questions.report(_errors_of(stream, asking), repr(self), is_declared=is_declared)
 
     def _launch(
         self, arguments: Arguments, operation: Operation, problem: tuple[Any, ...], *results: Array

@@ -12,8 +12,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from clwrap._cdef import constants as c
 from clwrap._program.diagnostics import Diagnostic
 from clwrap._program.source.text import SourceFile, reachable, words
+from clwrap._runtime.warn import warn_caller
 from clwrap.array._functions.operations.definitions import Definitions
 from clwrap.array._functions.operations.syntax import (
     Expression,
@@ -24,6 +26,7 @@ from clwrap.array._functions.operations.syntax import (
     split,
     tokens_of,
 )
+from clwrap.errors import BuildError
 
 # CLWRAP_SPREADS is whether a real number other than 0 goes where a complex one is wanted.
 MACROS = """
@@ -38,12 +41,13 @@ MACROS = """
     CLWRAP_IS_NOT_0(__builtin_choose_expr((wanted) && !CLWRAP_IS_COMPLEX(x), x, 0))
 #define CLWRAP_REFUSE(name, condition) sizeof(struct { char name[(condition) ? -1 : 1]; })
 """
-ADVICE = (
+_ADVICE = (
     "A complex number is a float2 or a double2. Use cmulf, cdivf, cexpf, cabsf and the rest of "
     "<clwrap/complex.h>, without the f for doubles, and write a real operand as (float2)(r, 0). "
     "To work on each part, say so with z.x and z.y, or with z.xy"
 )
 
+_OWN_TEXTS = ("map", "combine", "identity", "code")
 _FAILED = re.compile(r"(?m)^(.+):\d+:\d+: error: 'clwrap_refused_(\d+)' declared as an array with")
 _DEFINE = re.compile(r"[^d]*define[\s\0]+(\w+)(?:\([^)]*\))?")
 _TYPEDEF = re.compile(r"(?:\btypedef\b[^;{]*?|\})\s*(\w+)\s*;")
@@ -80,7 +84,7 @@ class Questions:
         )
         typedefs = {name for file in files for name in _TYPEDEF.findall(file.masked)}
         self._reader = Reader({*typedefs, *letters})
-        self._reports: list[str] = []
+        self._refusals: list[tuple[SourceFile, int, str]] = []
 
     def asked(self, file: SourceFile, *, is_total: bool = False) -> str:
         """A text with assertions, and its lines as they were. A total is a complex expression."""
@@ -92,10 +96,33 @@ class Questions:
                 added[expression.whole[-1].stop] += ", 0)"
         return file.edited((position, position, text) for position, text in added.items())
 
-    def answers(self, log: str) -> list[tuple[str, str]]:
-        """Each mistake's report, after the name of the text that has it or that uses its macro."""
-        failed = sorted({(int(number), name) for name, number in _FAILED.findall(log)})
-        return [(name, self._reports[number]) for number, name in failed]
+    def report(self, log: str, subject: str, *, is_declared: bool) -> None:
+        """Raise for a mistake with what `is_declared` complex. Of any other, only warn.
+
+        A `float2` that is a parameter, or that is in a function, may be meant as a vector.
+        """
+        # The compiler names the text that has the mistake, or that uses the macro which has it.
+        failed = _FAILED.findall(log)
+        if sure := [int(number) for name, number in failed if is_declared and name in _OWN_TEXTS]:
+            shown = self._shown(sure, "error")
+            message = f"{subject} misuses complex numbers:\n{shown}\n{_ADVICE}"
+            raise BuildError(c.CL_BUILD_PROGRAM_FAILURE, "clBuildProgram", message, shown)
+        if failed:
+            shown = self._shown([int(number) for _, number in failed], "warning")
+            warn_caller(
+                f"if these are complex numbers, {subject} misuses them:\n{shown}\n{_ADVICE}"
+            )
+
+    def _shown(self, numbers: Sequence[int], severity: str) -> str:
+        reports = []
+        for number in sorted(set(numbers)):
+            file, start, problem = self._refusals[number]
+            before = file.text[:start].split("\n")
+            line, column = len(before), len(before[-1].encode(errors="replace")) + 1
+            reports.append(
+                Diagnostic(severity, problem, file.name, line, column).shown_in(file.text)
+            )
+        return "\n".join(reports)
 
     def _expressions(self, file: SourceFile, is_total: bool) -> Iterator[Expression]:
         code = file.masked
@@ -116,12 +143,8 @@ class Questions:
             yield from self._reader.in_expression(split(tokens, ";")[0])
 
     def _refusal(self, file: SourceFile, place: Token, condition: str, problem: str) -> str:
-        before = file.text[: place.start].split("\n")
-        position = (len(before), len(before[-1].encode(errors="replace")) + 1)
-        self._reports.append(
-            Diagnostic("complex", problem, file.name, *position).shown_in(file.text)
-        )
-        return f"CLWRAP_REFUSE(clwrap_refused_{len(self._reports) - 1}, {condition})"
+        self._refusals.append((file, place.start, problem))
+        return f"CLWRAP_REFUSE(clwrap_refused_{len(self._refusals) - 1}, {condition})"
 
 
 def _is_operator_or_call(text: str) -> bool:
@@ -188,8 +211,8 @@ def _in_call(name: Token, arguments: Sequence[Tokens]) -> Iterator[_Suspicion]:
     elif _BY_PARTS.fullmatch(name.text):
         yield name, _is_complex(*arguments), by_parts
     elif name.text in ("fma", "mad") and len(arguments) == 3:
-        a, b, c = arguments
+        a, b, addend = arguments
         yield name, f"{_is_complex(a)} && {_is_complex(b)}", by_parts
-        yield name, f"{_are_mixed([*a, Token('*', 0, 0), *b], c)}", _SPREADS
+        yield name, _are_mixed([*a, Token("*", 0, 0), *b], addend), _SPREADS
     elif name.text == "mix" and len(arguments) == 3:
         yield name, _is_complex(arguments[2]), by_parts
