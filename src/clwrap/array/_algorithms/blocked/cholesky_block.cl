@@ -15,7 +15,7 @@ KERNEL(global uchar *block_memory, long block_offset, global uchar *failed_memor
     SYNC;
     for (int step = 0; step < rows; step++) {
         Real pivot = real_of(columns[step][step]);
-        if (get_local_id(0) == 0 && pivot <= 0) *failed = 1;
+        if (get_local_id(0) == 0 && !(pivot > 0)) *failed = 1;
         if (row > step && row < rows) {
             T multiplier = over_real(columns[step][row], pivot);
             for (int j = step + 1 + lane; j <= row; j += GROUP / WIDTH)

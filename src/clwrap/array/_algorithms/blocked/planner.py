@@ -75,8 +75,9 @@ def _solve_upper(plan: BlockPlan, upper: Block, x: Block) -> None:
 def _substitute(plan: BlockPlan, lower: Block, x: Block) -> None:
     group, width = plan.limits.group, _triangle_width(plan)
     across = ceil_divide(x.columns, group // width)
+    is_conjugated = lower.is_conjugated and plan.dtype.kind == "c"
     plan.launch(
-        plan.kernel("substitute", group, width, CONJUGATED=lower.is_conjugated),
+        plan.kernel("substitute", group, width, CONJUGATED=is_conjugated),
         x.count * across,
         (plan.operand(lower), plan.operand(x)),
         *(*lower.strides, *x.strides, x.rows, x.columns, across),
