@@ -18,7 +18,7 @@ from linalg_checks import (
 
 import clwrap as cl
 import clwrap.array as xp
-from clwrap.array._dispatch import large_matrices
+from clwrap.array._dispatch import large_matrices, small_matrices
 
 slow = pytest.mark.slow
 DTYPES = ["float32", "float64", "complex64", "complex128"]
@@ -31,8 +31,9 @@ def gpu(queue):
 
 @pytest.fixture
 def blocked(monkeypatch):
-    """No matrix is left to NumPy, however small."""
+    """Every matrix gets these kernels, however small it is."""
     monkeypatch.setattr(large_matrices, "is_worthwhile", lambda *problem: True)
+    monkeypatch.setattr(small_matrices, "suits", lambda *problem, **options: False)
 
 
 def check_square(n, dtype):
@@ -51,7 +52,7 @@ def test_hard_matrices(blocked):
 
 @slow
 @pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.parametrize("n", [33, 64, 129, 290])
+@pytest.mark.parametrize("n", [1, 64, 129, 290])
 def test_square_matrices(n, dtype, blocked):
     check_square(n, dtype)
 
@@ -163,7 +164,7 @@ def test_nan_shows_in_its_own_matrix_alone(place, blocked):
 @slow
 @pytest.mark.filterwarnings("ignore:the trace counts")  # it needs only the names
 @pytest.mark.parametrize(
-    ("shape", "is_blocked"), [((1, 40, 40), False), ((300, 40, 40), True), ((1, 600, 600), True)]
+    ("shape", "is_blocked"), [((1, 70, 70), False), ((100, 70, 70), True), ((1, 600, 600), True)]
 )
 def test_numpy_gets_only_what_it_does_faster(shape, is_blocked):
     a = xp.broadcast_to(xp.eye(shape[1], dtype=xp.float32), shape)
