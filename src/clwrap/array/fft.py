@@ -1,1 +1,266 @@
-"""Discrete Fourier transforms."""
+"""Discrete Fourier transforms, of any length and along any axes, as in `numpy.fft`.
+
+They are enqueued like any other operation, and leave their inputs as they were. A new length builds
+its kernels first. float16, float32 and complex64 are transformed in single precision, and all else
+in double precision if the device has it.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, TypeAlias, cast
+
+import numpy as np
+
+from clwrap._memory.layout import is_several
+from clwrap.array._core.array import Array, Out
+from clwrap.array._core.shapes import axis_index
+from clwrap.array._dispatch.arguments import array_function, device_of
+from clwrap.array._dispatch.fourier import Kind, Request, transformed
+from clwrap.array._dispatch.fusion import fuse
+from clwrap.array._dispatch.rolling import rolled
+from clwrap.array._functions.ranges import arange
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+    from clwrap.array._core.devices import DeviceLike
+
+__all__ = [
+    *("fft", "fft2", "fftfreq", "fftn", "fftshift", "hfft", "ifft", "ifft2", "ifftn", "ifftshift"),
+    *("ihfft", "irfft", "irfft2", "irfftn", "rfft", "rfft2", "rfftfreq", "rfftn"),
+]
+
+Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
+Lengths: TypeAlias = Sequence[int | None] | None
+Axes: TypeAlias = Sequence[int] | None
+
+
+@array_function
+def fft(
+    a: Array, n: int | None = None, axis: int = -1, norm: Norm = None, out: Out = None
+) -> Array:
+    """The transform along one axis: for each k, the sum of `a[j] * exp(-2j * pi * j * k / n)`.
+
+    Args:
+        a: Numbers of any dtype.
+        n: The length, to which the axis is cut or padded with zeros. By default, its own.
+        axis: The axis to transform.
+        norm: Which direction divides by n: `"backward"`, the default, or `"forward"`. With
+            `"ortho"`, both divide by its square root.
+        out: An array of the result's shape to hold it. It may be `a`.
+
+    Returns:
+        Complex numbers, for the frequencies that `fftfreq` lists.
+    """
+    return transformed(a, _on_axis("complex", n, axis), norm, out, is_inverse=False)
+
+
+@array_function
+def ifft(
+    a: Array, n: int | None = None, axis: int = -1, norm: Norm = None, out: Out = None
+) -> Array:
+    """The inverse of `fft`, with the same arguments. By default it divides by n."""
+    return transformed(a, _on_axis("complex", n, axis), norm, out, is_inverse=True)
+
+
+@array_function
+def rfft(
+    a: Array, n: int | None = None, axis: int = -1, norm: Norm = None, out: Out = None
+) -> Array:
+    """The first `n // 2 + 1` results of `fft`, for real numbers. The others are their conjugates.
+
+    An even length takes about half the time of `fft`. Complex input raises `TypeError`.
+    """
+    return transformed(a, _on_axis("from real", n, axis), norm, out, is_inverse=False)
+
+
+@array_function
+def irfft(
+    a: Array, n: int | None = None, axis: int = -1, norm: Norm = None, out: Out = None
+) -> Array:
+    """The inverse of `rfft`: n real numbers, from the first `n // 2 + 1` elements of the axis.
+
+    By default n is `2 * (a.shape[axis] - 1)`, so an odd length must be given. The imaginary parts
+    at frequency 0, and at n / 2, are ignored.
+    """
+    return transformed(a, _on_axis("to real", n, axis), norm, out, is_inverse=True)
+
+
+@array_function
+def hfft(
+    a: Array, n: int | None = None, axis: int = -1, norm: Norm = None, out: Out = None
+) -> Array:
+    """`fft` of a Hermitian signal, from its first half: n real numbers. n is as in `irfft`."""
+    return transformed(a, _on_axis("to real", n, axis), norm, out, is_inverse=False)
+
+
+@array_function
+def ihfft(
+    a: Array, n: int | None = None, axis: int = -1, norm: Norm = None, out: Out = None
+) -> Array:
+    """The inverse of `hfft`: the first `n // 2 + 1` results of `ifft`, for real numbers."""
+    return transformed(a, _on_axis("from real", n, axis), norm, out, is_inverse=True)
+
+
+@array_function
+def fftn(
+    a: Array, s: Lengths = None, axes: Axes = None, norm: Norm = None, out: Out = None
+) -> Array:
+    """`fft` along several axes.
+
+    Args:
+        a: Numbers of any dtype.
+        s: The length for each of the axes. -1 keeps an axis as it is.
+        axes: By default all of them, or the last `len(s)`. One named twice is transformed twice.
+        norm: As in `fft`, for the product of the lengths.
+        out: An array of the result's shape to hold it. It may be `a`.
+    """
+    return transformed(a, _on_axes("complex", a, s, axes), norm, out, is_inverse=False)
+
+
+@array_function
+def ifftn(
+    a: Array, s: Lengths = None, axes: Axes = None, norm: Norm = None, out: Out = None
+) -> Array:
+    """The inverse of `fftn`, with the same arguments."""
+    return transformed(a, _on_axes("complex", a, s, axes), norm, out, is_inverse=True)
+
+
+@array_function
+def rfftn(
+    a: Array, s: Lengths = None, axes: Axes = None, norm: Norm = None, out: Out = None
+) -> Array:
+    """`fftn` of real numbers. The last of the axes is halved, as in `rfft`."""
+    return transformed(a, _on_axes("from real", a, s, axes), norm, out, is_inverse=False)
+
+
+@array_function
+def irfftn(
+    a: Array, s: Lengths = None, axes: Axes = None, norm: Norm = None, out: Out = None
+) -> Array:
+    """The inverse of `rfftn`. `s` has the result's lengths, and is needed if the last is odd."""
+    return transformed(a, _on_axes("to real", a, s, axes), norm, out, is_inverse=True)
+
+
+@array_function
+def fft2(
+    a: Array, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = None, out: Out = None
+) -> Array:
+    """`fftn`, by default along the last two axes."""
+    return fftn(a, s, axes, norm, out)
+
+
+@array_function
+def ifft2(
+    a: Array, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = None, out: Out = None
+) -> Array:
+    """`ifftn`, by default along the last two axes."""
+    return ifftn(a, s, axes, norm, out)
+
+
+@array_function
+def rfft2(
+    a: Array, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = None, out: Out = None
+) -> Array:
+    """`rfftn`, by default along the last two axes."""
+    return rfftn(a, s, axes, norm, out)
+
+
+@array_function
+def irfft2(
+    a: Array, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = None, out: Out = None
+) -> Array:
+    """`irfftn`, by default along the last two axes."""
+    return irfftn(a, s, axes, norm, out)
+
+
+@fuse
+def fftfreq(
+    n: int,
+    d: float | Array = 1.0,
+    device: DeviceLike | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+) -> Array:
+    """The frequency of each result of `fft`, in cycles per unit, for n samples that are d apart.
+
+    Zero and the positive ones come first, and then the negative ones. `dtype` is a real float, by
+    default the device's widest.
+    """
+    n = _count(n)
+    index = arange(n, device=device or device_of([d]))
+    return _frequencies(index - n * (index > (n - 1) // 2), n * d, dtype)
+
+
+@fuse
+def rfftfreq(
+    n: int,
+    d: float | Array = 1.0,
+    device: DeviceLike | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+) -> Array:
+    """As `fftfreq`, for the `n // 2 + 1` results of `rfft`. None is negative."""
+    n = _count(n)
+    return _frequencies(arange(n // 2 + 1, device=device or device_of([d])), n * d, dtype)
+
+
+@array_function
+def fftshift(x: Array, axes: int | Axes = None) -> Array:
+    """A copy with frequency 0 in the middle of some axes, by default of all."""
+    return rolled(x, tuple((axis, x.shape[axis] // 2) for axis in _shifted_axes(x, axes)))
+
+
+@array_function
+def ifftshift(x: Array, axes: int | Axes = None) -> Array:
+    """The inverse of `fftshift`. The two differ only for odd lengths."""
+    return rolled(x, tuple((axis, -(x.shape[axis] // 2)) for axis in _shifted_axes(x, axes)))
+
+
+def _on_axis(kind: Kind, n: int | None, axis: int) -> tuple[Request]:
+    return ((kind, operator.index(axis), None if n is None else operator.index(n)),)
+
+
+def _on_axes(kind: Kind, a: Array, s: Lengths, axes: Axes) -> tuple[Request, ...]:
+    """The last of the axes is the real one. It comes first, unless the result is real."""
+    if axes is None:
+        axes = range(a.ndim) if s is None else range(-len(s), 0)
+    axes = [axis_index(axis, a.ndim) for axis in axes]
+    if s is None:
+        s = [a.shape[axis] for axis in axes]
+        s = [*s[:-1], None] if kind == "to real" and axes else s
+    if len(s) != len(axes):
+        raise ValueError(f"s has {len(s)} lengths, but there are {len(axes)} axes")
+    if not axes and kind != "complex":
+        raise IndexError("a real transform needs at least one axis")
+    requests: list[Request] = []
+    for number, (axis, n) in enumerate(zip(axes, s, strict=True), 1):
+        length = a.shape[axis] if n == -1 else n
+        requests += _on_axis(kind if number == len(axes) else "complex", length, axis)
+    return tuple(requests if kind == "to real" else reversed(requests))
+
+
+def _count(n: int) -> int:
+    try:
+        count = operator.index(n)
+    except TypeError:
+        raise ValueError(f"n must be an integer, got {n!r}") from None
+    if count < 0:
+        raise ValueError(f"n must not be negative, got {count}")
+    return count
+
+
+def _frequencies(cycles: Array, duration: float | Array, dtype: DTypeLike | None) -> Array:
+    frequencies = cycles * (1.0 / duration)
+    if dtype is None:
+        return frequencies
+    if np.dtype(dtype).kind != "f":
+        raise TypeError(f"frequencies are real floats, got dtype {np.dtype(dtype)}")
+    return frequencies.astype(dtype)
+
+
+def _shifted_axes(x: Array, axes: int | Axes) -> list[int]:
+    several = range(x.ndim) if axes is None else axes if is_several(axes) else [axes]
+    return [axis_index(axis, x.ndim) for axis in cast(Sequence[int], several)]

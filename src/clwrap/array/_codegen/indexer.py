@@ -56,7 +56,7 @@ class Indexer:
         self.arguments: list[int] = []
         """What the kernel takes after the operands, and before the template's own parameters."""
         for axis in outer[1:]:
-            self.arguments += (axis.length, _magic(axis.length))
+            self.arguments += (axis.length, magic_for(axis.length))
         constants, reaches = [], [0] * len(layouts)
         for length, strides in axes:
             row: list[int | None] = []
@@ -91,7 +91,7 @@ def _padded(axes: Sequence[Axis], operand_count: int, step: int) -> list[Axis]:
     return [*[unit_axis(operand_count)] * missing, *axes]
 
 
-def _magic(divisor: int) -> int:
+def magic_for(divisor: int) -> int:
     """The multiplier that stands in for a division: see QUOTIENT in common.cl."""
     bits = (divisor - 1).bit_length()
     return ((1 << 32) * ((1 << bits) - divisor) // divisor + 1) & 0xFFFFFFFF

@@ -1,0 +1,1 @@
+"""Fourier transforms of any length, by passes of Stockham's algorithm."""

@@ -1,0 +1,59 @@
+// A stage of fft_tiles.cl. The group's butterflies are dealt to its work items in ROUNDS, and the
+// values of each round lie side by side in v.
+#define ROUNDS ((WIDTH * COUNT + GROUP - 1) / GROUP)
+
+// Says whether the work item has a butterfly in this round: number t, of a row of the tile.
+INLINE bool OF_STAGE(deal)(int round, uint *row, uint *t) {
+    uint number = (uint)get_local_id(0) + round * GROUP;
+    *row = IS_ALONG ? number / COUNT : number % WIDTH;
+    *t = IS_ALONG ? number % COUNT : number / WIDTH;
+    return (round + 1) * GROUP <= WIDTH * COUNT || number < WIDTH * COUNT;
+}
+
+INLINE void OF_STAGE(read)(const Pass *pass, local const Word *tile, int part, Complex *v) {
+    UNROLLED for (int round = 0; round < ROUNDS; round++, v += RADIX) {
+        uint row, t;
+        if (!OF_STAGE(deal)(round, &row, &t)) continue;
+#if IS_FIRST
+        Line line;
+        locate(pass, (index_t)get_group_id(0) * WIDTH + row, &line);
+        UNROLLED for (int q = 0; q < RADIX; q++) v[q] = load(pass, &line, t + q * COUNT);
+#elif UNTANGLES
+        SET_PART(v[0], part, tile[row * READ_PITCH + t]);
+        SET_PART(v[1], part, tile[row * READ_PITCH + (t ? POINTS - t : 0)]);
+#else
+        local const Word *first = tile + (row * READ_PITCH + t + t / SPAN * READ_GAP);
+        UNROLLED for (int q = 0; q < RADIX; q++)
+            SET_PART(v[q], part, first[q * (COUNT + COUNT / SPAN * READ_GAP)]);
+#endif
+    }
+}
+
+INLINE void OF_STAGE(compute)(const Pass *pass, Complex *v) {
+    UNROLLED for (int round = 0; round < ROUNDS; round++, v += RADIX) {
+        uint row, t;
+        if (!OF_STAGE(deal)(round, &row, &t)) continue;
+        Line line;
+        if (CONVOLVES) locate(pass, (index_t)get_group_id(0) * WIDTH + row, &line);
+        OF_STAGE(butterfly)(pass, &line, t, v);
+    }
+}
+
+INLINE void OF_STAGE(write)(const Pass *pass, local Word *tile, int part, const Complex *v) {
+    UNROLLED for (int round = 0; round < ROUNDS; round++, v += RADIX) {
+        uint row, t;
+        if (!OF_STAGE(deal)(round, &row, &t)) continue;
+#if IS_LAST
+        index_t number = (index_t)get_group_id(0) * WIDTH + row;
+        if (number >= pass->lines) continue;
+        Line line;
+        locate(pass, number, &line);
+        UNROLLED for (int q = 0; q < RADIX; q++)
+            store(pass, &line, UNTANGLES && q ? POINTS - t : t + q * COUNT, v[q]);
+#else
+        uint block = t / WRITE_SPAN * (RADIX * WRITE_SPAN + WRITE_GAP);
+        local Word *first = tile + (row * WRITE_PITCH + block + t % WRITE_SPAN);
+        UNROLLED for (int q = 0; q < RADIX; q++) first[q * WRITE_SPAN] = PART(v[q], part);
+#endif
+    }
+}

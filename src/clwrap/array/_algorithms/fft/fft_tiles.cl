@@ -1,0 +1,20 @@
+// A pass for GPUs. A group keeps WIDTH lines in its registers, and between stages it exchanges
+// them through local memory.
+KERNEL(PARAMETERS) {
+    const Pass pass = {ARGUMENTS};
+    local Word tile[TILE_WORDS];
+    Complex v[HELD];
+    read0(&pass, tile, 0, v);
+    compute0(&pass, v);
+#define EXCHANGE(from, to) \
+    UNROLLED for (int part = 0; part < PARTS; part++) { \
+        if (from > 0 || part > 0) SYNC; \
+        write##from(&pass, tile, part, v); \
+        SYNC; \
+        read##to(&pass, tile, part, v); \
+    } \
+    compute##to(&pass, v);
+    EACH_EXCHANGE(EXCHANGE)
+    if (STAGES == 1) SYNC;  // the target may be the source, whose last line others are repeating
+    WRITE_LAST(&pass, tile, 0, v);
+}

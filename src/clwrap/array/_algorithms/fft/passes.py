@@ -1,0 +1,213 @@
+"""One launch of a transform: a pass over memory.
+
+A pass cuts the axis into lines of a few thousand points at most, whose points are evenly spaced.
+It transforms each line, and stores it where Stockham's algorithm needs it, so nothing is reordered
+at the end. A short axis is a single line, and takes a single pass.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Literal, NamedTuple
+
+from clwrap.array._algorithms.fft import kernels, tables
+from clwrap.array._algorithms.fft.stages import Lines
+from clwrap.array._codegen.axes import Axis, collapse, size_of, unit_axis
+from clwrap.array._codegen.indexer import NARROW_LIMIT, magic_for
+from clwrap.array._codegen.template import kernel_source, template
+from clwrap.array._core.dtypes import DType, c_name, real_part
+from clwrap.array._core.integers import ceil_divide
+from clwrap.array._core.layout import OperandLayout
+from clwrap.array._core.limits import Limits
+from clwrap.array._planning.plan import Plan, Table
+
+Packing = Literal["complex", "real", "pairs", "adjacent_pairs", "hermitian", "tangled"]
+"""How memory stands for a complex sequence:
+
+- complex, real: an element for each point.
+- pairs: two real elements for each point. If adjacent, they are aligned as a complex number is.
+- hermitian: the first half of a sequence whose second half is its conjugate, in reverse.
+- tangled: the same, standing for the sequence of half the length whose transform is in pairs.
+"""
+
+_LINE_FIELDS = ("source", "target", "source_first", "target_first", "frequency")
+
+
+class End(NamedTuple):
+    """The source or the target of a pass."""
+
+    operand: int
+    layout: OperandLayout
+    used: int
+    """How many elements of the axis are read or written. A source counts as zero after them."""
+    packing: Packing = "complex"
+    is_chirped: bool = False
+    scale: complex = 1 + 1j
+    """A factor for the real parts, and one for the imaginary parts. A source's only conjugates."""
+
+
+class Pass(NamedTuple):
+    dtype: DType
+    axis: int
+    length: int
+    """Of the complex sequence."""
+    padded_length: int
+    """Of the transform that the passes make. It is longer only in Bluestein's algorithm."""
+    points: int
+    done: int = 1
+    """The product of the points of that transform's earlier passes."""
+    convolves: bool = False
+    """It ends the transform, multiplies by the chirp's spectrum, and starts the inverse."""
+    untangles: bool = False
+
+
+def add_pass(plan: Plan, limits: Limits, job: Pass, source: End, target: End) -> None:
+    step, target_step = job.padded_length // job.points, 1 if job.convolves else job.done
+    within = [
+        Axis(step // job.done, (0, 0, job.done, job.done * job.points, 0)),
+        Axis(job.done, (0, 0, 1, job.points if job.convolves else 1, 1)),
+    ]
+    axes, along = _line_axes(job.axis, source, target, within, (step, target_step))
+    lines = Lines(job.points, job.dtype.itemsize, job.convolves, job.untangles, *along)
+    body = (kernels.lanes_body if limits.is_cpu else kernels.tiles_body)(limits, lines)
+    _launch(plan, limits, job, source, target, body, axes, (step, target_step))
+
+
+def add_untangling(plan: Plan, limits: Limits, job: Pass, source: End, target: End) -> None:
+    """Its lines are each a point and its mirror image."""
+    within = [Axis(job.length // 2 + 1, (0, 0, 1, 1, 0))]
+    axes, _ = _line_axes(job.axis, source, target, within, (job.length, job.length))
+    _launch(plan, limits, job, source, target, kernels.untangling_body(limits), axes, (1, 1))
+
+
+def _line_axes(
+    axis: int, source: End, target: End, within: list[Axis], steps: tuple[int, int]
+) -> tuple[list[Axis], tuple[bool, bool]]:
+    """The axes that number the lines, fastest first, and whether each end is best walked along."""
+    layouts = source.layout, target.layout
+    columns = zip(target.layout.shape, *(each.strides for each in layouts), strict=True)
+    others = [Axis(n, (a, b, 0, 0, 0)) for i, (n, a, b) in enumerate(columns) if i != axis]
+    axes = [each for each in others + within if each.length > 1]
+
+    def distance(line_axis: Axis, end: int) -> float:
+        strides = line_axis.strides
+        return abs(strides[end] + strides[2 + end] * layouts[end].strides[axis]) or math.inf
+
+    def is_along(end: int, rivals: list[Axis]) -> bool:
+        between_points = abs(steps[end] * layouts[end].strides[axis])
+        return all(between_points <= distance(each, end) for each in rivals)
+
+    reads_along = is_along(0, axes)
+    axes.sort(key=lambda each: -distance(each, end=1 if reads_along else 0))
+    along = reads_along, is_along(1, axes[-1:])
+    return collapse(axes, None)[::-1] or [unit_axis(len(_LINE_FIELDS))], along
+
+
+def _tables(job: Pass, source: End, target: End, body: kernels.Body) -> dict[str, Table]:
+    needed = {}
+    if stages := kernels.twiddled(body.stages):
+        needed["twiddles"] = Table(tables.stage_twiddles, (job.dtype, *stages))
+    if job.done > 1:
+        needed["pass_roots"] = Table(tables.split_roots, (job.dtype, job.done * job.points))
+    if job.untangles or source.packing == "tangled":
+        needed["real_roots"] = Table(tables.split_roots, (job.dtype, 2 * job.length))
+    if source.is_chirped or target.is_chirped:
+        needed["chirp"] = Table(tables.chirp, (job.dtype, job.length))
+    if job.convolves:
+        needed["spectrum"] = Table(
+            tables.chirp_spectrum, (job.dtype, job.length, job.padded_length)
+        )
+    return needed
+
+
+def _launch(
+    plan: Plan,
+    limits: Limits,
+    job: Pass,
+    source: End,
+    target: End,
+    body: kernels.Body,
+    axes: list[Axis],
+    steps: tuple[int, int],
+) -> None:
+    count, needed = size_of(axes), _tables(job, source, target, body)
+    strides = {
+        "source_stride": source.layout.strides[job.axis],
+        "target_stride": target.layout.strides[job.axis],
+        "source_step": steps[0],
+        "target_step": steps[1],
+    }
+    numbers: dict[str, tuple[str, object]] = {
+        "lines": ("index_t", count),
+        "length": ("index_t", job.length),
+        "padded_length": ("index_t", job.padded_length),
+        "source_count": ("index_t", source.used),
+        "target_count": ("index_t", target.used // 2 if "pairs" in target.packing else target.used),
+        "pass_bits": ("int", tables.fine_bits(job.done * job.points)),
+        "real_bits": ("int", tables.fine_bits(2 * job.length)),
+        "source_sign": ("Real", source.scale.imag),
+        "real_scale": ("Real", target.scale.real),
+        "imaginary_scale": ("Real", target.scale.imag),
+    }
+    for k, axis in enumerate(axes):
+        strides |= {f"{name}{k}": x for name, x in zip(_LINE_FIELDS, axis.strides, strict=True)}
+    for k, axis in enumerate(axes[:-1]):
+        numbers[f"length{k}"] = "index_t", axis.length
+        numbers[f"magic{k}"] = "uint", magic_for(axis.length)
+    # Only strides of 0 and 1 are in the source, so that other shapes need no other kernel.
+    constants = {name: x for name, x in strides.items() if x in (0, 1)}
+    numbers |= {name: ("index_t", x) for name, x in strides.items() if name not in constants}
+
+    pointers = {
+        "source": "const Source",
+        "target": "Target",
+        **dict.fromkeys(needed, "const Point"),
+    }
+    parameters = [
+        "global const uchar *source_bytes, long source_offset",
+        "global uchar *target_bytes, long target_offset",
+        *(f"global const uchar *restrict {name}_bytes, long {name}_offset" for name in needed),
+        *(f"{kind} {name}" for name, (kind, _) in numbers.items()),
+    ]
+    fields = {x: f"(global {kind} *){x}_bytes + {x}_offset" for x, kind in pointers.items()}
+    fields |= {name: name for name in numbers} | {name: str(x) for name, x in constants.items()}
+
+    reaches = [high - low for low, high in (source.layout.reach(), target.layout.reach())]
+    is_wide = max(count, 2 * job.padded_length, *reaches) >= NARROW_LIMIT
+    real = c_name(real_part(job.dtype))
+    defines = {
+        "Real": real,
+        "Point": f"{real}2",
+        "Complex": f"{real}{2 * body.lanes}",
+        "Source": c_name(source.layout.dtype),
+        "Target": c_name(target.layout.dtype),
+        "index_t": "long" if is_wide or limits.is_cpu else "int",
+        "WIDE": is_wide,
+        "LANES": body.lanes,
+        "WIDTH": body.width,
+        "POINTS": job.points,
+        "STAGES": len(body.stages),
+        "AXES": len(axes),
+        "EACH_AXIS(F)": kernels.each_of(range(len(axes))),
+        f"FROM_{source.packing.upper()}": True,
+        f"TO_{target.packing.upper()}": True,
+        "IS_PADDED": source.used < _elements(source.packing, job.padded_length),
+        "IS_CROPPED": target.used < _elements(target.packing, job.padded_length),
+        "CHIRPS_SOURCE": source.is_chirped,
+        "CHIRPS_TARGET": target.is_chirped,
+        "FOLLOWS_A_PASS": job.done > 1,
+        "PARAMETERS": ", ".join(parameters),
+        "ARGUMENTS": ", ".join(f".{name} = {value}" for name, value in fields.items()),
+        **body.defines,
+    }
+    text = template(__file__, "fft_points") + body.text
+    kernel = kernel_source(f"{body.name}_{job.dtype}", text, body.group, defines)
+    operands = source.operand, target.operand, *map(plan.add, needed.values())
+    plan.launch(kernel, ceil_divide(count, body.width), operands, *(x for _, x in numbers.values()))
+
+
+def _elements(packing: Packing, points: int) -> int:
+    """How many elements stand for so many points."""
+    if "pairs" in packing:
+        return 2 * points
+    return {"hermitian": points // 2 + 1, "tangled": points + 1}.get(packing, points)

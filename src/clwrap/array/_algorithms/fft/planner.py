@@ -1,0 +1,132 @@
+"""Planning the transform of one axis, as passes over memory."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from typing import NamedTuple
+
+from clwrap.array._algorithms.fft.factors import convolution_length, fewest_factors, is_smooth
+from clwrap.array._algorithms.fft.kernels import VECTOR_BYTES
+from clwrap.array._algorithms.fft.passes import End, Packing, Pass, add_pass, add_untangling
+from clwrap.array._algorithms.fft.stages import tile_capacity
+from clwrap.array._core.dtypes import DType
+from clwrap.array._core.layout import OperandLayout, dense_strides
+from clwrap.array._core.limits import Limits
+from clwrap.array._core.shapes import replaced
+from clwrap.array._planning.plan import Plan, Scratch
+
+_CPU_POINTS = 4096
+_CPU_PASS_POINTS = 1024
+_LEAST_RUN_BYTES = 64
+
+
+class Transform(NamedTuple):
+    """If the target is real, the source is half of a Hermitian sequence."""
+
+    axis: int
+    length: int
+    is_halved: bool
+    """The source is real, and the target holds only the frequencies that are not negative."""
+    is_inverse: bool
+    scale: float
+
+
+def plan_fft(
+    limits: Limits, transform: Transform, source: OperandLayout, target: OperandLayout
+) -> Plan:
+    """The target is contiguous, and starts at a multiple of a complex number's size.
+
+    It may be the source itself: the first pass reads all that the last one writes.
+    """
+    axis, has_real_side = transform.axis, transform.is_halved or target.dtype.kind == "f"
+    # A real sequence of even length is transformed as the complex one of its pairs.
+    is_paired = has_real_side and transform.length % 2 == 0
+    length = transform.length // 2 if is_paired else transform.length
+    dtype = source.dtype if target.dtype.kind == "f" else target.dtype
+    first, last = _ends(transform, source, target, is_paired=is_paired)
+
+    padded = length if is_smooth(length) else convolution_length(length)
+    radices = _radices(limits, padded, dtype, axis, source, target)
+    passes = _passes(Pass(dtype, axis, length, padded, points=1), radices)
+    untangles = is_paired and transform.is_halved
+    untangles_apart = untangles and (len(passes) > 1 or padded > length)
+    if untangles and not untangles_apart:
+        passes = [passes[0]._replace(untangles=True)]
+
+    plan = Plan(2)
+    shape = replaced(target.shape, axis, padded)
+    between = OperandLayout("memory", dtype, shape, dense_strides(shape))
+    count = len(passes) - 1 + untangles_apart
+    spare = [plan.add(Scratch(math.prod(shape) * dtype.itemsize)) for _ in range(min(count, 2))]
+    ends = [first, *(End(spare[i % 2], between, padded) for i in range(count)), last]
+    if padded > length:
+        ends[0] = first._replace(is_chirped=True)
+        result = ends[-2]._replace(used=length) if untangles_apart else last
+        ends[len(passes)] = result._replace(is_chirped=True)
+    for job, (start, end) in zip(passes, itertools.pairwise(ends), strict=False):
+        add_pass(plan, limits, job, start, end)
+    if untangles_apart:
+        job = Pass(dtype, axis, length, length, points=2, untangles=True)
+        add_untangling(plan, limits, job, ends[-2]._replace(is_chirped=False), last)
+    return plan
+
+
+def _ends(
+    transform: Transform, source: OperandLayout, target: OperandLayout, *, is_paired: bool
+) -> tuple[End, End]:
+    """Every kernel transforms forwards. An inverse conjugates its source and its target."""
+    axis, length, sign = transform.axis, transform.length, -1 if transform.is_inverse else 1
+    reads: Packing = "complex"
+    writes: Packing = "complex"
+    scale = complex(transform.scale, sign * transform.scale)
+    if target.dtype.kind == "f":
+        reads = "tangled" if is_paired else "hermitian"
+        pairs: Packing = "adjacent_pairs" if target.strides[axis] == 1 else "pairs"
+        writes = pairs if is_paired else "real"
+        length, scale = length // 2 + 1, complex(transform.scale, transform.scale)
+    elif source.dtype.kind == "f":
+        reads = "pairs" if is_paired else "real"
+    return (
+        End(0, source, min(source.shape[axis], length), reads, scale=complex(1, sign)),
+        End(1, target, target.shape[axis], writes, scale=scale),
+    )
+
+
+def _radices(
+    limits: Limits,
+    length: int,
+    dtype: DType,
+    axis: int,
+    source: OperandLayout,
+    target: OperandLayout,
+) -> tuple[int, ...]:
+    """The points of each pass."""
+    if limits.is_cpu:
+        lines = math.prod(replaced(target.shape, axis))
+        fills_lanes = 2 * lines * dtype.itemsize > VECTOR_BYTES
+        alone = _CPU_POINTS if fills_lanes else _CPU_PASS_POINTS
+        among_others = _CPU_PASS_POINTS
+    else:
+        capacity = tile_capacity(limits, dtype.itemsize)
+        among_others = capacity * dtype.itemsize // _LEAST_RUN_BYTES
+        is_row = _is_fastest(source, axis) and _is_fastest(target, axis)
+        alone = capacity if is_row else 2 * among_others
+    return (length,) if length <= alone else fewest_factors(length, among_others)
+
+
+def _is_fastest(layout: OperandLayout, axis: int) -> bool:
+    others = zip(layout.shape, layout.strides, strict=True)
+    return all(abs(layout.strides[axis]) <= abs(step) for n, step in others if n > 1 and step)
+
+
+def _passes(job: Pass, radices: tuple[int, ...]) -> list[Pass]:
+    """Bluestein's two transforms share a pass, so the second takes the radices in reverse."""
+
+    def in_order(radices: tuple[int, ...]) -> list[Pass]:
+        return [job._replace(points=x, done=math.prod(radices[:i])) for i, x in enumerate(radices)]
+
+    passes = in_order(radices)
+    if job.padded_length == job.length:
+        return passes
+    return [*passes[:-1], passes[-1]._replace(convolves=True), *in_order(radices[::-1])[1:]]
