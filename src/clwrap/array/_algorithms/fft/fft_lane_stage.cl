@@ -1,6 +1,6 @@
 // A stage of fft_lanes.cl, from one buffer to the other.
 INLINE void OF_STAGE(run)(const Pass *pass, const Line *lines, const Complex *from, Complex *to) {
-    _Pragma("nounroll") for (uint t = 0; t < COUNT; t++) {
+    ROLLED for (uint t = 0; t < COUNT; t++) {
         Complex v[RADIX];
         UNROLLED for (int q = 0; q < RADIX; q++) v[q] = from[t + q * COUNT];
         OF_STAGE(butterfly)(pass, lines, t, v);

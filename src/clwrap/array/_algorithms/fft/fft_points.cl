@@ -3,6 +3,7 @@
 // A Point is one complex number. A Complex has one from each of LANES lines: the real parts in
 // `lo`, and the imaginary parts in `hi`. On a GPU there is one lane, so the two are the same.
 #define INLINE static __attribute__((always_inline))
+#define ROLLED _Pragma("nounroll")
 
 // GATHER(f, pass, lines, j) is the Complex of each line's f(pass, line, j).
 #define FOUR(f, pass, lines, j) \
@@ -48,21 +49,22 @@ typedef struct {
     index_t frequency;                   // in the shorter transforms that earlier passes made
 } Line;
 
+#define MOVE(pass, line, k, count) \
+    (line)->source += (count) * pass->source##k; \
+    (line)->target += (count) * pass->target##k; \
+    (line)->source_first += (count) * pass->source_first##k; \
+    (line)->target_first += (count) * pass->target_first##k; \
+    (line)->frequency += (count) * pass->frequency##k;
+
 // The last group may have more lines than are left. It repeats the last one.
 INLINE void locate(const Pass *pass, index_t number, Line *line) {
-    index_t rest = number < pass->lines ? number : pass->lines - 1;
+    index_t rest = min(number, pass->lines - 1), outer;
     line->source = line->target = line->source_first = line->target_first = line->frequency = 0;
-#define MOVE_ALONG(k) { \
-        index_t outer = k == AXES - 1 ? 0 : QUOTIENT(rest, pass->length##k, pass->magic##k); \
-        index_t i = rest - outer * pass->length##k; \
-        line->source += i * pass->source##k; \
-        line->target += i * pass->target##k; \
-        line->source_first += i * pass->source_first##k; \
-        line->target_first += i * pass->target_first##k; \
-        line->frequency += i * pass->frequency##k; \
-        rest = outer; \
-    }
-    EACH_AXIS(MOVE_ALONG)
+#define TAKE_AXIS(k) \
+    outer = k == AXES - 1 ? 0 : QUOTIENT(rest, pass->length##k, pass->magic##k); \
+    MOVE(pass, line, k, rest - outer * pass->length##k) \
+    rest = outer;
+    EACH_AXIS(TAKE_AXIS)
 }
 
 INLINE index_t source_position(const Pass *pass, const Line *line, int j) {
@@ -84,11 +86,10 @@ INLINE Source element(const Pass *pass, const Line *line, index_t at) {
     return pass->source[line->source + at * pass->source_stride];
 }
 
-// The point at a position of the complex sequence that the source stands for.
 INLINE Point source_point(const Pass *pass, const Line *line, int j) {
     index_t at = source_position(pass, line, j);
 #if FROM_COMPLEX
-    return element(pass, line, at) * (Point)(1, pass->source_sign);
+    return element(pass, line, at);
 #elif FROM_REAL
     return (Point)(element(pass, line, at), 0);
 #elif FROM_PAIRS
@@ -97,15 +98,22 @@ INLINE Point source_point(const Pass *pass, const Line *line, int j) {
     bool is_mirrored = 2 * at > pass->length;
     index_t stored_at = is_mirrored ? pass->length - at : at;
     Point a = element(pass, line, stored_at);
-    Real sign = is_mirrored ? -pass->source_sign : pass->source_sign;
-    return (Point)(a.x, stored_at ? a.y * sign : 0);
+    return (Point)(a.x, stored_at == 0 ? 0 : is_mirrored ? -a.y : a.y);
 #elif FROM_TANGLED
-    Point a = element(pass, line, at), b = element(pass, line, pass->length - at);
-    a.y = at ? a.y * pass->source_sign : 0;
-    b.y = at ? b.y * -pass->source_sign : 0;
-    Point w = root(pass->real_roots, pass->real_bits, min(at, pass->length));
-    return a + b + point_times(a - b, (Point)(-w.y, w.x));
+    Point a = element(pass, line, at);
+    return (Point)(a.x, at ? a.y : 0);
 #endif
+}
+
+INLINE Point mirrored_point(const Pass *pass, const Line *line, int j) {
+    index_t at = source_position(pass, line, j);
+    Point a = element(pass, line, pass->length - at);
+    return (Point)(a.x, at ? a.y : 0);
+}
+
+INLINE Point real_twiddle(const Pass *pass, const Line *line, int j) {
+    index_t at = min(source_position(pass, line, j), pass->length);
+    return root(pass->real_roots, pass->real_bits, at);
 }
 
 INLINE Point pass_twiddle(const Pass *pass, const Line *line, int j) {
@@ -125,12 +133,17 @@ INLINE Point chirp_spectrum(const Pass *pass, const Line *line, int j) {
     return pass->spectrum[min(at, pass->padded_length - at)];
 }
 
+// Point j of the complex sequence that the source stands for.
 INLINE Complex load(const Pass *pass, const Line *lines, int j) {
     Complex v = GATHER(source_point, pass, lines, j);
+    v.hi *= pass->source_sign;
+#if FROM_TANGLED
+    Complex mirror = GATHER(mirrored_point, pass, lines, j);
+    mirror.hi *= -pass->source_sign;
+    v = v + mirror + times_i(times(v - mirror, GATHER(real_twiddle, pass, lines, j)));
+#endif
 #if CHIRPS_SOURCE
     v = times(v, GATHER(source_chirp, pass, lines, j));
-#elif FOLLOWS_A_PASS
-    v = times(v, GATHER(pass_twiddle, pass, lines, j));
 #endif
     return v;
 }

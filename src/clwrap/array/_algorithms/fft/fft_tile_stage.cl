@@ -18,6 +18,14 @@ INLINE void OF_STAGE(read)(const Pass *pass, local const Word *tile, int part, C
         Line line;
         locate(pass, (index_t)get_group_id(0) * WIDTH + row, &line);
         UNROLLED for (int q = 0; q < RADIX; q++) v[q] = load(pass, &line, t + q * COUNT);
+#if FOLLOWS_A_PASS
+        // Each point's twiddle is the product of two, which takes far fewer look-ups.
+        UNROLLED for (int q = 0; q < RADIX; q++) {
+            Point twiddle = pass_twiddle(pass, &line, t + (q - q % 4) * COUNT);
+            if (q % 4) twiddle = times(twiddle, pass_twiddle(pass, &line, q % 4 * COUNT));
+            v[q] = times(v[q], twiddle);
+        }
+#endif
 #elif UNTANGLES
         SET_PART(v[0], part, tile[row * READ_PITCH + t]);
         SET_PART(v[1], part, tile[row * READ_PITCH + (t ? POINTS - t : 0)]);
