@@ -62,3 +62,18 @@ def test_a_small_gpu_takes_every_dtype(dtype):
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
 def test_other_small_gpus(group, kibibytes, dtype):
     simulate_small_gpu(group, kibibytes, dtype)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("kind", "dtype", "group", "kibibytes"),
+    [
+        ("cpu", "float32", 256, 32),
+        ("gpu", "float32", 256, 48),
+        ("gpu", "float32", 64, 16),
+        ("gpu", "float64", 128, 16),
+    ],
+)
+def test_fourier_transforms(kind, dtype, group, kibibytes):
+    limits = ["--max-wgsize", str(group), "--local-mem-size", str(kibibytes * 1024)]
+    simulate("awkward_transforms.py", kind, dtype, limits=limits)

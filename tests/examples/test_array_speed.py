@@ -109,6 +109,7 @@ def test_a_word_that_no_row_has_gets_a_message(run):
         ("--programs", 9),
         ("--operations", 11),
         ("--statistics", 33),
+        ("--fft", 30),
         ("--linalg", 24),
         ("--sweep", 70),
     ],

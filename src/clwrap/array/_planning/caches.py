@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections import OrderedDict
 from collections.abc import Callable
 from functools import lru_cache, partial
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from clwrap._device.context import Context
 from clwrap._device.device import Device
+from clwrap._driver import api
 from clwrap._kernel.kernel import Kernel
 from clwrap._memory.buffer import Buffer
 from clwrap._program.program import Program
@@ -17,7 +19,8 @@ from clwrap.array._planning.plan import Table
 from clwrap.array._planning.programs import pass_on_warnings, program_of
 
 _MOST_KERNELS = 2048
-_MOST_TABLE_BYTES = 64 << 20
+_MOST_TABLE_BYTES = 1 << 30
+_MEMORY_PER_TABLE_BYTE = 16
 _LEAST_BUFFER_BYTES = 16 << 10  # what a table counts for, so that tiny ones are limited too
 
 
@@ -59,10 +62,13 @@ def table_for(context: Context, table: Table) -> Buffer:
 
 
 class _TableCache:
-    """Drops the least recently used tables once they take too much memory."""
+    """Drops the least recently used tables beyond its limit, and all if memory runs out."""
 
     def __init__(self, context: Context) -> None:
         self._buffers: OrderedDict[Table, Buffer] = OrderedDict()
+        memory = min(device.global_mem_size for device in context.devices)
+        self._most_bytes = min(memory // _MEMORY_PER_TABLE_BYTE, _MOST_TABLE_BYTES)
+        _table_caches.add(self)
 
     def get(self, context: Context, table: Table) -> Buffer:
         # There is no lock. At worst, a race or an interrupt has a table made twice.
@@ -76,5 +82,19 @@ class _TableCache:
     def _make_room(self, nbytes: int) -> None:
         for table, buffer in reversed(self._buffers.copy().items()):
             nbytes += max(buffer.nbytes, _LEAST_BUFFER_BYTES)
-            if nbytes > _MOST_TABLE_BYTES:
+            if nbytes > self._most_bytes:
                 self._buffers.pop(table, None)
+
+    def empty(self) -> None:
+        self._buffers.clear()
+
+
+_table_caches: weakref.WeakSet[_TableCache] = weakref.WeakSet()
+
+
+def _empty_table_caches() -> None:
+    for cache in list(_table_caches):
+        cache.empty()
+
+
+api.reclaim_hooks.append(_empty_table_caches)

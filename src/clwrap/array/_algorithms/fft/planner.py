@@ -86,7 +86,7 @@ def _ends(
         writes = pairs if is_paired else "real"
         length, scale = length // 2 + 1, complex(transform.scale, transform.scale)
     elif source.dtype.kind == "f":
-        reads = "pairs" if is_paired else "real"
+        reads, sign = "pairs" if is_paired else "real", 1
     return (
         End(0, source, min(source.shape[axis], length), reads, scale=complex(1, sign)),
         End(1, target, target.shape[axis], writes, scale=scale),
