@@ -41,7 +41,7 @@ ON_ONE_ARRAY = """x + x.T; x[::2, ::3] + 1; xp.sum(x); xp.sum(x, axis=0); xp.var
     xp.mean(x, where=x != 0); xp.median(x[:, :9], axis=1); xp.median(x, axis=1);
     xp.linalg.det(x[:4, :4]); xp.linalg.svd(x[:4, :4]); xp.linalg.norm(x);
     xp.linalg.cholesky(x[:1, :1]);
-    xp.histogram(x, 9, (0, 1)); xp.add.at(x, [0, 0], x[:2]);
+    xp.histogram(x, 9, (0, 1)); xp.add.at(x, [0, 0], x[:2]); xp.fft.rfft(x, 74);
     xp.reshape(x, (16, -1)) @ xp.reshape(x, (-1, 16))"""
 
 

@@ -222,6 +222,14 @@ def test_both_heat_solvers_agree(run_on_device, tmp_path):
     assert (tmp_path / "heat.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_turbulence_agrees_with_numpy(run_on_device, tmp_path):
+    pytest.importorskip("matplotlib")
+    output = run_on_device("turbulence.py --side 48 --time 1")
+    assert float(re.search(r"in float64 by (\S+)", output)[1]) < 2e-6
+    assert "48 more steps" in output
+    assert (tmp_path / "turbulence.png").read_bytes().startswith(b"\x89PNG")
+
+
 @pytest.mark.parametrize(
     ("command", "status", "message"),
     [

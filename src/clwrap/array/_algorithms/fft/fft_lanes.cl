@@ -3,7 +3,7 @@
 
 INLINE void locate_lanes(const Pass *pass, index_t first, Line *lines) {
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        if (lane == 0 || !FILLS_LANES) {
+        if (!FILLS_LANES || lane == 0) {
             locate(pass, first + lane, lines + lane);
         } else {  // the compiler then knows which lanes are neighbours in memory
             lines[lane] = lines[0];

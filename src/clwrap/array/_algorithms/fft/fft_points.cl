@@ -86,6 +86,12 @@ INLINE Source element(const Pass *pass, const Line *line, index_t at) {
     return pass->source[line->source + at * pass->source_stride];
 }
 
+// Both ends of a tangled half spectrum are real, whatever memory holds.
+INLINE Point tangled_element(const Pass *pass, const Line *line, index_t at) {
+    Point a = element(pass, line, at);
+    return (Point)(a.x, at == 0 || at == pass->length ? 0 : a.y);
+}
+
 INLINE Point source_point(const Pass *pass, const Line *line, int j) {
     index_t at = source_position(pass, line, j);
 #if FROM_COMPLEX
@@ -100,15 +106,12 @@ INLINE Point source_point(const Pass *pass, const Line *line, int j) {
     Point a = element(pass, line, stored_at);
     return (Point)(a.x, stored_at == 0 ? 0 : is_mirrored ? -a.y : a.y);
 #elif FROM_TANGLED
-    Point a = element(pass, line, at);
-    return (Point)(a.x, at ? a.y : 0);
+    return tangled_element(pass, line, at);
 #endif
 }
 
 INLINE Point mirrored_point(const Pass *pass, const Line *line, int j) {
-    index_t at = source_position(pass, line, j);
-    Point a = element(pass, line, pass->length - at);
-    return (Point)(a.x, at ? a.y : 0);
+    return tangled_element(pass, line, pass->length - source_position(pass, line, j));
 }
 
 INLINE Point real_twiddle(const Pass *pass, const Line *line, int j) {
