@@ -140,6 +140,9 @@ class Quirks:
         self.miscompiles_arrays_of_structs = rusticl
         """rusticl 22.3 and 25.0: an unrolled fold of a private array of small structs gives
         wrong results."""
+        self.builds_private_vectors_slowly = rusticl and is_cpu
+        """rusticl 22.3 on llvmpipe: a short kernel that indexes an array of `float16` takes from 8
+        to 30 s to build."""
         self.refuses_quoted_folders = pocl
         """PoCL 3.1: `-I "a b"` fails, so no option can name a folder with a space."""
         self.prefix_of_built_in_names = "_cl_" if pocl else ""

@@ -45,7 +45,8 @@ INLINE void store_lines(const Pass *pass, const Line *lines, const Complex *poin
 }
 
 KERNEL(PARAMETERS) {
-    const Pass pass = {ARGUMENTS};
+    Pass pass;
+    TAKE_ARGUMENTS(pass)
     Complex buffers[2][POINTS];
     index_t first = get_group_id(0) * WIDTH, end = min(first + WIDTH, pass.lines);
     for (; first < end; first += LANES) {

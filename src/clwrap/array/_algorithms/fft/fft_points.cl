@@ -62,7 +62,7 @@ INLINE void locate(const Pass *pass, index_t number, Line *line) {
     line->source = line->target = line->source_first = line->target_first = line->frequency = 0;
 #define TAKE_AXIS(k) \
     outer = k == AXES - 1 ? 0 : QUOTIENT(rest, pass->length##k, pass->magic##k); \
-    MOVE(pass, line, k, rest - outer * pass->length##k) \
+    MOVE(pass, line, k, k == AXES - 1 ? rest : rest - outer * pass->length##k) \
     rest = outer;
     EACH_AXIS(TAKE_AXIS)
 }

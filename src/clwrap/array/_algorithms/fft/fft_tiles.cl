@@ -5,7 +5,8 @@
 #define SYNC_ALL barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 KERNEL(PARAMETERS) {
-    const Pass pass = {ARGUMENTS};
+    Pass pass;
+    TAKE_ARGUMENTS(pass)
     local Word tile[TILE_WORDS];
     Complex v[HELD];
     read0(&pass, tile, 0, v);

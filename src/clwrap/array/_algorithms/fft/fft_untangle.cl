@@ -1,6 +1,7 @@
 // Ends a real transform whose passes never hold a point together with its mirror image.
 KERNEL(PARAMETERS) {
-    const Pass pass = {ARGUMENTS};
+    Pass pass;
+    TAKE_ARGUMENTS(pass)
     index_t number = (index_t)get_group_id(0) * GROUP + (index_t)get_local_id(0);
     if (number >= pass.lines) return;
     Line line;

@@ -30,6 +30,10 @@ class Body(NamedTuple):
     stages: Sequence[Stage] = ()
 
 
+def uses_lanes(limits: Limits) -> bool:
+    return limits.is_cpu and not limits.quirks.builds_private_vectors_slowly
+
+
 def each_of(items: Iterable[object]) -> str:
     """The body of a macro that applies its argument, F, to each item."""
     return " ".join(f"F({item})" for item in items)
@@ -73,7 +77,7 @@ def tiles_body(limits: Limits, lines: Lines) -> Body:
     return Body("fft_tiles", text, defines, tile.group, tile.width, stages=tile.stages)
 
 
-def lanes_body(limits: Limits, lines: Lines) -> Body:
+def lanes_body(lines: Lines) -> Body:
     radices = fewest_factors(lines.points, _CPU_RADIX)
     stages = stages_of(radices, lines.points, convolves=lines.convolves)
     lanes = VECTOR_BYTES // lines.itemsize

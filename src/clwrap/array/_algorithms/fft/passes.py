@@ -69,7 +69,8 @@ def add_pass(plan: Plan, limits: Limits, job: Pass, source: End, target: End) ->
     ]
     axes, along = _line_axes(job.axis, source, target, within, (step, target_step))
     lines = Lines(job.points, job.dtype.itemsize, job.convolves, job.untangles, *along)
-    body = (kernels.lanes_body if limits.is_cpu else kernels.tiles_body)(limits, lines)
+    is_cpu = kernels.uses_lanes(limits)
+    body = kernels.lanes_body(lines) if is_cpu else kernels.tiles_body(limits, lines)
     _launch(plan, limits, job, source, target, body, axes, (step, target_step))
 
 
@@ -198,7 +199,7 @@ def _launch(
         "CHIRPS_TARGET": target.is_chirped,
         "FOLLOWS_A_PASS": job.done > 1,
         "PARAMETERS": ", ".join(parameters),
-        "ARGUMENTS": ", ".join(f".{name} = {value}" for name, value in fields.items()),
+        "TAKE_ARGUMENTS(pass)": " ".join(f"pass.{name} = {x};" for name, x in fields.items()),
         **body.defines,
     }
     text = template(__file__, "fft_points") + body.text

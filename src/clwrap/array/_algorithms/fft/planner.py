@@ -7,7 +7,7 @@ import math
 from typing import NamedTuple
 
 from clwrap.array._algorithms.fft.factors import convolution_length, fewest_factors, is_smooth
-from clwrap.array._algorithms.fft.kernels import VECTOR_BYTES
+from clwrap.array._algorithms.fft.kernels import VECTOR_BYTES, uses_lanes
 from clwrap.array._algorithms.fft.passes import End, Packing, Pass, add_pass, add_untangling
 from clwrap.array._algorithms.fft.stages import tile_capacity
 from clwrap.array._core.dtypes import DType
@@ -102,7 +102,7 @@ def _radices(
     target: OperandLayout,
 ) -> tuple[int, ...]:
     """The points of each pass."""
-    if limits.is_cpu:
+    if uses_lanes(limits):
         lines = math.prod(replaced(target.shape, axis))
         fills_lanes = 2 * lines * dtype.itemsize > VECTOR_BYTES
         alone = _CPU_POINTS if fills_lanes else _CPU_PASS_POINTS
