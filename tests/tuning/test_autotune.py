@@ -306,6 +306,16 @@ def test_threads_search_once(context, clock):
     assert clock.take() == [2] * 4 + [1] * 4 + [1] * 4
 
 
+def test_a_closed_queue_or_context_raises(device):
+    context = cl.Context(device)
+    first, second, data = cl.CommandQueue(context), cl.CommandQueue(context), ints(context)
+    add(first, data)
+    for closed, queue in [(first, first), (context, second)]:
+        closed.close()
+        with pytest.raises(cl.ClosedError):
+            add(queue, data)
+
+
 def test_a_tuned_function_keeps_no_context_alive(device):
     queue = cl.CommandQueue(context := cl.Context(device))
     add(queue, ints(context)).wait()

@@ -94,7 +94,6 @@ class _Winners:
     """What one function uses in one context. The context holds it, so both can be dropped."""
 
     def __init__(self) -> None:
-        self.by_exact_call: _Table = {}
         self.by_kind: _Table = {}
         self.while_sanitizing: _Table = {}
 
@@ -110,6 +109,7 @@ class TunedFunction(Generic[P, R]):
     __qualname__: str
     _tuner: Tuner
     _lock: RLock
+    _by_exact_call: dict[object, weakref.ref[Winner]]  # weak, since a winner holds its context
 
     def __init__(self) -> None:
         raise TypeError("tuned functions are not constructed: use @cl.autotune")
@@ -119,7 +119,7 @@ class TunedFunction(Generic[P, R]):
         self = cls.__new__(cls)
         update_wrapper(self, tuner.function)
         vars(self)["__signature__"] = signature
-        self._tuner, self._lock = tuner, RLock()
+        self._tuner, self._lock, self._by_exact_call = tuner, RLock(), {}
         return self
 
     @property
@@ -129,22 +129,20 @@ class TunedFunction(Generic[P, R]):
 
     def __call__(self, /, queue: CommandQueue, *args: P.args, **kwargs: P.kwargs) -> R:
         """Call the function with its fastest choice. This waits only if it has to find that."""
-        state, tuner = open_state(queue), self._tuner
+        state = queue._state if type(queue) is CommandQueue else open_state(queue)
         if kwargs:
             exact = _key_of([state.device_key, *kwargs], (*args, *kwargs.values()))
         else:
             exact = _key_of([state.device_key], args)
-        helpers: Any = state.context._helpers  # without the lock that `_helper` takes
-        try:
-            winner = helpers[_winners_in][tuner].by_exact_call[exact]
-        except KeyError:
-            winner = None  # the search is not in this block, or its errors would show the KeyError
+        known, tuner = self._by_exact_call.get(exact), self._tuner
+        winner = known() if known else None
         if winner is None:
-            winner = self._find_winner(Call(tuner.function, queue, args, kwargs), exact)
-            if isinstance(winner, NoEffect):
-                return cast(R, winner.value)
-        kernels, choice, tuner.trials = winner
-        result: R = tuner.function(queue, kernels, choice, *args, **kwargs)
+            found = self._find_winner(Call(tuner.function, queue, args, kwargs), exact)
+            if isinstance(found, NoEffect):
+                return cast(R, found.value)
+            winner = found
+        tuner.trials = winner.trials
+        result: R = tuner.function(queue, winner.kernels, winner.choice, *args, **kwargs)
         return result
 
     def __reduce__(self) -> str:
@@ -155,14 +153,14 @@ class TunedFunction(Generic[P, R]):
 
     def _find_winner(self, call: Call, exact: object) -> Winner | NoEffect:
         winners = call.queue.context._helper(_winners_in).setdefault(self._tuner, _Winners())
-        kind = (call.queue._state.device_key, call.kind)
+        kind = (open_state(call.queue).device_key, call.kind)
         if kind not in winners.by_kind and sanitizer.is_on():
             return self._tune_once(call, winners.while_sanitizing, kind)
         winner = winners.by_kind.get(kind) or self._tune_once(call, winners.by_kind, kind)
         if isinstance(winner, Winner):
-            if len(winners.by_exact_call) >= _MOST_EXACT_CALLS:
-                winners.by_exact_call.clear()
-            winners.by_exact_call[exact] = winner
+            if len(self._by_exact_call) >= _MOST_EXACT_CALLS:
+                self._by_exact_call.clear()
+            self._by_exact_call[exact] = weakref.ref(winner)
         return winner
 
     def _tune_once(self, call: Call, known: _Table, kind: object) -> Winner | NoEffect:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
 from types import FunctionType
-from typing import Any, NamedTuple
+from typing import Any
 
 from clwrap._kernel import sanitizer
 from clwrap._kernel.kernel import Kernel
@@ -55,7 +56,8 @@ def _power_of_two(length: int) -> int:
     return 1 << (length - 1).bit_length() if length else 0
 
 
-class Winner(NamedTuple):
+@dataclass(frozen=True)
+class Winner:
     kernels: Mapping[str, Kernel]
     choice: Mapping[str, Any]
     trials: Trials
