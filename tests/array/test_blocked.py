@@ -134,7 +134,9 @@ def test_a_failure_names_its_matrix(place, blocked):
     a[2, :, place] = 0
     with pytest.raises(np.linalg.LinAlgError, match=r"matrix \[2\] of the stack is singular$"):
         xp.linalg.inv(xp.asarray(a))
-    with pytest.raises(np.linalg.LinAlgError, match=r"\[2\] of the stack is not positive definite$"):
+    with pytest.raises(
+        np.linalg.LinAlgError, match=r"\[2\] of the stack is not positive definite$"
+    ):
         xp.linalg.cholesky(xp.asarray(a))
     assert [each == 0 for each in xp.linalg.det(xp.asarray(a)).read()] == [0, 0, 1, 0]
 
@@ -171,5 +173,8 @@ def test_numpy_gets_only_what_it_does_faster(shape, is_blocked):
     with cl.trace() as trace:
         xp.linalg.det(a), xp.linalg.cholesky(a), xp.linalg.qr(a)
     names = {command.name.rpartition("_")[0] for command in trace.commands}
-    kernels, routines = {"lu_panel", "cholesky_block", "qr_panel"}, {"numpy_det", "numpy_cholesky", "numpy_qr"}
+    kernels, routines = (
+        {"lu_panel", "cholesky_block", "qr_panel"},
+        {"numpy_det", "numpy_cholesky", "numpy_qr"},
+    )
     assert names & (kernels | routines) == (kernels if is_blocked else routines)

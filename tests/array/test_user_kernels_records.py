@@ -3,18 +3,19 @@
 import numpy as np
 import pytest
 from array_helpers import check, pair
+from helpers import is_rusticl
 
 import clwrap as cl
 import clwrap.array as xp
 
 Range = cl.struct("Place", low="float", high="float")  # the templates have a macro of this name
-Stats = cl.struct("Stats", count="uchar", centre="float3", range=Range, bins="int[2]")
+Stats = cl.struct("Stats", centre="float3", count="uchar", range=Range, bins="int[2]")
 Particle = cl.struct("Particle", mass="float", pos="float3")
 
 STATS = {
-    "map": "(Stats){1, (float3)(x, 2 * x, 1), {x, x}, {x < 0, x >= 0}}",
+    "map": "(Stats){(float3)(x, 2 * x, 1), 1, {x, x}, {x < 0, x >= 0}}",
     "combine": """(Stats){
-        a.count + b.count, a.centre + b.centre,
+        a.centre + b.centre, a.count + b.count,
         {min(a.range.low, b.range.low), max(a.range.high, b.range.high)},
         {a.bins[0] + b.bins[0], a.bins[1] + b.bins[1]}}""",
     "identity": {"count": 0, "centre": (0, 0, 0), "range": (np.inf, -np.inf), "bins": (0, 0)},
@@ -115,3 +116,14 @@ def test_structs_come_as_values_dicts_or_buffers(queue):
         move({"pos": x.T, "mass": 1}, by, buffer)
     with pytest.raises(TypeError, match="layouts differ"):
         move(cl.Buffer(queue.context, 5, Stats), by, buffer)
+
+
+@pytest.mark.slow
+def test_a_struct_that_starts_with_a_byte_is_right_or_refused(device):
+    texts = {"map": "(S){1, x}", "combine": "(S){a.n + b.n, a.sum + b.sum}", "identity": (0, 0)}
+    kernel = xp.ReductionKernel("int x", "S", **texts, types=cl.struct("S", n="uchar", sum="int"))
+    if is_rusticl(device):
+        with pytest.raises(cl.UnsupportedError, match="wider field first"):
+            kernel(xp.arange(5))
+    else:
+        check(list(kernel(xp.arange(5)).values()), [np.uint8(5), np.int32(10)])

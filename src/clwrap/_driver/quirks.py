@@ -143,6 +143,8 @@ class Quirks:
         self.builds_private_vectors_slowly = rusticl and is_cpu
         """rusticl 22.3 on llvmpipe: a short kernel that indexes an array of `float16` takes from 8
         to 30 s to build."""
+        self.miscompiles_structs_that_start_with_a_byte = rusticl
+        """rusticl 22.3: a reduction of such structs sums only their first field."""
         self.refuses_quoted_folders = pocl
         """PoCL 3.1: `-I "a b"` fails, so no option can name a folder with a space."""
         self.prefix_of_built_in_names = "_cl_" if pocl else ""

@@ -221,10 +221,16 @@ def _is_complex(type: CType, value: Any) -> bool:
 
 
 def _check_device_has(stream: Stream, dtype: DType) -> None:
-    if dtype.base.names is None:
+    fields = [dtype.base[name].base for name in dtype.base.names or ()]
+    if not fields:
         stream.dtype(dtype.base)
-    for name in dtype.base.names or ():
-        _check_device_has(stream, dtype.base[name])
+    elif (
+        fields[0].itemsize == 1 and stream.limits.quirks.miscompiles_structs_that_start_with_a_byte
+    ):
+        feature = "structs that start with a byte, in an operation. Put a wider field first"
+        stream.queue.device._require(False, feature)
+    for field in fields:
+        _check_device_has(stream, field)
 
 
 def _check_pointee(x: Array, element: Element, subject: str) -> None:
