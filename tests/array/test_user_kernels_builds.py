@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pytest
 from array_helpers import check, pair
-from helpers import skip_on_rusticl
+from helpers import is_simulator, skip_on_rusticl
 
 import clwrap as cl
 import clwrap.array as xp
@@ -20,9 +20,9 @@ def test_options_defines_and_include_dirs(tmp_path):
     kernel = xp.ElementwiseKernel(
         "REAL x",
         "REAL y",
-        "y = Values(x) + GROUP * UNROLL + count + __FAST_RELAXED_MATH__;",
+        "y = Values(x) + GROUP * UNROLL + count + (sizeof(0.1) == 4);",
         preamble="#include <twice.h>",
-        options="-DUNROLL=10 -cl-fast-relaxed-math -Werror",
+        options="-DUNROLL=10 -cl-single-precision-constant -Werror",
         defines=defines,
         include_dirs=tmp_path,
     )
@@ -110,6 +110,8 @@ def test_a_warning_shows_the_users_line_once_for_each_operation(context):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         xp.ElementwiseKernel("T x", "T y", "y == x;", options="-w")(x)
+    if is_simulator(context.devices[0]):  # which ignores -Werror
+        return
     with pytest.raises(cl.BuildError, match="comparison"):
         xp.ElementwiseKernel("T x", "T y", "y == x;", options="-Werror")(x)
 

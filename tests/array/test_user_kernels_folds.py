@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from array_helpers import check, numbers, pair
 
+import clwrap as cl
 import clwrap.array as xp
 
 SUM = {"combine": "a + b", "identity": 0}
@@ -28,6 +29,12 @@ def test_every_pass_sees_numbers_and_0d_arrays(either_style):
     for m in (101, xp.asarray([7, 101])[1, ...]):
         check([product(x, m), products(x, m)], [expected[-1], expected])
     check(xp.fuse(lambda: products(x + 0, x[0] + 98))(), expected)
+
+
+@pytest.mark.slow
+def test_combine_says_why_it_lacks_an_array():
+    with pytest.raises(cl.BuildError, match="do not see m, which differs between elements"):
+        xp.ReductionKernel("int x, int m", "int", **MODULAR)(*pair((2, 5))[1])
 
 
 @pytest.mark.slow

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 from clwrap._device.device import Device
 from clwrap._program.source.text import SourceFile
@@ -17,29 +17,21 @@ from clwrap.array._codegen.operation_source import source_without_kernel
 from clwrap.array._codegen.user_build import located
 from clwrap.array._core.array import Array, ShapeLike
 from clwrap.array._core.devices import stream_for
-from clwrap.array._core.dtypes import FLOAT32, INT64, DType, variable_type
+from clwrap.array._core.dtypes import FLOAT32, INT64, variable_type
 from clwrap.array._core.layout import OperandLayout, Shape
 from clwrap.array._core.limits import Limits
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.pending import launch
-from clwrap.array._functions.operations.arguments import Arguments, Given
+from clwrap.array._functions.operations.arguments import Arguments
 from clwrap.array._functions.operations.declarations import CType
 from clwrap.array._functions.operations.definitions import Definitions
+from clwrap.array._functions.operations.records import first_array
+from clwrap.array._functions.operations.signature import Given, Signature, signature_of
 from clwrap.array._planning.executable import Planner
 from clwrap.array._planning.programs import program_of
 from clwrap.errors import BuildError
 
 _INDEX = Variable("i", INT64)
-
-
-class Variant(NamedTuple):
-    """All that an operation's source depends on, besides the layouts of a call."""
-
-    letters: tuple[tuple[str, DType], ...]
-    variables: tuple[Variable, ...]
-    has_doubles: bool
-    shared: tuple[str, ...] = ()
-    exclusive: bool = False
 
 
 class UserOperation:
@@ -62,7 +54,7 @@ class UserOperation:
         self._name, self._definitions = name, definitions
         self._inputs = definitions.types.parameters(inputs, "inputs")
         self._outputs = definitions.types.parameters(outputs, "outputs")
-        parameters = [*self._inputs, *self._outputs]
+        self._parameters = parameters = [*self._inputs, *self._outputs]
         self._names = [each.name for each in parameters]
         if len(set(self._names)) < len(self._names):
             raise ValueError(
@@ -74,7 +66,8 @@ class UserOperation:
             definitions.may_use(text, "i") for text in ("map", "code")
         )
         self._has_pointer = any(each.is_whole for each in parameters)
-        self._operations: dict[Variant, Operation] = {}
+        self._operations: dict[Signature, Operation] = {}
+        self._signatures: dict[object, Signature] = {}
         self._latest: tuple[Device, Operation] | None = None
 
     def __repr__(self) -> str:
@@ -107,55 +100,64 @@ class UserOperation:
             for name, type, is_whole in self._outputs
         ]
         letters = tuple(dict.fromkeys(["T", *self._letters], FLOAT32).items())
-        variant = Variant(letters, tuple(variables), stream.has_doubles)
-        return stream.queue.device, self._generate(self._with_guessed_scalars(variant))
+        signature = Signature(letters, tuple(variables), stream.has_doubles)
+        return stream.queue.device, self._generate(self._with_guessed_scalars(signature))
 
-    def _with_guessed_scalars(self, variant: Variant) -> Variant:
-        return variant
+    def _with_guessed_scalars(self, signature: Signature) -> Signature:
+        return signature
 
     # From a call to its operands
 
-    def _bind(
-        self, positional: Sequence[Any], named: Mapping[str, Any], out: Any
-    ) -> tuple[Given, Given]:
-        """The value of each input, and of each output or else None."""
-        inputs = dict(zip(self._names[: len(self._inputs)], positional, strict=False))
-        outputs = {}
-        if out is not None:
-            given = out if isinstance(out, tuple | list) else [out]
-            outputs = dict(zip(self._names[len(self._inputs) :], given, strict=False))
-            if len(given) != len(self._outputs):
-                raise TypeError(self._needs_out())
-        if len(positional) > len(self._inputs):
-            raise TypeError(f"{self!r} takes {len(self._inputs)} arguments, got {len(positional)}")
-        values = inputs | outputs
+    def _bind(self, positional: Sequence[Any], named: Mapping[str, Any], out: Any) -> list[Any]:
+        """The value of each parameter, or None for an output that is to be made."""
+        count = len(self._inputs)
+        if len(positional) > count:
+            raise TypeError(f"{self!r} takes {count} arguments, got {len(positional)}")
+        outputs = out if isinstance(out, tuple | list) else [out]
+        if out is None:
+            outputs = [None] * len(self._outputs)
+        elif len(outputs) != len(self._outputs):
+            raise TypeError(self._needs_out())
+        values = [*positional, *[None] * (count - len(positional)), *outputs]
         for name, value in named.items():
             if name not in self._names:
-                raise TypeError(
-                    f"{self!r} has no parameter {name!r}: it has {', '.join(self._names)}"
-                )
-            if name in values:
+                known = ", ".join(self._names)
+                raise TypeError(f"{self!r} has no parameter {name!r}: it has {known}")
+            index = self._names.index(name)
+            if index < len(positional) or values[index] is not None:
                 raise TypeError(f"{self!r} got two values for {name!r}")
-            values[name] = value
-        if missing := [each.name for each in self._inputs if each.name not in values]:
+            values[index] = value
+        if missing := [name for name in self._names[len(positional) : count] if name not in named]:
             raise TypeError(
-                f"{self!r} takes {len(self._inputs)} arguments, and lacks {', '.join(missing)}. "
+                f"{self!r} takes {count} arguments, and lacks {', '.join(missing)}. "
                 "One that is named like a keyword of the call, such as size, goes by position"
             )
-        if any(each.is_whole and values.get(each.name) is None for each in self._outputs):
-            raise TypeError(self._needs_out())
-        return (
-            [(each, values[each.name]) for each in self._inputs],
-            [(each, values.get(each.name)) for each in self._outputs],
-        )
+        return values
+
+    def _arguments(self, values: Sequence[Any], totals: Given = ()) -> Arguments:
+        first = first_array(values)
+        stream = stream_for(None) if first is None else first._layout.stream
+        kinds = [
+            x._layout.dtype if isinstance(x, Array) else type(x)
+            for x in (*values, *[out for _, out in totals])
+        ]
+        key = (stream.queue.device, stream.has_doubles, *kinds)
+        signature = self._signatures.get(key)
+        if signature is None:
+            given = list(zip(self._parameters, values, strict=True))
+            inputs, outputs = given[: len(self._inputs)], given[len(self._inputs) :]
+            if any(each.is_whole and x is None for each, x in outputs):
+                raise TypeError(self._needs_out())
+            signature = signature_of(stream, self._name, inputs, outputs, totals)
+            self._signatures[key] = signature
+        return Arguments(stream, self._name, signature, self._parameters, values)
 
     def _needs_out(self) -> str:
         names = ", ".join(each.name for each in self._outputs)
         return f"{self!r} needs out= with an array for each of: {names}"
 
-    def _variant(self, arguments: Arguments) -> Variant:
-        letters, variables = tuple(arguments.letters.items()), tuple(arguments.variables)
-        return Variant(letters, variables, arguments.stream.has_doubles)
+    def _signature(self, arguments: Arguments) -> Signature:
+        return arguments.signature
 
     def _shape(
         self, arguments: Arguments, size: ShapeLike | None, roles: Sequence[Role] = ("in", "inout")
@@ -166,8 +168,8 @@ class UserOperation:
         # Beside a pointer, a 0-d input is a number, and does not mean that `i` stops at 0.
         if shape == () and size is None and self._has_index and self._has_pointer:
             has_output = any(each.role == "inout" for each in arguments.variables)
-            variant = self._variant(arguments)
-            if not has_output and arguments.stream.calls(_needs_index, self, variant):
+            signature = self._signature(arguments)
+            if not has_output and arguments.stream.calls(_needs_index, self, signature):
                 raise ValueError(
                     f"no argument of {self!r} gives it a shape, since pointers and 0-d arrays do "
                     "not: pass size="
@@ -176,28 +178,32 @@ class UserOperation:
 
     # From the texts to an operation
 
-    def _work(self, variant: Variant, texts: Mapping[str, str]) -> tuple[str, Fold | None]:
+    def _work(self, signature: Signature, texts: Mapping[str, str]) -> tuple[str, Fold | None]:
         """The operation's code and its fold."""
         raise NotImplementedError
 
     def _generate(
-        self, variant: Variant, texts: Mapping[str, str] | None = None, *, has_index: bool = True
+        self,
+        signature: Signature,
+        texts: Mapping[str, str] | None = None,
+        *,
+        has_index: bool = True,
     ) -> Operation:
         """`texts` can stand in for some of the user's."""
         definitions = self._definitions
-        texts = {**definitions.texts(variant.has_doubles), **(texts or {})}
-        code, fold = self._work(variant, texts)
-        variables = list(variant.variables)
+        texts = {**definitions.texts(signature.has_doubles), **(texts or {})}
+        code, fold = self._work(signature, texts)
+        variables = list(signature.variables)
         if has_index and self._has_index:
             variables.insert(len(self._inputs), _INDEX)
         if fold is not None and not self._outputs:
-            variables.append(self._result(variant))
+            variables.append(self._result(signature))
         has_header = any(each.type.kind == "c" for each in variables) or any(
             each.type.as_complex for each in (*self._inputs, *self._outputs)
         )
-        letters = {letter: variable_type(dtype) for letter, dtype in variant.letters}
+        letters = {letter: variable_type(dtype) for letter, dtype in signature.letters}
         return Operation(
-            f"{self._name}_{variant.letters[0][1]}",
+            f"{self._name}_{signature.letters[0][1]}",
             tuple(variables),
             code,
             fold,
@@ -206,23 +212,23 @@ class UserOperation:
             user=definitions.build,
         )
 
-    def _result(self, variant: Variant) -> Variable:
+    def _result(self, signature: Signature) -> Variable:
         """What a fold without outputs writes its totals to."""
         raise NotImplementedError
 
-    def _operation(self, stream: Stream, variant: Variant) -> Operation:
-        operation = self._operations.get(variant)
+    def _operation(self, stream: Stream, signature: Signature) -> Operation:
+        operation = self._operations.get(signature)
         if operation is None:
-            operation = self._generate(variant)
+            operation = self._generate(signature)
             if any(
                 each.type.kind == "c" for each in (*operation.variables, operation.fold) if each
             ):
-                self._check_complex(stream, variant, operation)
-            self._operations[variant] = operation
+                self._check_complex(stream, signature, operation)
+            self._operations[signature] = operation
         self._latest = stream.queue.device, operation
         return operation
 
-    def _check_complex(self, stream: Stream, variant: Variant, operation: Operation) -> None:
+    def _check_complex(self, stream: Stream, signature: Signature, operation: Operation) -> None:
         from clwrap.array._functions.operations.complex_check import MACROS, Questions
 
         definitions = self._definitions
@@ -230,7 +236,7 @@ class UserOperation:
         questions = Questions(definitions, self._letters)
         texts = {
             name: questions.asked(SourceFile(name, text), is_total=has_total)
-            for name, text in definitions.texts(variant.has_doubles).items()
+            for name, text in definitions.texts(signature.has_doubles).items()
             if has_total or name not in ("combine", "identity")
         }
         headers = [
@@ -239,7 +245,7 @@ class UserOperation:
         ]
         build = replace(definitions.build, headers=tuple(headers))
         asking = replace(
-            self._generate(variant, texts), library=(COMPLEX_HEADER, MACROS), user=build
+            self._generate(signature, texts), library=(COMPLEX_HEADER, MACROS), user=build
         )
         is_declared = any(x.dtype is not None and x.dtype.kind == "c" for x in self._types)
         questions.report(_errors_of(stream, asking), repr(self), is_declared=is_declared)
@@ -285,6 +291,6 @@ def _errors_of(stream: Stream, operation: Operation) -> str:
     return ""
 
 
-def _needs_index(stream: Stream, owner: UserOperation, variant: Variant) -> bool:
+def _needs_index(stream: Stream, owner: UserOperation, signature: Signature) -> bool:
     """The text has an `i`, but that may be a variable of its own."""
-    return "identifier 'i'" in _errors_of(stream, owner._generate(variant, has_index=False))
+    return "identifier 'i'" in _errors_of(stream, owner._generate(signature, has_index=False))

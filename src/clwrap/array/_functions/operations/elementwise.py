@@ -9,9 +9,9 @@ from clwrap._program.source.source import Path, Structs
 from clwrap.array._algorithms.map.planner import plan_map
 from clwrap.array._codegen.operation import Fold
 from clwrap.array._core.array import ShapeLike
-from clwrap.array._functions.operations.arguments import Arguments
-from clwrap.array._functions.operations.base import UserOperation, Variant, statements
+from clwrap.array._functions.operations.base import UserOperation, statements
 from clwrap.array._functions.operations.definitions import Definitions
+from clwrap.array._functions.operations.signature import Signature
 
 
 class ElementwiseKernel(UserOperation):
@@ -68,13 +68,13 @@ class ElementwiseKernel(UserOperation):
             size: The shape to work through, if the arrays do not give it.
             **named: Inputs and outputs by their names.
         """
-        arguments = Arguments(self._name, *self._bind(inputs, named, out), self._letters)
+        arguments = self._arguments(self._bind(inputs, named, out))
         shape = self._shape(arguments, size)
         arguments.make_outputs(shape)
-        operation = self._operation(arguments.stream, self._variant(arguments))
-        arguments.prepare_writes(self._inputs, in_step=True)
+        operation = self._operation(arguments.stream, arguments.signature)
+        arguments.prepare_writes(in_step=True)
         self._launch(arguments, operation, (shape,))
-        return arguments.results()
+        return arguments.results(len(self._outputs))
 
-    def _work(self, variant: Variant, texts: Mapping[str, str]) -> tuple[str, Fold | None]:
+    def _work(self, signature: Signature, texts: Mapping[str, str]) -> tuple[str, Fold | None]:
         return statements(texts["code"]), None

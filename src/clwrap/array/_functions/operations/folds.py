@@ -9,18 +9,20 @@ from typing import Any
 from clwrap._program.source.source import Path, Structs
 from clwrap.array._algorithms.reduce.planner import plan_reduction
 from clwrap.array._algorithms.scan.planner import plan_scan
-from clwrap.array._codegen.operation import Fold, Variable
+from clwrap.array._codegen.operation import Fold, Operation, Variable
 from clwrap.array._codegen.user_build import located
 from clwrap.array._core.array import Array, Axes, ShapeLike, new_array
 from clwrap.array._core.dtypes import DType, Element, computed_type, variable_type
 from clwrap.array._core.shapes import axis_index, axis_indices
 from clwrap.array._dispatch.assignment import deliver
-from clwrap.array._functions.operations.arguments import Arguments, Given, as_result
-from clwrap.array._functions.operations.base import UserOperation, Variant, ended, statements
+from clwrap.array._functions.operations.arguments import Arguments, as_result
+from clwrap.array._functions.operations.base import UserOperation, ended, statements
 from clwrap.array._functions.operations.declarations import Declared
 from clwrap.array._functions.operations.definitions import Definitions
 from clwrap.array._functions.operations.literals import literal
 from clwrap.array._functions.operations.records import deliver_structs
+from clwrap.array._functions.operations.signature import Given, Signature
+from clwrap.errors import BuildError
 
 _TOTALS = ("total", "previous")
 
@@ -57,45 +59,55 @@ class _FoldKernel(UserOperation):
         total = self._accumulator
         return {name: literal(x, total, dtype, name) for name, x in self._values.items()}
 
-    def _arguments(self, inputs: Given, outputs: Given, out: Any) -> Arguments:
-        total = self._accumulator
-        is_open = total.dtype is None and self._types.count(total) == 1 and total.name != "T"
-        others = [(Declared("out", total, False), out)] if is_open and out is not None else []
-        arguments = Arguments(self._name, inputs, outputs, self._letters, others)
-        arguments.element_of(total)
-        return arguments
+    def _totals(self, out: Any) -> Given:
+        return [(Declared("out", self._accumulator, False), out)]
 
-    def _variant(self, arguments: Arguments) -> Variant:
+    def _signature(self, arguments: Arguments) -> Signature:
+        if not self._may_be_shared:
+            return arguments.signature
         shared = [
             each.name
             for each, x in zip(arguments.variables, arguments.operands, strict=True)
             if each.name in self._may_be_shared and (each.is_whole or not x._layout.shape)
         ]
-        return super()._variant(arguments)._replace(shared=tuple(shared))
+        return arguments.signature._replace(shared=tuple(shared))
 
-    def _with_guessed_scalars(self, variant: Variant) -> Variant:
-        return variant._replace(shared=tuple(sorted(self._may_be_shared)))
+    def _with_guessed_scalars(self, signature: Signature) -> Signature:
+        return signature._replace(shared=tuple(sorted(self._may_be_shared)))
 
-    def _dtype(self, variant: Variant) -> DType:
+    def _dtype(self, signature: Signature) -> DType:
         """That of the accumulator's numbers."""
         name, dtype, _ = self._accumulator
-        return dict(variant.letters)[name] if dtype is None else dtype.base
+        return dict(signature.letters)[name] if dtype is None else dtype.base
 
-    def _result(self, variant: Variant) -> Variable:
-        return Variable("clwrap_result", self._accumulator.record or self._dtype(variant), "out")
+    def _result(self, signature: Signature) -> Variable:
+        return Variable("clwrap_result", self._accumulator.record or self._dtype(signature), "out")
 
-    def _work(self, variant: Variant, texts: Mapping[str, str]) -> tuple[str, Fold | None]:
-        total: Element = self._accumulator.record or computed_type(self._dtype(variant))
-        texts = {**texts, **self._literals(self._dtype(variant))}
+    def _work(self, signature: Signature, texts: Mapping[str, str]) -> tuple[str, Fold | None]:
+        total: Element = self._accumulator.record or computed_type(self._dtype(signature))
+        texts = {**texts, **self._literals(self._dtype(signature))}
         map, combine, identity = (
             located(ended(texts[name]), name) for name in ("map", "combine", "identity")
         )
-        fold = Fold(total, map, combine, identity, self._commutes, variant.exclusive)
-        fold = fold._replace(shared=variant.shared, gives_previous=bool(self._outputs))
+        fold = Fold(total, map, combine, identity, self._commutes, signature.exclusive)
+        fold = fold._replace(shared=signature.shared, gives_previous=bool(self._outputs))
         if not self._outputs:
             return "clwrap_result = clwrap_total;", fold
         totals = " ".join(f"const {variable_type(total)} {x} = clwrap_{x};" for x in _TOTALS)
         return totals + statements(texts["code"]), fold
+
+    def _launch(
+        self, arguments: Arguments, operation: Operation, problem: tuple[Any, ...], *results: Array
+    ) -> None:
+        try:
+            super()._launch(arguments, operation, problem, *results)
+        except BuildError as error:
+            for name in sorted(self._may_be_shared - set(operation.shared)):
+                error.add_note(
+                    f"combine and identity do not see {name}, which differs between elements. "
+                    "They see numbers, 0-d arrays and pointers"
+                )
+            raise
 
     def _deliver(self, totals: Array, out: Any) -> Any:
         result = as_result(totals, self._accumulator)
@@ -154,10 +166,10 @@ class ReductionKernel(_FoldKernel):
 
         `size` is the shape, if the inputs do not give it. They can also go by name.
         """
-        arguments = self._arguments(*self._bind(inputs, named, None), out)
+        arguments = self._arguments(self._bind(inputs, named, None), self._totals(out))
         stream, shape = arguments.stream, self._shape(arguments, size)
         axes = axis_indices(axis, len(shape))
-        operation = self._operation(stream, self._variant(arguments))
+        operation = self._operation(stream, self._signature(arguments))
         element = operation.variables[-1].type
         kept = tuple([1 if i in axes else length for i, length in enumerate(shape)])
         totals = new_array(stream.result_layout(element, kept))
@@ -222,8 +234,8 @@ class ScanKernel(_FoldKernel):
         """
         if exclusive and self._outputs:
             raise ValueError("exclusive is for a scan without code, which has both totals anyway")
-        given = self._bind(inputs, named, out if self._outputs else None)
-        arguments = self._arguments(*given, None if self._outputs else out)
+        values = self._bind(inputs, named, out if self._outputs else None)
+        arguments = self._arguments(values, self._totals(None if self._outputs else out))
         stream = arguments.stream
         if axis is None:  # the outputs are flat already
             shape = arguments.flatten(self._shape(arguments, size, roles=["in"]))
@@ -231,12 +243,12 @@ class ScanKernel(_FoldKernel):
             shape = self._shape(arguments, size)
         problem = (shape, axis_index(0 if axis is None else axis, len(shape)))
         arguments.make_outputs(shape)
-        variant = self._variant(arguments)._replace(exclusive=bool(exclusive))
-        operation = self._operation(stream, variant)
+        signature = self._signature(arguments)._replace(exclusive=bool(exclusive))
+        operation = self._operation(stream, signature)
         if self._outputs:
-            arguments.prepare_writes(self._inputs, in_step=False)
+            arguments.prepare_writes(in_step=False)
             self._launch(arguments, operation, problem)
-            return arguments.results()
+            return arguments.results(len(self._outputs))
         totals = new_array(stream.layout(operation.variables[-1].type, shape))
         self._launch(arguments, operation, problem, totals)
         return self._deliver(totals, out)

@@ -6,13 +6,14 @@ or a `Buffer`. A kernel takes either as an array of a `Record`: a view if it can
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from clwrap._memory.buffer import Buffer
 from clwrap._memory.values import by_value, layout_mismatch, same_layout
+from clwrap.array._codegen.operation import Variable
 from clwrap.array._core.array import Array, array_at, expect_array, new_array
 from clwrap.array._core.dtypes import UINT8, DType, as_dtype, is_number
 from clwrap.array._core.layout import Shape, dense_strides
@@ -24,6 +25,7 @@ from clwrap.array._dispatch.reshaping import reshaped
 from clwrap.array._dispatch.sharing import array_over
 from clwrap.array._dispatch.uploads import upload
 from clwrap.array._functions.operations.declarations import CType
+from clwrap.array._functions.operations.signature import check_readable_output
 
 _WIDEST_ALIGNMENT = 128
 
@@ -31,12 +33,13 @@ Copy = tuple[Array, Array]
 """A target and its source."""
 
 
-def arrays_in(value: object) -> Iterator[Array]:
-    if isinstance(value, Array):
-        yield value
-    elif isinstance(value, Mapping):
-        for each in value.values():
-            yield from arrays_in(each)
+def first_array(values: Iterable[object]) -> Array | None:
+    """Among some arguments, and the fields of those that are dicts."""
+    for value in values:
+        found = first_array(value.values()) if isinstance(value, dict) else value
+        if isinstance(found, Array):
+            return found
+    return None
 
 
 def host_value(value: Any, type: CType, subject: str) -> np.ndarray[Any, Any]:
@@ -83,16 +86,17 @@ def _field(records: Array, dtype: DType, start: int, shape: Shape, steps: Shape)
 
 
 def packed(
-    stream: Stream, value: Any, type: CType, subject: str, *, is_whole: bool, is_written: bool
+    stream: Stream, value: Any, type: CType, subject: str, variable: Variable
 ) -> tuple[Array, list[Copy]]:
     """An argument as an array of records. If that is a copy, what would bring it back."""
+    is_whole, is_written = variable.is_whole, variable.is_written
     assert type.dtype is not None and type.record is not None
     if isinstance(value, Buffer) and not type.lanes:
         numbers = _bytes_of(stream, value, type.dtype, subject)
         if (view := _viewed(numbers, type)) is None:
             raise ValueError(f"{subject}: the structs of {value!r} are not aligned to their size")
         return view, []
-    if is_whole or is_written or any(True for _ in arrays_in(value)) or isinstance(value, Buffer):
+    if is_whole or is_written or first_array([value]) is not None or isinstance(value, Buffer):
         if type.lanes:
             value = _with_lanes(expect_array(value, subject), type, subject, is_whole)
             if value.dtype == type.dtype.base and (view := _viewed(value, type)) is not None:
@@ -170,8 +174,8 @@ def _leaves(
 ) -> Iterator[tuple[Array, Any, str]]:
     """Each array among the parts of some records, with what the user has given for it."""
     if isinstance(parts, dict):
-        if not isinstance(value, Mapping) or value.keys() != parts.keys():
-            given = list(value) if isinstance(value, Mapping) else type(value).__name__
+        if not isinstance(value, dict) or value.keys() != parts.keys():
+            given = list(value) if isinstance(value, dict) else type(value).__name__
             raise TypeError(f"{subject} takes a Buffer, or a dict of {list(parts)}, got {given}")
         for name, part in parts.items():
             yield from _leaves(part, value[name], f"{subject}[{name!r}]", is_written)
@@ -193,20 +197,10 @@ def _shape_around(one: Array, given: Array, subject: str) -> Shape:
     return given.shape[:count]
 
 
-def check_readable_output(out: Array, dtype: DType, subject: str) -> None:
-    """The code can read an output as well as write it."""
-    check_same_kind(dtype, out.dtype)
-    if not np.can_cast(out.dtype, dtype):
-        raise TypeError(
-            f"{subject} is {dtype}, which cannot hold the {out.dtype} elements of out. "
-            "Declare it as that type, or as T"
-        )
-
-
 def deliver_structs(records: Array, type: CType, out: Any) -> Any:
     """Copy some results to `out`, and return that."""
     stream = records._layout.stream
-    target, copies = packed(stream, out, type, "out", is_whole=False, is_written=True)
+    target, copies = packed(stream, out, type, "out", Variable("out", records.dtype, "inout"))
     if target.shape != records.shape:
         raise ValueError(f"the result has shape {records.shape}, but out has {target.shape}")
     check_writable(target)
