@@ -198,16 +198,14 @@ class UserOperation:
             variables.insert(len(self._inputs), _INDEX)
         if fold is not None and not self._outputs:
             variables.append(self._result(signature))
-        has_header = any(each.type.kind == "c" for each in variables) or any(
-            each.type.as_complex for each in (*self._inputs, *self._outputs)
-        )
+        has_pair = any(each.type.as_complex is not None for each in self._parameters)
         letters = {letter: variable_type(dtype) for letter, dtype in signature.letters}
         return Operation(
             f"{self._name}_{signature.letters[0][1]}",
             tuple(variables),
             code,
             fold,
-            library=(COMPLEX_HEADER,) if has_header or (fold and fold.type.kind == "c") else (),
+            library=(COMPLEX_HEADER,) if has_pair or _has_complex(variables, fold) else (),
             preamble=definitions.preamble(letters, texts),
             user=definitions.build,
         )
@@ -220,9 +218,7 @@ class UserOperation:
         operation = self._operations.get(signature)
         if operation is None:
             operation = self._generate(signature)
-            if any(
-                each.type.kind == "c" for each in (*operation.variables, operation.fold) if each
-            ):
+            if _has_complex(operation.variables, operation.fold):
                 self._check_complex(stream, signature, operation)
             self._operations[signature] = operation
         self._latest = stream.queue.device, operation
@@ -272,6 +268,10 @@ def ended(text: str) -> str:
     end = len(file.masked.rstrip(" \t\n\0"))
     is_ended = file.masked[:end].endswith((";", "}")) or any(x.stop >= end for x in file.directives)
     return text if is_ended else f"{text[:end]};{text[end:]}"
+
+
+def _has_complex(variables: Sequence[Variable], fold: Fold | None) -> bool:
+    return any(each.type.kind == "c" for each in (*variables, fold) if each is not None)
 
 
 def _guess(type: CType) -> Any:
