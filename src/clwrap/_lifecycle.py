@@ -25,7 +25,10 @@ class _Exit:
     def begin(self) -> None:
         self._has_begun = True
         if Drivers.started and not Drivers.forked:
+            from clwrap._queue import shutdown
+
             self._let_work_end()
+            shutdown.log_faults()
 
     def __del__(self) -> None:
         if self._has_begun and Drivers.started:

@@ -6,7 +6,7 @@ import pickle
 
 import numpy as np
 import pytest
-from helpers import kernel, require
+from helpers import eventually, ints, kernel, require, script, skip_on_rusticl
 
 import clwrap as cl
 import clwrap.array as xp
@@ -14,7 +14,7 @@ import clwrap.array as xp
 HEADER = "#include <clwrap/array.h>\n"
 SOURCE = """#include <clwrap/array.h>
 float from_the_right(ARRAY2(const float, image), long row, long column) {
-    return AT2(image, row, SHAPE(image, 1) - 1 - column);
+    return AT2(image, row, SHAPE(image, -1) - 1 - column);
 }
 kernel void mirror(ARRAY2(const float, x), ARRAY2(float, y)) {
     long row = get_global_id(1), column = get_global_id(0);
@@ -202,7 +202,9 @@ def test_a_function_in_a_header_shows_its_own_line(context, queue, tmp_path):
     (folder / "get.h").write_text("\nint get(ARRAY1(int, a)) { return AT1(a, 4); }\n")
     main = '#include "get.h"\nkernel void k(ARRAY1(int, x)) { AT1(x, 0) = get(PASS_ARRAY(x)); }'
     (folder / "main.cl").write_text(HEADER + main)
-    program = cl.Program.from_file(context, folder / "main.cl", defines={"UNUSED": 1})
+    program = cl.Program.from_file(
+        context, folder / "main.cl", defines={"k": "k", "offset": 1, "i": 2}
+    )
     program.kernels["k"].submit(queue, 1, cl.Buffer(context, 4, np.int32))
     program.close()
     with pytest.raises(cl.KernelError, match="parameter 'x'") as caught:
@@ -216,10 +218,54 @@ def test_a_fault_belongs_to_its_queue_and_outlasts_earlier_waits(context, queue,
     late = checked["put"](queue, 4, 1, x, 1, None, wait_for=gate)
     early.wait()
     gate.complete()
-    checked["put"](other, 4, 1, x, 0, None, wait_for=late).wait()
+    assert eventually(lambda: late.status == cl.EventStatus.COMPLETE)
     checked["put"](other, 4, 1, x, 0, None).wait()
     with pytest.raises(cl.KernelError):
         queue.close()
+
+
+def test_a_fault_follows_its_data_to_another_queue(context, queue, checked):
+    x, other = xp.zeros(4, dtype=xp.int32, device=queue), cl.CommandQueue(context)
+    checked["put"](queue, 4, 1, x, 1, None)
+    with pytest.raises(cl.KernelError):
+        x.to_device(other).read()
+    y = cl.Buffer(context, 4, np.int32)
+    for _ in range(3):
+        faulty = checked["put"](queue, 4, 1, y, 1, None)
+        with pytest.raises(cl.KernelError):
+            checked["put"](other, 4, 1, y, 0, None, wait_for=faulty).wait()
+    queue.finish()
+
+
+def test_a_fault_outlives_a_dropped_queue(context, checked):
+    queue = cl.CommandQueue(context)
+    event, state = checked["put"](queue, 4, 1, ints(context, 4), 1, None), queue._state
+    del queue
+    assert eventually(lambda: state.handle is None)
+    with pytest.raises(cl.KernelError):
+        event.wait()
+
+
+@pytest.mark.slow
+def test_a_bad_index_ends_the_wait_for_an_endless_loop(run_python, device, asynchronous):
+    skip_on_rusticl(device, "cuts loops short")
+    search = "kernel void k(ARRAY1(int, x)) { long i = 0; while (AT1(x, i) != 42) i++; }"
+    body = f"""
+        cl.Program(context, {HEADER + search!r}).kernels["k"](queue, 1, data)
+        queue.finish()
+    """
+    assert "index 8 is out of bounds" in run_python(script(body), status=1).stderr
+
+
+@pytest.mark.slow
+def test_exit_logs_a_fault_that_nothing_waited_for(run_python, asynchronous):
+    source = HEADER + "kernel void k(ARRAY1(int, x)) { AT1(x, 8) = 0; }"
+    body = f"""
+        k = cl.Program(context, {source!r}).kernels["k"]
+        event = k(queue, 1, data)
+        while event.status != cl.EventStatus.COMPLETE: pass
+    """
+    assert "index 8 is out of bounds" in run_python(script(body)).stderr
 
 
 def test_closing_a_context_logs_a_fault(device, caplog):

@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import is_simulator, kernel, needs_program, require
+from helpers import ints, is_simulator, kernel, needs_program, require, script
 
 import clwrap as cl
 import clwrap.array as xp
@@ -99,6 +99,8 @@ def test_neighbours_are_parted_and_overlaps_are_kept(context, queue, raw):
     x = floats(queue, 3072)
     with pytest.raises(cl.KernelError, match=r"'y' .*to element 1024"):
         raw["copy"](queue, 1024, x[1024:2048], x[:1024], 0, 1)
+    with pytest.raises(cl.KernelError, match=r"'y' .*outside its 8 elements, to element 8"):
+        raw["copy"](queue, 8, x, x[:8], 2000, 1)
     raw["copy"](queue, 1024, x[:2048], x[1024:], 0, 0)
     assert x.read().tolist() == [*range(1024), *range(1024), *range(2048, 3072)]
 
@@ -156,28 +158,100 @@ def test_checked_arrays_raise_at_the_launch(context, queue):
 def test_addresses_in_shared_memory_stay_right(context, queue):
     require(context, "svm")
     source = """
-        kernel void link(global ulong *x) { x[0] = (ulong)(x + 1); x[1] = 0; }
-        kernel void follow(global ulong *x) { *(global ulong *)x[0] += 1; }"""
+        kernel void link(global ulong *x, global int *unused) { x[0] = (ulong)(x + 1); x[1] = 0; }
+        kernel void follow(global ulong *x, global ulong *to) { *(global ulong *)to[0] += 1; }"""
     kernels, x = cl.Program(context, source).kernels, cl.SVM(context, 2, np.uint64)
-    kernels["link"](queue, 1, x), kernels["follow"](queue, 1, x)
-    assert x.read(queue).tolist() == [x.int_ptr + 8, 1]
+    kernels["link"].bind(x, None)(queue, 1)
+    with pytest.warns(cl.UsageWarning, match="cannot check kernel 'follow'"):
+        kernels["follow"](queue, 1, x, x)
+        kernels["follow"](queue, 1, x, cl.Buffer.from_array(context, [x.int_ptr + 8], np.uint64))
+    assert x.read(queue).tolist() == [x.int_ptr + 8, 2]
 
 
+def test_operations_with_pointers_are_checked(queue):
+    x, y = floats(queue), floats(queue)
+    shift = xp.ElementwiseKernel("float *x, int by", "float *y", "y[i + by] = x[i];", name="shift")
+    with pytest.raises(cl.KernelError, match=r"shift.*'y': wrote outside its 9 .*to element 9$"):
+        shift(x[10:], 1, out=y[501:510], size=9)
+    with pytest.raises(cl.KernelError, match=r"'x': read outside its 8 .*from element 8.*'y'"):
+        shift(x[10:18], 0, out=y[501:510], size=9)
+    shift(x[10:], 0, out=y[501:510], size=9)
+    assert y[500:511].read().tolist() == [500, *range(10, 19), 510]
+
+
+@pytest.mark.slow
+def test_mistakes_that_reach_far_do_not_crash(device, run_python):
+    if is_simulator(device):
+        pytest.skip("too slow on a simulator")
+    source = """
+        kernel void lanes(global float *y) { vstore4((float4)(1), get_global_id(0), y); }
+        kernel void rows(global const int *row, global const float *v, global float *y) {
+            int i = get_global_id(0);
+            y[i] = 0;
+            for (size_t j = row[i]; j < row[i + 1]; j++) y[i] += v[j];
+        }"""
+    body = f"""
+        import pytest
+        kernels = cl.Program(context, {source!r}).kernels
+        y, v = (cl.Buffer.from_array(context, np.ones(1 << 22, "f4")) for _ in range(2))
+        with cl.sanitize():
+            with pytest.raises(cl.KernelError, match="wrote outside"):
+                kernels["lanes"](queue, y.size, y)
+            with pytest.raises(cl.KernelError, match="'row' .*read outside"):
+                kernels["rows"].run(queue, 8, list(range(0, 80, 10)), v, y)
+    """
+    run_python(script(body))
+
+
+@pytest.mark.slow
+def test_trials_leave_images_and_global_variables_alone(context, queue):
+    require(context, "images")
+    source = """kernel void k(global const float *x, write_only image2d_t image, global float *y) {
+        int i = get_global_id(0);
+        write_imagef(image, (int2)(i % 4, 0), (float4)(y[i] = x[i]));
+    }"""
+    draw, image = kernel(context, source), cl.Image.from_array(context, np.ones((1, 4, 4), "f4"))
+    with pytest.raises(cl.KernelError, match="read outside"):
+        draw(queue, 4, floats(queue, 3), image, floats(queue))
+    assert (image.read(queue) == 1).all()
+    draw(queue, 4, floats(queue), image, floats(queue))
+    assert image.read(queue)[0, :, 0].tolist() == [0, 1, 2, 3]
+
+    source = "global int n = 0; kernel void k(global int *y, int i) { y[i] = ++n; }"
+    try:
+        count, y = kernel(context, source, options="-cl-std=CL2.0"), ints(context, 2)
+    except cl.BuildError:
+        pytest.skip("the device lacks global variables")
+    count(queue, 1, y, 0), count(queue, 1, y, 1)
+    assert y.read(queue).tolist() == [1, 2]
+    with pytest.raises(cl.KernelError, match="to element 2"):
+        count(queue, 1, y, 2)
+
+
+def test_a_trace_shows_only_the_launch(context, raw):
+    require(context, "profiling")
+    with cl.trace() as trace:
+        queue = cl.CommandQueue(context)
+        raw["twice"](queue, 4, cl.Buffer.zeros(context, 4, np.float32))
+    assert [command.name for command in trace.commands] == ["twice"]
+
+
+@pytest.mark.slow
 def test_the_variable_turns_it_on_and_a_kernel_prints_once(run_python):
     result = run_python(
         """
         import numpy as np, clwrap as cl
         queue = cl.CommandQueue(cl.Context())
-        source = 'kernel void k(global int *x, int i) { x[i] += 1; printf("at %d\\\\n", i); }'
-        k, x = cl.Program(queue.context, source).kernels["k"], np.zeros(2, "i4")
+        source = 'kernel void k(global int *x, int i) { x[0] += x[i]; printf("at %d\\\\n", i); }'
+        k, x = cl.Program(queue.context, source).kernels["k"], np.ones(2, "i4")
         k.run(queue, 1, x, 1)
-        assert x.tolist() == [0, 1]
+        assert x.tolist() == [2, 1]
         k.run(queue, 1, x, 2)
         """,
         env={"CLWRAP_SANITIZE": "1"},
         status=1,
     )
-    assert result.stdout.count("at 1") == 1 and "KernelError" in result.stderr
+    assert result.stdout.count("at 1") == 1 and "read outside" in result.stderr
 
 
 SIMULATED = """

@@ -144,6 +144,8 @@ static int read_event(Call *call, PyObject *event) {
     if (handle == NULL || !Py_IS_TYPE(handle, &handle_type) || path == NULL || path == Py_None ||
         PyTuple_GET_ITEM(path, PATH_CONTEXT) != PyTuple_GET_ITEM(call->path, PATH_CONTEXT))
         return 0;
+    if (state != call->state && PySet_GET_SIZE(PyTuple_GET_ITEM(path, PATH_SUSPECTS)) > 0)
+        return 0; /* Python passes them on to this queue */
     call->events[call->event_count++] = (void *)(uintptr_t)((Handle *)handle)->ptr;
     if (state != call->state)
         call->other_queues[call->other_queue_count++] =
@@ -193,7 +195,7 @@ static int range_fits(const Plan *plan, Call *call) {
 static int32_t set_arguments(Plan *plan, const Call *call) {
     const unsigned char *view_sizes = (const unsigned char *)PyBytes_AS_STRING(plan->view_sizes);
     int is_new_report = call->report_serial != plan->report_serial;
-    uint32_t position = 0;
+    uint32_t position = 0, parts_of_array = plan->checked ? 4 : 2;
     int32_t code = 0;
     for (Py_ssize_t i = 0; code == 0 && i < call->count; i++) {
         const Setting *wanted = &call->settings[i];
@@ -209,7 +211,7 @@ static int32_t set_arguments(Plan *plan, const Call *call) {
         }
         if (code == 0 && view_sizes[i] && is_new_report)
             code = plan->set_argument(plan->kernel, position + 2, sizeof(void *), call->report);
-        position += !view_sizes[i] ? 1 : plan->checked ? 4 : 2;
+        position += view_sizes[i] ? parts_of_array : 1;
     }
     if (is_new_report)
         plan->report_serial = code == 0 ? call->report_serial : 0;

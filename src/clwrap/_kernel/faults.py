@@ -18,12 +18,15 @@ from clwrap._kernel.converters import Converter
 from clwrap._memory.allocation import create_buffer
 from clwrap._memory.kernel_argument import handle_argument
 from clwrap._queue.queue import create_queue
-from clwrap._queue.state import QueueState
+from clwrap._queue.state import QueueState, Report
 from clwrap._runtime.locks import RLock
 from clwrap.errors import KernelError
 
 Locate = Callable[[str, int], str]
 """From the end of a file's name, and a line, to that place as an error shows it."""
+
+VIEW_PART, REPORT_PART, TAG_PART = 1, 2, 3
+"""How far an `ARRAY`'s other parameters come after its pointer."""
 
 LARGEST_ELEMENT = 32 << 10
 """The spare bytes after the record, where a bad access goes."""
@@ -60,12 +63,12 @@ class CheckedKernel:
         _by_serial[serial] = self
         self._parameters = {}
         self.tags: dict[int, bytes] = {}
-        """Each checked array's tag, by its position among the driver's parameters."""
+        """Each checked array's tag, by its pointer's position among the driver's parameters."""
         for number, each in enumerate(converters):
             if each.parameter is not None and each.parameter._is_checked:
                 tag = serial * _TAGS_PER_KERNEL + number
                 self._parameters[tag] = each.label, each.parameter._axes
-                self.tags[each.position + 3] = struct.pack("q", tag)
+                self.tags[each.position] = struct.pack("q", tag)
 
     def error_for(self, record: np.void) -> KernelError:
         label, axes = self._parameters[int(record["tag"])]
@@ -86,36 +89,29 @@ class FaultReport:
         self.argument = handle_argument(None, self._buffer)
         # A wait for one event must not wait for the commands behind it, so another queue reads.
         self._queue = _side_queue(context, state.device)
-        self._lock = RLock()
 
-    def take(self) -> KernelError | None:
-        """The fault that has been noted, if any. The report is blank again afterwards."""
-        api, records = self._api, np.zeros(1, _RECORD)
-        with self._lock:
-            self._transfer(api.clEnqueueReadBuffer, records)
-            if records[0]["state"][0] != _COMPLETE:
-                return None
-            self._transfer(api.clEnqueueWriteBuffer, _BLANK)
-            api.clFinish(self._queue)
+    def read(self) -> KernelError | None:
+        """The fault that has been noted, if any."""
+        records = np.zeros(1, _RECORD)
+        what = (self._buffer, True, 0, records.nbytes, ffi.from_buffer(records))
+        self._api.clEnqueueReadBuffer(self._queue, *what, 0, ffi.NULL, ffi.NULL)
+        if self._api.quirks.blocking_calls_return_early:
+            self._api.clFinish(self._queue)
+        if records[0]["state"][0] != _COMPLETE:
+            return None
         kernel = _by_serial.get(int(records[0]["tag"]) // _TAGS_PER_KERNEL)
         if kernel is None:  # only a stray pointer can have written that
             return KernelError("a kernel has written outside its memory: find it with cl.sanitize")
         return kernel.error_for(records[0])
 
-    def _transfer(self, function: Callable[..., object], host: object) -> None:
-        pointer = ffi.from_buffer(host)
-        function(self._queue, self._buffer, True, 0, len(pointer), pointer, 0, ffi.NULL, ffi.NULL)
-        if self._api.quirks.blocking_calls_return_early:
-            self._api.clFinish(self._queue)
 
-
-def report_of(state: QueueState) -> FaultReport:
-    if state.fault_report is None:
-        with _creating:
-            state.fault_report = state.fault_report or FaultReport(state)
-        state.refresh()
-    assert isinstance(state.fault_report, FaultReport)
-    return state.fault_report
+def report_of(state: QueueState) -> Report:
+    with _creating:
+        report = state.fault_report
+        if report is None:
+            report = state.fault_report = FaultReport(state)
+            state.refresh()
+    return report
 
 
 def _side_queue(context: Context, device: Device) -> Handle:

@@ -12,6 +12,7 @@ from clwrap._device.context import Context
 from clwrap._driver.api import error_for
 from clwrap._driver.handle import Handle
 from clwrap._kernel.converters import Converter, Setting, size_of
+from clwrap._kernel.faults import REPORT_PART, TAG_PART, VIEW_PART
 from clwrap._memory.kernel_argument import POINTER_SIZE, Argument
 from clwrap._queue.state import QueueState
 
@@ -92,7 +93,7 @@ class Instance:
                 code = self._set_value(self.ptr, position, setting.size, setting.data or ffi.NULL)
             if converter.view_size and setting.data and not code:
                 view = setting.data[POINTER_SIZE:]
-                code = self._set_value(self.ptr, position + 1, converter.view_size, view)
+                code = self._set_value(self.ptr, position + VIEW_PART, converter.view_size, view)
         if code:
             if code == c.CL_INVALID_ARG_SIZE and converter.dtype is None:
                 raise TypeError(
@@ -103,8 +104,8 @@ class Instance:
     def set_report(self, report: Argument, tags: dict[int, bytes]) -> None:
         """Tell each checked array where to note a fault, and under what tag."""
         for position, tag in tags.items():
-            self._api.clSetKernelArg(self.ptr, position - 1, report.size, report.data)
-            self._api.clSetKernelArg(self.ptr, position, len(tag), tag)
+            self._api.clSetKernelArg(self.ptr, position + REPORT_PART, report.size, report.data)
+            self._api.clSetKernelArg(self.ptr, position + TAG_PART, len(tag), tag)
 
     def set_indirect(self, allocations: Sequence[Argument]) -> None:
         serials = tuple(argument.serial for argument in allocations)

@@ -25,7 +25,7 @@ from clwrap._kernel.converters import (
     converter_for,
     size_of,
 )
-from clwrap._kernel.faults import CheckedKernel, Locate, report_of
+from clwrap._kernel.faults import TAG_PART, CheckedKernel, Locate, report_of
 from clwrap._kernel.inference import inferred_converters
 from clwrap._kernel.instance import Instance
 from clwrap._kernel.signature import Parameter
@@ -86,8 +86,10 @@ class Launcher:
         sources: Sequence[SourceText],
         locate: Locate,
     ) -> None:
-        self.name, self._context = name, context
-        self.program, self.locate = program, locate
+        self.name, self.context = name, context
+        self.program, self.sources, self.locate = program, sources, locate
+        self._origin = name, symbol, context, devices
+        self._parameters = parameters
         self.is_sanitized = True
         """False for clwrap's own kernels."""
         self._api = api = context._api
@@ -124,6 +126,10 @@ class Launcher:
         self.indirect: tuple[Any, ...] = ()
         """The shared memory that the kernel reaches through pointers in memory."""
 
+    def twin(self, program: Handle, locate: Locate) -> Launcher:
+        """That of the same kernel in another build."""
+        return Launcher(*self._origin, program, self._parameters, self.sources, locate)
+
     def plan(self, positions: dict[str, int]) -> object:
         """What the C module needs to launch this kernel, or None if it must not.
 
@@ -135,7 +141,7 @@ class Launcher:
         api, kernel, limits = self._api, self._new_kernel(), list(self._device_limits.values())
         functions = ("clSetKernelArg", "clEnqueueNDRangeKernel", "clReleaseEvent", "clFlush")
         for position, tag in self._checked.tags.items() if self._checked else ():
-            api.clSetKernelArg(kernel, position, len(tag), tag)
+            api.clSetKernelArg(kernel, position + TAG_PART, len(tag), tag)
         return _speedups.Plan(
             kernel,
             kernel.ptr,
@@ -219,8 +225,9 @@ class Launcher:
         limits.check_local_memory(sum(size_of(settings[index]) for index in self._locals))
         if self._needs_two_objects and work:
             self._check_two_objects(settings)
-        if work and self.is_sanitized and (in_force := sanitizers[:1]):
-            event = in_force[0](self, queue, work, arguments, settings, wait_for)
+        sanitize = next(iter(sanitizers), None)
+        if sanitize and work and self.is_sanitized:
+            event: Event = sanitize(self, queue, work, arguments, settings, wait_for)
         else:
             event = self.enqueue(state, work, settings, wait_for)
         for converter, argument in zip(self.converters, arguments, strict=True):
@@ -258,7 +265,7 @@ class Launcher:
 
     def _admit(self, state: QueueState) -> Limits:
         """Check that the kernel can run on a queue, and remember that it can."""
-        if state.context._ptr != self._context._ptr:
+        if state.context._ptr != self.context._ptr:
             raise ValueError(f"kernel {self.name!r} and the queue belong to different contexts")
         limits = self._device_limits.get(state.device._ptr)
         if limits is None:
@@ -274,7 +281,7 @@ class Launcher:
             if isinstance(converter, PointerConverter | ImageConverter)
         )
         feature = "launches whose only memory is an image1d_buffer_t. Pass a Buffer too"
-        self._context._require(lambda device: count > 1, feature)
+        self.context._require(lambda device: count > 1, feature)
 
     def _remember_range(
         self, key: tuple[object, ...], limits: Limits, size: int, local_size: int | None
@@ -285,20 +292,19 @@ class Launcher:
         return work
 
     def _step(self, state: QueueState, work: Work, settings: list[Setting]) -> Function:
-        limits = self._limits[state.device_key]
         indirect = [memory._as_argument(True) for memory in self.indirect]
-        report = report_of(state).argument if self._checked else None
 
         def enqueue_range(queue: Handle, *events: object) -> None:
             instance = self._borrow()
             instance.set_all(settings)
             instance.set_indirect(indirect)
-            if self._checked and report:
-                instance.set_report(report, self._checked.tags)
+            if self._checked:
+                report = report_of(state)  # held until the enqueue, in case a wait replaces it
+                instance.set_report(report.argument, self._checked.tags)
             try:
                 self._api.clEnqueueNDRangeKernel(queue, instance.ptr, *work, *events)
             except OpenCLError:
-                limits.explain_refusal(work)
+                self._device_limits[state.device._ptr].explain_refusal(work)
                 raise
             self._spare.append(instance)
 
@@ -308,7 +314,7 @@ class Launcher:
         try:
             return self._spare.pop()
         except IndexError:
-            return Instance(self._context, self._new_kernel(), self._new_kernel, self.converters)
+            return Instance(self.context, self._new_kernel(), self._new_kernel, self.converters)
 
 
 def _converter(name: str, context: Context, parameter: Parameter, calls: Calls) -> Converter:

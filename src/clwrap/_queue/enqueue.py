@@ -38,7 +38,7 @@ def enqueue(
         nbytes: The bytes moved, for a trace.
         scope: How the command is ordered among the others.
     """
-    after, awaited = _dependencies(state, wait_for)
+    after, awaited = dependencies(state, wait_for)
     if not awaited and state.fast_path is not None:
         first, last = state.issue(steps, after, keep)
         if first is last:
@@ -99,7 +99,7 @@ def enqueue_host_task(
         finally:
             state.transfers.discard(command)  # only now, when what it held up has started
 
-    return _hold(state, name, nbytes, start, *_dependencies(state, wait_for), "command")
+    return _hold(state, name, nbytes, start, *dependencies(state, wait_for), "command")
 
 
 def _empty_wait_list(state: QueueState) -> list[Handle]:
@@ -122,12 +122,12 @@ def _hold(
     scope: Scope,
 ) -> Event:
     outcome = state.hold(start, after, awaited, scope)
-    for tracer in tracers:
+    for tracer in tracers if state.is_traced else ():
         tracer(state, outcome, name, nbytes)
     return new_event(state.context, state, outcome)
 
 
-def _dependencies(state: QueueState, wait_for: WaitFor) -> tuple[list[Handle], list[HostOutcome]]:
+def dependencies(state: QueueState, wait_for: WaitFor) -> tuple[list[Handle], list[HostOutcome]]:
     """Split a wait list into what the driver can wait for, and what only the host can."""
     after: list[Handle] = []
     awaited: list[HostOutcome] = []
@@ -151,4 +151,6 @@ def _dependencies(state: QueueState, wait_for: WaitFor) -> tuple[list[Handle], l
             awaited[-1].settle(error=event._error)
     for other in other_queues:
         other.flush()  # OpenCL requires it before another queue waits
+        if other.suspects:
+            state.inherit_suspects(other)
     return after, awaited

@@ -281,11 +281,11 @@ class Event(Resource):
                 self._check(handle)
                 return True
             handle = handle.span[1]
-        state, spin = self._state, CPU_SPIN
-        if state is not None:
-            state.flush()
-            spin = state.spin
-        code = wait_for_event(self._context._api, handle, spin, deadline)
+        if self._state is None:
+            code = wait_for_event(self._context._api, handle, CPU_SPIN, deadline)
+        else:
+            self._state.flush()
+            code = self._state.wait_until(handle, deadline)
         if code is None:
             return False
         self._end(handle, code)

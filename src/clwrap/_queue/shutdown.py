@@ -58,3 +58,8 @@ def abandon_all() -> bool:
 def close_all() -> None:
     for state in live_queues:
         state.fast_path, state.closed = None, True
+
+
+def log_faults() -> None:
+    for state in live_queues.copy():
+        state.log_fault()

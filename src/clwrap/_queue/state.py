@@ -37,6 +37,7 @@ Step = tuple[Function, tuple[Any, ...]]
 """A clEnqueue* function, and its arguments between the queue and the wait list."""
 
 _NEARLY_IDLE_SECONDS = 200e-6
+_PATIENCE = 2.0  # seconds
 
 live_queues: dict[QueueState, None] = {}
 """Every queue that is open, or still has work."""
@@ -54,12 +55,12 @@ _by_context: dict[int, dict[QueueState, None]] = {}
 _on_cpus: dict[QueueState, None] = {}
 
 
-class FaultReport(Protocol):
+class Report(Protocol):
     """Where a queue's kernels note a bad index. `_kernel/faults.py` has the one kind."""
 
     argument: Any
 
-    def take(self) -> Error | None: ...
+    def read(self) -> Error | None: ...
 
 
 class FastPath(NamedTuple):
@@ -115,8 +116,11 @@ class QueueState:
         The driver does not hold that memory, so a dropped one is retired on these queues.
         """
         self.suspects: set[object] = set()
-        """The kernels with checked arrays whose launches no wait has cleared yet."""
-        self.fault_report: FaultReport | None = None
+        """The kernels with checked arrays whose launches no wait has cleared yet, and the states of
+        other queues with such launches that commands here have waited for."""
+        self.fault_report: Report | None = None
+        self.is_traced = True
+        """False for the sanitizer's own queue."""
         self.mappings: dict[int, object] = {}
         """Holds each mapped region, so that it can be unmapped after the program drops it."""
         self.shared = False
@@ -146,7 +150,7 @@ class QueueState:
         """Work out whether commands can take the fast path."""
         with held_lock:
             handle, order = self.handle, self.order
-            is_watched = tracers or self.logged or not Drivers.running
+            is_watched = (tracers and self.is_traced) or self.logged or not Drivers.running
             if order.held or order.unseen or is_watched or self.closed or handle is None:
                 self.fast_path = None
                 return
@@ -243,17 +247,37 @@ class QueueState:
 
     def raise_fault(self) -> None:
         """After a wait, and if there are suspects: raise the first bad index that they have met."""
-        suspects, report = self.suspects.copy(), self.fault_report
-        if report is None:
-            return
+        suspects = self.suspects.copy()
         have_ended = not (self.tail.busy or self.order.held)
-        fault = report.take()
+        for state in [*(each for each in suspects if isinstance(each, QueueState)), self]:
+            state._raise_own_fault()
         if have_ended:
             self.suspects -= suspects
             if self.tail.busy or self.order.held:  # another thread has launched meanwhile
                 self.suspects |= suspects
+
+    def _raise_own_fault(self) -> None:
+        report = self.fault_report
+        fault = None if report is None else report.read()
         if fault is not None:
+            # Later launches get a new one. A kernel that still runs would fill this one again.
+            self.fault_report = None
+            self.refresh()
             raise fault
+
+    def inherit_suspects(self, other: QueueState) -> None:
+        """A command here follows one on another queue, whose bad index would spoil its data."""
+        self.suspects.update(each for each in other.suspects.copy() if isinstance(each, QueueState))
+        self.suspects.add(other)
+
+    def wait_until(self, event: Handle, deadline: float | None) -> int | None:
+        """As `wait_for_event`. A long wait raises a bad index, which may make a loop endless."""
+        while self.suspects and (deadline is None or deadline > time.monotonic() + _PATIENCE):
+            code = wait_for_event(self.api, event, self.spin, time.monotonic() + _PATIENCE)
+            if code is not None:
+                return code
+            self.raise_fault()
+        return wait_for_event(self.api, event, self.spin, deadline)
 
     def log_fault(self) -> None:
         """The queue is ending where no exception can be raised."""
@@ -307,7 +331,7 @@ class QueueState:
 
     def wait(self, event: Handle) -> None:
         self.flush()
-        if code := wait_for_event(self.api, event, self.spin, None):
+        if code := self.wait_until(event, None):
             raise error_for(min(status_of(self.api, event), 0) or code, "clWaitForEvents")
         self.tail.reach(event)
 
@@ -384,7 +408,9 @@ class QueueState:
     def _release(self) -> None:
         with held_lock:
             handle, self.handle = self.handle, None
-            report, self.fault_report = self.fault_report, None
+            report = self.fault_report
+            if not self.suspects:  # else a wait for one of its events may still ask
+                self.fault_report = None
             in_context = _by_context.get(self.context._ptr, {})
             for table in (live_queues, in_context, _on_cpus):
                 table.pop(self, None)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,12 +13,15 @@ from clwrap._memory.linear import WIDEST_TYPE, LinearMemory
 from clwrap._memory.strided import StridedView
 from clwrap._memory.svm import SVM
 from clwrap._memory.values import DType
+from clwrap._queue.event import Event
 from clwrap.types import _round_up
 
 _SHORTEST_ZONE = 256 << 10
 _SHORTEST_SIMULATED_ZONE = 4 << 10
 # A wrong stride can reach several times as far as the memory does.
 _ZONE_PER_BYTE = 8
+# A launch with a work item for each lane of a 4-vector reaches four times as far.
+_MARGIN_PER_BYTE = 3
 _LONGEST_ZONE_FOR_STRIDES = 8 << 20
 
 
@@ -39,11 +42,16 @@ class Span(NamedTuple):
 class Operand(NamedTuple):
     """The memory behind one of a kernel's parameters."""
 
+    number: int
+    """The parameter's position."""
     name: str
     label: str
     view: StridedView
+    pointer: int
+    """The offset in the allocation to which the parameter points."""
     element: DType
     """What the kernel's indices count."""
+    work_items: int
     is_written: bool
     """Whether both the parameter and the memory allow it."""
 
@@ -57,33 +65,49 @@ class Operand(NamedTuple):
         return Span(offset + below, offset + above + itemsize)
 
 
+class DescribedBuffer(Buffer):
+    """A whole allocation, for a kernel that is to stay within the operand's part of it."""
+
+    operand: Operand
+
+    @classmethod
+    def over(cls, whole: Buffer, operand: Operand) -> DescribedBuffer:
+        buffer = cls.__new__(cls)
+        owner: Any = whole._owner()
+        buffer._start_linear(whole._context, whole._open(), whole._layout, whole.dtype, owner)
+        buffer.operand = operand
+        return buffer
+
+    def _written_by(self, event: Event) -> None:
+        self.operand.view.memory._written_by(event)
+
+
 class Arena:
     """The plan for a copy of one operand, or of several that overlap. Its spans are the copy's.
 
     Args:
         operands: They are of one allocation, and leave no gap.
-        work_items: The launch's, or 0 for a copy without zones.
+        room: The most bytes that the copy should have beyond theirs.
     """
 
-    def __init__(self, operands: Sequence[Operand], work_items: int) -> None:
+    def __init__(self, operands: Sequence[Operand], room: int) -> None:
         memory = operands[0].view.memory
         (original,) = _merged(each.span for each in operands)
-        alignment = max(memory._context._slice_alignment, WIDEST_TYPE)
-        zone = _round_up(_zone_length(operands, work_items), alignment)
-
         self.operands, self.original = operands, _alias(memory, original)
-        self.shift = zone + original.start % alignment - original.start
+        before, after, margin = _surroundings(operands, original.nbytes, room)
+
+        lowest = min(original.start - before, *(each.pointer for each in operands))
+        alignment = max(memory._context._slice_alignment, WIDEST_TYPE)
+        self.shift = _round_up(-lowest, alignment)
         """From an offset in the allocation to that in the copy."""
-        self.contents = original.shifted(self.shift)
-        self.nbytes = max(self.contents.end + zone, 1)
-        self.zones = [Span(0, self.contents.start), Span(self.contents.end, self.nbytes)]
+        self.contents = start, end = original.shifted(self.shift)
+        self.zones = [Span(start - before, start), Span(end, end + after)]
+        self.nbytes = max(end + after + margin, self.shift + original.start + 1)
         self.written = _merged(self.span_of(each) for each in operands if each.is_written)
-        edges = [
-            self.contents.start,
-            *(e for span in self.written for e in span),
-            self.contents.end,
-        ]
-        self.read_only = [Span(*pair) for pair in zip(edges[::2], edges[1::2], strict=True)]
+        self.read_only = []
+        for span in [*self.written, Span(end, end)]:
+            self.read_only.append(Span(start, span.start))
+            start = span.end
 
     def span_of(self, operand: Operand) -> Span:
         return operand.span.shifted(self.shift)
@@ -92,7 +116,7 @@ class Arena:
         return self.original[slice(*span.shifted(-self.contents.start))]
 
 
-def arenas_for(operands: Sequence[Operand], work_items: int) -> list[Arena]:
+def arenas_for(operands: Sequence[Operand], *, has_zones: bool) -> list[Arena]:
     """Operands that overlap share one, so that they still do. Those that only touch are parted."""
     groups: list[list[Operand]] = []
     for operand in sorted(operands, key=lambda each: (each.view.memory._ptr, each.span)):
@@ -100,7 +124,10 @@ def arenas_for(operands: Sequence[Operand], work_items: int) -> list[Arena]:
             groups[-1].append(operand)
         else:
             groups.append([operand])
-    return [Arena(group, work_items) for group in groups]
+    if not groups or not has_zones:
+        return [Arena(group, 0) for group in groups]
+    device_bytes = min(each.global_mem_size for each in operands[0].view.memory._context.devices)
+    return [Arena(group, device_bytes // 4 // len(groups)) for group in groups]
 
 
 def _overlap(later: Operand, earlier: Operand) -> bool:
@@ -118,18 +145,18 @@ def _merged(spans: Iterable[Span]) -> list[Span]:
     return merged
 
 
-def _zone_length(operands: Sequence[Operand], work_items: int) -> int:
-    if not work_items:
-        return 0
+def _surroundings(operands: Sequence[Operand], nbytes: int, room: int) -> tuple[int, int, int]:
+    """The lengths of the zones before and after, and of a margin behind them.
+
+    The margin only keeps a long overrun from crashing. It is never touched, so it costs no time.
+    """
     context = operands[0].view.memory._context
-    nbytes = max(each.span.end for each in operands) - operands[0].span.start
+    room = min(room, context._max_allocation - nbytes - 2 * context._slice_alignment)
     shortest = _SHORTEST_SIMULATED_ZONE if context._quirks.checks_each_access else _SHORTEST_ZONE
-    for_strides = min(_ZONE_PER_BYTE * nbytes, _LONGEST_ZONE_FOR_STRIDES)
-    overshoot = max(work_items * each.element.itemsize - each.span.nbytes for each in operands)
-    # A kernel may well have far more work items than one of its arguments has elements.
-    device_bytes = min(device.global_mem_size for device in context.devices)
-    room = min((context._max_allocation - nbytes) // 4, device_bytes // 64)
-    return max(min(max(overshoot, 0) + max(shortest, for_strides), room), shortest)
+    for_strides = max(min(_ZONE_PER_BYTE * nbytes, _LONGEST_ZONE_FOR_STRIDES), shortest)
+    overshoot = max(x.work_items * x.element.itemsize - x.span.nbytes for x in operands)
+    zone = max(min(max(overshoot, 0) + for_strides, room // 2), 0)
+    return zone, zone, max(min(_MARGIN_PER_BYTE * nbytes, room - 2 * zone), 0)
 
 
 def _alias(memory: LinearMemory, span: Span) -> LinearMemory:

@@ -7,7 +7,7 @@ moves one of them is seen to write.
 
 from __future__ import annotations
 
-from enum import Enum
+from enum import Enum, auto
 
 import numpy as np
 
@@ -20,12 +20,15 @@ _LARGE = 30_000  # as an index, it stays within the shortest zone
 
 
 class Poison(Enum):
-    """In the order of use. The last two are for a maximum or a minimum, which ignores the first."""
+    """A negative number could be a huge bound to an unsigned loop, so `LOW` is tried last."""
 
-    POSITIVE = 0
-    NEGATIVE = 1
-    HIGH = 2
-    LOW = 3
+    SMALL = auto()
+    OTHER_SMALL = auto()
+    HIGH = auto()
+    """With `LOW`, for a maximum or a minimum, which may ignore the small ones."""
+    LOW = auto()
+    UNUSUAL = auto()
+    """For a trial that is the only one: no kernel is likely to store just this."""
 
 
 def lane_of(dtype: DType) -> DType:
@@ -43,14 +46,27 @@ def lane_of(dtype: DType) -> DType:
 
 def bytes_of(poison: Poison, lane: DType, number: int) -> Array:
     """One period, for the launch's copy with that number."""
-    # Each period has a 0, which ends a search for the end of a string.
-    small = (np.arange(PERIOD // lane.itemsize) + 3 * number + 5) % 16
-    if lane.kind == "f":
-        fraction = (small + 1) / 32
-        values = [2 + fraction, -1 - fraction, _LARGE + 64 * small, np.full(small.shape, -np.inf)]
-    else:
-        high = min(_LARGE, np.iinfo(lane).max) - small
-        negative = (small + 7) % 16
-        is_signed = lane.kind == "i"
-        values = [small, -negative if is_signed else negative, high, -high * is_signed]
-    return np.asarray(values[poison.value]).astype(lane).view(np.uint8)
+    steps = (np.arange(PERIOD // lane.itemsize) + 3 * number + 5) % 16
+    values = _floats(poison, steps) if lane.kind == "f" else _integers(poison, steps, lane)
+    return np.asarray(values, lane).view(np.uint8)
+
+
+def _floats(poison: Poison, steps: Array) -> Array:
+    if poison == Poison.LOW:
+        return np.full(steps.shape, -np.inf)
+    if poison == Poison.HIGH:
+        return np.asarray(_LARGE + 64 * steps)
+    whole = 2 if poison == Poison.SMALL else 5
+    return np.asarray(whole + (2 * steps + 1) / 64)
+
+
+def _integers(poison: Poison, steps: Array, lane: DType) -> Array:
+    """The small ones have a 0 in each period, which ends a search for the end of a string."""
+    high: Array = min(_LARGE, np.iinfo(lane).max) - steps
+    return {
+        Poison.SMALL: steps,
+        Poison.OTHER_SMALL: (steps + 7) % 16,
+        Poison.HIGH: high,
+        Poison.LOW: -high if lane.kind == "i" else np.zeros_like(high),
+        Poison.UNUSUAL: 101 + steps,
+    }[poison]

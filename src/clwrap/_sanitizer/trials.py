@@ -10,13 +10,19 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from clwrap._device.context import Context
+from clwrap._kernel.faults import Locate
 from clwrap._kernel.kernel import Kernel
+from clwrap._memory.allocation import create_buffer
 from clwrap._memory.buffer import Buffer
+from clwrap._memory.image import Image
+from clwrap._memory.layout import ByteLayout
 from clwrap._memory.linear import LinearMemory
-from clwrap._memory.strided import StridedView
+from clwrap._memory.pinned import pinned_empty
 from clwrap._memory.svm import SVM
+from clwrap._memory.transfer import transfer
 from clwrap._memory.values import Array, DType
 from clwrap._program.program import Program
+from clwrap._queue.event import Event
 from clwrap._queue.queue import CommandQueue
 from clwrap._runtime.locks import RLock
 from clwrap._sanitizer import poison as poisons
@@ -24,15 +30,29 @@ from clwrap._sanitizer.arenas import Arena, Operand, Span
 from clwrap._sanitizer.poison import PERIOD, Poison
 from clwrap.types import _round_up
 
+_BYTE = np.dtype(np.uint8)
 _BLOCK = 16
 _ROW = 64  # the sums of one checksum, so that a GPU's atomics do not all meet
 _BLOCKS_PER_GROUP = 4096
 
-Launch = Callable[[CommandQueue, Mapping[str, StridedView]], object]
-"""Enqueues the kernel, with another view for each operand, by name."""
+
+class Candidate(NamedTuple):
+    """A launch that is to be checked."""
+
+    name: str
+    operands: list[Operand]
+    values: list[bytes]
+    """Its arguments that go by value."""
+    images: list[Image]
+    """Those that it writes."""
+    launch: Callable[[CommandQueue, Mapping[int, Operand]], Event]
+    """Enqueues it, with copies in place of the operands that have these numbers."""
+    locate: Locate
+    is_repeatable: bool
+    """If not, its one trial is the launch."""
 
 
-class Place(NamedTuple):
+class Region(NamedTuple):
     """A span of one of a launch's arenas."""
 
     arena: Arena
@@ -40,9 +60,9 @@ class Place(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    damaged: list[Place]
+    damaged: list[Region]
     """The zones and the read-only spans that the kernel has changed."""
-    checksums: dict[Place, bytes]
+    checksums: dict[Region, bytes]
     """Of each span that it may write."""
 
 
@@ -53,6 +73,7 @@ class Workshop:
 
     def __init__(self, like: CommandQueue) -> None:
         self.queue = CommandQueue(like.context, like.device)
+        self.queue._state.is_traced = False
         self.lock = RLock()
         self.spare: list[LinearMemory] = []
         self.poison = lru_cache(256)(partial(_upload_poison, like.context))
@@ -62,36 +83,41 @@ class Workshop:
         self.spare = []
 
     def take(self, arena: Arena) -> LinearMemory:
-        kind = SVM if arena.original._is_svm else Buffer
+        context, is_svm = self.queue.context, arena.original._is_svm
         for memory in self.spare:
-            if type(memory) is kind and memory.nbytes == arena.nbytes:
+            if memory._is_svm == is_svm and memory.nbytes == arena.nbytes:
                 self.spare.remove(memory)
                 return memory
-        return kind(self.queue.context, arena.nbytes, np.uint8)
+        if is_svm:
+            return SVM(context, arena.nbytes, np.uint8)
+        # The constructor would mark all of it as unwritten.
+        layout = ByteLayout.dense((arena.nbytes,), 1)
+        return Buffer._over(context, create_buffer(context, arena.nbytes), layout, _BYTE)
 
 
 class Trials:
     """The copies for one launch. Use it while holding the workshop's lock."""
 
-    def __init__(self, workshop: Workshop, arenas: Sequence[Arena], launch: Launch) -> None:
-        self.arenas, self._launch = arenas, launch
+    def __init__(self, workshop: Workshop, arenas: Sequence[Arena], candidate: Candidate) -> None:
+        self.arenas, self.candidate = arenas, candidate
         self._workshop, self._queue = workshop, workshop.queue
         self._kernels = self._queue.context._helper(_build_kernels)
         self._copies = {arena: workshop.take(arena) for arena in arenas}
         workshop.spare = list(self._copies.values())
-        self._views = {
-            operand.name: self._view_of(arena, operand)
+        self._moved = {
+            operand.number: self._move(arena, operand)
             for arena in arenas
             for operand in arena.operands
         }
-        self.zones = self._places(lambda arena: arena.zones)
-        self._written = self._places(lambda arena: arena.written)
-        self._read_only = self._places(lambda arena: arena.read_only)
+        self._images = [(image, self._download(image)) for image in candidate.images]
+        self.zones = self._regions(lambda arena: arena.zones)
+        self._written = self._regions(lambda arena: arena.written)
+        self._read_only = self._regions(lambda arena: arena.read_only)
         self._rows = len(self.zones) + len(self._written) + 2 * len(self._read_only)
         self._findings = Buffer(self._queue.context, (self._rows or 1, _ROW), np.uint32)
         self._is_first = True
 
-    def run(self, poison: Poison, patch: tuple[Place, Poison] | None = None) -> Outcome:
+    def run(self, poison: Poison, patch: tuple[Region, Poison] | None = None) -> Outcome:
         """One trial from the original contents. A patch is part of a zone, with another poison."""
         # What is read-only is copied and checked only once, to save time.
         read_only = self._read_only if self._is_first else []
@@ -104,9 +130,11 @@ class Trials:
             self._paint(*patch)
 
         rows = iter(range(self._rows))
-        before = {place: self._checksum(place, next(rows)) for place in read_only}
-        self._launch(self._queue, self._views)
-        after = {place: self._checksum(place, next(rows)) for place in [*read_only, *self._written]}
+        before = {region: self._checksum(region, next(rows)) for region in read_only}
+        self._launch()
+        after = {
+            region: self._checksum(region, next(rows)) for region in [*read_only, *self._written]
+        }
         zones = {zone: self._find_damage(zone, poison, next(rows)) for zone in self.zones}
 
         findings = self._findings.read(self._queue)
@@ -117,54 +145,70 @@ class Trials:
     def commit(self) -> None:
         """Make the last trial's results the launch's."""
         try:
-            for place in self._written:
-                self._copy_of(place).copy_to(self._queue, place.arena.original_of(place.span))
+            for region in self._written:
+                self._copy_of(region).copy_to(self._queue, region.arena.original_of(region.span))
         finally:  # after Ctrl-C too, or the copies would race the program's next commands
             self._queue.finish()
 
-    def read(self, place: Place) -> Array:
-        return self._copy_of(place).read(self._queue)
+    def read(self, region: Region) -> Array:
+        return self._copy_of(region).read(self._queue)
 
-    def changes(self, place: Place, poison: Poison) -> Array:
-        """The offsets of the bytes that the last trial has changed in a damaged place."""
-        arena, span = place
-        if place in self.zones:
+    def changes(self, region: Region, poison: Poison) -> Array:
+        """The offsets of the bytes that the last trial has changed in a damaged region."""
+        arena, span = region
+        if region in self.zones:
             period = poisons.bytes_of(poison, *self._recipe(arena))
             expected = np.resize(np.roll(period, -(span.start % PERIOD)), span.nbytes)
         else:
             expected = arena.original_of(span).read(self._queue)
-        return span.start + np.flatnonzero(self.read(place) != expected)
+        return span.start + np.flatnonzero(self.read(region) != expected)
 
-    def _places(self, spans: Callable[[Arena], list[Span]]) -> list[Place]:
-        return [Place(arena, span) for arena in self.arenas for span in spans(arena) if span.nbytes]
+    def _regions(self, spans: Callable[[Arena], list[Span]]) -> list[Region]:
+        return [
+            Region(arena, span) for arena in self.arenas for span in spans(arena) if span.nbytes
+        ]
 
-    def _view_of(self, arena: Arena, operand: Operand) -> StridedView:
+    def _move(self, arena: Arena, operand: Operand) -> Operand:
         layout = operand.view.layout
-        moved = layout._replace(offset=layout.offset + arena.shift)
-        return operand.view._replace(memory=self._copies[arena], layout=moved, guard=None)
+        layout = layout._replace(offset=layout.offset + arena.shift)
+        view = operand.view._replace(memory=self._copies[arena], layout=layout, guard=None)
+        return operand._replace(view=view, pointer=operand.pointer + arena.shift)
 
-    def _copy_of(self, place: Place) -> LinearMemory:
-        return self._copies[place.arena][slice(*place.span)]
+    def _download(self, image: Image) -> Array:
+        pixels = pinned_empty(self._queue.context, image._device_shape(), image.dtype)
+        transfer(image, self._queue._state, pixels, False, ())
+        return pixels
 
-    def _load(self, places: list[Place]) -> None:
-        for place in places:
-            place.arena.original_of(place.span).copy_to(self._queue, self._copy_of(place))
+    def _launch(self) -> None:
+        """Images are not copied, but put back as they were."""
+        try:
+            self.candidate.launch(self._queue, self._moved)
+        finally:
+            for image, pixels in self._images if self.candidate.is_repeatable else ():
+                transfer(image, self._queue._state, pixels, True, ())
+
+    def _copy_of(self, region: Region) -> LinearMemory:
+        return self._copies[region.arena][slice(*region.span)]
+
+    def _load(self, regions: list[Region]) -> None:
+        for region in regions:
+            region.arena.original_of(region.span).copy_to(self._queue, self._copy_of(region))
 
     def _recipe(self, arena: Arena) -> tuple[DType, int]:
         return poisons.lane_of(arena.operands[0].element.base), self.arenas.index(arena)
 
-    def _paint(self, place: Place, poison: Poison) -> None:
-        period = self._workshop.poison(poison, *self._recipe(place.arena))
-        self._submit("paint", place, 1, period)
+    def _paint(self, region: Region, poison: Poison) -> None:
+        period = self._workshop.poison(poison, *self._recipe(region.arena))
+        self._submit("paint", region, 1, period)
 
-    def _find_damage(self, place: Place, poison: Poison, row: int) -> int:
-        period = self._workshop.poison(poison, *self._recipe(place.arena))
-        self._submit("find_damage", place, 1, period, self._findings, row)
+    def _find_damage(self, region: Region, poison: Poison, row: int) -> int:
+        period = self._workshop.poison(poison, *self._recipe(region.arena))
+        self._submit("find_damage", region, 1, period, self._findings, row)
         return row
 
-    def _checksum(self, place: Place, row: int) -> int:
+    def _checksum(self, region: Region, row: int) -> int:
         run = _BLOCKS_PER_GROUP // self._group("checksum")
-        self._submit("checksum", place, run, run, self._findings, row)
+        self._submit("checksum", region, run, run, self._findings, row)
         return row
 
     def _group(self, name: str) -> int:
@@ -173,12 +217,12 @@ class Trials:
             return 1
         return min(_ROW, device.max_work_group_size, device.max_work_item_sizes[0])
 
-    def _submit(self, name: str, place: Place, run: int, *arguments: object) -> None:
+    def _submit(self, name: str, region: Region, run: int, *arguments: object) -> None:
         """Launch one of our kernels on a span, with a work item for each `run` blocks."""
-        (start, end), group = place.span, self._group(name)
+        (start, end), group = region.span, self._group(name)
         blocks = (end - 1) // _BLOCK + 1 - start // _BLOCK
         size = _round_up(blocks, run * group) // run
-        memory = self._copies[place.arena]
+        memory = self._copies[region.arena]
         self._kernels[name].submit(
             self._queue, size, memory, start, end, *arguments, local_size=group
         )

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from clwrap._driver.quirks import Quirks
 from clwrap._program.source.listing import Listing
@@ -11,21 +11,23 @@ from clwrap._program.source.source import Source
 
 def locate(sources: Sequence[Source], quirks: Quirks, name: str, line: int) -> str:
     """The user's own file and line, and its text. `name` may be just the end of the compiler's."""
-    for source in sources:
-        own_name, own_line = name, line
-        if quirks.reports_quote_the_whole_text:
-            retold = Listing(source, quirks, "clwrap").retell(f"{name}:{line}")
-            own_name, _, number = retold.rpartition(":")
-            own_line = int(number)
-        for file in sorted(source.includes.files, key=lambda file: len(file.name)):
-            lines = file.text.split("\n")
-            if _slashed(file.name).endswith(_slashed(own_name)) and 0 < own_line <= len(lines):
-                # After the user's own `#line`, that number is some other line's.
-                if re.search(r"(?m)^\s*#\s*line\b", file.masked):
-                    return f"{file.name}:{own_line}"
-                code = lines[own_line - 1].expandtabs(4).rstrip()
-                return f"{file.name}:{own_line}\n{own_line:5} | {code}"
-    return f"{name}:{line}"
+    places = [place for source in sources for place in _places(source, quirks, name, line)]
+    if len(places) > 1:  # linked sources can share a name
+        places = [place for place in places if re.search(r"\bAT\d", place)]
+    return places[0] if len(set(places)) == 1 else f"{name}:{line}"
+
+
+def _places(source: Source, quirks: Quirks, name: str, line: int) -> Iterator[str]:
+    if quirks.reports_quote_the_whole_text:
+        retold = Listing(source, quirks, "clwrap").retell(f"{name}:{line}")
+        name, _, number = retold.rpartition(":")
+        line = int(number)
+    files = [x for x in source.includes.files if _slashed(x.name).endswith(_slashed(name))]
+    for file in [x for x in files if x.name == name] or files:
+        lines = file.text.split("\n")
+        # After the user's own `#line`, that number is some other line's.
+        if 0 < line <= len(lines) and not re.search(r"(?m)^\s*#\s*line\b", file.masked):
+            yield f"{file.name}:{line}\n{line:5} | {lines[line - 1].expandtabs(4).rstrip()}"
 
 
 def _slashed(path: str) -> str:

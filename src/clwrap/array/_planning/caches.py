@@ -47,7 +47,7 @@ def _kernel_cache(context: Context) -> Callable[[Device, KernelSource], Built]:
 def _build(context: Context, device: Device, source: KernelSource) -> Built:
     program = program_of(context, source.text, source.user)
     kernel = program.kernels[source.name]
-    kernel._is_sanitized = False
+    kernel._is_sanitized = source.user is not None
     info = kernel.work_group_info(device)
     return Built(
         program,

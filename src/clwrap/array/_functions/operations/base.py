@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import Any, ClassVar
 
 from clwrap._device.device import Device
 from clwrap._program.source.text import SourceFile
+from clwrap._runtime.process import sanitizers
 from clwrap.array._codegen.corrections import prelude_for
 from clwrap.array._codegen.loop import COMPLEX_HEADER
 from clwrap.array._codegen.operands import Positions
@@ -26,6 +28,7 @@ from clwrap.array._functions.operations.arguments import Arguments
 from clwrap.array._functions.operations.declarations import CType
 from clwrap.array._functions.operations.definitions import Definitions
 from clwrap.array._functions.operations.records import first_array
+from clwrap.array._functions.operations.sanitized import Described
 from clwrap.array._functions.operations.signature import Given, Signature, signature_of
 from clwrap.array._planning.executable import Planner
 from clwrap.array._planning.programs import program_of
@@ -253,6 +256,12 @@ class UserOperation:
         operands = [*arguments.operands, *results]
         if self._has_index:
             operands.insert(len(self._inputs), Positions(problem[0]))
+        if sanitizers:
+            declared = {each.name: each.type.dtype for each in (*self._inputs, *self._outputs)}
+            for index, (x, variable) in enumerate(zip(operands, operation.variables, strict=True)):
+                if type(x) is Array:
+                    record, size = declared.get(variable.name), math.prod(problem[0])
+                    operands[index] = Described(x, variable, record, repr(self), size)
         launch(arguments.stream, type(self)._planner, operation, problem, operands)
 
 
