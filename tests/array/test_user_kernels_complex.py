@@ -162,12 +162,13 @@ def test_doubles_and_a_scans_code_are_checked():
 
 
 @pytest.mark.slow
-def test_a_vector_accumulator_stays_a_vector():
+def test_a_vector_accumulator_only_warns():
     a, z = pair(5, "complex64")
     corner = xp.ReductionKernel(
         "complex64 z", "float2", map="z", combine="max(a, b)", identity="-99"
     )
-    check(corner(z), np.float32([a.real.max(), a.imag.max()]))
+    with pytest.warns(cl.UsageWarning, match="combine:1:1: .*max"):
+        check(corner(z), np.float32([a.real.max(), a.imag.max()]))
 
 
 @pytest.mark.slow

@@ -236,7 +236,6 @@ class UserOperation:
         texts = {
             name: questions.asked(SourceFile(name, text), is_total=has_total)
             for name, text in definitions.texts(signature.has_doubles).items()
-            if has_total or name not in ("combine", "identity")
         }
         headers = [
             SourceFile(each.name, questions.asked(each), each.folder)
@@ -246,8 +245,11 @@ class UserOperation:
         asking = replace(
             self._generate(signature, texts), library=(COMPLEX_HEADER, MACROS), user=build
         )
-        is_declared = any(x.dtype is not None and x.dtype.kind == "c" for x in self._types)
-        questions.report(_errors_of(stream, asking), repr(self), is_declared=is_declared)
+        # What is declared as a float2, be it in a function, may be meant as a vector.
+        strict = ["combine", "identity"] if has_total else []
+        if any(x.dtype is not None and x.dtype.kind == "c" for x in self._types):
+            strict += ["map", "code"]
+        questions.report(_errors_of(stream, asking), repr(self), strict)
 
     def _launch(
         self, arguments: Arguments, operation: Operation, problem: tuple[Any, ...], *results: Array

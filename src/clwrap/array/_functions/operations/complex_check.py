@@ -47,7 +47,6 @@ _ADVICE = (
     "To work on each part, say so with z.x and z.y, or with z.xy"
 )
 
-_OWN_TEXTS = ("map", "combine", "identity", "code")
 _FAILED = re.compile(r"(?m)^(.+):\d+:\d+: error: 'clwrap_refused_(\d+)' declared as an array with")
 _DEFINE = re.compile(r"[^d]*define[\s\0]+(\w+)(?:\([^)]*\))?")
 _TYPEDEF = re.compile(r"(?:\btypedef\b[^;{]*?|\})\s*(\w+)\s*;")
@@ -96,14 +95,11 @@ class Questions:
                 added[expression.whole[-1].stop] += ", 0)"
         return file.edited((position, position, text) for position, text in added.items())
 
-    def report(self, log: str, subject: str, *, is_declared: bool) -> None:
-        """Raise for a mistake with what `is_declared` complex. Of any other, only warn.
-
-        A `float2` that is a parameter, or that is in a function, may be meant as a vector.
-        """
+    def report(self, log: str, subject: str, strict: Sequence[str]) -> None:
+        """Raise for a mistake in one of the `strict` texts. Of one in any other, only warn."""
         # The compiler names the text that has the mistake, or that uses the macro which has it.
         failed = _FAILED.findall(log)
-        if sure := [int(number) for name, number in failed if is_declared and name in _OWN_TEXTS]:
+        if sure := [int(number) for name, number in failed if name in strict]:
             shown = self._shown(sure, "error")
             message = f"{subject} misuses complex numbers:\n{shown}\n{_ADVICE}"
             raise BuildError(c.CL_BUILD_PROGRAM_FAILURE, "clBuildProgram", message, shown)
