@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import ints, is_simulator, kernel, needs_program, require, script
+from helpers import ints, is_simulator, kernel, needs_program, require, script, skip_on_rusticl
 
 import clwrap as cl
 import clwrap.array as xp
@@ -204,7 +204,7 @@ def test_mistakes_that_reach_far_do_not_crash(device, run_python):
 
 
 @pytest.mark.slow
-def test_trials_leave_images_and_global_variables_alone(context, queue):
+def test_trials_leave_images_alone(context, queue):
     require(context, "images")
     source = """kernel void k(global const float *x, write_only image2d_t image, global float *y) {
         int i = get_global_id(0);
@@ -217,6 +217,10 @@ def test_trials_leave_images_and_global_variables_alone(context, queue):
     draw(queue, 4, floats(queue), image, floats(queue))
     assert image.read(queue)[0, :, 0].tolist() == [0, 1, 2, 3]
 
+
+@pytest.mark.slow
+def test_a_kernel_with_global_variables_runs_once(context, queue):
+    skip_on_rusticl(context, "aborts on a program's global variables")
     source = "global int n = 0; kernel void k(global int *y, int i) { y[i] = ++n; }"
     try:
         count, y = kernel(context, source, options="-cl-std=CL2.0"), ints(context, 2)

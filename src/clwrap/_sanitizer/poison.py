@@ -63,10 +63,11 @@ def _floats(poison: Poison, steps: Array) -> Array:
 def _integers(poison: Poison, steps: Array, lane: DType) -> Array:
     """The small ones have a 0 in each period, which ends a search for the end of a string."""
     high: Array = min(_LARGE, np.iinfo(lane).max) - steps
-    return {
+    values: dict[Poison, Array] = {
         Poison.SMALL: steps,
         Poison.OTHER_SMALL: (steps + 7) % 16,
         Poison.HIGH: high,
         Poison.LOW: -high if lane.kind == "i" else np.zeros_like(high),
         Poison.UNUSUAL: 101 + steps,
-    }[poison]
+    }
+    return values[poison]
