@@ -53,7 +53,8 @@ CLWRAP_ATOMIC float atomic_add_float(volatile __global float *place, float value
     return clwrap_swap_in_sum_float(place, value);
 }
 
-#if defined(cl_khr_fp64) && defined(cl_khr_int64_base_atomics)
+#if defined(cl_khr_fp64) && \
+    (defined(cl_khr_int64_base_atomics) || defined(CLWRAP_ADDS_FLOATS_IN_PTX))
 #define CLWRAP_DOUBLE_ATOMICS 1
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
