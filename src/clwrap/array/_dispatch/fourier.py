@@ -56,8 +56,8 @@ def transformed(
             target = source
         else:
             target = new_array(step.target)
-        executable = stream.plans(prepare, plan_fft, step.transform, source._layout, step.target)
-        executable.run_on([source._values, target._values])
+        problem = step.transform, source._layout, step.target, source is target
+        stream.plans(prepare, plan_fft, *problem).run_on([source._values, target._values])
         source = target
     if source is out:
         return source

@@ -33,43 +33,62 @@ class Transform(NamedTuple):
 
 
 def plan_fft(
-    limits: Limits, transform: Transform, source: OperandLayout, target: OperandLayout
+    limits: Limits,
+    transform: Transform,
+    source: OperandLayout,
+    target: OperandLayout,
+    is_in_place: bool,
 ) -> Plan:
-    """The target is contiguous, and starts at a multiple of a complex number's size.
-
-    It may be the source itself: the first pass reads all that the last one writes.
-    """
+    """The target is contiguous, and starts at a multiple of a complex number's size."""
     axis, has_real_side = transform.axis, transform.is_halved or target.dtype.kind == "f"
     # A real sequence of even length is transformed as the complex one of its pairs.
     is_paired = has_real_side and transform.length % 2 == 0
     length = transform.length // 2 if is_paired else transform.length
     dtype = source.dtype if target.dtype.kind == "f" else target.dtype
-    first, last = _ends(transform, source, target, is_paired=is_paired)
 
     padded = length if is_smooth(length) else convolution_length(length)
-    radices = _radices(limits, padded, dtype, axis, source, target)
-    passes = _passes(Pass(dtype, axis, length, padded, points=1), radices)
+    whole = Pass(dtype, axis, length, padded, points=padded)
+    passes = _passes(whole, _radices(limits, whole, source, target))
     untangles = is_paired and transform.is_halved
     untangles_apart = untangles and (len(passes) > 1 or padded > length)
-    if untangles and not untangles_apart:
-        passes = [passes[0]._replace(untangles=True)]
+    if untangles_apart:
+        passes.append(Pass(dtype, axis, length, length, points=length, untangles=True))
+    elif untangles:
+        passes = [whole._replace(untangles=True)]
 
     plan = Plan(2)
-    shape = replaced(target.shape, axis, padded)
-    between = OperandLayout("memory", dtype, shape, dense_strides(shape))
-    count = len(passes) - 1 + untangles_apart
-    spare = [plan.add(Scratch(math.prod(shape) * dtype.itemsize)) for _ in range(min(count, 2))]
-    ends = [first, *(End(spare[i % 2], between, padded) for i in range(count)), last]
-    if padded > length:
-        ends[0] = first._replace(is_chirped=True)
-        result = ends[-2]._replace(used=length) if untangles_apart else last
-        ends[len(passes)] = result._replace(is_chirped=True)
-    for job, (start, end) in zip(passes, itertools.pairwise(ends), strict=False):
+    first, last = _ends(transform, source, target, is_paired=is_paired)
+    is_target_free = target.dtype == dtype and target.shape[axis] >= padded and not is_in_place
+    ends = [first, *_between(plan, passes, target, is_target_free=is_target_free), last]
+    for number, job in enumerate(passes):
+        start, end = ends[number : number + 2]
+        if job.untangles and untangles_apart:
+            add_untangling(plan, limits, job, start, end)
+            continue
+        if padded > length:
+            start = start._replace(is_chirped=number == 0)
+            end = end._replace(is_chirped=number == len(passes) - 1 - untangles_apart)
         add_pass(plan, limits, job, start, end)
-    if untangles_apart:
-        job = Pass(dtype, axis, length, length, points=2, untangles=True)
-        add_untangling(plan, limits, job, ends[-2]._replace(is_chirped=False), last)
     return plan
+
+
+def _between(
+    plan: Plan, passes: list[Pass], target: OperandLayout, *, is_target_free: bool
+) -> list[End]:
+    """Where each pass but the last leaves its results. Two places take turns."""
+    dtype, axis, padded = passes[0].dtype, passes[0].axis, passes[0].padded_length
+    shape = replaced(target.shape, axis, padded)
+    layout = OperandLayout("memory", dtype, shape, dense_strides(shape))
+    places = {0: End(1, target, padded)} if is_target_free else {}
+    ends, turn = [], 0
+    for writer, reader in reversed(list(itertools.pairwise(passes))):
+        if turn not in places:
+            scratch = plan.add(Scratch(math.prod(shape) * dtype.itemsize))
+            places[turn] = End(scratch, layout, padded)
+        ends.append(places[turn]._replace(used=reader.padded_length))
+        if writer.convolves or writer.done * writer.points < padded:  # it moves its points
+            turn = 1 - turn
+    return ends[::-1]
 
 
 def _ends(
@@ -94,14 +113,10 @@ def _ends(
 
 
 def _radices(
-    limits: Limits,
-    length: int,
-    dtype: DType,
-    axis: int,
-    source: OperandLayout,
-    target: OperandLayout,
+    limits: Limits, whole: Pass, source: OperandLayout, target: OperandLayout
 ) -> tuple[int, ...]:
     """The points of each pass."""
+    dtype, axis, length = whole.dtype, whole.axis, whole.points
     if uses_lanes(limits):
         lines = math.prod(replaced(target.shape, axis))
         fills_lanes = 2 * lines * dtype.itemsize > VECTOR_BYTES
