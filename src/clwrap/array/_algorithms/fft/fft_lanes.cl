@@ -1,17 +1,6 @@
 // A pass for CPUs. A work item transforms LANES lines at once, one in each lane of its vectors.
 #define NEAR 16
 
-INLINE void locate_lanes(const Pass *pass, index_t first, Line *lines) {
-    UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        if (!FILLS_LANES || lane == 0) {
-            locate(pass, first + lane, lines + lane);
-        } else {  // the compiler then knows which lanes are neighbours in memory
-            lines[lane] = lines[0];
-            MOVE(pass, lines + lane, 0, lane)
-        }
-    }
-}
-
 // Each point's twiddle is the product of two, which takes far fewer look-ups.
 INLINE void twiddle(const Pass *pass, const Line *lines, Complex *points) {
     Complex near[NEAR], far;
@@ -51,7 +40,7 @@ KERNEL(PARAMETERS) {
     index_t first = get_group_id(0) * WIDTH, end = min(first + WIDTH, pass.lines);
     for (; first < end; first += LANES) {
         Line lines[LANES];
-        locate_lanes(&pass, first, lines);
+        UNROLLED for (int lane = 0; lane < LANES; lane++) locate(&pass, first + lane, lines + lane);
         load_lines(&pass, lines, buffers[0]);
 #define RUN(stage) run##stage(&pass, lines, buffers[stage % 2], buffers[1 - stage % 2]);
         EACH_STAGE(RUN)

@@ -49,22 +49,20 @@ typedef struct {
     index_t frequency;                   // in the shorter transforms that earlier passes made
 } Line;
 
-#define MOVE(pass, line, k, count) \
-    (line)->source += (count) * pass->source##k; \
-    (line)->target += (count) * pass->target##k; \
-    (line)->source_first += (count) * pass->source_first##k; \
-    (line)->target_first += (count) * pass->target_first##k; \
-    (line)->frequency += (count) * pass->frequency##k;
-
 // The last group may have more lines than are left. It repeats the last one.
 INLINE void locate(const Pass *pass, index_t number, Line *line) {
-    index_t rest = min(number, pass->lines - 1), outer;
+    index_t rest = min(number, pass->lines - 1), outer, i;
     line->source = line->target = line->source_first = line->target_first = line->frequency = 0;
-#define TAKE_AXIS(k) \
+#define MOVE_ALONG(k) \
     outer = k == AXES - 1 ? 0 : QUOTIENT(rest, pass->length##k, pass->magic##k); \
-    MOVE(pass, line, k, k == AXES - 1 ? rest : rest - outer * pass->length##k) \
+    i = k == AXES - 1 ? rest : rest - outer * pass->length##k; \
+    line->source += i * pass->source##k; \
+    line->target += i * pass->target##k; \
+    line->source_first += i * pass->source_first##k; \
+    line->target_first += i * pass->target_first##k; \
+    line->frequency += i * pass->frequency##k; \
     rest = outer;
-    EACH_AXIS(TAKE_AXIS)
+    EACH_AXIS(MOVE_ALONG)
 }
 
 INLINE index_t source_position(const Pass *pass, const Line *line, int j) {

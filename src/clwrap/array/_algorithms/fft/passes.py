@@ -185,7 +185,6 @@ def _launch(
         "index_t": "long" if is_wide or limits.is_cpu else "int",
         "WIDE": is_wide,
         "LANES": body.lanes,
-        "FILLS_LANES": len(axes) > 1 and axes[0].length % body.lanes == 0,
         "WIDTH": body.width,
         "POINTS": job.points,
         "STAGES": len(body.stages),
