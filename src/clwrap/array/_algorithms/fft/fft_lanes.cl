@@ -11,10 +11,20 @@ INLINE void twiddle(const Pass *pass, const Line *lines, Complex *points) {
     }
 }
 
+// A processor's own prefetching does not follow long strides.
+INLINE void prefetch_point(const Pass *pass, const Line *line, int j) {
+    index_t at = source_position(pass, line, j) * (FROM_PAIRS ? 2 : 1);
+    if (at < pass->source_count) prefetch(pass->source + line->source + at * pass->source_stride, 1);
+}
+
+// The first of the next lines follows these.
 INLINE void load_lines(const Pass *pass, const Line *lines, Complex *points) {
     // Half of Bluestein's points are zeros.
     int count = CHIRPS_SOURCE ? (pass->length - 1) / pass->source_step + 1 : POINTS;
-    ROLLED for (int j = 0; j < count; j++) points[j] = load(pass, lines, j);
+    ROLLED for (int j = 0; j < count; j++) {
+        points[j] = load(pass, lines, j);
+        if (!READS_ALONG) prefetch_point(pass, lines + LANES, j);
+    }
     for (int j = count; j < POINTS; j++) points[j] = (Complex)(0);
     if (FOLLOWS_A_PASS) twiddle(pass, lines, points);
 }
@@ -39,8 +49,8 @@ KERNEL(PARAMETERS) {
     Complex buffers[2][POINTS];
     index_t first = get_group_id(0) * WIDTH, end = min(first + WIDTH, pass.lines);
     for (; first < end; first += LANES) {
-        Line lines[LANES];
-        UNROLLED for (int lane = 0; lane < LANES; lane++) locate(&pass, first + lane, lines + lane);
+        Line lines[LANES + 1];
+        UNROLLED for (int lane = 0; lane <= LANES; lane++) locate(&pass, first + lane, lines + lane);
         load_lines(&pass, lines, buffers[0]);
 #define RUN(stage) run##stage(&pass, lines, buffers[stage % 2], buffers[1 - stage % 2]);
         EACH_STAGE(RUN)

@@ -82,7 +82,11 @@ def lanes_body(lines: Lines) -> Body:
     stages = stages_of(radices, lines.points, convolves=lines.convolves)
     lanes = VECTOR_BYTES // lines.itemsize
     width = lanes * max(_CPU_POINTS_PER_ITEM // (lanes * lines.points), 1)
-    defines = {"EACH_STAGE(F)": each_of(range(len(stages))), "ENDS_BY_UNTANGLING": lines.untangles}
+    defines = {
+        "EACH_STAGE(F)": each_of(range(len(stages))),
+        "READS_ALONG": lines.reads_along,
+        "ENDS_BY_UNTANGLING": lines.untangles,
+    }
     text = _stages_source(lines, stages, "fft_lane_stage", [{}] * len(stages))
     return Body(
         "fft_lanes", text + template(__file__, "fft_lanes"), defines, 1, width, lanes, stages

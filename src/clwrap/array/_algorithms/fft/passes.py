@@ -8,7 +8,7 @@ at the end. A short axis is a single line, and takes a single pass.
 from __future__ import annotations
 
 import math
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from clwrap.array._algorithms.fft import kernels, tables
 from clwrap.array._algorithms.fft.stages import Lines
@@ -190,8 +190,8 @@ def _launch(
         "STAGES": len(body.stages),
         "AXES": len(axes),
         "EACH_AXIS(F)": kernels.each_of(range(len(axes))),
-        f"FROM_{source.packing.upper()}": True,
-        f"TO_{target.packing.upper()}": True,
+        **{f"FROM_{each.upper()}": each == source.packing for each in get_args(Packing)},
+        **{f"TO_{each.upper()}": each == target.packing for each in get_args(Packing)},
         "IS_PADDED": source.used < _elements(source.packing, job.padded_length),
         "IS_CROPPED": target.used < _elements(target.packing, job.padded_length),
         "CHIRPS_SOURCE": source.is_chirped,
