@@ -17,7 +17,7 @@ MemoryPool.size_class = lambda self, nbytes: max(nbytes, 1)
 use_kernels_for(style, xp.empty(0).device)
 
 with cl.trace() as trace:
-    for shape in [(3, 1), (37, 13), (5, 360), (1, 1024), (3, 101), (1, 8640), (1, 4099)]:
+    for shape in [(3, 1), (37, 13), (5, 360), (1, 1024), (3, 101), (1, 8640), (1, 4099), (1, 4551)]:
         check_transform("fft", noise(shape, complex_))
     for n in (2, 45, 74, 120, 17280):
         rows = 3 if n < 1000 else 1

@@ -12,6 +12,7 @@ pytestmark = pytest.mark.slow
 RANDOM_LENGTHS = np.round(2 ** np.random.default_rng(0).uniform(8.3, 22, 100)).astype(int).tolist()
 # Few of those have only small factors.
 CHOSEN_LENGTHS = [1000, 2310, 4096, 8192, 31**3, 3**11, 65537, 10**6, 2**22 - 3, 2**22]
+CHOSEN_LENGTHS += [37 * 1024, 2 * 67 * 127, 37 * 41 * 43 * 47]
 
 
 def check_length(name, n, dtype):

@@ -39,6 +39,7 @@ INLINE void store_lines(const Pass *pass, const Line *lines, const Complex *poin
     }
 #else
     int count = IS_CROPPED ? (pass->target_count - 1) / pass->target_step + 1 : POINTS;
+    if (CHIRPS_LINES) count = pass->chirp_length;
     ROLLED for (int j = 0; j < count; j++) store(pass, lines, j, points[j]);
 #endif
 }

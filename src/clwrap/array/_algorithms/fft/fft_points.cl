@@ -36,7 +36,7 @@ typedef struct {
     global Target *target;
     global const Point *twiddles, *pass_roots, *real_roots, *chirp, *spectrum;
     int pass_bits, real_bits;
-    index_t lines, length, padded_length;
+    index_t lines, length, chirp_length, padded_length;
     index_t source_stride, source_step, source_count;
     index_t target_stride, target_step, target_count;
     Real source_sign, real_scale, imaginary_scale;
@@ -118,20 +118,22 @@ INLINE Point real_twiddle(const Pass *pass, const Line *line, int j) {
 }
 
 INLINE Point pass_twiddle(const Pass *pass, const Line *line, int j) {
+    if (CHIRPS_LINES && j >= pass->chirp_length) j = 0;
     return root(pass->pass_roots, pass->pass_bits, j * line->frequency);
 }
 
+// Bluestein's algorithm works either on each line, or on the whole axis.
 INLINE Point source_chirp(const Pass *pass, const Line *line, int j) {
-    return pass->chirp[min(source_position(pass, line, j), pass->length)];
+    return pass->chirp[min(CHIRPS_LINES ? j : source_position(pass, line, j), pass->chirp_length)];
 }
 
 INLINE Point target_chirp(const Pass *pass, const Line *line, int j) {
-    return pass->chirp[min(target_position(pass, line, j), pass->length)];
+    return pass->chirp[min(CHIRPS_LINES ? j : target_position(pass, line, j), pass->chirp_length)];
 }
 
 INLINE Point chirp_spectrum(const Pass *pass, const Line *line, int j) {
-    index_t at = source_position(pass, line, j);
-    return pass->spectrum[min(at, pass->padded_length - at)];
+    index_t at = CHIRPS_LINES ? j : source_position(pass, line, j);
+    return pass->spectrum[min(at, (CHIRPS_LINES ? POINTS : pass->padded_length) - at)];
 }
 
 // Point j of the complex sequence that the source stands for.
@@ -151,6 +153,7 @@ INLINE Complex load(const Pass *pass, const Line *lines, int j) {
 
 INLINE void store_point(const Pass *pass, const Line *line, int j, Point value) {
     index_t at = target_position(pass, line, j);
+    if (CHIRPS_LINES && j >= pass->chirp_length) return;
     if (IS_CROPPED && at >= pass->target_count) return;
     global Target *target = pass->target + line->target;
 #if TO_COMPLEX

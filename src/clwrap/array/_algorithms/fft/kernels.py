@@ -62,6 +62,7 @@ def tiles_body(limits: Limits, lines: Lines) -> Body:
     ]
     is_split = tile.parts == 2
     defines = {
+        "POINTS": lines.points,
         "PARTS": tile.parts,
         "Word": "Real" if is_split else "Point",
         "PART(v, part)": "(part ? v.y : v.x)" if is_split else "v",
@@ -84,6 +85,7 @@ def lanes_body(lines: Lines) -> Body:
     width = lanes * max(_CPU_POINTS_PER_ITEM // (lanes * lines.points), 1)
     defines = {
         "EACH_STAGE(F)": each_of(range(len(stages))),
+        "POINTS": lines.points,
         "READS_ALONG": lines.reads_along,
         "ENDS_BY_UNTANGLING": lines.untangles,
     }
@@ -94,7 +96,13 @@ def lanes_body(lines: Lines) -> Body:
 
 
 def untangling_body(limits: Limits) -> Body:
-    return Body("fft_untangle", template(__file__, "fft_untangle"), {}, limits.group, limits.group)
+    return Body(
+        "fft_untangle",
+        template(__file__, "fft_untangle"),
+        {"POINTS": 2},
+        limits.group,
+        limits.group,
+    )
 
 
 def _stages_source(

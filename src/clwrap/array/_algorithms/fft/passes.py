@@ -11,6 +11,7 @@ import math
 from typing import Literal, NamedTuple, get_args
 
 from clwrap.array._algorithms.fft import kernels, tables
+from clwrap.array._algorithms.fft.factors import is_smooth, smooth_length
 from clwrap.array._algorithms.fft.stages import Lines
 from clwrap.array._codegen.axes import Axis, collapse, size_of, unit_axis
 from clwrap.array._codegen.indexer import NARROW_LIMIT, magic_for
@@ -52,13 +53,22 @@ class Pass(NamedTuple):
     length: int
     """Of the complex sequence."""
     padded_length: int
-    """Of the transform that the passes make. It is longer only in Bluestein's algorithm."""
+    """Of the transform that the passes make. It is longer if Bluestein's algorithm spans them."""
     points: int
     done: int = 1
     """The product of the points of that transform's earlier passes."""
     convolves: bool = False
     """It ends the transform, multiplies by the chirp's spectrum, and starts the inverse."""
     untangles: bool = False
+
+    @property
+    def chirps_lines(self) -> bool:
+        """Whether each line needs Bluestein's algorithm, all of which is then in this pass."""
+        return not is_smooth(self.points)
+
+    @property
+    def chirp_length(self) -> int:
+        return self.points if self.chirps_lines else self.length
 
 
 def add_pass(plan: Plan, limits: Limits, job: Pass, source: End, target: End) -> None:
@@ -68,7 +78,10 @@ def add_pass(plan: Plan, limits: Limits, job: Pass, source: End, target: End) ->
         Axis(job.done, (0, 0, 1, job.points if job.convolves else 1, 1)),
     ]
     axes, along = _line_axes(job.axis, source, target, within, (step, target_step))
-    lines = Lines(job.points, job.dtype.itemsize, job.convolves, job.untangles, *along)
+    if job.chirps_lines:
+        source, target = source._replace(is_chirped=True), target._replace(is_chirped=True)
+    convolves = job.convolves or job.chirps_lines
+    lines = Lines(smooth_length(job.points), job.dtype.itemsize, convolves, job.untangles, *along)
     is_cpu = kernels.uses_lanes(limits)
     body = kernels.lanes_body(lines) if is_cpu else kernels.tiles_body(limits, lines)
     _launch(plan, limits, job, source, target, body, axes, (step, target_step))
@@ -113,11 +126,9 @@ def _tables(job: Pass, source: End, target: End, body: kernels.Body) -> dict[str
     if job.untangles or source.packing == "tangled":
         needed["real_roots"] = Table(tables.split_roots, (job.dtype, 2 * job.length))
     if source.is_chirped or target.is_chirped:
-        needed["chirp"] = Table(tables.chirp, (job.dtype, job.length))
-    if job.convolves:
-        needed["spectrum"] = Table(
-            tables.chirp_spectrum, (job.dtype, job.length, job.padded_length)
-        )
+        needed["chirp"] = Table(tables.chirp, (job.dtype, job.chirp_length))
+    if job.convolves or job.chirps_lines:
+        needed["spectrum"] = Table(tables.chirp_spectrum, (job.dtype, job.chirp_length))
     return needed
 
 
@@ -141,6 +152,7 @@ def _launch(
     numbers: dict[str, tuple[str, object]] = {
         "lines": ("index_t", count),
         "length": ("index_t", job.length),
+        "chirp_length": ("index_t", job.chirp_length),
         "padded_length": ("index_t", job.padded_length),
         "source_count": ("index_t", source.used),
         "target_count": ("index_t", target.used // 2 if "pairs" in target.packing else target.used),
@@ -186,14 +198,14 @@ def _launch(
         "WIDE": is_wide,
         "LANES": body.lanes,
         "WIDTH": body.width,
-        "POINTS": job.points,
         "STAGES": len(body.stages),
         "AXES": len(axes),
         "EACH_AXIS(F)": kernels.each_of(range(len(axes))),
         **{f"FROM_{each.upper()}": each == source.packing for each in get_args(Packing)},
         **{f"TO_{each.upper()}": each == target.packing for each in get_args(Packing)},
-        "IS_PADDED": source.used < _elements(source.packing, job.padded_length),
+        "IS_PADDED": job.chirps_lines or source.used < _elements(source.packing, job.padded_length),
         "IS_CROPPED": target.used < _elements(target.packing, job.padded_length),
+        "CHIRPS_LINES": job.chirps_lines,
         "CHIRPS_SOURCE": source.is_chirped,
         "CHIRPS_TARGET": target.is_chirped,
         "FOLLOWS_A_PASS": job.done > 1,

@@ -6,11 +6,15 @@ import itertools
 import math
 from typing import NamedTuple
 
-from clwrap.array._algorithms.fft.factors import convolution_length, fewest_factors, is_smooth
+from clwrap.array._algorithms.fft.factors import (
+    can_factor,
+    fewest_factors,
+    is_smooth,
+    smooth_length,
+)
 from clwrap.array._algorithms.fft.kernels import VECTOR_BYTES, uses_lanes
 from clwrap.array._algorithms.fft.passes import End, Packing, Pass, add_pass, add_untangling
 from clwrap.array._algorithms.fft.stages import tile_capacity
-from clwrap.array._core.dtypes import DType
 from clwrap.array._core.layout import OperandLayout, dense_strides
 from clwrap.array._core.limits import Limits
 from clwrap.array._core.shapes import replaced
@@ -46,13 +50,13 @@ def plan_fft(
     length = transform.length // 2 if is_paired else transform.length
     dtype = source.dtype if target.dtype.kind == "f" else target.dtype
 
-    padded = length if is_smooth(length) else convolution_length(length)
-    whole = Pass(dtype, axis, length, padded, points=padded)
+    whole = Pass(dtype, axis, length, padded_length=length, points=length)
     passes = _passes(whole, _radices(limits, whole, source, target))
+    padded = passes[0].padded_length
     untangles = is_paired and transform.is_halved
-    untangles_apart = untangles and (len(passes) > 1 or padded > length)
+    untangles_apart = untangles and (len(passes) > 1 or not is_smooth(length))
     if untangles_apart:
-        passes.append(Pass(dtype, axis, length, length, points=length, untangles=True))
+        passes.append(Pass(dtype, axis, length, length, points=2, untangles=True))
     elif untangles:
         passes = [whole._replace(untangles=True)]
 
@@ -115,7 +119,7 @@ def _ends(
 def _radices(
     limits: Limits, whole: Pass, source: OperandLayout, target: OperandLayout
 ) -> tuple[int, ...]:
-    """The points of each pass."""
+    """The points of each pass. If a prime is too large for one, they make a padded length."""
     dtype, axis, length = whole.dtype, whole.axis, whole.points
     if uses_lanes(limits):
         lines = math.prod(replaced(target.shape, axis))
@@ -127,7 +131,11 @@ def _radices(
         among_others = capacity * dtype.itemsize // _LEAST_RUN_BYTES
         is_row = _is_fastest(source, axis) and _is_fastest(target, axis)
         alone = capacity if is_row else 2 * among_others
-    return (length,) if length <= alone else fewest_factors(length, among_others)
+    if smooth_length(length) <= alone:
+        return (length,)
+    if not can_factor(length, among_others):
+        length = smooth_length(length)
+    return fewest_factors(length, among_others)
 
 
 def _is_fastest(layout: OperandLayout, axis: int) -> bool:
@@ -137,6 +145,7 @@ def _is_fastest(layout: OperandLayout, axis: int) -> bool:
 
 def _passes(job: Pass, radices: tuple[int, ...]) -> list[Pass]:
     """Bluestein's two transforms share a pass, so the second takes the radices in reverse."""
+    job = job._replace(padded_length=math.prod(radices))
 
     def in_order(radices: tuple[int, ...]) -> list[Pass]:
         return [job._replace(points=x, done=math.prod(radices[:i])) for i, x in enumerate(radices)]

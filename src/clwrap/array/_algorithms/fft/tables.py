@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from clwrap.array._algorithms.fft.factors import smooth_length
 from clwrap.array._core.dtypes import DType
 
 _QUARTER_TURNS = np.array([1, -1j, -1, 1j])
@@ -51,8 +52,9 @@ def chirp(dtype: DType, length: int) -> NDArray[Any]:
     return np.append(_chirp(length), 0).astype(dtype)
 
 
-def chirp_spectrum(dtype: DType, length: int, padded: int) -> NDArray[Any]:
+def chirp_spectrum(dtype: DType, length: int) -> NDArray[Any]:
     """Half the transform of the filter that it convolves with. The other half mirrors that."""
+    padded = smooth_length(length)
     taps = np.zeros(padded, complex)
     taps[:length] = _chirp(length).conj()
     taps[:-length:-1] = taps[1:length]
