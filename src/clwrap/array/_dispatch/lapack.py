@@ -15,9 +15,11 @@ from numpy.typing import NDArray
 
 from clwrap._queue.enqueue import enqueue_host_task
 from clwrap._queue.state import tracers
-from clwrap.array._core.array import Array
+from clwrap.array._core.array import Array, new_array
+from clwrap.array._core.dtypes import as_dtype
+from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.downloads import read
-from clwrap.array._dispatch.uploads import upload
+from clwrap.array._dispatch.sharing import elements_of
 
 Host = NDArray[Any]
 Routine = Callable[..., Any]
@@ -41,7 +43,18 @@ def call(name: str, routine: Routine, *inputs: Array) -> tuple[Array, ...]:
     else:
         work()
     results = outcome.result()
-    return tuple(upload(stream, x) for x in (results if isinstance(results, tuple) else [results]))
+    return tuple(_written(stream, x) for x in _as_tuple(results))
+
+
+def _as_tuple(results: Host | tuple[Host, ...]) -> tuple[Host, ...]:
+    return results if isinstance(results, tuple) else (results,)
+
+
+def _written(stream: Stream, data: Host) -> Array:
+    """The queue has drained, so a blocking write is quicker than `upload`'s copy of the data."""
+    x = new_array(stream.layout(as_dtype(data.dtype), data.shape))
+    elements_of(x).write(stream.queue, data)
+    return x
 
 
 def call_flagging(name: str, routine: Routine, *inputs: Array) -> tuple[Array, Array | None]:
@@ -76,7 +89,7 @@ def call_on_finite(
         is_bad = (np.tril(is_odd) if is_lower else is_odd).any(axis=(1, 2))
         stack[is_bad] = 0
         results = routine(stack)
-        for result in results if isinstance(results, tuple) else [results]:
+        for result in _as_tuple(results):
             result[is_bad] = np.nan
         return results
 

@@ -1,5 +1,5 @@
 // Gaussian elimination with partial pivoting, and substitution back. A team solves for up to WIDTH
-// columns of b, which it keeps beside the matrix. If WIDTH is 0, it gives the signed pivots instead.
+// columns of b, which it keeps beside the matrix. If WIDTH is 0, it gives the signed pivots.
 KERNEL(global const uchar *a_memory, long a_offset, global const uchar *b_memory, long b_offset,
        global uchar *x_memory, long x_offset, global uchar *failed_memory, long failed_offset,
        long count, int rows, long b_columns, long parts, long a_step, long a_down, long a_across,

@@ -1,5 +1,5 @@
 // QR by Householder reflections, with LAPACK's signs. An item takes whole columns. Q has min(m, n)
-// columns, or m if IS_COMPLETE. Without HAS_R, its signs are those of an R with no negative diagonal.
+// columns, or m if IS_COMPLETE. Without HAS_R, its signs suit an R with no negative diagonal.
 #define WIDEST (IS_COMPLETE && ROWS > COLUMNS ? ROWS : COLUMNS)
 
 KERNEL(global const uchar *a_memory, long a_offset, global uchar *q_memory, long q_offset,
@@ -16,7 +16,7 @@ KERNEL(global const uchar *a_memory, long a_offset, global uchar *q_memory, long
     FOR(i, 0, m) FOR_TEAM(j, 0, n) a[i][j] = input[i * a_down + j * a_across];
     TEAM_SYNC;
 
-    // Reflection k is I - tau v v^H. Its v starts with a 1, and the rest is kept under the diagonal.
+    // Reflection k is I - tau v v^H. Its v starts with 1, and the rest is kept under the diagonal.
     FOR(k, 0, steps) {
         Real largest = 0, tail = 0;
         FOR(i, k, m) largest = fmax(largest, rough_modulus(a[i][k]));

@@ -15,19 +15,26 @@ static int2 columns_of(int pair, int round, int n) {
     return (int2)(ahead < circle ? ahead : ahead - circle, behind < 0 ? behind + circle : behind);
 }
 
-// With 1 - cosine, a small angle does not lengthen the vectors (Rutishauser).
-#define TURN(x, y, sine, versine)                              \
-    {                                                          \
-        T first = x, second = y;                               \
-        x = first - (times(conjugate(sine), second) + versine * first); \
-        y = second + (times(sine, first) - versine * second);  \
+// Turns the vectors whose elements `i` are x and y. With 1 - cosine, a small angle does not
+// lengthen them (Rutishauser). A batch is loaded before any is stored, so that loads overlap.
+#define TURN(i, length, x, y, sine, versine)                                                     \
+    STEP(start, ITEM % ACROSS, length, BATCH * ACROSS) {                                         \
+        T xs[BATCH], ys[BATCH];                                                                  \
+        UNROLLED for (int k = 0, i = start; k < BATCH; k++, i += ACROSS)                         \
+            if (i < length) xs[k] = x, ys[k] = y;                                                \
+        UNROLLED for (int k = 0, i = start; k < BATCH; k++, i += ACROSS)                         \
+            if (i < length) {                                                                    \
+                x = xs[k] - (times(conjugate(sine), ys[k]) + versine * xs[k]);                   \
+                y = ys[k] + (times(sine, xs[k]) - versine * ys[k]);                              \
+            }                                                                                    \
     }
 
 KERNEL(global const uchar *a_memory, long a_offset, global uchar *values_memory, long values_offset,
        global uchar *v_memory, long v_offset, global uchar *turned_memory, long turned_offset,
        long count, int rows, int columns, long a_step, long a_down, long a_across) {
     // The vectors are rows m and on, since they turn with the columns above them.
-    SHARED T matrices[TEAMS][ROWS + HAS_VECTORS * COLUMNS][PITCH(COLUMNS)], all_sines[TEAMS][COLUMNS];
+    SHARED T matrices[TEAMS][ROWS + HAS_VECTORS * COLUMNS][PITCH(COLUMNS)];
+    SHARED T all_sines[TEAMS][COLUMNS];
     SHARED Real reals[TEAMS][2][COLUMNS];
     SHARED int last_busy_sweep;  // of the group, whose items must all meet each barrier
     SHARED T (*a)[PITCH(COLUMNS)] = matrices[TEAM];
@@ -104,7 +111,7 @@ KERNEL(global const uchar *a_memory, long a_offset, global uchar *values_memory,
                 int p = columns_of(pair, round, n).x, q = columns_of(pair, round, n).y;
                 T sine = sines[pair];
                 Real versine = versines[pair];
-                FOR_ACROSS(i, 0, height) TURN(a[i][p], a[i][q], sine, versine)
+                if (rough_modulus(sine) != 0) TURN(i, height, a[i][p], a[i][q], sine, versine)
             }
             TEAM_SYNC;
 #if IS_HERMITIAN
@@ -112,7 +119,7 @@ KERNEL(global const uchar *a_memory, long a_offset, global uchar *values_memory,
                 int p = columns_of(pair, round, n).x, q = columns_of(pair, round, n).y;
                 T sine = conjugate(sines[pair]);
                 Real versine = versines[pair];
-                FOR_ACROSS(j, 0, n) TURN(a[p][j], a[q][j], sine, versine)
+                if (rough_modulus(sine) != 0) TURN(j, n, a[p][j], a[q][j], sine, versine)
             }
             TEAM_SYNC;
 #endif

@@ -14,17 +14,30 @@ from clwrap.array._codegen.loop import COMPLEX_HEADER, macros_for
 from clwrap.array._codegen.template import KernelSource, kernel_source, template
 from clwrap.array._core.dtypes import FLOAT32, DType, c_name, real_part
 from clwrap.array._core.integers import ceil_divide, ceil_power_of_two, floor_power_of_two
-from clwrap.array._core.layout import OperandLayout, dense_strides
+from clwrap.array._core.layout import OperandLayout, Shape, dense_strides
 from clwrap.array._core.limits import Limits
 from clwrap.array._planning.plan import Plan, Scratch, Table
 
 _LENGTH_STEP = 8  # one kernel serves all the lengths that round up to one multiple of this
 _FEWEST_FIXED = 1024  # matrices that are worth a build for their exact shape
 _MOST_FIXED_BYTES = 400  # of a matrix and what goes with it, for all to stay in registers
+_LEAST_BYTES_FOR_LIGHT_TEAMS = 64
 _WIDEST_TEAM = 32
+_BATCH = 4
 _GROUP, _CPU_GROUP = 64, 16
 _ITEMS_PER_UNIT = 512  # fewer leave a compute unit idle, so larger teams are quicker
-_BYTES_PER_ITEM = 128  # of local memory. More would leave room for too few items.
+_BYTES_PER_ITEM = 96  # of local memory. More would leave room for too few items.
+
+
+class _Work(NamedTuple):
+    """What a kernel asks of its team."""
+
+    copies: int = 1
+    """The arrays like its matrix that it keeps."""
+    is_light: bool = False
+    """Its stores take most time, and on a GPU those of a team are better coalesced."""
+    is_by_columns: bool = False
+    """One item works down each column."""
 
 
 class Teams(NamedTuple):
@@ -50,29 +63,28 @@ def workspace_bytes(dtype: DType, rows: int, columns: int, copies: int) -> int:
     return (_rounded(rows) + 3) * (copies * _rounded(columns) + 2) * dtype.itemsize
 
 
-def _teams(
-    limits: Limits, dtype: DType, shape: tuple[int, ...], copies: int, shares_columns: bool = True
-) -> Teams:
-    """Unless it `shares_columns`, a kernel has one item work down each."""
+def _teams(limits: Limits, dtype: DType, shape: Shape, work: _Work) -> Teams:
     count, rows, columns = shape
-    if count >= _FEWEST_FIXED and rows * columns * copies * dtype.itemsize <= _MOST_FIXED_BYTES:
-        return Teams(
-            rows, columns, True, 1, 1, min(limits.group, _CPU_GROUP if limits.is_cpu else _GROUP)
-        )
-    nbytes = workspace_bytes(dtype, rows, columns, copies)
+    nbytes = rows * columns * work.copies * dtype.itemsize
+    prefers_team = work.is_light and not limits.is_cpu and nbytes >= _LEAST_BYTES_FOR_LIGHT_TEAMS
+    group = min(limits.group, _CPU_GROUP if limits.is_cpu else _GROUP)
+    if count >= _FEWEST_FIXED and nbytes <= _MOST_FIXED_BYTES and not prefers_team:
+        return Teams(rows, columns, is_fixed=True, down=1, across=1, group=group)
+    nbytes = workspace_bytes(dtype, rows, columns, work.copies)
     rows, columns = _rounded(rows), _rounded(columns)
     if limits.is_cpu or nbytes > limits.local_bytes:
-        return Teams(rows, columns, False, 1, 1, 1)
-    if not shares_columns:
-        across, down = min(ceil_power_of_two(columns), limits.group), 1
+        return Teams(rows, columns, is_fixed=False, down=1, across=1, group=1)
+
+    across = ceil_power_of_two(columns)
+    if count * across < limits.compute_units * _ITEMS_PER_UNIT:
+        size = across * floor_power_of_two(rows // 2)
     else:
-        across = min(ceil_power_of_two(columns), _WIDEST_TEAM, limits.group)
-        is_few = count * across < limits.compute_units * _ITEMS_PER_UNIT
-        down = floor_power_of_two(rows // 2 if is_few else nbytes // (across * _BYTES_PER_ITEM))
-        down = min(down, limits.group // across)
-    size = down * across
-    teams = min(min(limits.group, _GROUP) // size, limits.local_bytes // nbytes)
-    return Teams(rows, columns, False, down, across, floor_power_of_two(teams) * size)
+        size = floor_power_of_two(nbytes // _BYTES_PER_ITEM)
+    size = min(size, limits.group)
+    across = min(across, size) if work.is_by_columns else min(across, size, _WIDEST_TEAM)
+    down = 1 if work.is_by_columns else size // across
+    teams = floor_power_of_two(min(group // (down * across), limits.local_bytes // nbytes))
+    return Teams(rows, columns, False, down, across, teams * down * across)
 
 
 @cache
@@ -100,9 +112,8 @@ def _eliminate(
 ) -> Plan:
     """Many columns of b are cut into parts, and each part's team factorises the matrix again."""
     count, n, _ = a.shape
-    teams = _teams(
-        limits, a.dtype, (count * ceil_divide(max(b_columns, 1), n), n, n), 1 + (b_columns > 1)
-    )
+    problems = count * ceil_divide(max(b_columns, 1), n)
+    teams = _teams(limits, a.dtype, (problems, n, n), _Work(copies=2 if b_columns > 1 else 1))
     width = b_columns if b_columns <= 1 else max(teams.columns, 2)
     parts = ceil_divide(b_columns, width) if width else 1
     kernel = _kernel("solve" if width else "pivots", "eliminate", a.dtype, teams, WIDTH=width)
@@ -130,7 +141,8 @@ def plan_pivots(limits: Limits, a: OperandLayout) -> Plan:
 
 def plan_cholesky(limits: Limits, a: OperandLayout) -> Plan:
     """The operands are a, its factors and the flags."""
-    plan, teams, (count, n, _) = Plan(3), _teams(limits, a.dtype, a.shape, 1), a.shape
+    plan, (count, n, _) = Plan(3), a.shape
+    teams = _teams(limits, a.dtype, a.shape, _Work(is_light=True))
     kernel = _kernel("cholesky", "cholesky", a.dtype, teams)
     plan.launch(kernel, teams.groups_for(count), plan.given, count, n, *a.strides)
     return plan
@@ -140,7 +152,8 @@ def plan_qr(limits: Limits, a: OperandLayout, is_complete: bool, has_q: bool, ha
     """The operands are a, Q and R. Any array can stand for a factor that is not wanted."""
     plan, (count, m, n) = Plan(3), a.shape
     is_complete = is_complete and m > n
-    teams = _teams(limits, a.dtype, (count, m, m if is_complete else n), 1, shares_columns=False)
+    work = _Work(is_light=True, is_by_columns=True)
+    teams = _teams(limits, a.dtype, (count, m, m if is_complete else n), work)
     if teams.is_fixed:
         teams = teams._replace(columns=n)
     kernel = _kernel(
@@ -158,9 +171,15 @@ def _jacobi(
     has_vectors: bool,
     operands: tuple[int, ...],
 ) -> None:
-    teams = _teams(limits, a.dtype, a.shape, 1 + has_vectors)
+    teams = _teams(limits, a.dtype, a.shape, _Work(copies=1 + has_vectors))
     kernel = _kernel(
-        name, "jacobi", a.dtype, teams, IS_HERMITIAN=name == "eigh", HAS_VECTORS=has_vectors
+        name,
+        "jacobi",
+        a.dtype,
+        teams,
+        IS_HERMITIAN=name == "eigh",
+        HAS_VECTORS=has_vectors,
+        BATCH=1 if teams.across == 1 else _BATCH,
     )
     plan.launch(kernel, teams.groups_for(a.shape[0]), operands, *a.shape, *a.strides)
 

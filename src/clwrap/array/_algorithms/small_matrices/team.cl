@@ -32,6 +32,9 @@
 #define FOR_DOWN(i, start, end) STEP(i, (start) + ITEM / ACROSS, end, DOWN)
 #define FOR_ACROSS(i, start, end) STEP(i, (start) + ITEM % ACROSS, end, ACROSS)
 
+// A NaN wins.
+static Real larger(Real x, Real y) { return x > y || isnan(x) ? x : y; }
+
 #if IS_REAL
 static T from_real(Real x) { return x; }
 static Real real_of(T x) { return x; }
@@ -50,13 +53,10 @@ static T times(T x, T y) { return C(cmul)(x, y); }
 // Equal rows must cancel exactly, for their matrix to be found singular.
 static T over(T x, T y) { return all(x == y) && any(y != 0) ? (T)(1, 0) : C(cdiv)(x, y); }
 static Real modulus(T x) { return hypot(x.x, x.y); }
-static Real rough_modulus(T x) { return fabs(x.x) > fabs(x.y) || isnan(x.x) ? fabs(x.x) : fabs(x.y); }
+static Real rough_modulus(T x) { return larger(fabs(x.x), fabs(x.y)); }
 #endif
 
 static Real squared_modulus(T x) { return dot(x, x); }
-
-// A NaN wins.
-static Real larger(Real x, Real y) { return x > y || isnan(x) ? x : y; }
 
 // A power of two that brings a size near 1, so that squares stay in range. NaN if it is not finite.
 static Real unit_scale(Real size) {

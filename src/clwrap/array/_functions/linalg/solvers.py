@@ -12,6 +12,7 @@ from numpy.linalg import LinAlgError
 
 from clwrap.array._core.array import Array
 from clwrap.array._core.dtypes import real_part
+from clwrap.array._core.layout import Shape
 from clwrap.array._core.shapes import axis_indices, common_shape
 from clwrap.array._dispatch import factorisations, lapack
 from clwrap.array._dispatch.arguments import array_function
@@ -65,19 +66,25 @@ def solve(a: Array, b: Array) -> Array:
     if not math.prod(shape):
         x = zeros_beside(a, shape, dtype)
     elif a.size == n * n and math.prod(batch) > 1:
-        # One matrix is factorised once, with every right-hand side as a column.
-        columns = moveaxis(b, -2, 0)
-        x, failed = factorisations.solve(as_stack(a), reshaped(columns, (1, n, b.size // n)))
-        check_none_failed(failed, a.shape[:-2], "singular")
-        x = reshaped(contiguous(moveaxis(reshaped(x, columns.shape), 0, -2)), shape)
+        x = reshaped(_solve_as_columns(a, b), shape)
     else:
-        a, b = (
-            x if x.shape[:-2] == batch else broadcast_to(x, batch + x.shape[-2:]) for x in (a, b)
-        )
+        a, b = _broadcast(a, batch), _broadcast(b, batch)
         x, failed = factorisations.solve(as_stack(a), as_stack(b))
         check_none_failed(failed, batch, "singular")
         x = unstacked(x, b)
     return reshaped(x, shape[:-1]) if is_vector else x
+
+
+def _broadcast(x: Array, batch: Shape) -> Array:
+    return x if x.shape[:-2] == batch else broadcast_to(x, batch + x.shape[-2:])
+
+
+def _solve_as_columns(a: Array, b: Array) -> Array:
+    """One matrix serves a whole stack of b, whose columns go side by side."""
+    n, columns = a.shape[-1], moveaxis(b, -2, 0)
+    x, failed = factorisations.solve(as_stack(a), reshaped(columns, (1, n, b.size // n)))
+    check_none_failed(failed, a.shape[:-2], "singular")
+    return contiguous(moveaxis(reshaped(x, columns.shape), 0, -2))
 
 
 @array_function
