@@ -70,7 +70,9 @@ def _euclidean_recipe(x: Layout, axes: tuple[int, ...]) -> tuple[Operation, list
 
 
 @array_function
-def vector_norm(x: Array, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2) -> Array:
+def vector_norm(
+    x: Array, /, *, axis: Axes = None, keepdims: bool = False, ord: float | None = 2
+) -> Array:
     """`sum(abs(x) ** ord) ** (1 / ord)` over some axes, by default all.
 
     An infinite `ord` gives the largest or the smallest magnitude, and 0 counts what is not zero.
@@ -78,7 +80,7 @@ def vector_norm(x: Array, /, *, axis: Axes = None, keepdims: bool = False, ord: 
     """
     if isinstance(ord, str):
         raise ValueError(f"the order of a vector's norm is a number, got {ord!r}")
-    if ord == 2:
+    if ord is None or ord == 2:
         return reduce_by(_euclidean_recipe, x, axis, keepdims)
     return _power_norm(x, axis, keepdims, float(ord))
 
@@ -134,7 +136,7 @@ def norm(
         return reduce_by(_euclidean_recipe, x, None, keepdims)
     axes = axis_indices(axis, x.ndim)
     if len(axes) == 1:
-        return vector_norm(x, axis=axes[0], keepdims=keepdims, ord=2 if ord is None else ord)  # type: ignore[arg-type]
+        return vector_norm(x, axis=axes[0], keepdims=keepdims, ord=ord)  # type: ignore[arg-type]
     if len(axes) != 2:
         raise ValueError(
             f"norm goes over one axis or two, got {len(axes)}. Use vector_norm for more"
