@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clwrap.array._algorithms.fft.factors import fewest_factors
-from clwrap.array._core.integers import ceil_divide, floor_power_of_two
+from clwrap.array._core.integers import ceil_divide
 from clwrap.array._core.limits import Limits
 
 _HELD_BYTES = 256  # of points in a work item's registers
@@ -63,11 +64,13 @@ class Tile(NamedTuple):
     parts: int
     """2 if real and imaginary parts are exchanged in turn, which halves the local memory."""
 
+    def held_in(self, stage: Stage) -> int:
+        """The points in a work item's registers."""
+        return ceil_divide(self.width * stage.butterflies, self.group) * stage.radix
+
     @property
     def held(self) -> int:
-        """The points in a work item's registers."""
-        rounds = [ceil_divide(self.width * each.butterflies, self.group) for each in self.stages]
-        return max(count * each.radix for count, each in zip(rounds, self.stages, strict=True))
+        return max(map(self.held_in, self.stages))
 
 
 def stages_of(radices: Sequence[int], points: int, *, convolves: bool) -> list[Stage]:
@@ -105,16 +108,29 @@ def tile_stages(lines: Lines, radices: Sequence[int]) -> tuple[Stage, ...]:
 
 @lru_cache(maxsize=1024)
 def tile_for(limits: Limits, lines: Lines) -> Tile:
-    capacity, points = tile_capacity(limits, lines.itemsize), lines.points
-    radices = fewest_factors(points, 16)
-    if lines.reads_along and lines.writes_along:
-        width = max(min(2048, capacity) // points, 1)
-    else:
-        width = floor_power_of_two(min(capacity // points, max(2048 // points, 16)))
-    stages = tile_stages(lines, radices)
-    group = min(ceil_divide(width * points // radices[-1], _WARP) * _WARP, limits.group)
-    parts = 1 if width * points * lines.itemsize <= limits.local_bytes * 7 // 8 else 2
-    return Tile(stages, width, group, parts)
+    most_width = max(tile_capacity(limits, lines.itemsize) // lines.points, 1)
+    widths = [1 << bits for bits in range(most_width.bit_length())]
+    groups = range(min(2 * _WARP, limits.group), limits.group + 1, _WARP)
+    radices = {fewest_factors(lines.points, most) for most in (16, _HELD_BYTES // lines.itemsize)}
+    tiles = [
+        Tile(stages, width, group, parts=1 if fits else 2)
+        for stages in [tile_stages(lines, each) for each in sorted(radices)]
+        for width in widths
+        for fits in [width * lines.points * lines.itemsize <= limits.local_bytes * 7 // 8]
+        for group in groups
+    ]
+    return min(tiles, key=lambda tile: _cost(tile, lines))
+
+
+def _cost(tile: Tile, lines: Lines) -> float:
+    """An estimate of the time for each point."""
+    slots = sum(tile.held_in(stage) for stage in tile.stages) * tile.group
+    cost = 3 + slots / (tile.width * lines.points)
+    cost *= max(tile.held * lines.itemsize / 128, 1) ** 0.35  # fewer work items then fit at once
+    cost *= 1 + 0.5 / tile.held + 0.01 * abs(math.log2(tile.group / 128))
+    if not (lines.reads_along and lines.writes_along):
+        cost *= 1 + 16 / min(tile.width * lines.itemsize, 128)
+    return float(cost)
 
 
 @lru_cache(maxsize=1024)
