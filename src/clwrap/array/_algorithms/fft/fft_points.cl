@@ -151,6 +151,11 @@ INLINE Complex load(const Pass *pass, const Line *lines, int j) {
     return v;
 }
 
+// From point j of Bluestein's first transform to that of the second, which is an inverse.
+INLINE Complex filtered(const Pass *pass, const Line *lines, int j, Complex v) {
+    return conjugate(times(v, GATHER(chirp_spectrum, pass, lines, j)));
+}
+
 INLINE void store_point(const Pass *pass, const Line *line, int j, Point value) {
     index_t at = target_position(pass, line, j);
     if (CHIRPS_LINES && j >= pass->chirp_length) return;

@@ -1,5 +1,6 @@
-// A stage of fft_tiles.cl. The group's butterflies are dealt to its work items in ROUNDS, and the
-// values of each round lie side by side in v.
+// A stage of fft_tiles.cl. A line has COUNT butterflies, which each join RADIX transforms of SPAN
+// points into a longer one. They are dealt to the work items in ROUNDS, and the values of each
+// round lie side by side in v.
 #define ROUNDS ((WIDTH * COUNT + GROUP - 1) / GROUP)
 
 // Says whether the work item has a butterfly in this round: number t, of a row of the tile.
@@ -41,9 +42,22 @@ INLINE void OF_STAGE(compute)(const Pass *pass, Complex *v) {
     UNROLLED for (int round = 0; round < ROUNDS; round++, v += RADIX) {
         uint row, t;
         if (!OF_STAGE(deal)(round, &row, &t)) continue;
+#if UNTANGLES
+        untangle(pass, t, v);
+#else
+#if SPAN > 1
+        global const Point *twiddles = pass->twiddles + FIRST_TWIDDLE + t % SPAN;
+        UNROLLED for (int q = 1; q < RADIX; q++) v[q] = turned(v[q], twiddles[(q - 1) * SPAN]);
+#endif
+        DFT(v);
+#endif
+#if CONVOLVES
+        // One transform ends here, and the next starts on the same points.
         Line line;
-        if (CONVOLVES) locate(pass, (index_t)get_group_id(0) * WIDTH + row, &line);
-        OF_STAGE(butterfly)(pass, &line, t, v);
+        locate(pass, (index_t)get_group_id(0) * WIDTH + row, &line);
+        UNROLLED for (int q = 0; q < RADIX; q++) v[q] = filtered(pass, &line, t + q * COUNT, v[q]);
+        DFT(v);
+#endif
     }
 }
 

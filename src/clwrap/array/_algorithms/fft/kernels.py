@@ -53,8 +53,11 @@ def tiles_body(limits: Limits, lines: Lines) -> Body:
             "IS_FIRST": number == 0,
             "IS_LAST": number == last,
             "IS_ALONG": stage.is_along,
+            "CONVOLVES": stage.convolves,
+            "UNTANGLES": stage.untangles,
             "READ_PITCH": ends[number].pitch,
             "READ_GAP": ends[number].gap,
+            "WRITE_SPAN": stage.write_span,
             "WRITE_PITCH": ends[number + 1].pitch,
             "WRITE_GAP": ends[number + 1].gap,
         }
@@ -63,6 +66,7 @@ def tiles_body(limits: Limits, lines: Lines) -> Body:
     is_split = tile.parts == 2
     defines = {
         "POINTS": lines.points,
+        "STAGES": len(tile.stages),
         "PARTS": tile.parts,
         "Word": "Real" if is_split else "Point",
         "PART(v, part)": "(part ? v.y : v.x)" if is_split else "v",
@@ -79,20 +83,20 @@ def tiles_body(limits: Limits, lines: Lines) -> Body:
 
 
 def lanes_body(lines: Lines) -> Body:
-    radices = fewest_factors(lines.points, _CPU_RADIX)
-    stages = stages_of(radices, lines.points, convolves=lines.convolves)
+    stages = stages_of(fewest_factors(lines.points, _CPU_RADIX), lines.points, convolves=False)
     lanes = VECTOR_BYTES // lines.itemsize
     width = lanes * max(_CPU_POINTS_PER_ITEM // (lanes * lines.points), 1)
     defines = {
-        "EACH_STAGE(F)": each_of(range(len(stages))),
         "POINTS": lines.points,
+        "EACH_STAGE(F)": each_of(range(len(stages))),
+        "EACH_STAGE_BACKWARDS(F)": each_of(reversed(range(len(stages)))),
         "READS_ALONG": lines.reads_along,
+        "IS_CONVOLUTION": lines.convolves,
         "ENDS_BY_UNTANGLING": lines.untangles,
     }
     text = _stages_source(lines, stages, "fft_lane_stage", [{}] * len(stages))
-    return Body(
-        "fft_lanes", text + template(__file__, "fft_lanes"), defines, 1, width, lanes, stages
-    )
+    text += template(__file__, "fft_lanes")
+    return Body("fft_lanes", text, defines, group=1, width=width, lanes=lanes, stages=stages)
 
 
 def untangling_body(limits: Limits) -> Body:
@@ -111,18 +115,14 @@ def _stages_source(
     """A copy of a stage's template for each stage, with more defines for each."""
     radices = sorted({stage.radix for stage in stages})
     pieces = [butterfly_source(radix, is_double=lines.itemsize == 16) for radix in radices]
-    text = template(__file__, "fft_butterfly") + template(__file__, name)
     for number, stage in enumerate(stages):
         defines = {
             "OF_STAGE(name)": f"name##{number}",
             "DFT": f"dft{stage.radix}",
             "RADIX": stage.radix,
             "SPAN": stage.span,
-            "WRITE_SPAN": stage.write_span,
             "COUNT": stage.butterflies,
-            "CONVOLVES": stage.convolves,
-            "UNTANGLES": stage.untangles,
             "FIRST_TWIDDLE": sum((radix - 1) * span for radix, span in twiddled(stages[:number])),
         }
-        pieces.append(with_defines(text, {**defines, **more[number]}))
+        pieces.append(with_defines(template(__file__, name), {**defines, **more[number]}))
     return "".join(pieces)

@@ -198,7 +198,6 @@ def _launch(
         "WIDE": is_wide,
         "LANES": body.lanes,
         "WIDTH": body.width,
-        "STAGES": len(body.stages),
         "AXES": len(axes),
         "EACH_AXIS(F)": kernels.each_of(range(len(axes))),
         **{f"FROM_{each.upper()}": each == source.packing for each in get_args(Packing)},

@@ -20,7 +20,7 @@ from clwrap.array._core.limits import Limits
 from clwrap.array._core.shapes import replaced
 from clwrap.array._planning.plan import Plan, Scratch
 
-_CPU_POINTS = 4096
+_CPU_POINTS = 8192
 _CPU_PASS_POINTS = 1024
 _LEAST_RUN_BYTES = 64
 
@@ -124,8 +124,9 @@ def _radices(
     if uses_lanes(limits):
         lines = math.prod(replaced(target.shape, axis))
         fills_lanes = 2 * lines * dtype.itemsize > VECTOR_BYTES
-        alone = _CPU_POINTS if fills_lanes else _CPU_PASS_POINTS
-        among_others = _CPU_PASS_POINTS
+        capacity = limits.local_bytes // VECTOR_BYTES
+        among_others = min(capacity, _CPU_PASS_POINTS)
+        alone = min(capacity, _CPU_POINTS) if fills_lanes else among_others
     else:
         capacity = tile_capacity(limits, dtype.itemsize)
         among_others = capacity * dtype.itemsize // _LEAST_RUN_BYTES
