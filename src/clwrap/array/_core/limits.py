@@ -9,7 +9,7 @@ from clwrap._driver.quirks import Quirks
 from clwrap.array._core.integers import floor_power_of_two
 
 _LARGEST_GROUP = 256
-_DRIVERS_LOCAL_BYTES = 256  # a driver may keep a little local memory for itself
+DRIVERS_LOCAL_BYTES = 256  # a driver may keep a little local memory for itself
 _MOST_ARRAYS = 32  # beyond this, a kernel takes long to build and runs out of registers
 
 
@@ -29,7 +29,7 @@ class Limits(NamedTuple):
         return cls(
             is_cpu=device._is_cpu,
             group=floor_power_of_two(largest),
-            local_bytes=device.local_mem_size - _DRIVERS_LOCAL_BYTES,
+            local_bytes=device.local_mem_size - DRIVERS_LOCAL_BYTES,
             compute_units=device.max_compute_units,
             parameter_bytes=device.max_parameter_size,
             quirks=device._quirks,

@@ -8,10 +8,12 @@ at the end. A short axis is a single line, and takes a single pass.
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import Literal, NamedTuple, get_args
 
 from clwrap.array._algorithms.fft import kernels, tables
 from clwrap.array._algorithms.fft.factors import is_smooth, smooth_length
+from clwrap.array._algorithms.fft.kernels import Body
 from clwrap.array._algorithms.fft.stages import Lines
 from clwrap.array._codegen.axes import Axis, collapse, size_of, unit_axis
 from clwrap.array._codegen.indexer import NARROW_LIMIT, magic_for
@@ -70,28 +72,38 @@ class Pass(NamedTuple):
     def chirp_length(self) -> int:
         return self.points if self.chirps_lines else self.length
 
+    @property
+    def steps(self) -> tuple[int, int]:
+        """From one point of a line to the next, in the source and in the target."""
+        return self.padded_length // self.points, 1 if self.convolves else self.done
+
+
+class _Number(NamedTuple):
+    type: str
+    value: float
+    is_fixed: bool = False
+
 
 def add_pass(plan: Plan, limits: Limits, job: Pass, source: End, target: End) -> None:
-    step, target_step = job.padded_length // job.points, 1 if job.convolves else job.done
     within = [
-        Axis(step // job.done, (0, 0, job.done, job.done * job.points, 0)),
+        Axis(job.steps[0] // job.done, (0, 0, job.done, job.done * job.points, 0)),
         Axis(job.done, (0, 0, 1, job.points if job.convolves else 1, 1)),
     ]
-    axes, along = _line_axes(job.axis, source, target, within, (step, target_step))
+    axes, along = _line_axes(job.axis, source, target, within, job.steps)
     if job.chirps_lines:
         source, target = source._replace(is_chirped=True), target._replace(is_chirped=True)
     convolves = job.convolves or job.chirps_lines
     lines = Lines(smooth_length(job.points), job.dtype.itemsize, convolves, job.untangles, *along)
     is_cpu = kernels.uses_lanes(limits)
     body = kernels.lanes_body(lines) if is_cpu else kernels.tiles_body(limits, lines)
-    _launch(plan, limits, job, source, target, body, axes, (step, target_step))
+    _launch(plan, limits, job, source, target, body, axes)
 
 
 def add_untangling(plan: Plan, limits: Limits, job: Pass, source: End, target: End) -> None:
     """Its lines are each a point and its mirror image."""
     within = [Axis(job.length // 2 + 1, (0, 0, 1, 1, 0))]
     axes, _ = _line_axes(job.axis, source, target, within, (job.length, job.length))
-    _launch(plan, limits, job, source, target, kernels.untangling_body(limits), axes, (1, 1))
+    _launch(plan, limits, job, source, target, kernels.untangling_body(limits), axes)
 
 
 def _line_axes(
@@ -117,7 +129,7 @@ def _line_axes(
     return collapse(axes, None)[::-1] or [unit_axis(len(_LINE_FIELDS))], along
 
 
-def _tables(job: Pass, source: End, target: End, body: kernels.Body) -> dict[str, Table]:
+def _tables(job: Pass, source: End, target: End, body: Body) -> dict[str, Table]:
     needed = {}
     if stages := kernels.twiddled(body.stages):
         needed["twiddles"] = Table(tables.stage_twiddles, (job.dtype, *stages))
@@ -132,61 +144,65 @@ def _tables(job: Pass, source: End, target: End, body: kernels.Body) -> dict[str
     return needed
 
 
-def _launch(
-    plan: Plan,
-    limits: Limits,
-    job: Pass,
-    source: End,
-    target: End,
-    body: kernels.Body,
-    axes: list[Axis],
-    steps: tuple[int, int],
-) -> None:
-    count, needed = size_of(axes), _tables(job, source, target, body)
+def _numbers(job: Pass, source: End, target: End, axes: list[Axis]) -> dict[str, _Number]:
+    """The fields of fft_points.cl's Pass, but for its pointers."""
+    lengths = {
+        "lines": size_of(axes),
+        "length": job.length,
+        "chirp_length": job.chirp_length,
+        "padded_length": job.padded_length,
+        "source_count": source.used,
+        "target_count": target.used // 2 if "pairs" in target.packing else target.used,
+    }
     strides = {
         "source_stride": source.layout.strides[job.axis],
         "target_stride": target.layout.strides[job.axis],
-        "source_step": steps[0],
-        "target_step": steps[1],
+        "source_step": job.steps[0],
+        "target_step": job.steps[1],
     }
-    numbers: dict[str, tuple[str, object]] = {
-        "lines": ("index_t", count),
-        "length": ("index_t", job.length),
-        "chirp_length": ("index_t", job.chirp_length),
-        "padded_length": ("index_t", job.padded_length),
-        "source_count": ("index_t", source.used),
-        "target_count": ("index_t", target.used // 2 if "pairs" in target.packing else target.used),
-        "pass_bits": ("int", tables.fine_bits(job.done * job.points)),
-        "real_bits": ("int", tables.fine_bits(2 * job.length)),
-        "source_sign": ("Real", source.scale.imag),
-        "real_scale": ("Real", target.scale.real),
-        "imaginary_scale": ("Real", target.scale.imag),
+    numbers = {
+        "pass_bits": _Number("int", tables.fine_bits(job.done * job.points)),
+        "real_bits": _Number("int", tables.fine_bits(2 * job.length)),
+        "source_sign": _Number("Real", source.scale.imag),
+        "real_scale": _Number("Real", target.scale.real),
+        "imaginary_scale": _Number("Real", target.scale.imag),
     }
     for k, axis in enumerate(axes):
         strides |= {f"{name}{k}": x for name, x in zip(_LINE_FIELDS, axis.strides, strict=True)}
     for k, axis in enumerate(axes[:-1]):
-        numbers[f"length{k}"] = "index_t", axis.length
-        numbers[f"magic{k}"] = "uint", magic_for(axis.length)
+        lengths[f"length{k}"] = axis.length
+        numbers[f"magic{k}"] = _Number("uint", magic_for(axis.length))
+    numbers |= {name: _Number("index_t", x) for name, x in lengths.items()}
     # Only strides of 0 and 1 are in the source, so that other shapes need no other kernel.
-    constants = {name: x for name, x in strides.items() if x in (0, 1)}
-    numbers |= {name: ("index_t", x) for name, x in strides.items() if name not in constants}
+    return numbers | {name: _Number("index_t", x, x in (0, 1)) for name, x in strides.items()}
 
-    pointers = {
-        "source": "const Source",
-        "target": "Target",
-        **dict.fromkeys(needed, "const Point"),
+
+def _signature(table_names: Iterable[str], numbers: dict[str, _Number]) -> dict[str, str]:
+    """The macros that declare the kernel's parameters, and put them in its Pass."""
+    parameters, fields = [], {}
+    for name in ("source", "target", *table_names):
+        pointee = {"source": "const Source", "target": "Target"}.get(name, "const Point")
+        pointer = {"source": "const uchar *", "target": "uchar *"}.get(
+            name, "const uchar *restrict"
+        )
+        parameters.append(f"global {pointer} {name}_bytes, long {name}_offset")
+        fields[name] = f"(global {pointee} *){name}_bytes + {name}_offset"
+    for name, number in numbers.items():
+        fields[name] = str(number.value) if number.is_fixed else name
+        if not number.is_fixed:
+            parameters.append(f"{number.type} {name}")
+    return {
+        "PARAMETERS": ", ".join(parameters),
+        "TAKE_ARGUMENTS(pass)": " ".join(f"pass.{name} = {x};" for name, x in fields.items()),
     }
-    parameters = [
-        "global const uchar *source_bytes, long source_offset",
-        "global uchar *target_bytes, long target_offset",
-        *(f"global const uchar *restrict {name}_bytes, long {name}_offset" for name in needed),
-        *(f"{kind} {name}" for name, (kind, _) in numbers.items()),
-    ]
-    fields = {x: f"(global {kind} *){x}_bytes + {x}_offset" for x, kind in pointers.items()}
-    fields |= {name: name for name in numbers} | {name: str(x) for name, x in constants.items()}
 
+
+def _launch(
+    plan: Plan, limits: Limits, job: Pass, source: End, target: End, body: Body, axes: list[Axis]
+) -> None:
+    needed, numbers = _tables(job, source, target, body), _numbers(job, source, target, axes)
     reaches = [high - low for low, high in (source.layout.reach(), target.layout.reach())]
-    is_wide = max(count, 2 * job.padded_length, *reaches) >= NARROW_LIMIT
+    is_wide = max(size_of(axes), 4 * job.padded_length, *reaches) >= NARROW_LIMIT
     real = c_name(real_part(job.dtype))
     defines = {
         "Real": real,
@@ -208,14 +224,14 @@ def _launch(
         "CHIRPS_SOURCE": source.is_chirped,
         "CHIRPS_TARGET": target.is_chirped,
         "FOLLOWS_A_PASS": job.done > 1,
-        "PARAMETERS": ", ".join(parameters),
-        "TAKE_ARGUMENTS(pass)": " ".join(f"pass.{name} = {x};" for name, x in fields.items()),
+        **_signature(needed, numbers),
         **body.defines,
     }
     text = template(__file__, "fft_points") + body.text
     kernel = kernel_source(f"{body.name}_{job.dtype}", text, body.group, defines)
     operands = source.operand, target.operand, *map(plan.add, needed.values())
-    plan.launch(kernel, ceil_divide(count, body.width), operands, *(x for _, x in numbers.values()))
+    arguments = [each.value for each in numbers.values() if not each.is_fixed]
+    plan.launch(kernel, ceil_divide(size_of(axes), body.width), operands, *arguments)
 
 
 def _elements(packing: Packing, points: int) -> int:

@@ -16,7 +16,7 @@ from clwrap.array._algorithms.fft.kernels import VECTOR_BYTES, uses_lanes
 from clwrap.array._algorithms.fft.passes import End, Packing, Pass, add_pass, add_untangling
 from clwrap.array._algorithms.fft.stages import tile_capacity
 from clwrap.array._core.layout import OperandLayout, dense_strides
-from clwrap.array._core.limits import Limits
+from clwrap.array._core.limits import DRIVERS_LOCAL_BYTES, Limits
 from clwrap.array._core.shapes import replaced
 from clwrap.array._planning.plan import Plan, Scratch
 
@@ -124,7 +124,7 @@ def _radices(
     if uses_lanes(limits):
         lines = math.prod(replaced(target.shape, axis))
         fills_lanes = 2 * lines * dtype.itemsize > VECTOR_BYTES
-        capacity = limits.local_bytes // VECTOR_BYTES
+        capacity = (limits.local_bytes + DRIVERS_LOCAL_BYTES) // VECTOR_BYTES  # a CPU keeps none
         among_others = min(capacity, _CPU_PASS_POINTS)
         alone = min(capacity, _CPU_POINTS) if fills_lanes else among_others
     else:
