@@ -44,7 +44,7 @@ class ArrayConverter(PointerConverter):
 
     def _check(self, view: StridedView, is_array: bool) -> None:
         traits, element = view.traits(), self.dtype
-        label = f"<Array {view.layout.shape} of {view.dtype}>" if is_array else repr(view.memory)
+        label = f"<Array {view.layout.shape} of {view.dtype}>" if is_array else view.memory
         self._check_pointee(label, view.dtype, "array" if is_array else "buffer")
         if self.written and not traits.is_writable:
             raise ValueError(f'{label} has mode="r": make the parameter const')

@@ -253,18 +253,18 @@ class OpaqueConverter(Converter):
 
 
 class _PointingConverter(Converter):
-    def _check_pointee(self, label: str, given: DType, kind: str = "") -> None:
+    def _check_pointee(self, value: object, given: DType, kind: str = "") -> None:
         wanted = self.dtype
         size = None if self.parameter is None else self.parameter._size
         if wanted is None or (wanted.base.kind == "V" and wanted.base.names is None):
             if given.names is not None and size not in (None, given.itemsize):
-                raise TypeError(f"points to elements of {size} bytes, got {label}")
+                raise TypeError(f"points to elements of {size} bytes, got {value}")
         elif wanted.base.names is not None and given.names is not None:
             if not same_layout(given, wanted.base):
                 raise TypeError(layout_mismatch(given, wanted.base))
         elif not _holds(given, wanted):
             name = types._metadata(wanted.base).get("name") or describe(wanted.base)
-            raise TypeError(f"takes memory of {name}, got {label}{_DTYPE_ADVICE.get(kind, '')}")
+            raise TypeError(f"takes memory of {name}, got {value}{_DTYPE_ADVICE.get(kind, '')}")
 
     def _check_triples(self, value: LinearMemory | LocalMemory) -> None:
         if self.dtype is None or self.dtype.shape != (4,) or value.dtype.kind in "Vc":
@@ -304,7 +304,7 @@ class PointerConverter(_PointingConverter):
             self._refuse(value, advice if isinstance(value, np.ndarray | list) else "")
         argument = self._argument_of(value)
         if argument.kind not in self.accepted:
-            self._check_pointee(repr(value), value.dtype, "array" if is_array else "buffer")
+            self._check_pointee(value, value.dtype, "array" if is_array else "buffer")
             self._check_triples(value)
             self._check_placement(value)
         return argument
@@ -328,7 +328,7 @@ class LocalConverter(_PointingConverter):
     def _convert(self, value: Any) -> Setting:
         if not isinstance(value, LocalMemory):
             self._refuse(value)
-        self._check_pointee(repr(value), value.dtype)
+        self._check_pointee(value, value.dtype)
         self._check_triples(value)
         return value._argument
 
@@ -343,7 +343,7 @@ class PipeConverter(_PointingConverter):
         if size not in (None, value.dtype.itemsize):
             raise TypeError(f"takes packets of {size} bytes, got {value!r}")
         if value.dtype.base.kind != "V" or value.dtype.names is not None:
-            self._check_pointee(repr(value), value.dtype.base)
+            self._check_pointee(value, value.dtype.base)
         return self._argument_of(value)
 
 

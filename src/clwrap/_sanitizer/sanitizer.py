@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from clwrap._runtime.process import sanitizers
-from clwrap._sanitizer.checks import workshops
-from clwrap._sanitizer.kernels import launch_kernel
 
 
 @contextmanager
@@ -21,6 +19,8 @@ def sanitize() -> Iterator[None]:
         KernelError: From a launch that would write outside its memory or to read-only memory,
             or whose result would depend on memory outside. Your memory is then as it was.
     """
+    from clwrap._sanitizer.checks import workshops
+
     turn_on()
     try:
         yield
@@ -32,4 +32,6 @@ def sanitize() -> Iterator[None]:
 
 
 def turn_on() -> None:
+    from clwrap._sanitizer.kernels import launch_kernel  # only now, since it is slow to import
+
     sanitizers.append(launch_kernel)

@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from hashlib import blake2b
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from clwrap._program import cache
-from clwrap._program.container import Header
 from clwrap._tuning.choices import Choice
 from clwrap._tuning.trials import Trial, Trials
 
@@ -44,6 +41,10 @@ class Record:
     """
 
     def __init__(self, choices: Sequence[Choice], key: str | None) -> None:
+        from hashlib import blake2b
+
+        from clwrap._program import cache
+
         self.choices, self._key = choices, key
         listed = ascii([choice.key for choice in choices])
         self._list_digest = blake2b(listed.encode(), digest_size=16).hexdigest()
@@ -54,7 +55,7 @@ class Record:
         if key is not None and (entry := cache.load(key)) is not None:
             self._take(entry[0])
 
-    def _take(self, stored: Header) -> None:
+    def _take(self, stored: dict[str, Any]) -> None:
         self.outcomes = {key: Outcome(*fields) for key, fields in stored["outcomes"].items()}
         first = self.first_candidate()
         if first is None or first.key != stored["reference"]:  # the list has another reference
@@ -66,6 +67,8 @@ class Record:
 
     def store(self) -> None:
         """Replace the stored record, whole. Without a reference, the call may be what is wrong."""
+        from clwrap._program import cache
+
         if self._key is not None and self.reference is not None:
             lasting = {key: x for key, x in self.outcomes.items() if x.verdict != "unlucky"}
             search = {"list": self._list_digest, "spent": self.spent, "shapes": self.shapes}

@@ -10,7 +10,6 @@ from typing import Any
 
 from clwrap._kernel import sanitizer
 from clwrap._kernel.kernel import Kernel
-from clwrap._program import cache
 from clwrap._queue.queue import CommandQueue
 from clwrap._runtime.warn import warn_caller
 from clwrap._tuning.choices import Choice
@@ -100,6 +99,8 @@ class Tuner:
                 record.store()
 
     def _key_on_disk(self, call: Call, programs: Programs) -> str | None:
+        from clwrap._program import cache
+
         if not programs.common.cacheable:
             return None
         device = call.queue.device  # the cache's own key has only all of the context's
