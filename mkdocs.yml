@@ -13,11 +13,16 @@ nav:
   - tutorial.md
   - Topics:
       - arrays.md
+      - fft.md
+      - linalg.md
+      - operations.md
       - devices.md
       - buffers.md
       - images.md
       - programs.md
       - kernels.md
+      - debugging.md
+      - tuning.md
       - structs.md
       - events.md
       - tracing.md

@@ -31,8 +31,8 @@ def listing() -> str:
     major, minor, *_ = np.__version__.split(".")
     paragraphs = [START, f"Of the names in NumPy {major}.{minor}:"]
     for title, (theirs, ours) in NAMESPACES.items():
-        names = ", ".join(f"`{name}`" for name in missing(theirs, ours))
-        paragraphs.append(textwrap.fill(f"**{title}:** {names}", 100))
+        if names := ", ".join(f"`{name}`" for name in missing(theirs, ours)):
+            paragraphs.append(textwrap.fill(f"**{title}:** {names}", 100))
     return "\n\n".join(paragraphs) + "\n"
 
 

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Sequence
 
 from clwrap._driver.quirks import Quirks
-from clwrap._program.source.listing import Listing
 from clwrap._program.source.source import Source
 
 
@@ -19,6 +18,8 @@ def locate(sources: Sequence[Source], quirks: Quirks, name: str, line: int) -> s
 
 def _places(source: Source, quirks: Quirks, name: str, line: int) -> Iterator[str]:
     if quirks.reports_quote_the_whole_text:
+        from clwrap._program.source.listing import Listing  # slow to import
+
         retold = Listing(source, quirks, "clwrap").retell(f"{name}:{line}")
         name, _, number = retold.rpartition(":")
         line = int(number)
