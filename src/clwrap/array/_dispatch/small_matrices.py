@@ -16,6 +16,7 @@ _MOST_COLUMNS = 64
 _MOST_COLUMNS_ON_CPU = 32  # beyond this, LAPACK is quicker
 # Jacobi's method does more work than LAPACK's, so it needs more cores than the one that NumPy uses.
 _JACOBI_COLUMNS_PER_CORE, _FEWEST_JACOBI_COLUMNS = 4, 8
+_MOST_COLUMNS_OF_ONE_FOR_JACOBI = 32  # on a GPU, where a lone matrix has only one compute unit
 _LONGEST_WITH_SHORT_LOOPS = 8  # for the quirk `cuts_long_loops_short`
 
 
@@ -32,6 +33,8 @@ def suits(method: Method, a: Array, *, is_complete: bool = False) -> bool:
             cores * _JACOBI_COLUMNS_PER_CORE, _FEWEST_JACOBI_COLUMNS
         )
         return is_quick and rows <= _MOST_ROWS and columns <= _MOST_COLUMNS_ON_CPU
+    if method == "jacobi" and count == 1 and columns > _MOST_COLUMNS_OF_ONE_FOR_JACOBI:
+        return False
     fits = planner.workspace_bytes(a.dtype, rows, columns, 2) <= limits.local_bytes
     return fits and rows <= _MOST_ROWS and columns <= _MOST_COLUMNS
 
