@@ -112,6 +112,7 @@ def test_numpys_functions_run_on_the_device():
         linalg.solve(inverse, a)
 
 
+@pytest.mark.slow
 def test_results_have_numpys_fields_and_pickle():
     x = xp.asarray(identities(2))
     for name, fields in {
@@ -129,6 +130,7 @@ def test_results_have_numpys_fields_and_pickle():
         assert [each.tolist() for each in loaded] == [each.tolist() for each in result]
 
 
+@pytest.mark.slow
 def test_eigenvalues_are_always_complex():
     values, vectors = linalg.eig(xp.asarray(np.float32([[2, 0], [0, 3]])))
     assert (values.dtype, vectors.dtype, values.tolist()) == (xp.complex64, xp.complex64, [2, 3])
@@ -159,6 +161,7 @@ def test_an_absurd_square_factor_is_refused(call):
         call(column)
 
 
+@pytest.mark.slow
 def test_multi_dot_takes_the_cheap_order():
     """From the left, the first product would not fit in memory."""
     column = xp.broadcast_to(xp.asarray(np.float32([1])), (10**6, 1))

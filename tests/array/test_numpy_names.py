@@ -27,7 +27,9 @@ NOT_NUMPYS = {"device", "descending"}
 needs_every_name = pytest.mark.skipif(
     np.lib.NumpyVersion(np.__version__) < "2.4.0", reason="needs NumPy 2.4"
 )
-each_case = pytest.mark.parametrize("case", CASES, ids=[case.code for case in CASES])
+each_case = pytest.mark.parametrize(
+    "case", [pytest.param(x, id=x.code, marks=[pytest.mark.slow] * x.is_slow) for x in CASES]
+)
 
 
 def is_for_this_numpy(case):

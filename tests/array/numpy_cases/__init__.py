@@ -31,10 +31,13 @@ class Case(NamedTuple):
     """The first version of NumPy that can run it."""
     before: str
     """The first that no longer can."""
+    is_slow: bool
+    """It builds so many kernels that only the slow tests run it."""
 
 
-def cases(lines, kinds="biufc", ulps=0, since="1.26.0", before="9.0.0"):
-    return [Case(line.strip(), kinds, ulps, since, before) for line in lines.strip().splitlines()]
+def cases(lines, kinds="biufc", ulps=0, since="1.26.0", before="9.0.0", is_slow=False):
+    codes = [line.strip() for line in lines.strip().splitlines()]
+    return [Case(code, kinds, ulps, since, before, is_slow) for code in codes]
 
 
 def every_case():

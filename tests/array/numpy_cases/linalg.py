@@ -29,6 +29,7 @@ SOLVERS = cases(
     """,
     kinds="ifc",
     ulps=30,
+    is_slow=True,
 )
 
 DECOMPOSITIONS = cases(
@@ -66,6 +67,7 @@ DECOMPOSITIONS = cases(
     kinds="ifc",
     ulps=100,
     since="2.0.0",
+    is_slow=True,
 )
 
 NORMS = cases(
@@ -79,6 +81,7 @@ NORMS = cases(
     !np.linalg.norm(x(2, 2, 2), 2)
     """,
     ulps=8,
+    is_slow=True,
 )
 
 PRODUCTS = cases(
@@ -91,6 +94,7 @@ PRODUCTS = cases(
     """,
     kinds="ifc",
     ulps=1,
+    is_slow=True,
 )
 
 STANDARD = cases(
@@ -114,6 +118,7 @@ STANDARD = cases(
     kinds="ifc",
     ulps=30,
     since="2.0.0",
+    is_slow=True,
 )
 
 CASES = SOLVERS + DECOMPOSITIONS + NORMS + PRODUCTS + STANDARD
