@@ -84,8 +84,9 @@ class BlockPlan(Plan):
         """The number of an operand that starts where a block does."""
         return self.add(Shifted(block.operand, block.start)) if block.start else block.operand
 
-    def kernel(self, name: str, group: int, width: int, **defines: object) -> KernelSource:
-        return _source(name, self.dtype, group, WIDTH=width, **defines)
+    def kernel(self, *templates: str, group: int, **defines: object) -> KernelSource:
+        """The last template names it."""
+        return _source(templates, self.dtype, group, **defines)
 
     def multiply(self, left: Block, right: Block, out: Block) -> None:
         """`out = left @ right`."""
@@ -116,8 +117,10 @@ class BlockPlan(Plan):
 
 
 @lru_cache(maxsize=256)
-def _source(name: str, dtype: DType, group: int, **defines: object) -> KernelSource:
-    text = template(__file__, "common") + template(__file__, name)
+def _source(
+    templates: tuple[str, ...], dtype: DType, group: int, **defines: object
+) -> KernelSource:
+    text = "".join(template(__file__, each) for each in ("common", *templates))
     types = macros_for(dtype) | {"Real": c_name(real_part(dtype))}
     headers = [COMPLEX_HEADER] if dtype.kind == "c" else []
-    return kernel_source(f"{name}_{dtype}", text, group, types | defines, headers)
+    return kernel_source(f"{templates[-1]}_{dtype}", text, group, types | defines, headers)

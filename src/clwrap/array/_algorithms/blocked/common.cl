@@ -21,15 +21,3 @@ static T over(T a, T b) { return C(cdiv)(a, b); }
 static T over_real(T a, Real b) { return (T)(CLWRAP_DIVIDE(a.x, b), CLWRAP_DIVIDE(a.y, b)); }
 #endif
 
-// The measure by which LAPACK picks a pivot. NaN counts as the largest, so no search overlooks it.
-static Real size_of(T a) {
-    Real size = IS_REAL ? fabs(real_of(a)) : fabs(real_of(a)) + fabs(imag_of(a));
-    return isnan(size) ? INFINITY : size;
-}
-
-// The first of a work item's rows that is not above `top`. Each has every GROUP-th row of a panel.
-static int first_own_row(int top) {
-    int item = get_local_id(0);
-    return item < top ? item + GROUP : item;
-}
-

@@ -1,49 +1,12 @@
-// LU with partial pivoting of up to WIDTH columns, by one group. It also exchanges the rows of the
-// `done` columns before those.
-
-typedef struct {
-    Real size;
-    int row;
-} Candidate;
-
-static Candidate better(Candidate a, Candidate b) {
-    bool is_second = b.size > a.size || (b.size == a.size && b.row < a.row);
-    a.size = is_second ? b.size : a.size;
-    a.row = is_second ? b.row : a.row;
-    return a;
-}
-
-// Clears column `step` below its pivot, and finds this work item's candidate in the next one.
-static Candidate eliminate(global T *panel, long stride, int rows, int columns, int step,
-                           const T *pivot_row, T pivot) {
-    Candidate best = {-1, 0};
-    for (int row = first_own_row(step + 1); row < rows; row += GROUP) {
-        global T *line = panel + row;
-        T values[WIDTH];
-        UNROLLED for (int j = 0; j < WIDTH; j++)
-            values[j] = j > step && j < columns ? line[j * stride] : (T)(0);
-        T multiplier = size_of(pivot) == 0 ? (T)(0) : over(line[step * stride], pivot);
-        line[step * stride] = multiplier;
-        T next = (T)(0);
-        UNROLLED for (int j = 0; j < WIDTH; j++) {
-            T value = values[j] - times(multiplier, pivot_row[j]);
-            if (j > step && j < columns) line[j * stride] = value;
-            if (j == step + 1) next = value;
-        }
-        Candidate own = {size_of(next), row};
-        best = better(best, own);
-    }
-    return best;
-}
-
+// LU with partial pivoting. It also exchanges the rows of the `done` columns before the panel.
 KERNEL(global uchar *panel_memory, long panel_offset,
        global uchar *pivots_memory, long pivots_offset,
        global uchar *swaps_memory, long swaps_offset,
        global uchar *failed_memory, long failed_offset,
        long panel_batch, long stride, long pivots_batch, int rows, int columns, int done) {
     local Real sizes[GROUP + WIDTH];
-    local int places[GROUP + WIDTH];
-    local T shared_row[WIDTH];
+    local T pivot_row[WIDTH], upper[WIDTH][WIDTH + 1];  // U, by columns
+    local int partners[WIDTH];
     long batch = get_group_id(0);
     int item = get_local_id(0);
     global T *panel = (global T *)panel_memory + panel_offset + batch * panel_batch;
@@ -51,42 +14,33 @@ KERNEL(global uchar *panel_memory, long panel_offset,
     global int *swaps = (global int *)swaps_memory + swaps_offset + batch * WIDTH;
     global int *failed = (global int *)failed_memory + failed_offset + batch;
 
-    Candidate best = {-1, 0};
-    for (int row = item; row < rows; row += GROUP) {
-        Candidate own = {size_of(panel[row]), row};
-        best = better(best, own);
-    }
+    if (item < WIDTH) partners[item] = rows;
     for (int step = 0; step < columns; step++) {
-        // WIDTH work items narrow the candidates down, and then each picks the best of theirs.
-        sizes[item] = best.size, places[item] = best.row;
-        SYNC_ALL;
-        if (item < WIDTH) {
-            UNROLLED for (int k = WIDTH; k < GROUP; k += WIDTH) {
-                Candidate other = {sizes[item + k], places[item + k]};
-                best = better(best, other);
-            }
-            sizes[GROUP + item] = best.size, places[GROUP + item] = best.row;
-        }
+        Largest own = update_column(panel, stride, rows, step, upper[step], step);
+        Real size = group_max(own.size, sizes);
+        if (own.size == size) atomic_min(&partners[step], own.row);
         SYNC;
-        UNROLLED for (int k = 0; k < WIDTH; k++) {
-            Candidate other = {sizes[GROUP + k], places[GROUP + k]};
-            best = better(best, other);
-        }
 
+        int partner = partners[step];
         for (int j = item - done; j < columns; j += GROUP) {
             global T *column = panel + j * stride;
-            T chosen = column[best.row], displaced = column[step];
-            column[best.row] = displaced, column[step] = chosen;
-            if (j >= 0) shared_row[j] = chosen;
+            T chosen = column[partner], displaced = column[step];
+            column[partner] = displaced, column[step] = chosen;
+            if (j >= 0) pivot_row[j] = chosen;
         }
         SYNC_ALL;
-        T pivot = shared_row[step], pivot_row[WIDTH];
-        UNROLLED for (int j = 0; j < WIDTH; j++) pivot_row[j] = j < columns ? shared_row[j] : (T)(0);
-        if (item == 0) {
-            swaps[step] = best.row;
-            pivots[step] = best.row == step ? pivot : -pivot;
-            if (best.size == 0) *failed = 1;
+
+        T pivot = pivot_row[step];
+        if (item > step && item < columns) {
+            T value = pivot_row[item] - short_dot(pivot_row, upper[item], step);
+            panel[item * stride + step] = upper[item][step] = value;
         }
-        best = eliminate(panel, stride, rows, columns, step, pivot_row, pivot);
+        if (item == step) {
+            swaps[step] = partner;
+            pivots[step] = partner == step ? pivot : -pivot;
+            if (size == 0) *failed = 1;
+        }
+        if (size != 0) divide_column(panel + step * stride, rows, step, 1, pivot);
+        SYNC_ALL;
     }
 }

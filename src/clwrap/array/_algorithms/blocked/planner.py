@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from clwrap.array._algorithms.blocked.blocks import Block, BlockPlan, whole
+from clwrap.array._codegen.template import KernelSource
 from clwrap.array._core.dtypes import INT32
 from clwrap.array._core.integers import ceil_divide
 from clwrap.array._core.layout import OperandLayout
@@ -22,6 +23,7 @@ _BAND = 128
 _TRIANGLE = 32
 """The most rows of a triangle that is kept in local memory."""
 _SMALLEST_GROUP = 64
+_RUN_BYTES = 32
 
 
 def plan_lu(limits: Limits, a: OperandLayout, pivots: OperandLayout, failed: OperandLayout) -> Plan:
@@ -31,7 +33,7 @@ def plan_lu(limits: Limits, a: OperandLayout, pivots: OperandLayout, failed: Ope
     where one of those is zero.
     """
     plan, matrix = BlockPlan(limits, a.dtype, given=3), whole(0, a)
-    n, width, group = matrix.rows, _panel_width(plan), _panel_group(plan, matrix.rows)
+    n, width = matrix.rows, _panel_width(plan)
     diagonal = Block(1, matrix.count, 1, n, n, n, 1)
     swaps = plan.add(Scratch(matrix.count * width * INT32.itemsize))
     strides = matrix.batch_stride, matrix.column_stride
@@ -43,7 +45,7 @@ def plan_lu(limits: Limits, a: OperandLayout, pivots: OperandLayout, failed: Ope
             plan.subtract_product(matrix[left:, start:left], matrix[start:left, left:right], panel)
             corner = plan.operand(panel)
             plan.launch(
-                plan.kernel("lu_panel", group, width),
+                _panel_kernel(plan, "lu_panel", panel.rows, limits.group),
                 matrix.count,
                 (corner, plan.operand(diagonal[:, left:]), swaps, 2),
                 *(*strides, diagonal.batch_stride, panel.rows, panel.columns, done),
@@ -51,7 +53,7 @@ def plan_lu(limits: Limits, a: OperandLayout, pivots: OperandLayout, failed: Ope
             if beyond := matrix.columns - right:
                 across = ceil_divide(beyond, limits.group // width)
                 plan.launch(
-                    plan.kernel("lu_rows", limits.group, width),
+                    plan.kernel("lu_rows", group=limits.group, WIDTH=width),
                     matrix.count * across,
                     (corner, swaps),
                     *(*strides, panel.columns, beyond, done, across),
@@ -77,7 +79,7 @@ def _substitute(plan: BlockPlan, lower: Block, x: Block) -> None:
     across = ceil_divide(x.columns, group // width)
     is_conjugated = lower.is_conjugated and plan.dtype.kind == "c"
     plan.launch(
-        plan.kernel("substitute", group, width, CONJUGATED=is_conjugated),
+        plan.kernel("substitute", group=group, WIDTH=width, CONJUGATED=is_conjugated),
         x.count * across,
         (plan.operand(lower), plan.operand(x)),
         *(*lower.strides, *x.strides, x.rows, x.columns, across),
@@ -102,7 +104,7 @@ def plan_cholesky(limits: Limits, a: OperandLayout, failed: OperandLayout) -> Pl
             plan.subtract_product(lower, lower[: rest.columns, :].adjoint(), rest)
             return factorise(rest)
         plan.launch(
-            plan.kernel("cholesky_block", limits.group, width),
+            plan.kernel("cholesky_block", group=limits.group, WIDTH=width),
             columns.count,
             (plan.operand(columns), 1),
             *(columns.batch_stride, columns.column_stride, n),
@@ -122,15 +124,15 @@ def plan_qr(limits: Limits, a: OperandLayout, v: OperandLayout, z: OperandLayout
     """
     plan = BlockPlan(limits, a.dtype, given=3)
     matrix, vs, zs = whole(0, a), whole(1, v), whole(2, z)
-    width, group = _panel_width(plan), _panel_group(plan, matrix.rows)
-    while group > width and (width + 3) * group * a.dtype.itemsize > limits.local_bytes:
+    width, group = _panel_width(plan), limits.group
+    while group > width and (width + 3) * (group + width) * a.dtype.itemsize > limits.local_bytes:
         group //= 2
     weights = plan.scratch(matrix.count, min(_BAND, vs.columns), matrix.columns)
     for start, stop in _spans(0, vs.columns, _BAND):
         for left, right in _spans(start, stop, width):
             panel, own_v, own_z = (each[left:, left:right] for each in (matrix, vs, zs))
             plan.launch(
-                plan.kernel("qr_panel", group, width),
+                _panel_kernel(plan, "qr_panel", panel.rows, group),
                 matrix.count,
                 map(plan.operand, (panel, own_v, own_z)),
                 *(matrix.batch_stride, vs.batch_stride, matrix.column_stride),
@@ -177,10 +179,12 @@ def _panel_width(plan: BlockPlan) -> int:
     return min(_PANEL, plan.limits.group)
 
 
-def _panel_group(plan: BlockPlan, rows: int) -> int:
-    return min(
-        _SMALLEST_GROUP if rows <= 2 * _SMALLEST_GROUP else plan.limits.group, plan.limits.group
-    )
+def _panel_kernel(plan: BlockPlan, name: str, rows: int, group: int) -> KernelSource:
+    """Work items and loads that a short panel has no rows for would only slow it down."""
+    if rows <= 2 * _SMALLEST_GROUP:
+        group = min(group, _SMALLEST_GROUP)
+    run = 2 if rows <= 2 * group else max(_RUN_BYTES // plan.dtype.itemsize, 2)
+    return plan.kernel("panel", name, group=group, WIDTH=_panel_width(plan), RUN=run)
 
 
 def _triangle_width(plan: BlockPlan) -> int:
