@@ -78,6 +78,11 @@ def use_arrays(queue: cl.CommandQueue, for_cpu: bool) -> None:
         for code in ON_ONE_ARRAY.split(";"):
             with suppress(TypeError):  # not for this dtype
                 eval(code.strip(), {"xp": xp, "x": x})
+    x = xp.eye(200, dtype=xp.complex64, device=queue)
+    xp.linalg.qr(x)
+    for function in (xp.linalg.inv, xp.linalg.cholesky):
+        with suppress(np.linalg.LinAlgError):  # without hardware, a flag may hold anything
+            function(x)
     x = xp.ones((64, 64), dtype=xp.int32, device=queue)
     x @ x  # on a CPU, large products of floats go to NumPy
     rng = xp.random.default_rng(0, device=queue)

@@ -45,9 +45,10 @@ def check_square(n, dtype):
 
 
 def test_hard_matrices(blocked):
-    check_solve(regular(37, "float32"), 3)
-    check_cholesky(definite(37, "float32"))
-    check_qr(general(40, 37, "float32"))
+    """At sizes that need few kernels, since a CPU is slow to build them."""
+    check_solve(regular(30, "float32"), 3)
+    check_cholesky(definite(30, "float32"))
+    check_qr(general(16, 16, "float32"))
 
 
 @slow

@@ -26,7 +26,7 @@ Vectors = Literal["reduced", "complete", "none"]
 def solve(a: Array, b: Array) -> Flagged:
     if small.suits("direct", a):
         return small.solve(a, b)
-    if large.is_worthwhile("lu", a):
+    if large.is_worthwhile("lu", a, b):
         return large.solve(a, b)
     return lapack.call_flagging("solve", np.linalg.solve, a, b)
 
@@ -34,7 +34,7 @@ def solve(a: Array, b: Array) -> Flagged:
 def invert(a: Array) -> Flagged:
     if small.suits("direct", a):
         return small.invert(a)
-    if large.is_worthwhile("lu", a):
+    if large.is_worthwhile("lu", a, a):
         return large.solve(a, _identities(a))
     return lapack.call_flagging("inv", np.linalg.inv, a)
 

@@ -24,14 +24,16 @@ from clwrap.array._planning.executable import run
 Factorisation = Literal["lu", "cholesky", "qr"]
 Mode = Literal["reduced", "complete", "r"]
 
+# Where an H200 overtakes its host. At such sizes, NumPy's time goes by the number of elements.
+_LEAST_ELEMENTS = {"lu": 160 * 160, "cholesky": 96 * 96, "qr": 80 * 80}
 _SHORTEST_CHUNK = 1024
 _LEAST_CHUNK_RATIO = 4  # of rows to columns
 
 
-def is_worthwhile(operation: Factorisation, a: Array) -> bool:
-    """Whether the device is faster than a download and NumPy's LAPACK."""
-    count, m, n = a.shape
-    return not a._layout.stream.limits.is_cpu and count * m * n >= 256 * 256
+def is_worthwhile(operation: Factorisation, a: Array, b: Array | None = None) -> bool:
+    """Whether the device is faster than a download and NumPy's LAPACK. b is that of `solve`."""
+    elements = a.size if b is None else a.size + b.size
+    return elements >= _LEAST_ELEMENTS[operation] and not a._layout.stream.limits.is_cpu
 
 
 def solve(a: Array, b: Array) -> tuple[Array, Array]:
@@ -51,9 +53,10 @@ def pivots(a: Array) -> Array:
 
 
 def _eliminate(work: Array) -> tuple[Array, Array]:
-    diagonal, failed = _empty(work, work.shape[:2]), _no_failures(work)
+    count, n, _ = work.shape
+    diagonal, failed = _empty(work, (count, 1, n)), _no_failures(work)
     run(work._layout.stream, plan_lu, (), (work, diagonal, failed))
-    return diagonal, failed
+    return reshaped(diagonal, (count, n)), failed
 
 
 def cholesky(a: Array) -> tuple[Array, Array]:
@@ -86,11 +89,12 @@ def _tall_qr(a: Array, mode: Mode, chunks: int) -> tuple[Array | None, Array]:
     top = m - chunks * height
 
     def below_top(x: Array) -> Array:
-        return reshaped(
-            part(x, 1, top, x.shape[1]), (count, chunks, (x.shape[1] - top) // chunks, n)
-        )
+        """A view of the chunks' rows, with an axis that counts the chunks."""
+        rows = x.shape[1]
+        return reshaped(part(x, 1, top, rows), (count, chunks, (rows - top) // chunks, n))
 
     def by_matrix(x: Array) -> Array:
+        """A view of a stack of all the chunks, with the same axes."""
         return reshaped(x, (count, chunks, *x.shape[1:]))
 
     work = _by_columns(a, (count * chunks, height, n))
@@ -103,6 +107,7 @@ def _tall_qr(a: Array, mode: Mode, chunks: int) -> tuple[Array | None, Array]:
     if shorter_q is None:
         return None, r
 
+    # A chunk's rows of Q are its own Q times its rows of the shorter one.
     assign(work, 0)
     assign(by_matrix(part(work, 1, 0, n)), below_top(shorter_q))
     reflectors.multiply(work)

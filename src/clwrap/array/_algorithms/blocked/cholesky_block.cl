@@ -1,6 +1,7 @@
 // Cholesky's factor of a block of up to WIDTH rows, by one group. The square roots come last, so
 // that no step waits for one.
-KERNEL(global uchar *block_memory, long block_offset, global uchar *failed_memory, long failed_offset,
+KERNEL(global uchar *block_memory, long block_offset,
+       global uchar *failed_memory, long failed_offset,
        long block_batch, long stride, int rows) {
     local T columns[WIDTH][WIDTH];
     long batch = get_group_id(0);

@@ -1,4 +1,4 @@
-// What the factorisations' kernels share. A stride that a kernel does not take is 1.
+// What the factorisations' kernels share. A lone `stride` is that between contiguous columns.
 
 // A panel stays in global memory, where the work items of its group see each other's stores.
 #define SYNC_ALL barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)

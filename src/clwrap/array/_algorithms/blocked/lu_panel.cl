@@ -14,7 +14,7 @@ KERNEL(global uchar *panel_memory, long panel_offset,
     global int *swaps = (global int *)swaps_memory + swaps_offset + batch * WIDTH;
     global int *failed = (global int *)failed_memory + failed_offset + batch;
 
-    if (item < WIDTH) partners[item] = rows;
+    if (item < WIDTH) partners[item] = rows - 1;
     for (int step = 0; step < columns; step++) {
         Largest own = update_column(panel, stride, rows, step, upper[step], step);
         Real size = group_max(own.size, sizes);
@@ -30,6 +30,7 @@ KERNEL(global uchar *panel_memory, long panel_offset,
         }
         SYNC_ALL;
 
+        // The row of U, and the column of L.
         T pivot = pivot_row[step];
         if (item > step && item < columns) {
             T value = pivot_row[item] - short_dot(pivot_row, upper[item], step);

@@ -22,19 +22,20 @@ _BAND = 128
 """The columns whose panels update the rest of the matrix together, in one product."""
 _TRIANGLE = 32
 """The most rows of a triangle that is kept in local memory."""
-_SMALLEST_GROUP = 64
 _RUN_BYTES = 32
+"""How much of a long column a work item loads at once."""
+_SHORT_PANEL_GROUP = 64
 
 
 def plan_lu(limits: Limits, a: OperandLayout, pivots: OperandLayout, failed: OperandLayout) -> Plan:
     """Eliminate with partial pivoting. Columns beyond the square become the system's solutions.
 
-    `pivots` gets U's diagonal, with the sign changed where rows were exchanged. `failed` is set
-    where one of those is zero.
+    `pivots` gets U's diagonal as a row, with the sign changed where rows were exchanged. `failed`
+    is set where one of those is zero.
     """
-    plan, matrix = BlockPlan(limits, a.dtype, given=3), whole(0, a)
+    plan = BlockPlan(limits, a.dtype, given=3)
+    matrix, diagonal, flags = whole(0, a), whole(1, pivots), 2
     n, width = matrix.rows, _panel_width(plan)
-    diagonal = Block(1, matrix.count, 1, n, n, n, 1)
     swaps = plan.add(Scratch(matrix.count * width * INT32.itemsize))
     strides = matrix.batch_stride, matrix.column_stride
     for start, stop in _spans(0, n, _BAND):
@@ -47,7 +48,7 @@ def plan_lu(limits: Limits, a: OperandLayout, pivots: OperandLayout, failed: Ope
             plan.launch(
                 _panel_kernel(plan, "lu_panel", panel.rows, limits.group),
                 matrix.count,
-                (corner, plan.operand(diagonal[:, left:]), swaps, 2),
+                (corner, plan.operand(diagonal[:, left:]), swaps, flags),
                 *(*strides, diagonal.batch_stride, panel.rows, panel.columns, done),
             )
             if beyond := matrix.columns - right:
@@ -92,7 +93,7 @@ def plan_cholesky(limits: Limits, a: OperandLayout, failed: OperandLayout) -> Pl
     `failed` is set where a matrix is not positive definite.
     """
     plan = BlockPlan(limits, a.dtype, given=2)
-    width = _triangle_width(plan)
+    matrix, flags, width = whole(0, a), 1, _triangle_width(plan)
 
     def factorise(columns: Block) -> None:
         """Some columns from the diagonal down, which all earlier ones have been applied to."""
@@ -106,13 +107,13 @@ def plan_cholesky(limits: Limits, a: OperandLayout, failed: OperandLayout) -> Pl
         plan.launch(
             plan.kernel("cholesky_block", group=limits.group, WIDTH=width),
             columns.count,
-            (plan.operand(columns), 1),
+            (plan.operand(columns), flags),
             *(columns.batch_stride, columns.column_stride, n),
         )
         if columns.rows > n:
             _substitute(plan, columns[:n, :].conjugated(), columns[n:, :].transposed())
 
-    factorise(whole(0, a))
+    factorise(matrix)
     return plan
 
 
@@ -124,9 +125,7 @@ def plan_qr(limits: Limits, a: OperandLayout, v: OperandLayout, z: OperandLayout
     """
     plan = BlockPlan(limits, a.dtype, given=3)
     matrix, vs, zs = whole(0, a), whole(1, v), whole(2, z)
-    width, group = _panel_width(plan), limits.group
-    while group > width and (width + 3) * (group + width) * a.dtype.itemsize > limits.local_bytes:
-        group //= 2
+    width, group = _panel_width(plan), _qr_group(plan)
     weights = plan.scratch(matrix.count, min(_BAND, vs.columns), matrix.columns)
     for start, stop in _spans(0, vs.columns, _BAND):
         for left, right in _spans(start, stop, width):
@@ -138,6 +137,7 @@ def plan_qr(limits: Limits, a: OperandLayout, v: OperandLayout, z: OperandLayout
                 *(matrix.batch_stride, vs.batch_stride, matrix.column_stride),
                 *(panel.rows, panel.columns),
             )
+            # The band's z stands for all its reflectors so far, so it is reflected too.
             _reflect(plan, own_z, own_v, matrix[left:, right:stop], weights)
             _reflect(plan, own_z, own_v, zs[left:, start:left], weights)
         band_v, band_z = vs[start:, start:stop], zs[start:, start:stop]
@@ -181,10 +181,19 @@ def _panel_width(plan: BlockPlan) -> int:
 
 def _panel_kernel(plan: BlockPlan, name: str, rows: int, group: int) -> KernelSource:
     """Work items and loads that a short panel has no rows for would only slow it down."""
-    if rows <= 2 * _SMALLEST_GROUP:
-        group = min(group, _SMALLEST_GROUP)
+    if rows <= 2 * _SHORT_PANEL_GROUP:
+        group = min(group, _SHORT_PANEL_GROUP)
     run = 2 if rows <= 2 * group else max(_RUN_BYTES // plan.dtype.itemsize, 2)
     return plan.kernel("panel", name, group=group, WIDTH=_panel_width(plan), RUN=run)
+
+
+def _qr_group(plan: BlockPlan) -> int:
+    """The largest for which qr_panel.cl has the local memory."""
+    width, group = _panel_width(plan), plan.limits.group
+    elements = plan.limits.local_bytes // plan.dtype.itemsize
+    while group > width and (width + 3) * (group + width) > elements:
+        group //= 2
+    return group
 
 
 def _triangle_width(plan: BlockPlan) -> int:

@@ -1,5 +1,5 @@
-// Householder QR, with LAPACK's reflectors. It leaves R in the panel's upper triangle, and fills the
-// lower ones of v and z, such that Q = I - v @ adjoint(z).
+// Householder QR, with LAPACK's reflectors. It leaves R in the panel's upper triangle, and fills
+// the lower ones of v and z, such that Q = I - v @ adjoint(z).
 
 // A power of two that brings a size near 1, so that squares neither overflow nor underflow.
 static Real scale_for(Real size) {
@@ -66,8 +66,10 @@ KERNEL(global uchar *panel_memory, long panel_offset, global uchar *v_memory, lo
         multiply_tail(products, &squares, panel, stride, rows, columns, step, scale);
         UNROLLED for (int j = 0; j < WIDTH; j++) terms[j][item] = j == step ? squares : products[j];
         SYNC_ALL;
+        // Each work item adds up WIDTH of one column's terms.
         T sum = (T)(0);
-        UNROLLED for (int k = 0; k < WIDTH; k++) sum += terms[item % WIDTH][item / WIDTH * WIDTH + k];
+        local const T *share = &terms[item % WIDTH][item / WIDTH * WIDTH];
+        UNROLLED for (int k = 0; k < WIDTH; k++) sum += share[k];
         sums[item] = sum;
         SYNC;
 
@@ -98,6 +100,7 @@ KERNEL(global uchar *panel_memory, long panel_offset, global uchar *v_memory, lo
         divide_column(panel + step * stride, rows, step, scale, divisor);
     }
 
+    // So far, v is below the panel's diagonal. The products need it with its ones and zeros.
     for (int row = item; row < rows; row += GROUP) {
         T line[WIDTH];
         UNROLLED for (int j = 0; j < WIDTH; j++)

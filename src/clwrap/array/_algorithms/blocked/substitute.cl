@@ -6,6 +6,7 @@ KERNEL(global const uchar *lower_memory, long lower_offset, global uchar *x_memo
        int rows, long columns, uint groups_across) {
     local T triangle[WIDTH][WIDTH], solved[GROUP / WIDTH][WIDTH];
     long batch = get_group_id(0) / groups_across;
+    // Intel's CPU compiler gets `get_local_id(0) % WIDTH` wrong, unless the id is first an int.
     int item = get_local_id(0), row = item % WIDTH, lane = item / WIDTH;
     long column = (long)(get_group_id(0) % groups_across) * (GROUP / WIDTH) + lane;
     bool is_inside = row < rows && column < columns;
