@@ -181,3 +181,15 @@ def test_numpy_gets_only_what_it_does_faster(shape, is_blocked):
         {"numpy_det", "numpy_cholesky", "numpy_qr"},
     )
     assert names & (kernels | routines) == (kernels if is_blocked else routines)
+
+
+@slow
+def test_a_fused_function_can_factorise(blocked):
+    def factorise(square, tall):
+        square, tall = square * 2, tall * 2
+        q, r = xp.linalg.qr(tall)
+        return q + 1, r + 1, xp.linalg.solve(square, square + 1), xp.linalg.cholesky(square) + 1
+
+    inputs = xp.asarray(definite(30, "float32")[0]), xp.asarray(gaussian((2100, 3), "float32"))
+    for fused, plain in zip(xp.fuse(factorise)(*inputs), factorise(*inputs), strict=True):
+        np.testing.assert_array_equal(fused.read(), plain.read())
