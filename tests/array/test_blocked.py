@@ -145,9 +145,9 @@ def test_a_failure_names_its_matrix(place, blocked):
 
 
 @slow
-@pytest.mark.parametrize("value", [0, 3, 41])
+@pytest.mark.parametrize("value", [0, 3, 41, 0.3 + 0.7j])
 def test_a_constant_matrix_is_exactly_singular(value, blocked):
-    a = xp.full((50, 50), value, dtype=xp.float32)
+    a = xp.full((50, 50), value, dtype="complex64" if value.imag else "float32")
     assert xp.linalg.det(a) == 0
     for function in (xp.linalg.inv, xp.linalg.cholesky):
         with pytest.raises(np.linalg.LinAlgError):

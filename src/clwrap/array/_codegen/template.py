@@ -31,6 +31,11 @@ def template(beside: str, name: str) -> str:
     return Path(beside).with_name(f"{name}.cl").read_text(encoding="utf-8")
 
 
+def numbers_template() -> str:
+    """What goes before a template that is written once for real and complex numbers."""
+    return template(__file__, "numbers")
+
+
 def kernel_source(
     name: str,
     text: str,

@@ -8,7 +8,7 @@ from functools import lru_cache
 from clwrap.array._algorithms.gemm.planner import plan_gemm
 from clwrap.array._codegen.loop import COMPLEX_HEADER, macros_for
 from clwrap.array._codegen.operands import Uniform
-from clwrap.array._codegen.template import KernelSource, kernel_source, template
+from clwrap.array._codegen.template import KernelSource, kernel_source, numbers_template, template
 from clwrap.array._core.dtypes import DType, c_name, real_part
 from clwrap.array._core.layout import OperandLayout
 from clwrap.array._core.limits import Limits
@@ -120,7 +120,7 @@ class BlockPlan(Plan):
 def _source(
     templates: tuple[str, ...], dtype: DType, group: int, **defines: object
 ) -> KernelSource:
-    text = "".join(template(__file__, each) for each in ("common", *templates))
+    text = numbers_template() + "".join(template(__file__, each) for each in templates)
     types = macros_for(dtype) | {"Real": c_name(real_part(dtype))}
     headers = [COMPLEX_HEADER] if dtype.kind == "c" else []
     return kernel_source(f"{templates[-1]}_{dtype}", text, group, types | defines, headers)

@@ -37,7 +37,7 @@ KERNEL(global uchar *panel_memory, long panel_offset,
         target = after_swap(target, k, partners[k]);
     }
     T value = is_inside ? line[source] - above : (T)(0), displaced = is_inside ? line[row] : (T)(0);
-    SYNC_ALL;
+    barrier(CLK_GLOBAL_MEM_FENCE);
     if (is_inside && target >= height) line[target] = displaced;
 
     for (int step = 0; step < height; step++) {

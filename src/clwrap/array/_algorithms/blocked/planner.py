@@ -2,6 +2,7 @@
 
 One work group factorises a narrow panel of each matrix, and matrix products apply that to the rest.
 A whole factorisation is one plan, so a repeated call costs Python nothing but its launches.
+Where a kernel takes one `stride`, that is the distance between the columns.
 """
 
 from __future__ import annotations

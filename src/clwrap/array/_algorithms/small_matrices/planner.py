@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clwrap.array._codegen.loop import COMPLEX_HEADER, macros_for
-from clwrap.array._codegen.template import KernelSource, kernel_source, template
+from clwrap.array._codegen.template import KernelSource, kernel_source, numbers_template, template
 from clwrap.array._core.dtypes import FLOAT32, DType, c_name, real_part
 from clwrap.array._core.integers import ceil_divide, ceil_power_of_two, floor_power_of_two
 from clwrap.array._core.layout import OperandLayout, Shape, dense_strides
@@ -97,7 +97,7 @@ def _kernel(name: str, source: str, dtype: DType, teams: Teams, **options: int) 
         **{field.upper(): value for field, value in teams._asdict().items() if field != "group"},
         **options,
     }
-    text = template(__file__, "team") + template(__file__, source)
+    text = numbers_template() + template(__file__, "team") + template(__file__, source)
     headers = [COMPLEX_HEADER] if dtype.kind == "c" else []
     return kernel_source(f"small_{name}_{dtype}", text, teams.group, defines, headers)
 

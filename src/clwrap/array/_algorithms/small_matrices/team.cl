@@ -36,22 +36,9 @@
 static Real larger(Real x, Real y) { return x > y || isnan(x) ? x : y; }
 
 #if IS_REAL
-static T from_real(Real x) { return x; }
-static Real real_of(T x) { return x; }
-static Real imag_of(T x) { return 0; }
-static T conjugate(T x) { return x; }
-static T times(T x, T y) { return x * y; }
-static T over(T x, T y) { return CLWRAP_DIVIDE(x, y); }
 static Real modulus(T x) { return fabs(x); }
 static Real rough_modulus(T x) { return fabs(x); }
 #else
-static T from_real(Real x) { return (T)(x, 0); }
-static Real real_of(T x) { return x.x; }
-static Real imag_of(T x) { return x.y; }
-static T conjugate(T x) { return (T)(x.x, -x.y); }
-static T times(T x, T y) { return C(cmul)(x, y); }
-// Equal rows must cancel exactly, for their matrix to be found singular.
-static T over(T x, T y) { return all(x == y) && any(y != 0) ? (T)(1, 0) : C(cdiv)(x, y); }
 static Real modulus(T x) { return hypot(x.x, x.y); }
 static Real rough_modulus(T x) { return larger(fabs(x.x), fabs(x.y)); }
 #endif
