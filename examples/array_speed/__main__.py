@@ -26,6 +26,7 @@ TABLES = {
     "operations": "indexing, joining, tiny arrays and odd sizes",
     "statistics": "sums by index, medians, padding, skipped NaNs and einsum",
     "fft": "Fourier transforms",
+    "lengths": "Fourier transforms of awkward and random lengths",
     "linalg": "factorisations and solvers",
     "sweep": "awkward layouts",
 }
@@ -87,6 +88,8 @@ def rows_for(arguments: argparse.Namespace, device: cl.Device, modules: list[str
         print(f"Arrays have {side} x {side} elements, unless a row says otherwise.")
         return jobs.main_rows(side) if arguments.table == "main" else jobs.sweep_rows(side)
     scale = "small" if arguments.quick else "medium" if is_cpu or "numpy" in modules else "large"
+    if arguments.table == "lengths":
+        return fourier.length_rows(scale)
     topics = {"statistics": summaries, "fft": fourier, "linalg": linear_algebra}
     if arguments.table in topics:
         return topics[arguments.table].rows(scale, "cl_khr_fp64" in device.extensions)
@@ -118,7 +121,7 @@ def run(arguments: argparse.Namespace, device: cl.Device, failures: Failures) ->
             building = [module for module in ("clwrap", "cupy") if module in libraries]
             times = {libraries[each].name: first_call(each, device.name) for each in building}
             table.add(FIRST_CALL, times)
-    table.sum_up(worst_count=5 if is_sweep else 1)
+    table.sum_up(worst_count=5 if arguments.table in ("sweep", "lengths") else 1)
     return table
 
 

@@ -79,3 +79,13 @@ def rows(scale: str, has_doubles: bool) -> Iterator[Row]:
     for prime in (127, 1009, 10007, 65537):
         yield row("fft", "complex64", *many(prime))
     yield row("fft", "complex64", 1, (1024,))
+
+
+def length_rows(scale: str) -> Iterator[Row]:
+    """Lengths that take each way through the planner, and random ones of every size."""
+    awkward = [3, 13, 31, 37, 61, 127, 243, 625, 899, 1184, 3003, 4093, 6561, 8192, 16384, 37888]
+    awkward += [10**5, 10**6, 2**20, 2**22]
+    drawn = 2 ** np.random.default_rng(0).uniform(4, 22, 20)
+    for length in sorted({*awkward, *map(round, drawn)}):
+        if length <= POINTS[scale]:
+            yield row("fft", "complex64", max(POINTS[scale] // 2 // length, 1), (length,))

@@ -2,6 +2,8 @@
 // points into a longer one. They are dealt to the work items in ROUNDS, and the values of each
 // round lie side by side in v.
 #define ROUNDS ((WIDTH * COUNT + GROUP - 1) / GROUP)
+// The second half of Bluestein's points is zeros at the start, and unwanted at the end.
+#define IS_PADDING(q) (2 * (q) > RADIX)
 
 // Says whether the work item has a butterfly in this round: number t, of a row of the tile.
 INLINE bool OF_STAGE(deal)(int round, uint *row, uint *t) {
@@ -18,7 +20,8 @@ INLINE void OF_STAGE(read)(const Pass *pass, local const Word *tile, int part, C
 #if IS_FIRST
         Line line;
         locate(pass, (index_t)get_group_id(0) * WIDTH + row, &line);
-        UNROLLED for (int q = 0; q < RADIX; q++) v[q] = load(pass, &line, t + q * COUNT);
+        UNROLLED for (int q = 0; q < RADIX; q++)
+            v[q] = CHIRPS_SOURCE && IS_PADDING(q) ? (Complex)(0) : load(pass, &line, t + q * COUNT);
 #if FOLLOWS_A_PASS
         // Each point's twiddle is the product of two, which takes far fewer look-ups.
         UNROLLED for (int q = 0; q < RADIX; q++) {
@@ -70,8 +73,10 @@ INLINE void OF_STAGE(write)(const Pass *pass, local Word *tile, int part, const 
         if (number >= pass->lines) continue;
         Line line;
         locate(pass, number, &line);
-        UNROLLED for (int q = 0; q < RADIX; q++)
+        UNROLLED for (int q = 0; q < RADIX; q++) {
+            if (CHIRPS_TARGET && IS_PADDING(q)) break;
             store(pass, &line, UNTANGLES && q ? POINTS - t : t + q * COUNT, v[q]);
+        }
 #else
         uint block = t / WRITE_SPAN * (RADIX * WRITE_SPAN + WRITE_GAP);
         local Word *first = tile + (row * WRITE_PITCH + block + t % WRITE_SPAN);
