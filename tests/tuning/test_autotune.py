@@ -268,6 +268,12 @@ def test_the_function_must_take_kernels_and_a_choice(function):
         cl.autotune(SOURCE, {"A": [1]})(function)
 
 
+def test_a_function_that_forgot_kernels_and_choice_is_told_so(queue):
+    forgetful = cl.autotune(SOURCE, {"GROUP": [1]})(lambda queue, x, y: None)
+    with pytest.raises(TypeError, match=r"\(queue, x, y\) with the queue, the kernels and the"):
+        forgetful(queue, 1, 2)
+
+
 def test_it_looks_like_the_function():
     assert (add.__name__, add.__doc__) == ("add", "Adds.")
     assert str(inspect.signature(add)) == "(queue, data, amount=1)"

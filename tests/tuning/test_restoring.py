@@ -1,9 +1,11 @@
 """A tuning call has the effect of one run, or of none if it raises."""
 
+import collections
 import dataclasses
 import functools
 import sys
 import threading
+import types
 
 import numpy as np
 import pytest
@@ -119,6 +121,78 @@ def test_memory_that_the_code_names(context, queue, monkeypatch):
         bump(queue, state)
     written = (outer, default, state.used, globals()["shared"])
     assert [each.read(queue)[0] for each in written] == [1] * 4
+
+
+class Solver:
+    def __init__(self, data):
+        self._data = data
+
+    def step(self, queue, kernel):
+        kernel(queue, 8, self._data, 1)
+
+    __call__ = step
+
+    @property
+    def field(self):
+        return self._data
+
+
+class Derived(Solver):
+    def step(self, queue, kernel):
+        super().step(queue, kernel)
+
+
+elsewhere = types.ModuleType("elsewhere")
+exec("def step(queue, add, solver): add(queue, 8, solver._data, 1)", vars(elsewhere))
+
+# How some memory is passed, and how the function adds to it.
+INDIRECT = {
+    "method": (Solver, lambda queue, add, x: x.step(queue, add)),
+    "super": (Derived, lambda queue, add, x: x.step(queue, add)),
+    "call": (Solver, lambda queue, add, x: x(queue, add)),
+    "property": (Solver, lambda queue, add, x: add(queue, 8, x.field, 1)),
+    "module": (Solver, lambda queue, add, x: elsewhere.step(queue, add, x)),
+    "bound method": (lambda data: Solver(data).step, lambda queue, add, x: x(queue, add)),
+    "partial": (
+        lambda data: functools.partial(Solver.step, Solver(data)),
+        lambda queue, add, x: x(queue, add),
+    ),
+    "bound kernel": (
+        lambda data: cl.Program(data.context, SOURCE).kernels["add"].bind(data, 1),
+        lambda queue, add, x: x(queue, 8),
+    ),
+    "deque": (lambda data: collections.deque([data]), lambda queue, add, x: add(queue, 8, *x, 1)),
+    "values": (lambda data: {0: data}.values(), lambda queue, add, x: add(queue, 8, *x, 1)),
+}
+
+
+@pytest.mark.parametrize("way", INDIRECT)
+def test_memory_that_is_reached_indirectly(context, queue, way):
+    wrap, step = INDIRECT[way]
+
+    @tuned
+    def bump(queue, kernels, choice, holder, direct):
+        step(queue, kernels["add"], holder)
+        kernels["add"](queue, 8, direct, 1)
+
+    data, direct = ints(context), ints(context)
+    bump(queue, wrap(data), direct)
+    assert data.read(queue)[0] == direct.read(queue)[0] == 1
+    assert bump.trials.best is not None
+
+
+def test_a_function_that_swaps_memory_runs_once(context, queue):
+    @tuned
+    def advance(queue, kernels, choice, state):
+        kernels["add"](queue, 8, state.new, 1)
+        state.old, state.new = state.new, state.old
+
+    first, second = ints(context), ints(context)
+    state = types.SimpleNamespace(old=first, new=second)
+    with pytest.warns(cl.UsageWarning, match="not tuned: that swapped or replaced state.new"):
+        advance(queue, state)
+    assert state.old is second
+    assert (first.read(queue)[0], second.read(queue)[0]) == (0, 1)
 
 
 def test_every_run_starts_from_the_callers_data(context):

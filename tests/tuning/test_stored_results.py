@@ -111,9 +111,12 @@ def test_an_edited_header_or_another_driver_tunes_again(tune, tmp_path, monkeypa
 def test_an_edit_of_the_function_or_a_helper_tunes_again(queue, clock):
     text = """
 def amount(): return 1
+class Settings:
+    def factor(self): return 5
+settings = Settings()
 def bump(queue, kernels, choice, host):
     clock.run(choice)
-    host += amount() * 3
+    host += amount() * 3 * settings.factor()
 """
 
     def searches(text):
@@ -125,6 +128,7 @@ def bump(queue, kernels, choice, host):
     assert not searches("# a comment\n" + text)
     assert searches(text.replace("* 3", "+ 3"))
     assert searches(text.replace("return 1", "return 2"))
+    assert searches(text.replace("return 5", "return 6"))
 
 
 def test_the_caches_settings_hold(tune, cache, monkeypatch):

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import dis
 import inspect
-from collections.abc import Iterable, Iterator
+import sys
+from collections import deque
+from collections.abc import Iterable, Iterator, ValuesView
 from contextlib import suppress
 from types import CodeType, FunctionType, MemberDescriptorType, NoneType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,45 +20,73 @@ Named = tuple[str, object]
 """A value, and how a message refers to it."""
 
 MEMORY: tuple[type[Any], ...] = (Memory, QueueMemory, np.ndarray)
-CONTAINERS = (tuple, list, dict)
+CONTAINERS = (tuple, list, dict, deque, set, frozenset, ValuesView)
 
 _CONSTANTS = (bool, int, float, complex, str, bytes, slice, NoneType, np.number, np.dtype)
+_UNNAMED_ATTRIBUTES = {
+    *("__call__", "__getitem__", "__iter__"),  # behind operators
+    *("__self__", "__func__", "fget", "__wrapped__"),  # of methods, properties and decorators
+    *("func", "args", "keywords", "_arguments"),  # of partial functions and bound kernels
+}
+"""Those that code uses without naming them."""
 
 
 def named_arguments(
     function: FunctionType, args: tuple[object, ...], kwargs: dict[str, object]
 ) -> list[Named]:
     """A call's arguments after `queue`, `kernels` and `choice`. Raises if they do not fit."""
+    signature = inspect.signature(function)
     try:
-        bound = inspect.signature(function).bind(*[None] * 3, *args, **kwargs)
+        bound = signature.bind(*[None] * 3, *args, **kwargs)
     except TypeError as error:
-        raise TypeError(f"{function.__name__}(): {error}") from None
+        raise TypeError(
+            f"{function.__name__}(): {error}. autotune calls {function.__name__}{signature} with "
+            "the queue, the kernels and the choice, and then the caller's other arguments"
+        ) from None
     return list(bound.arguments.items())
 
 
 def values_within(values: Iterable[Named]) -> Iterator[Named]:
-    """Some values, and all that is in their tuples, lists and dicts."""
+    """Some values, and all that is in their containers."""
     for name, value in values:
         yield name, value
         yield from values_within(_items(name, value))
 
 
-def values_of_call(function: FunctionType, arguments: list[Named]) -> list[Named]:
-    """What is in a call's arguments, and in the variables and attributes that its code names."""
-    functions = _with_helpers(function)
-    variables = [variable for each in functions for variable in _variables(each)]
-    attributes = {name for each in functions for name in _names(each.__code__)}
-    return list(_walk([*arguments, *variables], attributes))
+class Reach(NamedTuple):
+    """What a call can get at, as far as its code tells."""
+
+    functions: list[FunctionType]
+    """The called one, and the user's functions, methods and properties that those lead to."""
+    values: list[Named]
+    """What is in the arguments, and in the variables and attributes that the functions name."""
+
+    @property
+    def memory(self) -> list[Named]:
+        return [(name, value) for name, value in self.values if isinstance(value, MEMORY)]
 
 
-def fingerprint(function: FunctionType) -> str:
-    """A text that changes with the code, or the constants, of a function and of its helpers.
+def reach_of(function: FunctionType, arguments: list[Named]) -> Reach:
+    functions = [function]
+    while True:  # each new function may name more attributes, of any value so far
+        variables = [variable for each in functions for variable in _variables(each)]
+        attributes = _UNNAMED_ATTRIBUTES.union(*(_names(each.__code__) for each in functions))
+        values = list(_walk([*arguments, *variables], attributes))
+        found = [x for _, x in values if isinstance(x, FunctionType) and x not in functions]
+        new = [x for x in found if _package(x) == _package(function) or not _is_in_library(x)]
+        if not new:
+            return Reach(functions, values)
+        functions += new
+
+
+def fingerprint(functions: list[FunctionType]) -> str:
+    """A text that changes with the code, or the constants, of some functions.
 
     It is the same in every process. Comments and line numbers do not count.
     """
     described = [
         (_described(each.__code__), [(name, _described(value)) for name, value in _variables(each)])
-        for each in _with_helpers(function)
+        for each in functions
     ]
     return ascii(described)
 
@@ -72,17 +102,13 @@ def _described(value: object) -> object:
     return value if isinstance(value, _CONSTANTS) else None
 
 
-def _with_helpers(function: FunctionType) -> list[FunctionType]:
-    """A function, any that it wraps, and those of their own modules that they name."""
-    found = [function]
-    for each in found:  # which grows meanwhile
-        wrapped = getattr(each, "__wrapped__", None)
-        for _, value in _variables(each):
-            if not isinstance(value, FunctionType) or value in found:
-                continue
-            if value.__globals__ is each.__globals__ or value is wrapped:
-                found.append(value)
-    return found
+def _package(function: FunctionType) -> str:
+    return str(function.__module__).partition(".")[0]
+
+
+def _is_in_library(function: FunctionType) -> bool:
+    is_installed = "-packages" in function.__code__.co_filename  # site-packages or dist-packages
+    return is_installed or _package(function) in {"clwrap", *sys.stdlib_module_names}
 
 
 def _variables(function: FunctionType) -> Iterator[Named]:
@@ -116,10 +142,11 @@ def _walk(values: Iterable[Named], attributes: set[str]) -> Iterator[Named]:
             continue
         seen.add(id(value))
         yield name, value
-        if isinstance(value, CONTAINERS):
-            pending += _items(name, value)
-        elif not isinstance(value, MEMORY):
-            pending += [(f"{name}.{key}", _stored(value, key)) for key in sorted(attributes)]
+        pending += _items(name, value)
+        if type(value) not in CONTAINERS and not isinstance(value, MEMORY):
+            pending += [(f"{name}.{key}", each) for key, each in _stored(value, attributes)]
+            classes = (value if isinstance(value, type) else type(value)).__mro__
+            pending += [(name, each) for each in classes]  # which hold the methods
 
 
 def _items(name: str, value: object) -> list[Named]:
@@ -129,7 +156,12 @@ def _items(name: str, value: object) -> list[Named]:
     return [(f"{name}[{key!r}]", item) for key, item in pairs]
 
 
-def _stored(owner: object, name: str) -> object:
-    """An attribute, or None. No property is run to find it."""
-    found = inspect.getattr_static(owner, name, None)
-    return getattr(owner, name, None) if isinstance(found, MemberDescriptorType) else found
+def _stored(owner: object, names: set[str]) -> Iterator[Named]:
+    """Those of some attributes that are in an object's own dict or slots. No property is run."""
+    with suppress(AttributeError):  # it has no dict
+        own = object.__getattribute__(owner, "__dict__")
+        yield from [(name, own[name]) for name in sorted(names & own.keys())]
+    for members in map(vars, type(owner).__mro__):
+        for name in sorted(names & members.keys()):
+            if isinstance(members[name], MemberDescriptorType):
+                yield name, getattr(owner, name, None)

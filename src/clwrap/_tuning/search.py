@@ -15,7 +15,7 @@ from clwrap._queue.queue import CommandQueue
 from clwrap._queue.timing import warm_up
 from clwrap._tuning.choices import Choice
 from clwrap._tuning.comparison import Results, difference
-from clwrap._tuning.inspection import MEMORY, Named, values_within
+from clwrap._tuning.inspection import MEMORY, Reach, values_within
 from clwrap._tuning.progress import Progress
 from clwrap._tuning.record import Outcome, Record
 from clwrap._tuning.snapshot import Snapshot, contents_of
@@ -29,6 +29,12 @@ _SECONDS_A_CHOICE = 0.05
 _HOPELESS = 2  # times the best so far. Such a choice needs no exact time.
 _PATIENCE = 32  # the failures to get past on the way to a reference, however long they take
 
+_NO_EFFECT = (
+    "that changed no memory and returned no data, so a wrong choice could not be told from a right "
+    "one. Pass real inputs, and outputs that do not hold the results already; or use "
+    "tolerance=math.inf"
+)
+
 
 class Rules(NamedTuple):
     """The user's settings for a search."""
@@ -37,10 +43,12 @@ class Rules(NamedTuple):
     seconds: float
 
 
-class NoEffect(NamedTuple):
-    """The reference left nothing to compare. Its one run stands, and this is what it returned."""
+class Untuned(NamedTuple):
+    """The search could not go on from the reference's first run, so that run stands."""
 
     value: object
+    """What it returned."""
+    reason: str
 
 
 class Search:
@@ -66,38 +74,39 @@ class Search:
         self._rules, self._progress = rules, progress
         self._compares = rules.tolerance != math.inf and len(record.choices) > 1
 
-    def run(self, values: list[Named], shapes: str) -> NoEffect | None:
-        """Search. However that ends, the memory is then as it was.
+    def run(self, look: Callable[[], Reach], shapes: str) -> Untuned | None:
+        """Search. Unless that gives `Untuned`, the memory is then as it was, even if it raises.
 
         Args:
-            values: All that the call can reach.
+            look: Finds all that the call can reach at that moment.
             shapes: The call's exact shapes.
         """
         self._queue.finish()  # an earlier failure is the caller's to hear of, and no choice's
-        for _, value in values:
+        self._look, self._reach = look, look()
+        for _, value in self._reach.values:
             if isinstance(value, Event) and not value.closed:
                 value.wait()  # another queue may still be writing the call's inputs
-        memory = [(name, value) for name, value in values if isinstance(value, MEMORY)]
         try:
-            self._snapshot = Snapshot(self._queue, memory)
+            self._snapshot = Snapshot(self._queue, self._reach.memory)
         except Exception as error:
             error.add_note("autotune was copying the call's memory, to restore it between trials")
             raise
         self._start = time.monotonic() - self._record.spent  # the waits above do not count
         try:
-            no_effect = self._search(shapes)
-            self._snapshot.restore()
+            untuned = self._search(shapes)
+            if untuned is None:
+                self._snapshot.restore()
         except BaseException:
             self._snapshot.restore()
             raise
         finally:
             self._progress.clear()
             self._record.spent = time.monotonic() - self._start
-        return no_effect
+        return untuned
 
-    def _search(self, shapes: str) -> NoEffect | None:
+    def _search(self, shapes: str) -> Untuned | None:
         expected = self._find_reference(shapes)
-        if isinstance(expected, NoEffect):
+        if isinstance(expected, Untuned):
             return expected
         while not self._is_late() and (choice := self._record.next_to_try()) is not None:
             self._show(choice)
@@ -108,7 +117,7 @@ class Search:
             self._record.outcomes[choice.key] = outcome
         return None
 
-    def _find_reference(self, shapes: str) -> Results | NoEffect:
+    def _find_reference(self, shapes: str) -> Results | Untuned:
         """Run choices in their order until one works, and give its results."""
         record = self._record
         errors: list[tuple[Choice, Exception]] = []
@@ -131,18 +140,29 @@ class Search:
         )
         raise first
 
-    def _adopt(self, choice: Choice, shapes: str) -> Results | NoEffect:
+    def _adopt(self, choice: Choice, shapes: str) -> Results | Untuned:
         record, run = self._record, self._prepare(choice)
         value = self._first_run(run)
+        if name := self._replaced_memory():
+            return Untuned(
+                value,
+                f"that swapped or replaced {name}, which could not be undone between trials. "
+                "Leave that to the caller",
+            )
         results = self._results(value)
         if self._compares and self._snapshot.is_all_of(results):
-            return NoEffect(value)
+            return Untuned(value, _NO_EFFECT)
         if record.reference is None:
             record.outcomes[choice.key] = Outcome("timed", self._time(run, math.inf))
         elif record.shapes != shapes:  # new times must be comparable with the stored ones
             record.scale_times(self._time(run, math.inf) / record.times()[choice])
         record.reference, record.shapes = choice.key, shapes
         return results
+
+    def _replaced_memory(self) -> str | None:
+        """A variable, an attribute or an item that no longer holds the memory that it held."""
+        now = {(name, id(each)) for name, each in self._look().memory}
+        return next((name for name, x in self._reach.memory if (name, id(x)) not in now), None)
 
     def _trial(self, choice: Choice, expected: Results) -> Outcome:
         run = self._prepare(choice)

@@ -21,7 +21,7 @@ from clwrap._runtime.locks import RLock
 from clwrap._tuning.choices import Choices, list_choices
 from clwrap._tuning.inspection import CONTAINERS, MEMORY
 from clwrap._tuning.programs import Sources
-from clwrap._tuning.search import NoEffect, Rules
+from clwrap._tuning.search import Rules, Untuned
 from clwrap._tuning.trials import Trials
 from clwrap._tuning.tuner import Call, Tuner, Winner
 
@@ -138,7 +138,7 @@ class TunedFunction(Generic[P, R]):
         winner = known() if known else None
         if winner is None:
             found = self._find_winner(Call(tuner.function, queue, args, kwargs), exact)
-            if isinstance(found, NoEffect):
+            if isinstance(found, Untuned):
                 return cast(R, found.value)
             winner = found
         tuner.trials = winner.trials
@@ -151,7 +151,7 @@ class TunedFunction(Generic[P, R]):
     def __repr__(self) -> str:
         return f"<TunedFunction {self.__name__} with {len(self._tuner.choices)} choices>"
 
-    def _find_winner(self, call: Call, exact: object) -> Winner | NoEffect:
+    def _find_winner(self, call: Call, exact: object) -> Winner | Untuned:
         winners = call.queue.context._helper(_winners_in).setdefault(self._tuner, _Winners())
         kind = (open_state(call.queue).device_key, call.kind)
         if kind not in winners.by_kind and sanitizer.is_on():
@@ -163,7 +163,7 @@ class TunedFunction(Generic[P, R]):
             self._by_exact_call[exact] = weakref.ref(winner)
         return winner
 
-    def _tune_once(self, call: Call, known: _Table, kind: object) -> Winner | NoEffect:
+    def _tune_once(self, call: Call, known: _Table, kind: object) -> Winner | Untuned:
         with self._lock:
             winner = known.get(kind) or self._tuner.tune(call)
             if isinstance(winner, Winner):

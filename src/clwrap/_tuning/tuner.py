@@ -15,15 +15,16 @@ from clwrap._runtime.warn import warn_caller
 from clwrap._tuning.choices import Choice
 from clwrap._tuning.inspection import (
     MEMORY,
+    Reach,
     fingerprint,
     named_arguments,
-    values_of_call,
+    reach_of,
     values_within,
 )
 from clwrap._tuning.programs import Programs, Sources
 from clwrap._tuning.progress import Progress
 from clwrap._tuning.record import FORMAT, Record
-from clwrap._tuning.search import NoEffect, Rules, Run, Search
+from clwrap._tuning.search import Rules, Run, Search, Untuned
 from clwrap._tuning.trials import Trials, label_of
 
 _MOST_LISTED = 5
@@ -44,11 +45,14 @@ class Call:
         args: tuple[object, ...],
         kwargs: dict[str, object],
     ) -> None:
-        self.queue, self.args, self.kwargs = queue, args, kwargs
+        self._function, self.queue, self.args, self.kwargs = function, queue, args, kwargs
         self.arguments = named_arguments(function, args, kwargs)
         memory: list[Any] = [x for _, x in values_within(self.arguments) if isinstance(x, MEMORY)]
         self.shapes = ascii([(str(x.dtype), x.shape) for x in memory])
         self.kind = tuple((str(x.dtype), tuple(map(_power_of_two, x.shape))) for x in memory)
+
+    def reach(self) -> Reach:
+        return reach_of(self._function, self.arguments)
 
 
 def _power_of_two(length: int) -> int:
@@ -73,18 +77,20 @@ class Tuner:
         self.trials = Trials()
         """Those of the latest call, even if that raised."""
 
-    def tune(self, call: Call) -> Winner | NoEffect:
+    def tune(self, call: Call) -> Winner | Untuned:
         programs = Programs(call.queue.context, self._sources)
         record = Record(self.choices, self._key_on_disk(call, programs))
         is_settled = record.is_settled(self._rules.seconds)
-        if not is_settled and (no_effect := self._search(call, programs, record)) is not None:
-            self._warn_of_no_effect()
-            return no_effect
+        if not is_settled and (untuned := self._search(call, programs, record)) is not None:
+            warn_caller(
+                f"{self._name} ran with its first choice, and was not tuned: {untuned.reason}"
+            )
+            return untuned
         self._warn_of_wrong_choices(record)
         best = record.best()
         return Winner(programs.for_choice(best).kernels, best.values, record.trials())
 
-    def _search(self, call: Call, programs: Programs, record: Record) -> NoEffect | None:
+    def _search(self, call: Call, programs: Programs, record: Record) -> Untuned | None:
         def prepare(choice: Choice) -> Run:
             first = (call.queue, programs.for_choice(choice).kernels, choice.values)
             return partial(self.function, *first, *call.args, **call.kwargs)
@@ -92,7 +98,7 @@ class Tuner:
         search = Search(call.queue, prepare, record, self._rules, Progress(f"tuning {self._name}"))
         is_sanitized = sanitizer.is_on()
         try:
-            return search.run(values_of_call(self.function, call.arguments), call.shapes)
+            return search.run(call.reach, call.shapes)
         finally:
             self.trials = record.trials()
             if not (is_sanitized or sanitizer.is_on()):  # its times say nothing of the real ones
@@ -105,15 +111,8 @@ class Tuner:
             return None
         device = call.queue.device  # the cache's own key has only all of the context's
         described = ascii((device.name, device.max_compute_units, call.kind, self._rules.tolerance))
-        code = (programs.common.contents, fingerprint(self.function))
+        code = (programs.common.contents, fingerprint(call.reach().functions))
         return cache.key_for(call.queue.context, FORMAT, described, *code)
-
-    def _warn_of_no_effect(self) -> None:
-        warn_caller(
-            f"{self._name} ran with its first choice, and was not tuned: that changed no memory "
-            "and returned no data, so a wrong choice could not be told from a right one. Pass real "
-            "inputs, and outputs that do not hold the results already; or use tolerance=math.inf"
-        )
 
     def _warn_of_wrong_choices(self, record: Record) -> None:
         wrong, reference = record.wrong(), record.first_candidate()
