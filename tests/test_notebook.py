@@ -143,6 +143,7 @@ class TestInJupyter:
         [
             ("%%opencl nothing\nkernel void f() {}", "NameError: .*'nothing' is not defined"),
             ("%%opencl xp\nkernel void f() {}", "TypeError: .*'xp' is a module"),
+            ("%%opencl xp.pi\nkernel void f() {}", "TypeError: .*'xp.pi' is a float"),
             ("%%opencl\ntypedef int number;", "ValueError: the cell has no kernel"),
             ("%%opencl\nkernel void lambda(global int *x) {}", "ValueError: .*Python keyword"),
         ],

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import keyword
 import re
-from functools import partial
+from functools import partial, reduce
 from types import SimpleNamespace
 from typing import Any
 
@@ -20,8 +20,9 @@ _HELP = """Build a cell of OpenCL C, and define each of its kernels as a variabl
 
     %%opencl [NAME] [OPTIONS]
 
-NAME is a variable that holds a context or a queue. The default is the context of `clwrap.array`'s
-default device. OPTIONS are for the compiler, such as `-D N=4 -cl-mad-enable`.
+NAME is a variable that holds a context or a queue, or an attribute such as `x.device`. The default
+is the context of `clwrap.array`'s default device. OPTIONS are for the compiler, such as
+`-D N=4 -cl-mad-enable`.
 """
 
 
@@ -71,9 +72,10 @@ def _run_cell(shell: Any, line: str, cell: str) -> None:
 
 
 def _named_context(variables: dict[str, object], name: str) -> Context:
-    if name not in variables:
-        raise NameError(f"%%opencl takes the name of a context or a queue: {name!r} is not defined")
-    value = variables[name]
+    root, *attributes = name.split(".")
+    if root not in variables:
+        raise NameError(f"%%opencl takes the name of a context or a queue: {root!r} is not defined")
+    value = reduce(getattr, attributes, variables[root])
     if isinstance(value, CommandQueue):
         return value.context
     if not isinstance(value, Context):
