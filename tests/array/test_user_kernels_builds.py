@@ -152,3 +152,19 @@ def test_an_operation_can_include_clwraps_headers():
     )
     expected = xp.random.default_rng(5).random(999, xp.float32).read().max()
     assert kernel(5, out=xp.zeros(1, xp.float32), size=999).tolist() == [expected]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "options", "half"),
+    [("T", "-D T=float", 0.5), ("REAL", "-DREAL=float", 0.5), ("T", "-DT=float -UT", 0)],
+)
+def test_a_macro_among_the_options_declares_parameters(name, options, half):
+    halve = xp.ElementwiseKernel(f"{name} x", f"{name} y", "y = x / 2;", options=options)
+    assert halve(xp.ones(1, dtype=xp.int32)).tolist() == [half]
+
+
+def test_read_only_vectors_are_refused_as_the_user_gave_them():
+    out = xp.broadcast_to(xp.empty(4, xp.float32), (2, 4))
+    with pytest.raises(ValueError, match=r"\(2, 4\) of float32.* is read-only"):
+        xp.ElementwiseKernel("", "float4 y", "y = 1;")(out=out)

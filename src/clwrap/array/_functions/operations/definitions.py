@@ -54,7 +54,7 @@ class Definitions:
         self.macros = macros_in(self.files)
         self._texts = {file.name: file for file in roots}
         self._structs = structs_by_name(structs)
-        self.types = TypeNames(self._structs, dict(defines or {}))
+        self.types = TypeNames(self._structs, {**_values_of(parsed.macros), **(defines or {})})
         headers = tuple(file for file in self.files if file not in roots)
         # A header that is missing now may be there for the build, and no other build can stand in.
         contents = object() if includes.missing else tuple((x.name, x.text) for x in headers)
@@ -79,3 +79,15 @@ class Definitions:
         ]
         user = "".join(located(texts[name], name) for name in ("defines", "preamble"))
         return f"{' '.join(typedefs)}\n{END_OF_SILENCE}{user}"
+
+
+def _values_of(directives: list[str]) -> dict[str, str]:
+    """The macros that the options `-D` and `-U` leave defined."""
+    values = {}
+    for line in directives:
+        directive, name, *value = line.split()
+        if directive == "#define":
+            values[name] = " ".join(value)
+        else:
+            values.pop(name, None)
+    return values

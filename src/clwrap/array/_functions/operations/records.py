@@ -99,6 +99,8 @@ def packed(
     if is_whole or is_written or first_array([value]) is not None or isinstance(value, Buffer):
         if type.lanes:
             value = _with_lanes(expect_array(value, subject), type, subject, is_whole)
+            if is_written:  # now, so that the error shows the user's array
+                check_writable(value)
             if value.dtype == type.dtype.base and (view := _viewed(value, type)) is not None:
                 return view, []
         return _copied(stream, value, type, subject, is_written)
