@@ -83,18 +83,20 @@ CLWRAP_INLINE __global char *clwrap_fault(__global long *_report, long _tag, int
             CLWRAP_OF_AXIS(view, rank, 2, field, otherwise),                                       \
             CLWRAP_OF_AXIS(view, rank, 3, field, otherwise))
 
+// The address comes before the test, so that neighbouring accesses share its products.
 #define CLWRAP_DEFINE_AT(rank)                                                                     \
     CLWRAP_INLINE __global char *clwrap_at##rank(                                                  \
         __global char *_data, clwrap_view##rank _view, long _i, long _j, long _k, long _l,         \
         __global long *_report, long _tag, int _line, __constant char *_file) {                    \
         long4 _shape = CLWRAP_OF_AXES(_view, rank, 0, 1);                                          \
         long4 _steps = CLWRAP_OF_AXES(_view, rank, 1, 0);                                          \
+        __global char *_element = _data + _view._offset + _i * _steps.s0 + _j * _steps.s1 +        \
+                                  _k * _steps.s2 + _l * _steps.s3;                                 \
         int _is_inside = ((ulong)_i < (ulong)_shape.s0) & ((ulong)_j < (ulong)_shape.s1) &         \
                          ((ulong)_k < (ulong)_shape.s2) & ((ulong)_l < (ulong)_shape.s3);          \
         if (CLWRAP_IS_CHECKED && __builtin_expect(!_is_inside, 0))                                 \
             return clwrap_fault(_report, _tag, _line, _file, (long4)(_i, _j, _k, _l), _shape);     \
-        long _shift = _i * _steps.s0 + _j * _steps.s1 + _k * _steps.s2 + _l * _steps.s3;           \
-        return _data + (_view._offset + _shift);                                                   \
+        return _element;                                                                           \
     }
 
 CLWRAP_DEFINE_AT(1)
