@@ -27,6 +27,11 @@ with cl.trace() as trace:
     check_transform("hfft", noise((5, 9), complex_), n=74, axis=0)
     check_transform("ihfft", noise((7, 3), real), n=12, axis=0)
 
+    data = noise((3, 14), real)
+    x = xp.asarray(data)
+    for key in (np.s_[:, :10], np.s_[:, 1:13], np.s_[:, :11], np.s_[:, ::2]):  # pairs or not
+        check_transform("rfft", data[key], x[key], n=12)
+
     data = noise((5, 24, 3), complex_)
     x = xp.asarray(data)
     check_transform("fftn", data[::-1, 1::2].T, x[::-1, 1::2].T)

@@ -56,7 +56,7 @@ def transformed(
             target = source
         else:
             target = new_array(step.target)
-        problem = step.transform, source._layout, step.target, source is target
+        problem = step.transform, source._layout, step.target, source is target, _is_aligned(source)
         stream.plans(prepare, plan_fft, *problem).run_on([source._values, target._values])
         source = target
     if source is out:
@@ -64,9 +64,14 @@ def transformed(
     return deliver(source if source._layout is result else source.astype(result.dtype), out)
 
 
+def _is_aligned(x: Array) -> bool:
+    """Whether a kernel can take its first real numbers as a complex one."""
+    return x._values[1] % 2 == 0 or x.dtype.kind == "c"
+
+
 def _can_write(out: Array, layout: Layout, source: Array) -> bool:
     """Whether the last pass can store its results in `out` itself."""
-    if out._layout is not layout or (layout.dtype.kind == "f" and out._values[1] % 2):
+    if out._layout is not layout or not _is_aligned(out):
         return False
     return source is out or not overlap(source, out)
 

@@ -10,7 +10,7 @@ INLINE uint reversed(uint j) {
 
 // A processor's own prefetching does not follow long strides.
 INLINE void prefetch_point(const Pass *pass, const Line *line, int j) {
-    index_t at = source_position(pass, line, j) * (FROM_PAIRS ? 2 : 1);
+    index_t at = source_position(pass, line, j) * (FROM_PAIRS + FROM_ADJACENT_PAIRS ? 2 : 1);
     if (at >= pass->source_count) return;
     prefetch(pass->source + line->source + at * pass->source_stride, 1);
 }

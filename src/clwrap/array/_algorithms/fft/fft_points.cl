@@ -79,6 +79,11 @@ INLINE Point root(global const Point *table, int bits, index_t power) {
     return coarse + point_times(coarse, fine);
 }
 
+// Of twice the length. One pass is short enough for a table of them all.
+INLINE Point real_root(const Pass *pass, index_t power) {
+    return IS_ONLY_PASS ? pass->real_roots[power] : root(pass->real_roots, pass->real_bits, power);
+}
+
 INLINE Source element(const Pass *pass, const Line *line, index_t at) {
     if (IS_PADDED && (at < 0 || at >= pass->source_count)) return (Source)(0);
     return pass->source[line->source + at * pass->source_stride];
@@ -96,6 +101,9 @@ INLINE Point source_point(const Pass *pass, const Line *line, int j) {
     return element(pass, line, at);
 #elif FROM_REAL
     return (Point)(element(pass, line, at), 0);
+#elif FROM_ADJACENT_PAIRS
+    if (IS_PADDED && 2 * at >= pass->source_count) return (Point)(0);
+    return ((global const Point *)(pass->source + line->source))[at];
 #elif FROM_PAIRS
     return (Point)(element(pass, line, 2 * at), element(pass, line, 2 * at + 1));
 #elif FROM_HERMITIAN
@@ -113,8 +121,8 @@ INLINE Point mirrored_point(const Pass *pass, const Line *line, int j) {
 }
 
 INLINE Point real_twiddle(const Pass *pass, const Line *line, int j) {
-    index_t at = min(source_position(pass, line, j), pass->length);
-    return root(pass->real_roots, pass->real_bits, at);
+    index_t at = source_position(pass, line, j);
+    return real_root(pass, CHIRPS_SOURCE ? min(at, pass->length) : at);
 }
 
 INLINE Point pass_twiddle(const Pass *pass, const Line *line, int j) {
@@ -186,7 +194,7 @@ INLINE void store(const Pass *pass, const Line *lines, int j, Complex v) {
 
 // From points k and length - k of the transform of a real sequence's pairs, to those of its own.
 INLINE void untangle(const Pass *pass, index_t k, Complex *v) {
-    Point w = root(pass->real_roots, pass->real_bits, k) * (Real)0.5f;
+    Point w = real_root(pass, k) * (Real)0.5f;
     Complex even = (v[0] + conjugate(v[1])) * (Real)0.5f;
     Complex odd = times_i(turned(v[0] - conjugate(v[1]), w));
     v[0] = even - odd;

@@ -64,6 +64,10 @@ class Pass(NamedTuple):
     untangles: bool = False
 
     @property
+    def is_only_pass(self) -> bool:
+        return self.points == self.padded_length
+
+    @property
     def chirps_lines(self) -> bool:
         """Whether each line needs Bluestein's algorithm, all of which is then in this pass."""
         return not is_smooth(self.points)
@@ -136,7 +140,9 @@ def _tables(job: Pass, source: End, target: End, body: Body) -> dict[str, Table]
     if job.done > 1:
         needed["pass_roots"] = Table(tables.split_roots, (job.dtype, job.done * job.points))
     if job.untangles or source.packing == "tangled":
-        needed["real_roots"] = Table(tables.split_roots, (job.dtype, 2 * job.length))
+        whole = Table(tables.half_turn, (job.dtype, job.length))
+        split = Table(tables.split_roots, (job.dtype, 2 * job.length))
+        needed["real_roots"] = whole if job.is_only_pass else split
     if source.is_chirped or target.is_chirped:
         needed["chirp"] = Table(tables.chirp, (job.dtype, job.chirp_length))
     if job.convolves or job.chirps_lines:
@@ -223,6 +229,7 @@ def _launch(
         "CHIRPS_LINES": job.chirps_lines,
         "CHIRPS_SOURCE": source.is_chirped,
         "CHIRPS_TARGET": target.is_chirped,
+        "IS_ONLY_PASS": job.is_only_pass,
         "FOLLOWS_A_PASS": job.done > 1,
         **_signature(needed, numbers),
         **body.defines,

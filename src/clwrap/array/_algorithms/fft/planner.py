@@ -42,8 +42,12 @@ def plan_fft(
     source: OperandLayout,
     target: OperandLayout,
     is_in_place: bool,
+    is_aligned: bool,
 ) -> Plan:
-    """The target is contiguous, and starts at a multiple of a complex number's size."""
+    """`is_aligned` means that the source starts at a multiple of a complex number's size.
+
+    The target always does, and is contiguous.
+    """
     axis, has_real_side = transform.axis, transform.is_halved or target.dtype.kind == "f"
     # A real sequence of even length is transformed as the complex one of its pairs.
     is_paired = has_real_side and transform.length % 2 == 0
@@ -61,7 +65,7 @@ def plan_fft(
         passes = [whole._replace(untangles=True)]
 
     plan = Plan(2)
-    first, last = _ends(transform, source, target, is_paired=is_paired)
+    first, last = _ends(transform, source, target, is_paired=is_paired, is_aligned=is_aligned)
     is_target_free = target.dtype == dtype and target.shape[axis] >= padded and not is_in_place
     ends = [first, *_between(plan, passes, target, is_target_free=is_target_free), last]
     for number, job in enumerate(passes):
@@ -96,7 +100,12 @@ def _between(
 
 
 def _ends(
-    transform: Transform, source: OperandLayout, target: OperandLayout, *, is_paired: bool
+    transform: Transform,
+    source: OperandLayout,
+    target: OperandLayout,
+    *,
+    is_paired: bool,
+    is_aligned: bool,
 ) -> tuple[End, End]:
     """Every kernel transforms forwards. An inverse conjugates its source and its target."""
     axis, length, sign = transform.axis, transform.length, -1 if transform.is_inverse else 1
@@ -105,15 +114,22 @@ def _ends(
     scale = complex(transform.scale, sign * transform.scale)
     if target.dtype.kind == "f":
         reads = "tangled" if is_paired else "hermitian"
-        pairs: Packing = "adjacent_pairs" if target.strides[axis] == 1 else "pairs"
-        writes = pairs if is_paired else "real"
+        writes = _pairs(target, axis, length) if is_paired else "real"
         length, scale = length // 2 + 1, complex(transform.scale, transform.scale)
     elif source.dtype.kind == "f":
-        reads, sign = "pairs" if is_paired else "real", 1
+        pairs = _pairs(source, axis, length) if is_aligned else "pairs"
+        reads, sign = pairs if is_paired else "real", 1
     return (
         End(0, source, min(source.shape[axis], length), reads, scale=complex(1, sign)),
         End(1, target, target.shape[axis], writes, scale=scale),
     )
+
+
+def _pairs(layout: OperandLayout, axis: int, length: int) -> Packing:
+    others = zip(replaced(layout.shape, axis), replaced(layout.strides, axis), strict=True)
+    counts = [min(layout.shape[axis], length), *(stride for n, stride in others if n > 1)]
+    is_adjacent = layout.strides[axis] == 1 and all(each % 2 == 0 for each in counts)
+    return "adjacent_pairs" if is_adjacent else "pairs"
 
 
 def _radices(

@@ -29,6 +29,11 @@ def stage_twiddles(dtype: DType, *stages: tuple[int, int]) -> NDArray[Any]:
     return np.concatenate(rows).astype(dtype)
 
 
+def half_turn(dtype: DType, length: int) -> NDArray[Any]:
+    """The roots of twice the length, from 1 to -1."""
+    return roots(np.arange(length + 1), 2 * length).astype(dtype)
+
+
 def fine_bits(order: int) -> int:
     return max(order.bit_length() // 2 - 1, 0)
 
