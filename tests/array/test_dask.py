@@ -177,6 +177,7 @@ def test_the_order_of_imports_does_not_matter(order, run_python):
     """)
 
 
+@pytest.mark.slow
 def test_neither_library_imports_the_other(run_python):
     run_python("""
         import sys, clwrap.array
@@ -190,6 +191,7 @@ def test_neither_library_imports_the_other(run_python):
     """)
 
 
+@pytest.mark.slow
 def test_dask_finds_the_entry_points(run_python):
     if "clwrap" not in importlib.metadata.entry_points(group="dask.array.backends").names:
         pytest.skip("clwrap's installed metadata has no entry points for Dask")

@@ -38,6 +38,7 @@ def test_totals_are_floats(either_style):
     check([(x * 100).mean(), (x * 100).sum()], [np.float16(100), np.float16(np.inf)])
 
 
+@pytest.mark.slow
 def test_large_arrays_move_and_sort(either_style):
     a, x = pair((153, 185), "float16", most=2000)
     check([x.T.copy(), x[x > 0], x.argmax(1)], [a.T, a[a > 0], a.argmax(1)])

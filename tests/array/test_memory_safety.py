@@ -159,6 +159,7 @@ def test_an_interrupt_at_any_point_loses_and_corrupts_nothing(run_python, asynch
 
 
 @pytest.mark.parametrize("holds", ["busy(1.5)", "queue.barrier(wait_for=gate)"])
+@pytest.mark.slow
 def test_uploads_wait_past_their_limit_unless_that_would_deadlock(run_python, asynchronous, holds):
     run_python(
         script(f"""

@@ -47,6 +47,7 @@ def test_they_fit_in_little_local_memory(script):
     simulate(script, "gpu", limits=limits)
 
 
+@pytest.mark.slow
 def test_a_small_gpu_runs_gpu_kernels():
     simulate_small_gpu(64, 16, "int16")
 

@@ -16,8 +16,13 @@ PAGES = {
 }
 
 
+FIRST_PAGES = ("README.md", "tutorial.md")
+
+
 @pytest.mark.examples
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize(
+    "page", [x if x in FIRST_PAGES else pytest.param(x, marks=pytest.mark.slow) for x in PAGES]
+)
 def test_blocks_run(page, run_python, device, tmp_path):
     if is_simulator(device):
         pytest.skip("too slow on a simulator")

@@ -10,6 +10,7 @@ OVERHEAD = Path(__file__).parents[2] / "examples" / "overhead"
 
 
 @pytest.mark.examples
+@pytest.mark.slow
 def test_every_part_runs_and_checks_its_data(device, device_query, asynchronous, tmp_path):
     skip_on_rusticl(device, "blocks a query of a running kernel's status")
     pytest.importorskip("pyopencl")

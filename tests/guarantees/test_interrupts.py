@@ -202,6 +202,7 @@ for step in range(COUNT):
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_handlers_exception_may_come_at_any_time(run_python, asynchronous):
     run_python(script("COUNT = 3000") + RANDOM_INTERRUPTS, timeout=150)
 

@@ -18,7 +18,8 @@ from clwrap._kernel.converters import Converter
 from clwrap._memory.allocation import create_buffer
 from clwrap._memory.kernel_argument import handle_argument
 from clwrap._queue.queue import create_queue
-from clwrap._queue.state import QueueState, Report
+from clwrap._queue.state import QueueState
+from clwrap._queue.suspects import Report
 from clwrap._runtime.locks import RLock
 from clwrap.errors import KernelError
 

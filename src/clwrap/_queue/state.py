@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple
 
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
@@ -17,6 +17,7 @@ from clwrap._queue.held import HeldCommand, HostOutcome, Span, Start
 from clwrap._queue.held import lock as held_lock
 from clwrap._queue.order import HostOrder, Scope
 from clwrap._queue.retirement import RetirementList
+from clwrap._queue.suspects import FaultWatch
 from clwrap._queue.tail import Tail
 from clwrap._queue.wait import (
     CPU_SPIN,
@@ -37,7 +38,6 @@ Step = tuple[Function, tuple[Any, ...]]
 """A clEnqueue* function, and its arguments between the queue and the wait list."""
 
 _NEARLY_IDLE_SECONDS = 200e-6
-_PATIENCE = 2.0  # seconds
 
 live_queues: dict[QueueState, None] = {}
 """Every queue that is open, or still has work."""
@@ -55,14 +55,6 @@ _by_context: dict[int, dict[QueueState, None]] = {}
 _on_cpus: dict[QueueState, None] = {}
 
 
-class Report(Protocol):
-    """Where a queue's kernels note a bad index. `_kernel/faults.py` has the one kind."""
-
-    argument: Any
-
-    def read(self) -> Error | None: ...
-
-
 class FastPath(NamedTuple):
     """What a command needs to go straight to the driver. The C module reads it by position."""
 
@@ -78,7 +70,7 @@ class FastPath(NamedTuple):
     """The report as a kernel's argument, or None."""
 
 
-class QueueState:
+class QueueState(FaultWatch):
     """A queue's state. It outlives the queue object for as long as commands are pending.
 
     Args:
@@ -89,13 +81,14 @@ class QueueState:
         properties: Its `cl_command_queue_properties`.
     """
 
-    __slots__ = ("__dict__", "__weakref__", "fast_path")  # the C module reads the slot
+    __slots__ = ("fast_path",)  # the C module reads the slot
 
     _CLOSING_RANK: ClassVar[int] = 1  # with the queues
 
     def __init__(
         self, queue: object, context: Context, device: Device, handle: Handle, properties: int
     ) -> None:
+        super().__init__()
         self.context, self.device = context, device
         self.api, self.quirks = context._api, device._quirks
         self.handle: Handle | None = handle
@@ -115,10 +108,6 @@ class QueueState:
 
         The driver does not hold that memory, so a dropped one is retired on these queues.
         """
-        self.suspects: set[object] = set()
-        """The kernels with checked arrays whose launches no wait has cleared yet, and the states of
-        other queues with such launches that commands here have waited for."""
-        self.fault_report: Report | None = None
         self.is_traced = True
         """False for the sanitizer's own queue."""
         self.mappings: dict[int, object] = {}
@@ -244,48 +233,6 @@ class QueueState:
         for failed in failures:
             self.acknowledge(failed)
         return failures[0].error if failures else None
-
-    def raise_fault(self) -> None:
-        """After a wait, and if there are suspects: raise the first bad index that they have met."""
-        suspects = self.suspects.copy()
-        have_ended = not (self.tail.busy or self.order.held)
-        for state in [*(each for each in suspects if isinstance(each, QueueState)), self]:
-            state._raise_own_fault()
-        if have_ended:
-            self.suspects -= suspects
-            if self.tail.busy or self.order.held:  # another thread has launched meanwhile
-                self.suspects |= suspects
-
-    def _raise_own_fault(self) -> None:
-        report = self.fault_report
-        fault = None if report is None else report.read()
-        if fault is not None:
-            # Later launches get a new one. A kernel that still runs would fill this one again.
-            self.fault_report = None
-            self.refresh()
-            raise fault
-
-    def inherit_suspects(self, other: QueueState) -> None:
-        """A command here follows one on another queue, whose bad index would spoil its data."""
-        self.suspects.update(each for each in other.suspects.copy() if isinstance(each, QueueState))
-        self.suspects.add(other)
-
-    def wait_until(self, event: Handle, deadline: float | None) -> int | None:
-        """As `wait_for_event`. A long wait raises a bad index, which may make a loop endless."""
-        while self.suspects and (deadline is None or deadline > time.monotonic() + _PATIENCE):
-            code = wait_for_event(self.api, event, self.spin, time.monotonic() + _PATIENCE)
-            if code is not None:
-                return code
-            self.raise_fault()
-        return wait_for_event(self.api, event, self.spin, deadline)
-
-    def log_fault(self) -> None:
-        """The queue is ending where no exception can be raised."""
-        try:
-            if self.suspects:
-                self.raise_fault()
-        except Error as fault:
-            log.logger().warning("nothing waited for a command that failed: %s", fault)
 
     def flush(self) -> None:
         handle = self.handle
