@@ -19,10 +19,11 @@ use_kernels_for(style, xp.empty(0).device)
 with cl.trace() as trace:
     for shape in [(3, 1), (37, 13), (5, 360), (1, 1024), (3, 101), (1, 8640), (1, 4099), (1, 4551)]:
         check_transform("fft", noise(shape, complex_))
-    for n in (2, 45, 74, 120, 17280):
+    for n in (2, 45, 74, 120, 17280, 2 * 3**9):
         rows = 3 if n < 1000 else 1
         check_transform("rfft", noise((rows, n), real))
         check_transform("irfft", noise((rows, n // 2 + 1), complex_), n=n)
+    check_transform("rfft", noise((4200, 3), real), axis=0)
     check_transform("ifft", noise((20, 9), complex_), n=37, axis=0)
     check_transform("hfft", noise((5, 9), complex_), n=74, axis=0)
     check_transform("ihfft", noise((7, 3), real), n=12, axis=0)

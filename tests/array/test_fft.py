@@ -192,6 +192,12 @@ def test_a_nan_stays_in_its_row_and_ignored_parts_are_ignored(either_style, n):
 
 
 @pytest.mark.slow
+def test_a_real_transform_overflows_only_if_its_result_does():
+    pulse = xp.asarray([2e38, 0, 0, 0], dtype=xp.float32)
+    np.testing.assert_array_equal(xp.fft.rfft(pulse).read(), np.full(3, 2e38, np.complex64))
+
+
+@pytest.mark.slow
 def test_inside_fuse():
     def smooth(x):
         spectrum = xp.fft.rfft(2 * x + 1) * xp.exp(-xp.fft.rfftfreq(12, dtype=x.dtype))

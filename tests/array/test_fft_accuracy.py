@@ -12,14 +12,16 @@ pytestmark = pytest.mark.slow
 RANDOM_LENGTHS = np.round(2 ** np.random.default_rng(0).uniform(8.3, 22, 100)).astype(int).tolist()
 # Few of those have only small factors.
 CHOSEN_LENGTHS = [1000, 2310, 4096, 8192, 31**3, 3**11, 65537, 10**6, 2**22 - 3, 2**22]
-CHOSEN_LENGTHS += [37 * 1024, 2 * 67 * 127, 37 * 41 * 43 * 47]
+CHOSEN_LENGTHS += [2 * 3**9, 37 * 1024, 2 * 67 * 127, 37 * 41 * 43 * 47]
 
 
 def check_length(name, n, dtype):
     """With enough rows for the error to be its mean, and for a group to be left part full."""
     rows = max(3000 // n, 1)
     data = noise((rows, n // 2 + 1 if name == "irfft" else n), dtype, seed=n)
-    check_transform(name, data, n=n, bound=error_bound(dtype, n))
+    got = check_transform(name, data, n=n, bound=error_bound(dtype, n))
+    if name == "rfft" and n % 2 == 0:
+        assert not got.read()[:, [0, -1]].imag.any()
 
 
 @pytest.mark.parametrize("first", range(1, 301, 20))

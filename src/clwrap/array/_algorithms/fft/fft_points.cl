@@ -51,7 +51,8 @@ typedef struct {
 
 // The last group may have more lines than are left. It repeats the last one.
 INLINE void locate(const Pass *pass, index_t number, Line *line) {
-    index_t rest = min(number, pass->lines - 1), outer, i;
+    number = min(number, pass->lines - 1);
+    index_t rest = MIRRORS ? number / 2 : number, outer, i;
     line->source = line->target = line->source_first = line->target_first = line->frequency = 0;
 #define MOVE_ALONG(k) \
     outer = k == AXES - 1 ? 0 : QUOTIENT(rest, pass->length##k, pass->magic##k); \
@@ -63,6 +64,13 @@ INLINE void locate(const Pass *pass, index_t number, Line *line) {
     line->frequency += i * pass->frequency##k; \
     rest = outer;
     EACH_AXIS(MOVE_ALONG)
+#if MIRRORS
+    // An odd line mirrors the one before. That of frequency 0 gives its own points, shifted by one.
+    if (number % 2) {
+        line->source_first = line->frequency ? pass->target_step - line->frequency : 0;
+        line->frequency = line->target_first = pass->target_step - line->frequency;
+    }
+#endif
 }
 
 INLINE index_t source_position(const Pass *pass, const Line *line, int j) {
@@ -194,9 +202,9 @@ INLINE void store(const Pass *pass, const Line *lines, int j, Complex v) {
 
 // From points k and length - k of the transform of a real sequence's pairs, to those of its own.
 INLINE void untangle(const Pass *pass, index_t k, Complex *v) {
-    Point w = real_root(pass, k) * (Real)0.5f;
-    Complex even = (v[0] + conjugate(v[1])) * (Real)0.5f;
-    Complex odd = times_i(turned(v[0] - conjugate(v[1]), w));
+    if (MIRRORS && k == 0) v[1] = v[0];  // so that the two results are exactly real
+    Complex a = v[0] * (Real)0.5f, b = conjugate(v[1]) * (Real)0.5f;  // before a sum can overflow
+    Complex even = a + b, odd = times_i(turned(a - b, real_root(pass, k)));
     v[0] = even - odd;
     v[1] = conjugate(even + odd);
 }

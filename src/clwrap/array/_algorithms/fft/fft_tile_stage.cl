@@ -32,7 +32,8 @@ INLINE void OF_STAGE(read)(const Pass *pass, local const Word *tile, int part, C
 #endif
 #elif UNTANGLES
         SET_PART(v[0], part, tile[row * READ_PITCH + t]);
-        SET_PART(v[1], part, tile[row * READ_PITCH + (t ? POINTS - t : 0)]);
+        uint mirror = MIRRORS ? POINTS - 1 - t : t ? POINTS - t : 0;
+        SET_PART(v[1], part, tile[(MIRRORS ? row ^ 1 : row) * READ_PITCH + mirror]);
 #else
         local const Word *first = tile + (row * READ_PITCH + t + t / SPAN * READ_GAP);
         UNROLLED for (int q = 0; q < RADIX; q++)
@@ -45,8 +46,10 @@ INLINE void OF_STAGE(compute)(const Pass *pass, Complex *v) {
     UNROLLED for (int round = 0; round < ROUNDS; round++, v += RADIX) {
         uint row, t;
         if (!OF_STAGE(deal)(round, &row, &t)) continue;
+        Line line;
+        locate(pass, (index_t)get_group_id(0) * WIDTH + row, &line);
 #if UNTANGLES
-        untangle(pass, t, v);
+        untangle(pass, target_position(pass, &line, t), v);
 #else
 #if SPAN > 1
         global const Point *twiddles = pass->twiddles + FIRST_TWIDDLE + t % SPAN;
@@ -56,8 +59,6 @@ INLINE void OF_STAGE(compute)(const Pass *pass, Complex *v) {
 #endif
 #if CONVOLVES
         // One transform ends here, and the next starts on the same points.
-        Line line;
-        locate(pass, (index_t)get_group_id(0) * WIDTH + row, &line);
         UNROLLED for (int q = 0; q < RADIX; q++) v[q] = filtered(pass, &line, t + q * COUNT, v[q]);
         DFT(v);
 #endif
@@ -73,10 +74,22 @@ INLINE void OF_STAGE(write)(const Pass *pass, local Word *tile, int part, const 
         if (number >= pass->lines) continue;
         Line line;
         locate(pass, number, &line);
+#if UNTANGLES
+#if MIRRORS
+        // Each pair of results is stored once, by the lower. Two of the lines mirror themselves.
+        index_t done = pass->target_step;
+        if (number % 2 && (line.frequency == done || 2 * line.frequency == done)) continue;
+        if (2 * target_position(pass, &line, t) > pass->length) continue;
+#endif
+        store(pass, &line, t, v[0]);
+        line.target_first = -line.target_first;
+        store(pass, &line, POINTS - t, v[1]);
+#else
         UNROLLED for (int q = 0; q < RADIX; q++) {
             if (CHIRPS_TARGET && IS_PADDING(q)) break;
-            store(pass, &line, UNTANGLES && q ? POINTS - t : t + q * COUNT, v[q]);
+            store(pass, &line, t + q * COUNT, v[q]);
         }
+#endif
 #else
         uint block = t / WRITE_SPAN * (RADIX * WRITE_SPAN + WRITE_GAP);
         local Word *first = tile + (row * WRITE_PITCH + block + t % WRITE_SPAN);

@@ -68,6 +68,10 @@ class Pass(NamedTuple):
         return self.points == self.padded_length
 
     @property
+    def mirrors(self) -> bool:
+        return self.untangles and self.done > 1
+
+    @property
     def chirps_lines(self) -> bool:
         """Whether each line needs Bluestein's algorithm, all of which is then in this pass."""
         return not is_smooth(self.points)
@@ -89,15 +93,16 @@ class _Number(NamedTuple):
 
 
 def add_pass(plan: Plan, limits: Limits, job: Pass, source: End, target: End) -> None:
+    frequencies = job.done // 2 + 1 if job.mirrors else job.done
     within = [
         Axis(job.steps[0] // job.done, (0, 0, job.done, job.done * job.points, 0)),
-        Axis(job.done, (0, 0, 1, job.points if job.convolves else 1, 1)),
+        Axis(frequencies, (0, 0, 1, job.points if job.convolves else 1, 1)),
     ]
     axes, along = _line_axes(job.axis, source, target, within, job.steps)
     if job.chirps_lines:
         source, target = source._replace(is_chirped=True), target._replace(is_chirped=True)
-    convolves = job.convolves or job.chirps_lines
-    lines = Lines(smooth_length(job.points), job.dtype.itemsize, convolves, job.untangles, *along)
+    points, convolves = smooth_length(job.points), job.convolves or job.chirps_lines
+    lines = Lines(points, job.dtype.itemsize, convolves, job.untangles, job.mirrors, *along)
     is_cpu = kernels.uses_lanes(limits)
     body = kernels.lanes_body(lines) if is_cpu else kernels.tiles_body(limits, lines)
     _launch(plan, limits, job, source, target, body, axes)
@@ -153,7 +158,7 @@ def _tables(job: Pass, source: End, target: End, body: Body) -> dict[str, Table]
 def _numbers(job: Pass, source: End, target: End, axes: list[Axis]) -> dict[str, _Number]:
     """The fields of fft_points.cl's Pass, but for its pointers."""
     lengths = {
-        "lines": size_of(axes),
+        "lines": size_of(axes) * (2 if job.mirrors else 1),
         "length": job.length,
         "chirp_length": job.chirp_length,
         "padded_length": job.padded_length,
@@ -208,7 +213,7 @@ def _launch(
 ) -> None:
     needed, numbers = _tables(job, source, target, body), _numbers(job, source, target, axes)
     reaches = [high - low for low, high in (source.layout.reach(), target.layout.reach())]
-    is_wide = max(size_of(axes), 4 * job.padded_length, *reaches) >= NARROW_LIMIT
+    is_wide = max(2 * size_of(axes), 4 * job.padded_length, *reaches) >= NARROW_LIMIT
     real = c_name(real_part(job.dtype))
     defines = {
         "Real": real,
@@ -230,6 +235,7 @@ def _launch(
         "CHIRPS_SOURCE": source.is_chirped,
         "CHIRPS_TARGET": target.is_chirped,
         "IS_ONLY_PASS": job.is_only_pass,
+        "MIRRORS": job.mirrors,
         "FOLLOWS_A_PASS": job.done > 1,
         **_signature(needed, numbers),
         **body.defines,
@@ -238,7 +244,7 @@ def _launch(
     kernel = kernel_source(f"{body.name}_{job.dtype}", text, body.group, defines)
     operands = source.operand, target.operand, *map(plan.add, needed.values())
     arguments = [each.value for each in numbers.values() if not each.is_fixed]
-    plan.launch(kernel, ceil_divide(size_of(axes), body.width), operands, *arguments)
+    plan.launch(kernel, ceil_divide(int(numbers["lines"].value), body.width), operands, *arguments)
 
 
 def _elements(packing: Packing, points: int) -> int:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from clwrap.array._algorithms.fft.factors import (
     can_factor,
     fewest_factors,
-    is_smooth,
     smooth_length,
 )
 from clwrap.array._algorithms.fft.kernels import VECTOR_BYTES, uses_lanes
@@ -22,7 +21,7 @@ from clwrap.array._planning.plan import Plan, Scratch
 
 _CPU_POINTS = 8192
 _CPU_PASS_POINTS = 1024
-_LEAST_RUN_BYTES = 64
+_LEAST_RUN_BYTES = 32  # on an H100, a pass in runs of 16 takes four times as long
 
 
 class Transform(NamedTuple):
@@ -58,11 +57,12 @@ def plan_fft(
     passes = _passes(whole, _radices(limits, whole, source, target))
     padded = passes[0].padded_length
     untangles = is_paired and transform.is_halved
-    untangles_apart = untangles and (len(passes) > 1 or not is_smooth(length))
+    ends_in_chirp = padded > length or passes[-1].chirps_lines
+    untangles_apart = untangles and (ends_in_chirp or (len(passes) > 1 and uses_lanes(limits)))
     if untangles_apart:
         passes.append(Pass(dtype, axis, length, length, points=2, untangles=True))
     elif untangles:
-        passes = [whole._replace(untangles=True)]
+        passes[-1] = passes[-1]._replace(untangles=True)
 
     plan = Plan(2)
     first, last = _ends(transform, source, target, is_paired=is_paired, is_aligned=is_aligned)
@@ -147,7 +147,7 @@ def _radices(
         capacity = tile_capacity(limits, dtype.itemsize)
         among_others = capacity * dtype.itemsize // _LEAST_RUN_BYTES
         is_row = _is_fastest(source, axis) and _is_fastest(target, axis)
-        alone = capacity if is_row else 2 * among_others
+        alone = capacity if is_row else among_others
     if smooth_length(length) <= alone:
         return (length,)
     if not can_factor(length, among_others):

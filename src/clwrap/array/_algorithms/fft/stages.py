@@ -15,6 +15,8 @@ from clwrap.array._core.integers import ceil_divide
 from clwrap.array._core.limits import Limits
 
 _HELD_BYTES = 256  # of points in a work item's registers
+_LOCAL_BYTES_PER_ITEM = 160  # with more, too few groups fit at once
+_GPU_RADIX = 16
 _BANKS_BYTES = 128  # what local memory serves at once
 _WARP = 32
 
@@ -26,6 +28,8 @@ class Lines(NamedTuple):
     itemsize: int
     convolves: bool
     untangles: bool
+    mirrors: bool
+    """To untangle, each line is next to the one that has its points' mirror images."""
     reads_along: bool
     """Whether a line's points are nearer each other in the source than the lines are."""
     writes_along: bool
@@ -61,7 +65,7 @@ class Tile(NamedTuple):
     width: int
     """The lines that a group takes."""
     group: int
-    parts: int
+    parts: int = 1
     """2 if real and imaginary parts are exchanged in turn, which halves the local memory."""
 
     def held_in(self, stage: Stage) -> int:
@@ -108,28 +112,29 @@ def tile_stages(lines: Lines, radices: Sequence[int]) -> tuple[Stage, ...]:
 
 @lru_cache(maxsize=1024)
 def tile_for(limits: Limits, lines: Lines) -> Tile:
-    most_width = max(tile_capacity(limits, lines.itemsize) // lines.points, 1)
-    widths = [1 << bits for bits in range(most_width.bit_length())]
+    stages = tile_stages(lines, fewest_factors(lines.points, _GPU_RADIX))
+    least_width = 2 if lines.mirrors else 1
+    most_width = max(tile_capacity(limits, lines.itemsize) // lines.points, least_width)
+    widths = [1 << bits for bits in range(least_width - 1, most_width.bit_length())]
     groups = range(min(2 * _WARP, limits.group), limits.group + 1, _WARP)
-    radices = {fewest_factors(lines.points, most) for most in (16, _HELD_BYTES // lines.itemsize)}
-    tiles = [
-        Tile(stages, width, group, parts=1 if fits else 2)
-        for stages in [tile_stages(lines, each) for each in sorted(radices)]
-        for width in widths
-        for fits in [width * lines.points * lines.itemsize <= limits.local_bytes * 7 // 8]
-        for group in groups
-    ]
-    return min(tiles, key=lambda tile: _cost(tile, lines))
+    tiles = [Tile(stages, width, group) for width in widths for group in groups]
+    tile = min(tiles, key=lambda tile: _cost(tile, lines))
+    room = min(limits.local_bytes * 7 // 8, tile.group * _LOCAL_BYTES_PER_ITEM)
+    return tile._replace(parts=1 if tile.width * lines.points * lines.itemsize <= room else 2)
 
 
 def _cost(tile: Tile, lines: Lines) -> float:
-    """An estimate of the time for each point."""
+    """An estimate of the time for each point, after a sweep of tiles on an H100."""
     slots = sum(tile.held_in(stage) for stage in tile.stages) * tile.group
-    cost = 3 + slots / (tile.width * lines.points)
-    cost *= max(tile.held * lines.itemsize / 128, 1) ** 0.35  # fewer work items then fit at once
-    cost *= 1 + 0.5 / tile.held + 0.01 * abs(math.log2(tile.group / 128))
+    cost = 8 + slots / (tile.width * lines.points)  # memory, and each stage with its idle items
+    # With many registers few work items fit at once, and with few points each has a larger share
+    # of the indexing.
+    crowding = tile.held * lines.itemsize / _HELD_BYTES
+    cost *= max(2 * crowding, 1) ** 0.12 * max(crowding, 1) ** 0.3 + 0.25 / tile.held
+    cost *= 1 + 0.005 * abs(math.log2(tile.group / 128))
     if not (lines.reads_along and lines.writes_along):
-        cost *= 1 + 16 / min(tile.width * lines.itemsize, 128)
+        run_bytes = min(tile.width * lines.itemsize // (2 if lines.mirrors else 1), 128)
+        cost *= 1 + 400 / run_bytes**2
     return float(cost)
 
 
