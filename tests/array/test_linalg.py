@@ -177,3 +177,10 @@ def test_inside_fuse():
 
     x = xp.asarray(gaussian((3, 3), "float32"))
     np.testing.assert_allclose(xp.fuse(work)(x).read(), work(x).read(), rtol=1e-5)
+
+
+def test_an_empty_stack_of_huge_matrices_costs_nothing():
+    a = xp.empty((0, 10**6, 10**6), dtype=xp.float32)
+    assert (
+        linalg.svd(a).U.shape == linalg.qr(a).Q.shape == linalg.matrix_power(a, 0).shape == a.shape
+    )

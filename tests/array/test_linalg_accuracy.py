@@ -97,10 +97,10 @@ def test_a_tall_matrix_keeps_its_digits_and_stays_on_a_gpu(queue):
 def test_least_squares_of_deficient_rank(shape, dtype, either_style):
     a = checks.with_values([3, 2, 1], *shape, dtype).astype(dtype)
     b = gaussian((shape[0], 2), dtype)
-    x, residuals, rank, s = xp.linalg.lstsq(xp.asarray(a), xp.asarray(b))
+    x, residuals, rank, s = xp.linalg.lstsq(xp.asarray(a), xp.asarray(b), 1e-5)
     inverse = np.linalg.pinv(wide(a), 1e-4)
     np.testing.assert_allclose(x.read(), inverse @ b, atol=2e-5)
-    np.testing.assert_allclose(xp.linalg.pinv(xp.asarray(a)).read(), inverse, atol=1e-5)
+    np.testing.assert_allclose(xp.linalg.pinv(xp.asarray(a), 1e-5).read(), inverse, atol=1e-5)
     np.testing.assert_allclose(s.read()[:4], [3, 2, 1, 0], atol=1e-5)
     assert (int(rank), int(xp.linalg.matrix_rank(xp.asarray(a))), residuals.size) == (3, 3, 0)
 
@@ -119,16 +119,44 @@ def test_the_euclidean_norm_has_the_range_of_its_dtype(dtype):
 
 
 def test_values_far_apart_on_a_diagonal_are_exact():
-    a = xp.asarray(np.diag(np.float32([1e-15, 1e15, 1])))
-    assert xp.linalg.eigh(a).eigenvalues.tolist() == np.float32([1e-15, 1, 1e15]).tolist()
-    np.testing.assert_allclose(xp.linalg.svd(a).S.read(), [1e15, 1, 1e-15], rtol=2e-7)
+    a = xp.asarray(np.diag(np.float32([1e-25, 1e25, 1])))
+    assert xp.linalg.eigh(a).eigenvalues.tolist() == np.float32([1e-25, 1, 1e25]).tolist()
+    np.testing.assert_allclose(xp.linalg.svd(a).S.read(), [1e25, 1, 1e-25], rtol=2e-7)
 
 
 @slow
-def test_default_cutoffs_keep_a_tall_matrixs_small_values_and_drop_its_rounding(either_style):
-    a = checks.with_values([1, 1e-3], 100_000, 3, "float32").astype("float32")
+@pytest.mark.parametrize("rows", [5, 128, 100_000])
+def test_default_cutoffs_keep_small_values_and_drop_rounding(rows, either_style):
+    a = checks.with_values([1, 1e-5], rows, 2, "float32").astype("float32")
     x, b = xp.asarray(a), xp.asarray(a[:, 0])
     assert int(xp.linalg.lstsq(x, b)[2]) == 2
-    assert int(xp.linalg.lstsq(xp.full_like(x, 0.1), b)[2]) == 1
-    assert float(xp.linalg.norm(xp.linalg.pinv(x))) == pytest.approx(1000, rel=1e-3)
-    assert float(xp.linalg.norm(xp.linalg.pinv(x, rtol=None))) == pytest.approx(1, rel=1e-3)
+    assert float(xp.linalg.norm(xp.linalg.pinv(x))) == pytest.approx(1e5, rel=0.1)
+    for deficient in (np.full_like(a, 0.1), a[:, [0, 0]] * np.float32([1, 2])):
+        assert int(xp.linalg.lstsq(xp.asarray(deficient), b)[2]) == 1
+    if rows > 100:  # then the standard's cutoff is the higher
+        assert float(xp.linalg.norm(xp.linalg.pinv(x, rtol=None))) == pytest.approx(1, rel=1e-3)
+
+
+@slow
+def test_single_precision_fits_what_numpy_fits(either_style):
+    years = np.arange(1990, 2025, dtype="float32")
+    line = xp.linalg.lstsq(xp.asarray(np.stack([years, years**0], 1)), xp.asarray(2 * years - 3000))
+    np.testing.assert_allclose(line[0].read(), [2, -3000], rtol=1e-3)
+    a = checks.with_values(np.geomspace(1, 1e-5, 300), 300, 300, "float32").astype("float32")
+    assert abs(wide(xp.linalg.pinv(xp.asarray(a))) @ a - np.eye(300)).max() < 0.01
+    apart = xp.asarray(np.diag(np.float32([1, 1e-9])))
+    assert [int(xp.linalg.lstsq(apart, apart, rcond)[2]) for rcond in (0, -1)] == [2, 2]
+
+
+@slow
+def test_the_top_of_the_range(either_style):
+    full = xp.full((3, 3), 2e38, dtype=xp.float32)
+    x, _, rank, s = xp.linalg.lstsq(full, full[0])
+    np.testing.assert_allclose(x.read(), 1 / 3, rtol=1e-6)
+    assert (int(rank), float(s[0])) == (1, np.inf)
+    both = xp.stack([full, 1e-35 * xp.eye(3, dtype=xp.float32)])
+    assert xp.linalg.matrix_rank(both).tolist() == [1, 3]
+    assert xp.linalg.matrix_rank(both, 1e35).tolist() == [1, 0]
+    a = np.float32([[2e38, 2e38], [1e38, 1e38]])
+    r = xp.linalg.qr(xp.asarray(a), "r")
+    np.testing.assert_allclose(r.read(), np.linalg.qr(a, "r"), atol=1e32)

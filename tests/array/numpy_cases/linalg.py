@@ -9,6 +9,7 @@ SOLVERS = cases(
     np.linalg.solve(x(2, 1, 3, 3) + 40 * np.eye(3, dtype=T), x(1, n, 3, 2))
     np.linalg.solve(x(n, n) + 40 * np.eye(n, dtype=T), x(n, 2))
     !np.linalg.solve(np.ones((3, 3), dtype=T), x(3))
+    !np.linalg.solve(np.zeros((2, 2), dtype=T), x(2, 0))
     !np.linalg.solve(x(3, 2), x(3))
     !np.linalg.solve(x(3, 3), x(2, 3))
     np.linalg.inv(x(2, n, 3, 3) + 40 * np.eye(3, dtype=T))

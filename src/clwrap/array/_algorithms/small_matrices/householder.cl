@@ -1,11 +1,14 @@
 // QR by Householder reflections, with LAPACK's signs. An item takes whole columns. Q has min(m, n)
 // columns, or m if IS_COMPLETE. Without HAS_R, its signs suit an R with no negative diagonal.
 #define WIDEST (IS_COMPLETE && ROWS > COLUMNS ? ROWS : COLUMNS)
+#define HEADROOM 256
 
 KERNEL(global const uchar *a_memory, long a_offset, global uchar *q_memory, long q_offset,
        global uchar *r_memory, long r_offset, long count, int rows, int columns, long a_step,
        long a_down, long a_across) {
     SHARED T matrices[TEAMS][ROWS][PITCH(WIDEST)], vectors[TEAMS][2][COLUMNS];
+    SHARED Real all_scales[TEAMS][COLUMNS];
+    SHARED Real *column_scales = all_scales[TEAM];
     SHARED T (*a)[PITCH(WIDEST)] = matrices[TEAM];
     SHARED T *taus = vectors[TEAM][0], *diagonal = vectors[TEAM][1];
     long matrix = min(PROBLEM, count - 1);
@@ -13,14 +16,23 @@ KERNEL(global const uchar *a_memory, long a_offset, global uchar *q_memory, long
     int steps = m < n ? m : n, inner = IS_COMPLETE ? m : steps;
 
     global const T *input = (global const T *)a_memory + a_offset + matrix * a_step;
-    FOR(i, 0, m) FOR_TEAM(j, 0, n) a[i][j] = input[i * a_down + j * a_across];
+    FOR_TEAM(j, 0, n) {
+        Real largest = 0;
+        FOR(i, 0, m) {
+            a[i][j] = input[i * a_down + j * a_across];
+            largest = fmax(largest, rough_modulus(a[i][j]));
+        }
+        // A column near the top of the range is shrunk, or a reflection could overflow midway.
+        column_scales[j] = largest > LIMIT(MAX) / HEADROOM ? HEADROOM : 1;
+        if (column_scales[j] != 1) FOR(i, 0, m) a[i][j] /= HEADROOM;
+    }
     TEAM_SYNC;
 
     // Reflection k is I - tau v v^H. Its v starts with 1, and the rest is kept under the diagonal.
     FOR(k, 0, steps) {
         Real largest = 0, tail = 0;
         FOR(i, k, m) largest = fmax(largest, rough_modulus(a[i][k]));
-        Real scale = unit_scale(largest);
+        Real scale = scale_to(largest, 0);
         FOR(i, k + 1, m) tail += squared_modulus(a[i][k] * scale);
         T head = a[k][k] * scale, tau = 0, shrink = 0, image = a[k][k];
         if (tail != 0 || imag_of(head) != 0) {
@@ -46,7 +58,7 @@ KERNEL(global const uchar *a_memory, long a_offset, global uchar *q_memory, long
 #if HAS_R
     global T *r = (global T *)r_memory + r_offset + matrix * inner * n;
     if (PROBLEM == matrix) FOR(i, 0, inner) FOR_TEAM(j, 0, n) {
-        r[i * n + j] = j > i ? a[i][j] : j == i ? diagonal[j] : (T)0;
+        r[i * n + j] = (j > i ? a[i][j] : j == i ? diagonal[j] : (T)0) * column_scales[j];
     }
     TEAM_SYNC;
 #endif

@@ -5,7 +5,8 @@
 // the singular values. They go out as `turned`, whose Q is U whatever the rank.
 
 #define MOST_SWEEPS 60  // well past convergence
-#define NEGLIGIBLE (LIMIT(EPSILON) * LIMIT(EPSILON))  // beside the largest element, which is near 1
+// The largest element is scaled to here: sums of squares still fit, and small elements have room.
+#define TOP_EXPONENT (LIMIT(MAX_EXP) * 3 / 8)
 
 // A round robin: an odd number of columns sit in a circle, and any other in the middle.
 static int2 columns_of(int pair, int round, int n) {
@@ -62,7 +63,8 @@ KERNEL(global const uchar *a_memory, long a_offset, global uchar *values_memory,
     TEAM_SYNC;
     Real largest = 0;
     FOR(j, 0, n) largest = larger(largest, values[j]);
-    Real scale = unit_scale(largest);
+    Real scale = scale_to(largest, TOP_EXPONENT);
+    Real negligible = largest * scale * LIMIT(EPSILON) * LIMIT(EPSILON);
     TEAM_SYNC;
     FOR_TEAM(j, 0, n) {
         FOR(i, 0, m) a[i][j] *= scale;
@@ -80,7 +82,7 @@ KERNEL(global const uchar *a_memory, long a_offset, global uchar *values_memory,
 #if IS_HERMITIAN
                 Real alpha = values[p], beta = values[q];
                 T gamma = a[p][q];
-                bool matters = modulus(gamma) > NEGLIGIBLE;
+                bool matters = modulus(gamma) > negligible;
 #else
                 Real alpha = 0, beta = 0;
                 T gamma = 0;
@@ -89,7 +91,7 @@ KERNEL(global const uchar *a_memory, long a_offset, global uchar *values_memory,
                     beta += squared_modulus(a[i][q]);
                     gamma += times(conjugate(a[i][p]), a[i][q]);
                 }
-                bool matters = fmin(alpha, beta) > NEGLIGIBLE * NEGLIGIBLE;
+                bool matters = fmin(alpha, beta) > negligible * negligible;
 #endif
                 Real coupling = modulus(gamma), half_gap = (beta - alpha) / 2;
                 sines[pair] = 0, versines[pair] = 0;
@@ -137,7 +139,7 @@ KERNEL(global const uchar *a_memory, long a_offset, global uchar *values_memory,
     FOR_TEAM(j, 0, n) {
         Real longest = 0, sum = 0;
         FOR(i, 0, m) longest = larger(longest, rough_modulus(a[i][j]));
-        Real own_scale = unit_scale(longest);
+        Real own_scale = scale_to(longest, 0);
         FOR(i, 0, m) sum += squared_modulus(a[i][j] * own_scale);
         values[j] = sqrt(sum) / own_scale;
     }

@@ -21,9 +21,9 @@ from clwrap.array._planning.plan import Plan, Scratch, Table
 _LENGTH_STEP = 8  # one kernel serves all the lengths that round up to one multiple of this
 _FEWEST_FIXED = 1024  # matrices that are worth a build for their exact shape
 _MOST_FIXED_BYTES = 400  # of a matrix and what goes with it, for all to stay in registers
-_LEAST_BYTES_FOR_LIGHT_TEAMS = 64
+_LEAST_BYTES_FOR_LIGHT_TEAMS = 64  # from 4 x 4 floats
 _WIDEST_TEAM = 32
-_BATCH = 4
+_BATCH = 4  # rows that an item of a team turns at once
 _GROUP, _CPU_GROUP = 64, 16
 _ITEMS_PER_UNIT = 512  # fewer leave a compute unit idle, so larger teams are quicker
 _BYTES_PER_ITEM = 96  # of local memory. More would leave room for too few items.
@@ -38,6 +38,8 @@ class _Work(NamedTuple):
     """Its stores take most time, and on a GPU those of a team are better coalesced."""
     is_by_columns: bool = False
     """One item works down each column."""
+    is_by_pairs: bool = False
+    """It turns pairs of columns, which `down` shares out."""
 
 
 class Teams(NamedTuple):
@@ -81,7 +83,11 @@ def _teams(limits: Limits, dtype: DType, shape: Shape, work: _Work) -> Teams:
     else:
         size = floor_power_of_two(nbytes // _BYTES_PER_ITEM)
     size = min(size, limits.group)
-    across = min(across, size) if work.is_by_columns else min(across, size, _WIDEST_TEAM)
+    across = min(across, size)
+    if work.is_by_pairs:  # on an H100, the widths between these two were slower
+        across = min(across, 2 if size <= _WIDEST_TEAM else _WIDEST_TEAM // 2)
+    elif not work.is_by_columns:
+        across = min(across, _WIDEST_TEAM)
     down = 1 if work.is_by_columns else size // across
     teams = floor_power_of_two(min(group // (down * across), limits.local_bytes // nbytes))
     return Teams(rows, columns, False, down, across, teams * down * across)
@@ -171,7 +177,7 @@ def _jacobi(
     has_vectors: bool,
     operands: tuple[int, ...],
 ) -> None:
-    teams = _teams(limits, a.dtype, a.shape, _Work(copies=1 + has_vectors))
+    teams = _teams(limits, a.dtype, a.shape, _Work(copies=1 + has_vectors, is_by_pairs=True))
     kernel = _kernel(
         name,
         "jacobi",

@@ -45,8 +45,9 @@ static Real rough_modulus(T x) { return larger(fabs(x.x), fabs(x.y)); }
 
 static Real squared_modulus(T x) { return dot(x, x); }
 
-// A power of two that brings a size near 1, so that squares stay in range. NaN if it is not finite.
-static Real unit_scale(Real size) {
+// A power of two that brings a size near 2^exponent, if one can. NaN if the size is not finite.
+static Real scale_to(Real size, int exponent) {
     int most = LIMIT(MAX_EXP) - 2;
-    return isfinite(size) ? ldexp((Real)1, -clamp(ilogb(size), -most, most)) : NAN;
+    int excess = clamp(ilogb(size), exponent - most, most) - exponent;
+    return isfinite(size) ? ldexp((Real)1, -excess) : NAN;
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,8 @@ from clwrap.array._functions.linalg.stacks import (
 __all__ = ["lstsq", "matrix_rank", "pinv"]
 
 _NUMPYS_PINV_RCOND = 1e-15
-_MOST_EPSILONS = 128  # of rounding in singular values. A million would drop all that are under 0.1.
+_ROUNDING_EPSILONS = 4  # above what the kernels make of a singular value that should be 0
+_SHRINK = 2.0**-32  # after this, no singular value can overflow
 _NOT_GIVEN: Any = ...
 
 
@@ -45,15 +47,38 @@ def _per_matrix(tolerance: Operand, s: Array) -> Operand:
     return float(tolerance)  # type: ignore[arg-type]
 
 
+def _route(a: Array) -> str | None:
+    """That of `svd_route`, or None for an empty stack."""
+    (m, n), count = a.shape[-2:], math.prod(a.shape[:-2])
+    if not a.size:
+        return None
+    # The route depends only on the shape and the dtype.
+    outline = a._view((count, max(m, n), min(m, n)), (0, 0, 0))
+    return factorisations.svd_route(outline, "reduced")
+
+
 def _standard_rtol(a: Array, dtype: DType) -> float:
     return max(a.shape[-2:]) * _epsilon(dtype)
 
 
-def _above_rounding(rcond: float, a: Array, dtype: DType) -> float:
+def _above_rounding(rcond: float, a: Array) -> float:
     """One of NumPy's default cutoffs, which rely on its computing everything in doubles."""
-    if real_part(dtype) == FLOAT64:
+    if real_part(a.dtype) == FLOAT64 or _route(a) == "lapack":
         return rcond
-    return min(max(a.shape[-2:]), _MOST_EPSILONS) * _epsilon(dtype)
+    return _ROUNDING_EPSILONS * _epsilon(a.dtype)
+
+
+@fuse
+def _shrinkage(a: Array) -> Array | None:
+    """A factor for each matrix, if any is so large that its singular values could overflow.
+
+    This waits, and raises for a matrix that is not finite.
+    """
+    is_safe = reductions.all(abs(a) < float(np.finfo(a.dtype).max) * _SHRINK, (-2, -1))
+    if reductions.all(is_safe):
+        return None
+    check_finite(a)
+    return in_type(where(is_safe, 1, _SHRINK), real_part(a.dtype))
 
 
 def _cutoff(s: Array, rtol: Operand) -> Array:
@@ -80,8 +105,10 @@ def matrix_rank(
         raise ValueError("matrix_rank takes tol or rtol, but not both")
     if A.ndim < 2:
         return reductions.count_nonzero(reductions.any(A))
-    s = svd(A, compute_uv=False, hermitian=hermitian)
-    check_finite(s[..., None])
+    a = in_type(A, working_type(A))
+    if (factor := _shrinkage(a)) is not None:
+        a, tol = a * factor[..., None, None], None if tol is None else factor * tol
+    s = svd(a, compute_uv=False, hermitian=hermitian)
     if tol is not None:
         return reductions.count_nonzero(s > _per_matrix(tol, s), -1)
     cutoff = _cutoff(s, _standard_rtol(A, s.dtype) if rtol is None else rtol)
@@ -101,19 +128,20 @@ def pinv(
     Args:
         a: Matrices of m by n. One that is not finite gives NaNs.
         rcond: Singular values up to this times the largest count as zero. It can have a value for
-            each matrix. The default is NumPy's 1e-15, but in single precision it is the dtype's
-            epsilon times max(m, n), or at most times 128.
+            each matrix. The default is NumPy's 1e-15, or 4 epsilons where the device computes in
+            single precision.
         hermitian: As for `svd`.
         rtol: The standard's name for `rcond`. None means epsilon times max(m, n).
     """
     if rcond is not None and rtol is not _NOT_GIVEN:
         raise ValueError("pinv takes rcond or rtol, but not both")
     check_matrices("pinv", a)
+    a = in_type(a, working_type(a))
     u, s, vh = svd(a, full_matrices=False, hermitian=hermitian)
     if rtol is not _NOT_GIVEN:
         rcond = _standard_rtol(a, s.dtype) if rtol is None else rtol
     elif rcond is None:
-        rcond = _above_rounding(_NUMPYS_PINV_RCOND, a, s.dtype)
+        rcond = _above_rounding(_NUMPYS_PINV_RCOND, a)
     return adjoint(_divided(vh, s, _cutoff(s, rcond))) @ adjoint(u)
 
 
@@ -125,8 +153,8 @@ def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array,
         a: One matrix of m by n. If it is not finite, `LinAlgError` is raised.
         b: A vector of m, or a matrix with such a column for each problem.
         rcond: Singular values up to this times the largest count as zero. The default is
-            the dtype's epsilon times max(m, n), or in single precision at most times 128. As in
-            LAPACK, one that is not between 0 and 1 means just epsilon.
+            NumPy's, a double's epsilon times max(m, n), or 4 epsilons where the device computes
+            in single precision. One that is not between 0 and 1 means a double's epsilon.
 
     Returns:
         x; each problem's sum of squared residuals, or an empty array unless m > n and a has rank
@@ -138,13 +166,15 @@ def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array,
             f"and {b.shape}"
         )
     dtype, (m, n) = working_type(a, b), a.shape
-    if rcond is None:
-        rcond = _above_rounding(_standard_rtol(a, dtype), a, dtype)
-    if not 0 < rcond < 1:
-        rcond = _epsilon(dtype)
     a, columns = in_type(a, dtype), in_type(b if b.ndim == 2 else b[:, None], dtype)
-    check_finite(a)
-    x, rank, s = _least_squares(a, columns, float(rcond))
+    if rcond is None:
+        rcond = _above_rounding(_standard_rtol(a, FLOAT64), a)
+    rcond = float(rcond) if 0 < rcond < 1 else _epsilon(FLOAT64)
+    if (factor := _shrinkage(a)) is None:
+        x, rank, s = _least_squares(a, columns, rcond)
+    else:
+        x, rank, s = _least_squares(a * factor, columns * factor, rcond)
+        s = s / factor
     if m > n and int(rank) == n:
         residuals = _squared_distances(columns, a @ x)
     else:
@@ -154,8 +184,7 @@ def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array,
 
 def _least_squares(a: Array, b: Array, rcond: float) -> tuple[Array, ...]:
     """The solutions, the rank and the singular values."""
-    m, n = a.shape
-    route = factorisations.svd_route((a if m >= n else a.T)[None], "reduced") if a.size else None
+    (m, n), route = a.shape, _route(a)
     if route == "qr" and m > n >= b.shape[1]:
         # The reflections act on b as on a's own columns, so Q is never formed.
         r = qr(concat([a, b], axis=1), "r")

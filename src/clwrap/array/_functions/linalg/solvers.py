@@ -64,6 +64,8 @@ def solve(a: Array, b: Array) -> Array:
     batch = common_shape([a.shape[:-2], b.shape[:-2]])
     shape = batch + b.shape[-2:]
     if not math.prod(shape):
+        if n and math.prod(batch):  # b has no columns, but a may still be singular
+            solve(a, zeros_beside(a, (n,), dtype))
         x = zeros_beside(a, shape, dtype)
     elif a.size == n * n and math.prod(batch) > 1:
         x = reshaped(_solve_as_columns(a, b), shape)

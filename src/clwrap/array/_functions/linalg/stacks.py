@@ -75,8 +75,11 @@ def zeros_beside(a: Array, shape: Shape, dtype: DType) -> Array:
 
 def identities(a: Array, rows: int, columns: int) -> Array:
     """One for each matrix of a."""
+    shape = (*a.shape[:-2], rows, columns)
+    if not math.prod(shape):
+        return zeros_beside(a, shape, a.dtype)
     one = eye(rows, columns, dtype=a.dtype, device=a.device)
-    return broadcast_to(one, (*a.shape[:-2], rows, columns)).copy()
+    return broadcast_to(one, shape).copy()
 
 
 def check_none_failed(failed: Array | None, batch: Shape, fault: str) -> None:
