@@ -28,6 +28,7 @@ DEFINES: dict[str, dict[str, object]] = {
     "compute": {"SCALAR": "float", "VECTOR": "float4", "CHAINS": 4, "STEPS_PER_ROUND": 8},
     "miner": {"WORKSIZE": 64, "MAX_FOUND": 16},
     "nqueens": {"N": 8},
+    "tuned_convolution": {"WIDTH": 16, "HEIGHT": 4, "RUN": 4, "RADIUS": 3},
 }
 STRUCTS = {
     "nqueens": ("nqueens", "Task"),

@@ -198,7 +198,7 @@ class Launcher:
 
         # The short way, for a launch that needs nothing but its arguments and one driver call.
         is_plain = (wait_for is _NO_EVENTS or not has_events(wait_for)) and not (
-            self._has_more_checks or self.indirect or sanitizers
+            self._has_more_checks or self.indirect or (sanitizers and self.is_sanitized)
         )
         if is_plain and fast_path is not None and work and len(arguments) == len(self.converters):
             instance = self._borrow()

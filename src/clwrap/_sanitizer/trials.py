@@ -33,7 +33,8 @@ from clwrap.types import _round_up
 _BYTE = np.dtype(np.uint8)
 _BLOCK = 16
 _ROW = 64  # the sums of one checksum, so that a GPU's atomics do not all meet
-_BLOCKS_PER_GROUP = 4096
+_CPU_RUN = 4096  # blocks for each work item
+_GPU_RUNS = {"paint": 4, "find_damage": 4, "checksum": 64}
 
 
 class Candidate(NamedTuple):
@@ -199,33 +200,29 @@ class Trials:
 
     def _paint(self, region: Region, poison: Poison) -> None:
         period = self._workshop.poison(poison, *self._recipe(region.arena))
-        self._submit("paint", region, 1, period)
+        self._submit("paint", region, period)
 
     def _find_damage(self, region: Region, poison: Poison, row: int) -> int:
         period = self._workshop.poison(poison, *self._recipe(region.arena))
-        self._submit("find_damage", region, 1, period, self._findings, row)
+        self._submit("find_damage", region, period, self._findings, row)
         return row
 
     def _checksum(self, region: Region, row: int) -> int:
-        run = _BLOCKS_PER_GROUP // self._group("checksum")
-        self._submit("checksum", region, run, run, self._findings, row)
+        self._submit("checksum", region, self._findings, row)
         return row
 
-    def _group(self, name: str) -> int:
-        device = self._queue.device
-        if name == "checksum" and device._is_cpu:
-            return 1
-        return min(_ROW, device.max_work_group_size, device.max_work_item_sizes[0])
-
-    def _submit(self, name: str, region: Region, run: int, *arguments: object) -> None:
-        """Launch one of our kernels on a span, with a work item for each `run` blocks."""
-        (start, end), group = region.span, self._group(name)
+    def _submit(self, name: str, region: Region, *arguments: object) -> None:
+        """Launch one of the kernels of zones.cl."""
+        device, (start, end) = self._queue.device, region.span
+        if device._is_cpu:
+            group, run = 1, _CPU_RUN
+        else:
+            group = min(_ROW, device.max_work_group_size, device.max_work_item_sizes[0])
+            run = _GPU_RUNS[name]
         blocks = (end - 1) // _BLOCK + 1 - start // _BLOCK
         size = _round_up(blocks, run * group) // run
-        memory = self._copies[region.arena]
-        self._kernels[name].submit(
-            self._queue, size, memory, start, end, *arguments, local_size=group
-        )
+        where = self._copies[region.arena], start, end, run
+        self._kernels[name].submit(self._queue, size, *where, *arguments, local_size=group)
 
 
 def _build_kernels(context: Context) -> dict[str, Kernel]:
@@ -237,4 +234,4 @@ def _build_kernels(context: Context) -> dict[str, Kernel]:
 
 
 def _upload_poison(context: Context, poison: Poison, lane: DType, number: int) -> Buffer:
-    return Buffer.from_array(context, poisons.bytes_of(poison, lane, number).view(np.uint32))
+    return Buffer.from_array(context, poisons.bytes_of(poison, lane, number))
