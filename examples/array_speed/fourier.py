@@ -74,7 +74,7 @@ def rows(scale: str, has_doubles: bool) -> Iterator[Row]:
         yield row("fft", "complex64", *size)
     kinds = [("rfft", "float32"), ("irfft", "complex64")]
     for name, dtype in [*kinds, ("fft", "complex128")] if has_doubles else kinds:
-        for size in (many(1000), many(1024), long_axis, grid(4096, 4096)):
+        for size in (many(1000), many(1024), many(65536), long_axis, grid(4096, 4096)):
             yield row(name, dtype, *size)
     for prime in (127, 1009, 10007, 65537):
         yield row("fft", "complex64", *many(prime))
