@@ -214,7 +214,7 @@ class Trials:
     def _submit(self, name: str, region: Region, *arguments: object) -> None:
         """Launch one of the kernels of zones.cl."""
         device, (start, end) = self._queue.device, region.span
-        if device._is_cpu:
+        if device._is_cpu and not device._quirks.cuts_long_loops_short:
             group, run = 1, _CPU_RUN
         else:
             group = min(_ROW, device.max_work_group_size, device.max_work_item_sizes[0])
