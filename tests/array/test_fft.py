@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import clwrap as cl
 import clwrap.array as xp
+from clwrap.array._algorithms.fft import passes
 from clwrap.array._planning import caches
 
 ONE_AXIS = ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]
@@ -252,6 +253,12 @@ def test_a_small_gpu(queue, group, kibibytes):
     for shape in [(2, 4096), (2, 31 * 29), (2, 1009)]:
         check_transform("fft", noise(shape))
     check_transform("rfft2", noise((600, 2000), on_device("float64")))
+
+
+@pytest.mark.slow
+def test_the_indices_of_huge_arrays(either_style, monkeypatch):
+    monkeypatch.setattr(passes, "NARROW_LIMIT", 0)
+    check_transform("rfftn", noise((2, 3, 18000), "float32"))
 
 
 SCIPY = """
