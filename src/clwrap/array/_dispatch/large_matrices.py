@@ -24,8 +24,8 @@ from clwrap.array._planning.executable import run
 Factorisation = Literal["lu", "cholesky", "qr"]
 Mode = Literal["reduced", "complete", "r"]
 
-# Where an H200 overtakes its host. At such sizes, NumPy's time goes by the number of elements.
-_LEAST_ELEMENTS = {"lu": 160 * 160, "cholesky": 96 * 96, "qr": 80 * 80}
+# Where an H100 overtakes its host. At such sizes, NumPy's time goes by the number of elements.
+_LEAST_ELEMENTS = {"lu": 110 * 110, "cholesky": 80 * 80, "qr": 80 * 80}
 _SHORTEST_CHUNK = 1024
 _LEAST_CHUNK_RATIO = 4  # of rows to columns
 
