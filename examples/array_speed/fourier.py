@@ -83,8 +83,8 @@ def rows(scale: str, has_doubles: bool) -> Iterator[Row]:
 
 def length_rows(scale: str) -> Iterator[Row]:
     """Lengths that take each way through the planner, and random ones of every size."""
-    awkward = [3, 13, 31, 37, 61, 127, 243, 625, 899, 1184, 3003, 4093, 6561, 8192, 16384, 37888]
-    awkward += [10**5, 10**6, 2**20, 2**22]
+    awkward = [3, 13, 31, 37, 61, 127, 243, 625, 899, 1184, 3003, 4093, 6561, 8192, 16384, 19683]
+    awkward += [37888, 10**5, 10**6, 2**20, 2**22]
     drawn = 2 ** np.random.default_rng(0).uniform(4, 22, 20)
     for length in sorted({*awkward, *map(round, drawn)}):
         if length <= POINTS[scale]:

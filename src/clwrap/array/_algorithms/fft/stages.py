@@ -114,7 +114,8 @@ def tile_stages(lines: Lines, radices: Sequence[int]) -> tuple[Stage, ...]:
 def tile_for(limits: Limits, lines: Lines) -> Tile:
     stages = tile_stages(lines, fewest_factors(lines.points, _GPU_RADIX))
     least_width = 2 if lines.mirrors else 1
-    most_width = max(tile_capacity(limits, lines.itemsize) // lines.points, least_width)
+    most_points = tile_capacity(limits, lines.itemsize) * 17 // 16  # wider runs are worth a squeeze
+    most_width = max(most_points // lines.points, least_width)
     widths = [1 << bits for bits in range(least_width - 1, most_width.bit_length())]
     groups = range(min(2 * _WARP, limits.group), limits.group + 1, _WARP)
     tiles = [Tile(stages, width, group) for width in widths for group in groups]
