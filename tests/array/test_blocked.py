@@ -20,7 +20,7 @@ import clwrap as cl
 import clwrap.array as xp
 from clwrap.array._dispatch import large_matrices, small_matrices
 
-slow = pytest.mark.slow
+pytestmark = pytest.mark.slow  # each GPU kernel takes seconds to build on a CPU
 DTYPES = ["float32", "float64", "complex64", "complex128"]
 
 
@@ -51,14 +51,12 @@ def test_hard_matrices(blocked):
     check_qr(general(16, 16, "float32"))
 
 
-@slow
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("n", [1, 64, 129, 290])
 def test_square_matrices(n, dtype, blocked):
     check_square(n, dtype)
 
 
-@slow
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize(("m", "n"), [(48, 48), (290, 145), (130, 270), (600, 1), (1, 600)])
 def test_qr(m, n, dtype, blocked, monkeypatch):
@@ -69,7 +67,6 @@ def test_qr(m, n, dtype, blocked, monkeypatch):
     check_qr(general(m, n, dtype), "complete")
 
 
-@slow
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize(("m", "n"), [(2100, 3), (3333, 20)])
 def test_qr_of_very_tall_matrices(m, n, dtype, blocked):
@@ -77,7 +74,6 @@ def test_qr_of_very_tall_matrices(m, n, dtype, blocked):
     check_qr(general(m, n, dtype))
 
 
-@slow
 @pytest.mark.parametrize("dtype", ["float32", "complex64"])
 @pytest.mark.parametrize("shape", [(2, 70, 70), (2, 40, 150), (2, 3100, 18), (1, 70_001, 33)])
 def test_qr_has_numpys_signs(shape, dtype, blocked):
@@ -90,7 +86,6 @@ def test_qr_has_numpys_signs(shape, dtype, blocked):
     np.testing.assert_array_equal(xp.linalg.qr(xp.asarray(a), "r").read(), r.read())
 
 
-@slow
 @pytest.mark.parametrize("m", [40, 2100])
 def test_a_triangle_is_its_own_r(m, blocked):
     a = np.triu(gaussian((m, 40), "float32"))
@@ -99,7 +94,6 @@ def test_a_triangle_is_its_own_r(m, blocked):
     np.testing.assert_array_equal(r.read(), a[:40])
 
 
-@slow
 @pytest.mark.parametrize("scale", [1e-42, 1e-37, 1e35])
 def test_q_is_orthonormal_at_the_ends_of_the_range(scale, blocked):
     a = (gaussian((70, 40), "float64") * scale).astype("float32")
@@ -107,7 +101,6 @@ def test_q_is_orthonormal_at_the_ends_of_the_range(scale, blocked):
     np.testing.assert_allclose(q.T @ q, np.eye(40), atol=1e-5)
 
 
-@slow
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
 @pytest.mark.parametrize(("group", "kibibytes"), [(64, 16), (256, 16), (8, 16)])
 def test_small_gpus(group, kibibytes, dtype, queue, blocked):
@@ -116,7 +109,6 @@ def test_small_gpus(group, kibibytes, dtype, queue, blocked):
     check_qr(general(150, 140, dtype))
 
 
-@slow
 def test_any_view_is_taken_and_left_as_it_was(blocked):
     whole = gaussian((3, 90, 140), "float32")
     x = xp.asarray(whole)
@@ -130,7 +122,6 @@ def test_any_view_is_taken_and_left_as_it_was(blocked):
     np.testing.assert_array_equal(x.read(), whole)
 
 
-@slow
 @pytest.mark.parametrize("place", [0, 17, 149])
 def test_a_failure_names_its_matrix(place, blocked):
     a = np.array([np.eye(150) + 0.001] * 4, "float32")
@@ -144,7 +135,6 @@ def test_a_failure_names_its_matrix(place, blocked):
     assert [each == 0 for each in xp.linalg.det(xp.asarray(a)).read()] == [0, 0, 1, 0]
 
 
-@slow
 @pytest.mark.parametrize("value", [0, 3, 41, 0.3 + 0.7j])
 def test_a_constant_matrix_is_exactly_singular(value, blocked):
     a = xp.full((50, 50), value, dtype="complex64" if value.imag else "float32")
@@ -154,7 +144,6 @@ def test_a_constant_matrix_is_exactly_singular(value, blocked):
             function(a)
 
 
-@slow
 @pytest.mark.parametrize("place", [(0, 0), (40, 3), (49, 49)])
 def test_nan_shows_in_its_own_matrix_alone(place, blocked):
     a = np.array([np.eye(50)] * 2, "float32")
@@ -166,7 +155,6 @@ def test_nan_shows_in_its_own_matrix_alone(place, blocked):
         xp.linalg.cholesky(x)
 
 
-@slow
 @pytest.mark.filterwarnings("ignore:the trace counts")  # it needs only the names
 @pytest.mark.parametrize(
     ("shape", "is_blocked"), [((1, 70, 70), False), ((100, 70, 70), True), ((1, 600, 600), True)]
@@ -183,7 +171,6 @@ def test_numpy_gets_only_what_it_does_faster(shape, is_blocked):
     assert names & (kernels | routines) == (kernels if is_blocked else routines)
 
 
-@slow
 def test_a_fused_function_can_factorise(blocked):
     def factorise(square, tall):
         square, tall = square * 2, tall * 2
