@@ -43,6 +43,10 @@ def row(name: str, dtype: str, count: int, lengths: Shape) -> Row:
     def prepare(library: Library) -> Call:
         size = math.prod(shape)
         data = noise(1 << (size - 1).bit_length())[:size].reshape(shape)
+        if name == "irfft":
+            # cuFFT's result is undefined unless both ends have a real signal's symmetry.
+            data = data.copy()
+            data[..., [0, -1]] = 0
         x = library.upload((data.real if name == "rfft" else data).astype(dtype, copy=False))
         if len(lengths) == 1:
             return functools.partial(getattr(module_of(library), name), x)
