@@ -231,6 +231,10 @@ def test_a_kernel_with_global_variables_runs_once(context, queue):
     with pytest.raises(cl.KernelError, match="to element 2"):
         count(queue, 1, y, 2)
 
+    source = "kernel void k(global int *y) { y[0] = y[2]; }"
+    with pytest.raises(cl.KernelError, match="read outside"):
+        kernel(context, source, options="-cl-std=CL2.0")(queue, 1, y)
+
 
 def test_a_trace_shows_only_the_launch(context, raw):
     require(context, "profiling")

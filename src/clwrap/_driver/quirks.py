@@ -145,8 +145,6 @@ class Quirks:
         to 30 s to build."""
         self.miscompiles_structs_that_start_with_a_byte = rusticl
         """rusticl 22.3: a reduction of such structs sums only their first field."""
-        self.counts_no_global_variables = pocl
-        """PoCL 3.1: a program's CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE is always 0."""
         self.refuses_quoted_folders = pocl
         """PoCL 3.1: `-I "a b"` fails, so no option can name a folder with a space."""
         self.prefix_of_built_in_names = "_cl_" if pocl else ""
