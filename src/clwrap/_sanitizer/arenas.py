@@ -94,15 +94,15 @@ class Arena:
         memory = operands[0].view.memory
         (original,) = _merged(each.span for each in operands)
         self.operands, self.original = operands, _alias(memory, original)
-        before, after, margin = _surroundings(operands, original.nbytes, room)
+        zone, margin = _surroundings(operands, original.nbytes, room)
 
-        lowest = min(original.start - before, *(each.pointer for each in operands))
+        lowest = min(original.start - zone, *(each.pointer for each in operands))
         alignment = max(memory._context._slice_alignment, WIDEST_TYPE)
         self.shift = _round_up(-lowest, alignment)
         """From an offset in the allocation to that in the copy."""
         self.contents = start, end = original.shifted(self.shift)
-        self.zones = [Span(start - before, start), Span(end, end + after)]
-        self.nbytes = max(end + after + margin, self.shift + original.start + 1)
+        self.zones = [Span(start - zone, start), Span(end, end + zone)]
+        self.nbytes = max(end + zone + margin, self.shift + original.start + 1)
         self.written = _merged(self.span_of(each) for each in operands if each.is_written)
         self.read_only = []
         for span in [*self.written, Span(end, end)]:
@@ -145,8 +145,8 @@ def _merged(spans: Iterable[Span]) -> list[Span]:
     return merged
 
 
-def _surroundings(operands: Sequence[Operand], nbytes: int, room: int) -> tuple[int, int, int]:
-    """The lengths of the zones before and after, and of a margin behind them.
+def _surroundings(operands: Sequence[Operand], nbytes: int, room: int) -> tuple[int, int]:
+    """The length of each zone, and of a margin behind the second.
 
     The margin only keeps a long overrun from crashing. It is never touched, so it costs no time.
     """
@@ -156,7 +156,7 @@ def _surroundings(operands: Sequence[Operand], nbytes: int, room: int) -> tuple[
     for_strides = max(min(_ZONE_PER_BYTE * nbytes, _LONGEST_ZONE_FOR_STRIDES), shortest)
     overshoot = max(x.work_items * x.element.itemsize - x.span.nbytes for x in operands)
     zone = max(min(max(overshoot, 0) + for_strides, room // 2), 0)
-    return zone, zone, max(min(_MARGIN_PER_BYTE * nbytes, room - 2 * zone), 0)
+    return zone, max(min(_MARGIN_PER_BYTE * nbytes, room - 2 * zone), 0)
 
 
 def _alias(memory: LinearMemory, span: Span) -> LinearMemory:

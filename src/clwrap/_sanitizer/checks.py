@@ -71,6 +71,8 @@ def _check(
         raise _UncheckableError("its arguments hold addresses in its SVM")
     is_simulated = workshop.queue._state.quirks.checks_each_access
     is_simulated &= not Simulator.has_fallen_silent
+    if not all(zone.nbytes for arena in zoned for zone in arena.zones):
+        raise _UncheckableError("an argument leaves no room for zones (max_mem_alloc_size)")
     try:
         trials = Trials(workshop, exact if is_simulated else zoned, candidate)
     except OutOfMemoryError:
