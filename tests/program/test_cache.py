@@ -11,6 +11,7 @@ import pytest
 from helpers import posix_only, skip_on_rusticl
 
 import clwrap as cl
+from clwrap._program import build as building
 from clwrap._program import cache, container
 
 SOURCE = "kernel void answer(global int *out) { *out = 42; }"
@@ -32,6 +33,7 @@ def build(context, caplog):
 
     def build(source=SOURCE, **keywords):
         caplog.clear()
+        building._built_here.clear()  # as in a new process
         program = cl.Program(context, source, **keywords)
         return program, "from the build cache" in caplog.text
 
@@ -187,3 +189,11 @@ def test_eight_processes_share_it(run_python, build, folder):
         list(pool.map(run_python, [script] * 8))
     assert any(build()[1] for _ in range(3))
     assert all(path.name.count(".") == 1 for path in folder.iterdir())
+
+
+def test_pocl_exports_no_program_whose_kernels_may_be_running(context, device, build):
+    if device.platform.name != "Portable Computing Language":
+        pytest.skip("only PoCL's export can crash a launch")
+    for _ in range(3):
+        cl.Program(context, SOURCE)
+    assert [build()[1] for _ in range(2)] == [False, True]

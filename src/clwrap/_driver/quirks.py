@@ -132,6 +132,9 @@ class Quirks:
         self.exporting_binaries_is_slow = pocl
         """PoCL 3.1 to 7.1: an export generates code for every kernel, and each kernel takes as
         long as the whole build."""
+        self.exports_crash_launches = pocl
+        """PoCL 3.1: an export can fail an assertion in pocl_release_dlhandle_cache, and so abort,
+        while another build of the same source is being launched."""
         self.first_launch_is_slow = pocl
         """PoCL 3.1 to 7.1: it generates and links a kernel's code only then, which takes 30 ms."""
         self.bounds_checks_are_slow = pocl

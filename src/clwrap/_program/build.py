@@ -12,10 +12,14 @@ from clwrap._program.driver import PROBE_KERNEL
 from clwrap._program.layout.units import Unit
 from clwrap._program.source.source import Source
 from clwrap._runtime import log
+from clwrap._runtime.locks import RLock, unless_finalizing
 from clwrap._runtime.threads import interruptibly
 from clwrap.errors import BuildError, OpenCLError
 
 _MOST_KERNELS_TO_EXPORT_SLOWLY = 8
+
+_built_here: set[str] = set()
+_exporting = RLock()
 
 
 def build(context: Context, source: Source, unit: Unit | None) -> Built:
@@ -27,16 +31,28 @@ def build(context: Context, source: Source, unit: Unit | None) -> Built:
         return interruptibly(partial(build_executable, context, source))
     kind = "program" if unit else "program alone"
     key = cache.key_for(context, kind, source.contents) if source.cacheable else None
-    entry = None if key is None else cache.load(key)
+    if key is None:
+        return interruptibly(partial(_compile, context, source, unit))
+    if not context._quirks.exports_crash_launches:
+        return _through_cache(context, source, unit, key, may_export=True)
+    # Only a process's first build of a source is sure that none of its kernels is being launched.
+    with unless_finalizing(_exporting):
+        is_first = key not in _built_here
+        _built_here.add(key)
+        return _through_cache(context, source, unit, key, may_export=is_first)
+
+
+def _through_cache(
+    context: Context, source: Source, unit: Unit | None, key: str, *, may_export: bool
+) -> Built:
+    entry = cache.load(key)
     if entry is not None and (cached := _load(context, source, *entry)):
         return cached
-
     built = interruptibly(partial(_compile, context, source, unit))
-    if key is not None:
-        try:
-            _store(key, context, built, seen_before=entry is not None)
-        except OpenCLError as error:
-            log.debug("the driver did not export a binary for the cache: %s", error)
+    try:
+        _store(key, context, built, seen_before=may_export and entry is not None)
+    except OpenCLError as error:
+        log.debug("the driver did not export a binary for the cache: %s", error)
     return built
 
 
