@@ -12,12 +12,12 @@ from types import FunctionType
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
 from clwrap._device.context import Context
-from clwrap._kernel import sanitizer
 from clwrap._kernel.kernel import Kernel
 from clwrap._memory.base import Memory
 from clwrap._program.source.source import Path, Structs
 from clwrap._queue.queue import CommandQueue, open_state
 from clwrap._runtime.locks import RLock
+from clwrap._runtime.process import sanitizers
 from clwrap._tuning.choices import Choices, list_choices
 from clwrap._tuning.inspection import CONTAINERS, MEMORY
 from clwrap._tuning.programs import Sources
@@ -154,7 +154,7 @@ class TunedFunction(Generic[P, R]):
     def _find_winner(self, call: Call, exact: object) -> Winner | Untuned:
         winners = call.queue.context._helper(_winners_in).setdefault(self._tuner, _Winners())
         kind = (open_state(call.queue).device_key, call.kind)
-        if kind not in winners.by_kind and sanitizer.is_on():
+        if kind not in winners.by_kind and sanitizers:
             return self._tune_once(call, winners.while_sanitizing, kind)
         winner = winners.by_kind.get(kind) or self._tune_once(call, winners.by_kind, kind)
         if isinstance(winner, Winner):

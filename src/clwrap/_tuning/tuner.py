@@ -8,9 +8,9 @@ from functools import partial
 from types import FunctionType
 from typing import Any
 
-from clwrap._kernel import sanitizer
 from clwrap._kernel.kernel import Kernel
 from clwrap._queue.queue import CommandQueue
+from clwrap._runtime.process import sanitizers
 from clwrap._runtime.warn import warn_caller
 from clwrap._tuning.choices import Choice
 from clwrap._tuning.inspection import (
@@ -96,12 +96,12 @@ class Tuner:
             return partial(self.function, *first, *call.args, **call.kwargs)
 
         search = Search(call.queue, prepare, record, self._rules, Progress(f"tuning {self._name}"))
-        is_sanitized = sanitizer.is_on()
+        is_sanitized = bool(sanitizers)
         try:
             return search.run(call.reach, call.shapes)
         finally:
             self.trials = record.trials()
-            if not (is_sanitized or sanitizer.is_on()):  # its times say nothing of the real ones
+            if not (is_sanitized or sanitizers):  # its times say nothing of the real ones
                 record.store()
 
     def _key_on_disk(self, call: Call, programs: Programs) -> str | None:

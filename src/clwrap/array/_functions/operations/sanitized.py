@@ -7,12 +7,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from clwrap._memory.layout import ByteLayout
-from clwrap._memory.strided import StridedView
 from clwrap._sanitizer.arenas import DescribedBuffer, Operand
 from clwrap.array._codegen.operation import Variable
 from clwrap.array._core.array import Array
 from clwrap.array._core.dtypes import DType
+from clwrap.array._dispatch.sharing import strided_view_of
 
 
 class Described:
@@ -23,16 +22,14 @@ class Described:
     ) -> None:
         """`record` is the declared dtype, for an array of vectors or structs."""
         storage, offset = x._values
-        storage.check_written()
         dtype = x.dtype
         if dtype.kind == "V":
             dtype = np.dtype(f"V{x.itemsize}") if record is None else record
-        layout = ByteLayout(offset * x.itemsize, x.shape, x.strides, x.itemsize)
         operand = Operand(
             number=0,
             name=variable.name,
             label=f"{owner}, parameter {variable.name!r}",
-            view=StridedView(storage, layout, dtype, is_writable=True, guard=None),
+            view=strided_view_of(x, written=False)._replace(dtype=dtype),
             pointer=0,
             element=dtype,
             work_items=size,
