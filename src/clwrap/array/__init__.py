@@ -1,9 +1,27 @@
 """NumPy's arrays on any OpenCL device. They follow the Python array API standard too.
 
-import clwrap.array as xp
+Import it with `import clwrap.array as xp`. Arrays are made on the best device, or on the one that
+`default_device` names, and stay there. A function enqueues its work and returns at once. Only what
+needs a value waits for that work: `x.read()`, `float(x)`, printing, and the functions that say so.
 
-x = xp.linspace(0, 1, 1000, dtype=xp.float32)
-print(float(xp.max(xp.sin(x) * x)))
+The names, arguments and results are NumPy's, with these differences throughout:
+
+- Nothing is copied between the host and the device unasked. `xp.asarray(a)` uploads a NumPy array,
+  and `x.read()` downloads. Lists and numbers can be operands as they are.
+- Where NumPy gives a scalar, the result is a 0-d array on the device that behaves as a value.
+- A device without doubles has float32 as its default float, and refuses float64.
+- Nothing warns of an overflow or a division by zero.
+
+A function's first use with a dtype builds its kernels, which a cache on disk then keeps.
+
+Examples:
+    >>> x = xp.asarray([[1, 2], [3, 4]])
+    >>> y = x + x
+    >>> y
+    Array([[2, 4],
+           [6, 8]], dtype=int64)
+    >>> y[0].read()
+    array([2, 4])
 """
 
 import importlib as _importlib
