@@ -15,6 +15,7 @@ nav:
       - arrays.md
       - fft.md
       - linalg.md
+      - ndimage.md
       - operations.md
       - devices.md
       - buffers.md

@@ -77,12 +77,13 @@ __array_api_version__ = "2025.12"
 
 ndarray = Array
 
-_MODULES = ("fft", "lib", "linalg", "random", "special", "testing")
+_MODULES = ("fft", "lib", "linalg", "ndimage", "random", "special", "testing")
 
 if _typing.TYPE_CHECKING:
     from clwrap.array import fft as fft
     from clwrap.array import lib as lib
     from clwrap.array import linalg as linalg
+    from clwrap.array import ndimage as ndimage
     from clwrap.array import random as random
     from clwrap.array import special as special
     from clwrap.array import testing as testing

@@ -1,0 +1,1 @@
+"""Filters over a window: along one axis, or over any neighbourhood."""
