@@ -1,7 +1,10 @@
 """What any release has pickled still loads, and new pickles name no private module."""
 
+import importlib
+import inspect
 import pickle
 import pickletools
+import re
 import typing
 from pathlib import Path
 
@@ -10,6 +13,7 @@ import pytest
 from helpers import kernel
 
 import clwrap as cl
+import clwrap.array as xp
 
 FIRST_RELEASE = Path(__file__).with_name("data") / "values_v1.pickle"
 VALUES = [
@@ -65,3 +69,36 @@ def test_a_parameter_is_read_only_and_has_type_hints(kernels):
     with pytest.raises(AttributeError):
         kernels["add"].parameters[0].name = "other"
     assert typing.get_type_hints(cl.Parameter)["address_space"] is cl.AddressSpace
+
+
+def public_definitions():
+    """Ufuncs are objects, and have no definition of their own."""
+    of_arrays = [getattr(xp, name) for name in xp.__all__ if inspect.ismodule(getattr(xp, name))]
+    others = map(importlib.import_module, ["clwrap.gl", "clwrap.interop"])
+    for module in (cl, xp, xp.lib.stride_tricks, *of_arrays, *others):
+        for value in [getattr(module, name) for name in module.__all__]:
+            is_definition = inspect.isclass(value) or inspect.isfunction(value)
+            if is_definition and value.__module__.startswith("clwrap"):
+                yield value
+
+
+@pytest.mark.slow
+def test_inspect_finds_the_source_of_each_class_and_function():
+    definitions = set(public_definitions())
+    assert definitions >= {cl.Device, cl.Context, xp.Array, xp.random.Generator, xp.linalg.solve}
+    for each in definitions:
+        assert re.search(rf"(class|def) {each.__name__}\b", inspect.getsource(each))
+
+
+@pytest.mark.parametrize("protocol", [0, 2, pickle.HIGHEST_PROTOCOL])
+def test_a_class_with_a_public_name_has_its_source_too(protocol):
+    modules = {
+        cl.Version: "clwrap",
+        xp.ufunc: "clwrap.array",
+        xp.random.Generator: "clwrap.array.random",
+    }
+    for cls, module in modules.items():
+        assert f"class {cls.__name__}" in inspect.getsource(cls)
+        assert repr(cls) == f"<class '{module}.{cls.__name__}'>"
+        stored = pickle.dumps(cls, protocol)
+        assert b"._" not in stored and pickle.loads(stored) is cls

@@ -4,6 +4,7 @@ import typing as _typing
 
 import numpy as _np
 
+from clwrap._runtime.pickling import pickle_under as _pickle_under
 from clwrap.array._core.lacking import lacking as _lacking
 from clwrap.array._functions.random.generator import Generator, default_rng
 from clwrap.array._functions.random.legacy import RandomState
@@ -30,7 +31,7 @@ __all__ = [
     "uniform",
 ]
 
-default_rng.__module__ = __name__  # where a pickle looks for it
+_pickle_under(__name__, [Generator, RandomState, default_rng])
 
 _shared = RandomState()
 

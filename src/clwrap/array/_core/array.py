@@ -39,7 +39,6 @@ class Array(Families):
     Make one with `asarray`, `zeros` and the like. As in NumPy, the class itself acts as `empty`.
     """
 
-    __module__ = "clwrap.array"
     __slots__ = ("__weakref__", "_block", "_expression", "_layout", "_slice", "_strided", "_values")
 
     _layout: Layout

@@ -63,8 +63,6 @@ class ufunc:
     Of nothing but numbers, the result is NumPy's own scalar.
     """
 
-    __module__ = "clwrap.array"
-
     nin: int
     """The number of operands."""
     nout = 1

@@ -33,7 +33,6 @@ class ElementwiseKernel(UserOperation):
         types: Structs made with `struct`, for the parameters and the code.
     """
 
-    __module__ = "clwrap.array"
     _planner, _example = plan_map, ((2,),)
 
     def __init__(

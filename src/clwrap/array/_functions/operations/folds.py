@@ -129,7 +129,6 @@ class ReductionKernel(_FoldKernel):
             value.
     """
 
-    __module__ = "clwrap.array"
     _planner, _example, _commutes = plan_reduction, ((2,), (0,)), True
 
     def __init__(
@@ -189,7 +188,6 @@ class ScanKernel(_FoldKernel):
             `total` up to and with the element, and the `previous` one, without it.
     """
 
-    __module__ = "clwrap.array"
     _planner, _example, _commutes = plan_scan, ((2,), 0), False
 
     def __init__(

@@ -55,8 +55,6 @@ class Generator:
     A pickle goes on with the same sequence, on the default device.
     """
 
-    __module__ = "clwrap.array.random"
-
     def __init__(self, seed: Seed = None, device: DeviceLike | None = None) -> None:
         self._sequence, self._stream = BlockSequence(seed), stream_for(device)
 

@@ -34,8 +34,6 @@ class RandomState:
     methods of one shared instance.
     """
 
-    __module__ = "clwrap.array.random"
-
     def __init__(self, seed: Seed = None) -> None:
         self.seed(seed)
 
