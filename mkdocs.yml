@@ -11,36 +11,46 @@ nav:
   - index.md
   - install.md
   - tutorial.md
-  - Topics:
+  - Kernels:
+      - devices.md
+      - buffers.md
+      - images.md
+      - structs.md
+      - programs.md
+      - kernels.md
+      - events.md
+      - debugging.md
+      - tracing.md
+      - tuning.md
+      - scaling.md
+      - interop.md
+      - gl.md
+      - from-pyopencl.md
+      - from-c.md
+  - Arrays:
       - arrays.md
+      - from-numpy.md
       - fft.md
       - linalg.md
       - ndimage.md
       - operations.md
-      - devices.md
-      - buffers.md
-      - images.md
-      - programs.md
-      - kernels.md
-      - debugging.md
-      - tuning.md
-      - structs.md
-      - events.md
-      - tracing.md
-      - scaling.md
-      - interop.md
-      - gl.md
+  - Reference:
+      - API:
+          - reference.md
+          - reference/array.md
+          - reference/fft.md
+          - reference/linalg.md
+          - reference/ndimage.md
+          - reference/random.md
+          - reference/other-modules.md
       - cli.md
-  - Background:
-      - from-numpy.md
-      - from-pyopencl.md
-      - from-c.md
       - guarantees.md
       - performance.md
       - array-performance.md
       - microbenchmarks.md
       - architecture.md
-  - reference.md
+
+hooks: [tools/reference.py]
 
 plugins:
   - search
@@ -51,6 +61,8 @@ plugins:
           options:
             docstring_style: google
             docstring_options: { warn_missing_types: false }
+            extensions: [tools/reference.py]
+            filters: ["!^_", "^__call__$"]
             inherited_members: true
             merge_init_into_class: true
             show_attribute_values: false
