@@ -128,6 +128,8 @@ MISTAKES = {
     "x.T.shape = 6": (AttributeError, "use reshape"),
     "x[0, 0].shape = 1": (AttributeError, "use reshape"),
     "xp.pad(x, 2**40)": ((MemoryError, ValueError, OverflowError), "bytes"),
+    "xp.shape([x, x[0]])": (ValueError, "one shape"),
+    "xp.copyto(x, np.ones(3))": (TypeError, "float64"),
     "xp.copyto([0], x)": (TypeError, "copyto takes arrays"),
     "x.read(out=np.ones((2, 3)))": (TypeError, "int32"),
     "xp.full_like(x, xp.asarray(1j))": (TypeError, "imaginary"),

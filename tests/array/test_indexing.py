@@ -204,3 +204,22 @@ CREATED = [
 def test_as_in_numpy(call):
     a, x = pair((2, 3, 4))
     check(eval(f"xp.{call}", {"xp": xp, "x": x}), eval(f"np.{call}", {"np": np, "x": a}))
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "x = lib.take_along_axis(x, indices, 0)",
+        "x = lib.compress(indices > 0, x)",
+        "lib.put_along_axis(x, indices, values, 0)",
+        "lib.copyto(x, values)",
+        "lib.copyto(x, values, where=x > 0)",
+    ],
+)
+def test_indices_and_assigned_values_can_stay_on_the_host(code):
+    host = {"indices": np.array([2, 0, 1]), "values": np.array([7, 8, 9])}
+    a, x = pair(3)
+    expected, got = {"lib": np, "x": a, **host}, {"lib": xp, "x": x, **host}
+    exec(code, expected)
+    exec(code, got)
+    check(got["x"], expected["x"])

@@ -67,9 +67,10 @@ def take(
 
 
 @array_function
-def take_along_axis(arr: Array, indices: Array, axis: int | None = -1) -> Array:
+def take_along_axis(arr: Array, indices: ArrayLike | Array, axis: int | None = -1) -> Array:
     """For each line of an array along an axis, the elements at the same line of `indices`."""
     arr, axis = with_axis(arr, axis)
+    indices = as_indices(indices, arr)
     if indices.ndim != arr.ndim:
         raise ValueError(f"indices must have {arr.ndim} axes, got shape {indices.shape}")
     check_indices(indices, axis, arr.shape[axis])
@@ -77,8 +78,11 @@ def take_along_axis(arr: Array, indices: Array, axis: int | None = -1) -> Array:
 
 
 @array_function
-def compress(condition: Array, a: Array, axis: int | None = None, out: Out = None) -> Array:
+def compress(
+    condition: ArrayLike | Array, a: Array, axis: int | None = None, out: Out = None
+) -> Array:
     """The positions of an axis at which a vector is true. This waits for the queue."""
+    condition = as_indices(condition, a)
     if condition.ndim != 1:
         raise ValueError(f"condition must have one axis, got shape {condition.shape}")
     return take(a, nonzero(condition)[0], axis, out)

@@ -58,8 +58,9 @@ __all__ = [
 def shape(a: Any) -> Shape:
     """The lengths of the axes of an array, a nested list or a number. This never waits."""
     if isinstance(a, list | tuple) and first_array(a) is not None:
-        (inner,) = set(map(shape, a))
-        return (len(a), *inner)
+        if len(shapes := set(map(shape, a))) > 1:
+            raise ValueError(f"the items of a sequence must have one shape, got {sorted(shapes)}")
+        return (len(a), *shapes.pop())
     return a.shape if isinstance(a, Array) else np.shape(a)
 
 
