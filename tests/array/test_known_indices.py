@@ -124,7 +124,9 @@ def test_only_the_first_use_of_an_index_waits(key):
     assert "read" in first and "read" not in later
 
 
-@pytest.mark.parametrize("key", ["xp.asarray([3, -1])", "xp.argsort(x)", "xp.nonzero(x)[0]"])
+@pytest.mark.parametrize(
+    "key", ["xp.asarray([3, -1])", "xp.argsort(x)", "xp.nonzero(x)[0]", "xp.arange(4, -6, -3)"]
+)
 def test_indices_whose_range_follows_from_their_making_never_wait(key):
     a, x = pair(5)
     index = eval(key, {"x": x, "xp": xp})
@@ -132,3 +134,18 @@ def test_indices_whose_range_follows_from_their_making_never_wait(key):
         picked = x[index]
     check(picked, a[index.read()])
     assert len(names) == 1
+
+
+@pytest.mark.parametrize("ends", [(6,), (5, 0, -1), (-6, 0), (0, -7, -1)])
+def test_a_range_that_leaves_the_axis_raises(ends):
+    with pytest.raises(IndexError, match="out of range"):
+        pair(5)[1][xp.arange(*ends)]
+
+
+def test_flat_indices_of_a_known_range_unravel_without_a_wait():
+    with commands() as names:
+        rows, _ = xp.unravel_index(xp.asarray([0, 5]), (2, 3))
+    assert "read" not in names and rows.tolist() == [0, 1]
+    for indices in ([0, 6], [-1, 5]):
+        with pytest.raises(ValueError, match="is not from 0 up to 6"):
+            xp.unravel_index(xp.asarray(indices), (2, 3))

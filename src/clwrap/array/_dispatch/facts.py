@@ -37,13 +37,15 @@ def check_indices(indices: Array, axis: int, length: int) -> None:
     layout = indices._layout
     if layout.dtype.kind not in "iu":
         raise IndexError(f"indices must be integers, got {layout.dtype}")
-    if not layout.size:
-        return
-    notes = indices._values[0].notes
-    known = notes and notes.facts.get(layout.dtype)
-    if known and -length <= known[0] and known[1] < length:
-        return
-    check_range(*bounds(indices), axis, length)
+    if layout.size and not is_known_within(indices, -length, length):
+        check_range(*bounds(indices), axis, length)
+
+
+def is_known_within(x: Array, start: int, stop: int) -> bool:
+    """Whether some integers are known to be from `start` up to `stop`. This never waits."""
+    notes = x._values[0].notes
+    known = notes and notes.facts.get(x._layout.dtype)
+    return bool(known and start <= known[0] and known[1] < stop)
 
 
 def bounds(x: Array) -> tuple[int, int]:

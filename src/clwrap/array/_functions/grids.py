@@ -18,7 +18,7 @@ from clwrap.array._dispatch.arguments import (
     device_of,
     numeric_function,
 )
-from clwrap.array._dispatch.facts import bounds
+from clwrap.array._dispatch.facts import bounds, is_known_within
 from clwrap.array._dispatch.fusion import fuse
 from clwrap.array._dispatch.orders import Order, means_fortran
 from clwrap.array._functions.creation import asarray, empty
@@ -163,7 +163,9 @@ def _steps(shape: tuple[int, ...], order: Order) -> list[int]:
 def _check_within(x: Array, length: int) -> None:
     if x.dtype.kind not in "biu":
         raise TypeError(f"indices must be integers, got {x.dtype}")
-    low, high = bounds(x) if x.size else (0, -1)
+    if not x.size or is_known_within(x, 0, length):
+        return
+    low, high = bounds(x)
     if low < 0 or high >= length:
         raise ValueError(f"index {low if low < 0 else high} is not from 0 up to {length}")
 

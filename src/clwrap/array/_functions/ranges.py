@@ -50,7 +50,6 @@ def _python_number(value: Any) -> Any:
     return number
 
 
-@fuse
 def arange(
     start: float | None = None,
     stop: float | None = None,
@@ -77,14 +76,22 @@ def arange(
     if dtype.kind == "b" and count > 2:
         raise TypeError(f"a range of bools has at most 2 elements, got {count}")
     if dtype.kind in "fc":
-        return _rounded(_ramp(stream, count, first, step), dtype)
-    first, step = int(first), int(first + step) - int(first)
-    for each in (first, first + (count - 1) * step) if count else ():
+        return _range_of_floats(stream, count, first, step, dtype)
+    return _range_of_integers(stream, count, int(first), int(first + step) - int(first), dtype)
+
+
+@fuse
+def _range_of_floats(stream: Stream, count: int, first: float, step: float, dtype: DType) -> Array:
+    return _rounded(_ramp(stream, count, first, step), dtype)
+
+
+def _range_of_integers(stream: Stream, count: int, first: int, step: int, dtype: DType) -> Array:
+    ends = sorted([first, first + (count - 1) * step]) if count else []
+    for each in ends:
         Uniform(dtype, each)  # raises if it is out of range
     ramp = typed("ramp", "a * b + c", (UINT64,) * 3, UINT64)
-    return conversion(dtype).run(
-        ramp.defer(positions(stream, (count,)), step % 2**64, first % 2**64)
-    )
+    x = conversion(dtype).run(ramp.defer(positions(stream, (count,)), step % 2**64, first % 2**64))
+    return x._with_bounds(*ends) if ends and dtype.kind != "b" else x
 
 
 def _ramp(
