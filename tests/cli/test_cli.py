@@ -14,6 +14,7 @@ import pytest
 from helpers import is_rusticl, skip_on_rusticl
 
 import clwrap as cl
+from clwrap._cli.array_cases import FAMILIES
 from clwrap._driver.loader import find_cpu_extra
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's ICD loader")
@@ -314,12 +315,14 @@ def test_doctor_checks_the_environment(tmp_path):
 
 
 def verdicts(output):
-    return dict(re.findall(r"^  (\S.*?)  +(\S.*)", output, re.M))
+    return dict(re.findall(r"^  (\S.*?)  +(\S.*)", output.partition("\nTests\n")[2], re.M))
 
 
 def test_check_passes(device, device_query):
-    output = clwrap("check", "--device", device_query).stdout
-    assert output.startswith(f"Device {device_query}: {device.name}")
+    output = clwrap("check", "--quick", "--device", device_query).stdout
+    assert output.startswith(f"clwrap {cl.__version__} with")
+    assert f"\nDevice {device_query}: {device.name}" in output
+    assert f"  {device.driver_version}\n" in output
     found = {name: verdict.split(":")[0] for name, verdict in verdicts(output).items()}
     images = "ok" if device.image_support else "skipped"
     profiling = "skipped" if is_rusticl(device, 22) else "ok"
@@ -341,8 +344,8 @@ def test_check_reports_wrong_values_and_crashes_on_every_device(tmp_path):
         cl.Buffer.fill = lambda self, queue, value: fill(self, queue, value + 1)
         cl.Program = lambda *arguments: os._exit(3)
     """
-    output = check_with_fault(tmp_path, fault)
-    *reports, conclusion = output.split("\n\n")
+    output = check_with_fault(tmp_path, fault, "--quick")
+    _, *reports, conclusion = output.split("\n\n")
     assert len(reports) == len(cl.devices())
     assert conclusion == f"0 of {len(reports)} device(s) passed.\n"
     for found in map(verdicts, reports):
@@ -355,8 +358,51 @@ def test_check_reports_wrong_values_and_crashes_on_every_device(tmp_path):
 @pytest.mark.slow
 def test_check_outlasts_a_device_that_hangs(tmp_path):
     fault = "cl.Buffer.read = lambda *arguments: time.sleep(100)"
-    output = check_with_fault(tmp_path, fault, "--device", "", "--timeout", 1)
+    output = check_with_fault(tmp_path, fault, "--quick", "--device", "", "--timeout", 1)
     assert verdicts(output)["memory"].startswith("FAILED: did not end within 1 s")
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+def test_check_finds_that_the_arrays_agree_with_numpy(device_query):
+    command = [sys.executable, "-m", "clwrap", "check", "--device", device_query]
+    found = verdicts(subprocess.check_output(command, text=True))
+    assert all(found[f"array {name}"].startswith("ok: ") for name in FAMILIES)
+
+
+@pytest.mark.slow
+def test_check_names_each_array_case_that_goes_wrong_and_goes_on(tmp_path):
+    fault = """
+        import numpy as np, clwrap.array as xp
+        from clwrap._cli import array_cases, self_tests
+        xp.sin = lambda x: x + np.nan
+        xp.cos = lambda x: os.abort()
+        xp.tan = lambda x: time.sleep(100)
+        xp.sort = lambda x: x
+        families = {
+            "wrong": "np.sin(floats(3)); np.sort(floats(3)); np.sort(floats(3))[:1] == np.zeros(2)",
+            "crash": "floats(3); np.cos(floats(3)); floats(4)",
+            "hang": "np.tan(floats(3))",
+            "last": "floats(3) + 1e-6 == floats(3)",
+        }
+        array_cases.FAMILIES.clear()
+        for name, cases in families.items():
+            array_cases.FAMILIES[name] = array_cases.Family(1e-5, cases.replace(";", "\\n"))
+        self_tests.TESTS.clear()
+    """
+    output = check_with_fault(tmp_path, fault, "--device", "", "--timeout", 8)
+    assert verdicts(output) == {
+        "array wrong": "FAILED: 0 of 3 cases passed",
+        "array crash": "FAILED: 1 of 3 cases passed, 1 not run",
+        "array hang": "FAILED: 0 of 1 cases passed",
+        "array last": "ok: 1 of 1 cases passed",
+    }
+    details = dict(re.findall(r"^    (\S.*)\n      (.*)", output, re.M))
+    assert "3 of 3 values are wrong; number 0 is nan" in details["np.sin(floats(3))"]
+    assert "values are wrong" in details["np.sort(floats(3))"]
+    assert "the shape is (1,) instead of (2,)" in details.values()
+    assert details["np.cos(floats(3))"].startswith(("crashed with", "ended the process"))
+    assert details["np.tan(floats(3))"].startswith("did not end within 8 s")
 
 
 def test_check_refuses_an_unknown_device():

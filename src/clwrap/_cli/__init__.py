@@ -50,9 +50,10 @@ def _parser() -> argparse.ArgumentParser:
     command = add("doctor", doctor.run, "say why a device is missing, and how to fix that")
     _add_timeout(command, doctor.DEFAULT_TIMEOUT, "driver")
 
-    command = add("check", check.run, "self-test each device")
+    command = add("check", check.run, "test each device, and print a report")
     _add_device(command, "all of them")
-    _add_timeout(command, check.DEFAULT_TIMEOUT, "device")
+    _add_timeout(command, check.DEFAULT_TIMEOUT, "group of tests")
+    command.add_argument("--quick", action="store_true", help="leave out the arrays")
 
     command = add("build", build.run, "compile OpenCL C; print diagnostics and signatures")
     command.add_argument("files", nargs="+", metavar="FILE.cl", help="several are built as one")

@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 _PREFIX = "clwrap-message "  # drivers print too
+_SECONDS_TO_DIE = 5  # a process that is stuck in the kernel's driver never does
 
 
 class Outcome(NamedTuple):
@@ -26,23 +27,26 @@ def send(message: object) -> None:
     print(f"\n{_PREFIX}{json.dumps(message)}", flush=True)
 
 
-def call(function: Callable[[], None], timeout: float, variables: Mapping[str, str]) -> Outcome:
+def call(
+    function: Callable[..., None], timeout: float, variables: Mapping[str, str], *arguments: str
+) -> Outcome:
     """Run a module's function in a new interpreter, with these environment variables added."""
-    code = f"from {function.__module__} import {function.__name__} as run; run()"
+    code = f"from {function.__module__} import {function.__name__} as run; run(*{arguments!r})"
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **variables}
     # Files, not pipes: a compiler that the driver has started could hold a pipe open.
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-c", code],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=errors,
+        )
         try:
-            status: int | None = subprocess.run(
-                [sys.executable, "-P", "-c", code],
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=errors,
-                timeout=timeout,
-            ).returncode
-        except subprocess.TimeoutExpired:
-            status = None
+            status = _status_within(process, timeout)
+        finally:
+            process.kill()
+            _status_within(process, _SECONDS_TO_DIE)
         output.seek(0)
         errors.seek(0)
         lines = output.read().decode(errors="replace").split("\n")[:-1]  # the complete ones
@@ -51,6 +55,13 @@ def call(function: Callable[[], None], timeout: float, variables: Mapping[str, s
     if status == 0:
         return Outcome(messages, None)
     return Outcome(messages, _ending(status, timeout) + (f": {last_words}" if last_words else ""))
+
+
+def _status_within(process: subprocess.Popen[bytes], seconds: float) -> int | None:
+    try:
+        return process.wait(seconds)
+    except subprocess.TimeoutExpired:
+        return None
 
 
 def _ending(status: int | None, timeout: float) -> str:

@@ -8,6 +8,7 @@ import sys
 from typing import Any
 
 import clwrap as cl
+from clwrap._cli import child
 from clwrap._device.selection import _working_devices
 from clwrap._driver import loader
 from clwrap._driver.info import Info
@@ -116,6 +117,12 @@ def _highlights(device: Properties) -> dict[str, str]:
         "work groups": f"up to {device['max_work_group_size']} work items",
         "features": ", ".join(name for name, present in features.items() if present) or "none",
     }
+
+
+def send_highlights() -> None:
+    """Describe the default device to the parent process."""
+    for item in _highlights(_properties(cl.select_device())).items():
+        child.send(item)
 
 
 def byte_size(nbytes: int | None) -> str:

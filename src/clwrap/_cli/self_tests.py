@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -45,9 +46,9 @@ class Mismatch(Exception):
     """The device gave a wrong answer."""
 
 
-def _expect(what: str, actual: ArrayLike, expected: ArrayLike) -> None:
+def expect(what: str, actual: ArrayLike, expected: ArrayLike, allowed: float = 0) -> None:
     got, wanted = (array.ravel() for array in np.broadcast_arrays(actual, expected))
-    wrong = np.flatnonzero(got != wanted)
+    wrong = np.flatnonzero(~(abs(got - wanted) <= allowed) if allowed else got != wanted)
     if wrong.size:
         first = wrong[0]
         raise Mismatch(
@@ -60,16 +61,16 @@ def _memory(context: cl.Context) -> None:
     queue = cl.CommandQueue(context)
     data = np.arange(_COUNT, dtype=np.int32).reshape(64, -1)
     source, target = cl.Buffer.from_array(context, data), cl.Buffer(context, data.shape, np.int32)
-    _expect("read", source.read(queue), data)
+    expect("read", source.read(queue), data)
     target.fill(queue, 7)
-    _expect("fill", target.read(queue), 7)
+    expect("fill", target.read(queue), 7)
     source.write(queue, -data)
     source.copy_to(queue, target)
-    _expect("write and copy", target.read(queue), -data)
-    _expect("rectangular read", target[3:9, 5:20].read(queue), -data[3:9, 5:20])
+    expect("write and copy", target.read(queue), -data)
+    expect("rectangular read", target[3:9, 5:20].read(queue), -data[3:9, 5:20])
     with target.map(queue, "rw") as mapped:
         mapped *= -2
-    _expect("map", target.read(queue), 2 * data)
+    expect("map", target.read(queue), 2 * data)
 
 
 def _queues(context: cl.Context) -> None:
@@ -81,7 +82,7 @@ def _queues(context: cl.Context) -> None:
     written = source.write_async(first, data)
     source.copy_to(second, target, wait_for=written)
     second.barrier()
-    _expect("a copy that waits for another queue", target.read(second), data)
+    expect("a copy that waits for another queue", target.read(second), data)
 
 
 def _profiling(context: cl.Context) -> None:
@@ -97,7 +98,7 @@ def _scalar_arguments(context: cl.Context) -> None:
     values = (-100, 65000, -1_000_000, 1 << 31, 2.5)
     out = np.zeros(len(values), np.float32)
     cl.Program(context, _SCALARS).kernels["scalars"].run(cl.CommandQueue(context), 1, *values, out)
-    _expect("the kernel's arguments", out, values)
+    expect("the kernel's arguments", out, values)
 
 
 def _vector_arguments(context: cl.Context) -> None:
@@ -105,7 +106,7 @@ def _vector_arguments(context: cl.Context) -> None:
     lanes = np.concatenate(values)
     out = np.zeros(lanes.size, np.float32)
     cl.Program(context, _VECTORS).kernels["vectors"].run(cl.CommandQueue(context), 1, *values, out)
-    _expect("the kernel's arguments", out, lanes)
+    expect("the kernel's arguments", out, lanes)
 
 
 def _images(context: cl.Context) -> None:
@@ -113,10 +114,10 @@ def _images(context: cl.Context) -> None:
     pixels = np.arange(6 * 8 * 4, dtype=np.uint8).reshape(6, 8, 4)
     source = cl.Image.from_array(context, pixels)
     target = cl.Image.from_array(context, np.zeros_like(pixels))
-    _expect("read", source.read(queue), pixels)
+    expect("read", source.read(queue), pixels)
     mirror = cl.Program(context, _MIRROR).kernels["mirror"]
     mirror(queue, source.extent, source, cl.Sampler(context), target)
-    _expect("a mirrored image", target.read(queue), pixels[:, ::-1])
+    expect("a mirrored image", target.read(queue), pixels[:, ::-1])
 
 
 def _user_event_callbacks(context: cl.Context) -> None:
@@ -125,20 +126,20 @@ def _user_event_callbacks(context: cl.Context) -> None:
     gate, called = cl.UserEvent(context), threading.Event()
     filled = buffer.fill(queue, 1, wait_for=gate)
     filled.add_done_callback(lambda _: called.set())
-    _expect("memory before the user event is set", buffer.read(other), 0)
+    expect("memory before the user event is set", buffer.read(other), 0)
     if called.is_set():
         raise Mismatch("the callback came before the user event was set")
     gate.complete()
     if not called.wait(_CALLBACK_SECONDS):
         raise Mismatch(f"the callback did not come within {_CALLBACK_SECONDS} s")
-    _expect("memory after the user event is set", buffer.read(queue), 1)
+    expect("memory after the user event is set", buffer.read(queue), 1)
 
     gate = cl.UserEvent(context)
     cancelled = buffer.fill(queue, 2, wait_for=gate)
     gate.fail()
     if cancelled.error is None:
         raise Mismatch("a command did not fail with its user event")
-    _expect("memory after a failed user event", buffer.read(queue), 1)
+    expect("memory after a failed user event", buffer.read(queue), 1)
 
 
 def _native_kernels(context: cl.Context) -> None:
@@ -146,7 +147,7 @@ def _native_kernels(context: cl.Context) -> None:
     buffer = cl.Buffer(context, _COUNT, np.int32)
     buffer.fill(queue, 3)
     cl.NativeKernel(np.multiply)(queue, buffer, 5, buffer)
-    _expect("memory that a Python function changed", buffer.read(queue), 15)
+    expect("memory that a Python function changed", buffer.read(queue), 15)
 
 
 TESTS: dict[str, Callable[[cl.Context], None]] = {
@@ -162,11 +163,19 @@ TESTS: dict[str, Callable[[cl.Context], None]] = {
 
 
 def run_all() -> None:
+    run_each({name: partial(_in_new_context, test) for name, test in TESTS.items()})
+
+
+def _in_new_context(test: Callable[[cl.Context], None]) -> None:
+    with cl.Context() as context:
+        test(context)
+
+
+def run_each(tests: Mapping[str, Callable[[], None]]) -> None:
     """Send each test's name, verdict and details to the parent process."""
-    for name, test in TESTS.items():
+    for name, test in tests.items():
         try:
-            with cl.Context() as context:
-                test(context)
+            test()
         except cl.UnsupportedError as error:
             child.send((name, "skipped", str(error)))
         except Mismatch as error:
