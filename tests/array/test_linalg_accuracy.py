@@ -138,6 +138,16 @@ def test_default_cutoffs_keep_small_values_and_drop_rounding(rows, either_style)
 
 
 @slow
+@pytest.mark.parametrize("shape", [(4, 4), (150, 150), (9000, 4)])
+def test_the_default_cutoff_is_the_same_on_every_route(shape, either_style):
+    a = np.eye(*shape, dtype="float32")
+    a[0, 0], a[1, 1] = 1e-8, 1e-5
+    x = xp.asarray(a)
+    assert int(xp.linalg.lstsq(x, x[:, 2])[2]) == shape[1] - 1
+    assert abs(xp.linalg.pinv(x).read()).max() == pytest.approx(1e5, rel=0.01)
+
+
+@slow
 def test_single_precision_fits_what_numpy_fits(either_style):
     years = np.arange(1990, 2025, dtype="float32")
     line = xp.linalg.lstsq(xp.asarray(np.stack([years, years**0], 1)), xp.asarray(2 * years - 3000))

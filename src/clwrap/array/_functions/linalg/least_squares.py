@@ -62,10 +62,11 @@ def _standard_rtol(a: Array, dtype: DType) -> float:
 
 
 def _above_rounding(rcond: float, a: Array) -> float:
-    """One of NumPy's default cutoffs, which rely on its computing everything in doubles."""
-    if real_part(a.dtype) == FLOAT64 or _route(a) == "lapack":
-        return rcond
-    return _ROUNDING_EPSILONS * _epsilon(a.dtype)
+    """One of NumPy's default cutoffs, which rely on its computing everything in doubles.
+
+    LAPACK's route could keep it in single precision too, but a rank would then depend on the route.
+    """
+    return rcond if real_part(a.dtype) == FLOAT64 else _ROUNDING_EPSILONS * _epsilon(a.dtype)
 
 
 @fuse
@@ -123,15 +124,23 @@ def pinv(
     *,
     rtol: Operand | None = _NOT_GIVEN,
 ) -> Array:
-    """The Moore-Penrose pseudo-inverse of each matrix, from its SVD.
+    """The pseudo-inverse of each matrix: the one that gives least-squares solutions.
+
+    Matrices of m by n give ones of n by m. One that is not finite gives NaNs. This waits only where
+    `svd` does.
 
     Args:
-        a: Matrices of m by n. One that is not finite gives NaNs.
+        a: A matrix, or a stack of them.
         rcond: Singular values up to this times the largest count as zero. It can have a value for
-            each matrix. The default is NumPy's 1e-15, or 4 epsilons where the device computes in
-            single precision.
-        hermitian: As for `svd`.
+            each matrix. The default is NumPy's 1e-15 in double precision, but 4 epsilons (about
+            5e-7) in single precision, where anything smaller may be rounding.
+        hermitian: Take a to be symmetric or Hermitian, and use `eigh`.
         rtol: The standard's name for `rcond`. None means epsilon times max(m, n).
+
+    Examples:
+        >>> print(xp.linalg.pinv(xp.asarray([[1.0, 2], [2, 4]])).round(2))
+        [[0.04 0.08]
+         [0.08 0.16]]
     """
     if rcond is not None and rtol is not _NOT_GIVEN:
         raise ValueError("pinv takes rcond or rtol, but not both")
@@ -147,18 +156,27 @@ def pinv(
 
 @array_function
 def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array, Array, Array]:
-    """The shortest x of those that make `b - a @ x` shortest. This waits.
+    """Fit by least squares: the shortest x of those that make `b - a @ x` shortest.
+
+    This always waits. An a that is not finite raises `LinAlgError`.
 
     Args:
-        a: One matrix of m by n. If it is not finite, `LinAlgError` is raised.
+        a: One matrix of m by n.
         b: A vector of m, or a matrix with such a column for each problem.
-        rcond: Singular values up to this times the largest count as zero. The default is
-            NumPy's, a double's epsilon times max(m, n), or 4 epsilons where the device computes
-            in single precision. One that is not between 0 and 1 means a double's epsilon.
+        rcond: Singular values up to this times the largest count as zero. The default is NumPy's in
+            double precision, epsilon times max(m, n). In single precision it is 4 epsilons (about
+            5e-7), so the rank can be lower than NumPy's. One that is not between 0 and 1 means a
+            double's epsilon.
 
     Returns:
-        x; each problem's sum of squared residuals, or an empty array unless m > n and a has rank
-        n; a's rank; and its singular values.
+        x; each problem's sum of squared residuals, or an empty array unless m > n and a has rank n;
+        a's rank; and its singular values.
+
+    Examples:
+        >>> a = xp.asarray([[0.0, 1], [1, 1], [2, 1]])
+        >>> line, residuals, rank, s = xp.linalg.lstsq(a, [1.0, 3, 5])
+        >>> print(line.round(2), rank)
+        [2. 1.] 2
     """
     if a.ndim != 2 or b.ndim not in (1, 2) or len(a) != len(b):
         raise LinAlgError(
