@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+import weakref
 
 import numpy as np
 import pytest
@@ -244,6 +245,21 @@ def test_tables_are_kept_within_a_limit_in_bytes(device, monkeypatch):
         before = list(kept.values())
         xp.fft.fft(xp.asarray(noise(n)))
         assert set(map(id, kept.values())) == set(map(id, before))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("names_the_queue", [False, True])
+def test_free_unused_memory_drops_the_tables(queue, names_the_queue):
+    a = noise(1009)
+    pending = xp.fft.fft(xp.asarray(a, device=queue))
+    kept = queue.context._helper(caches._TableCache)._buffers
+    tables = [weakref.ref(table) for table in kept.values()]
+    xp.free_unused_memory(queue if names_the_queue else None)
+    np.testing.assert_allclose(pending.read(), np.fft.fft(a), atol=1e-3)
+    queue.finish()
+    assert tables
+    assert not any(table() for table in tables)
+    check_transform("fft", a)
 
 
 @pytest.mark.slow

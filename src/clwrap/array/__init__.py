@@ -33,7 +33,6 @@ from clwrap._runtime.pickling import pickle_under as _pickle_under
 from clwrap.array import _ndarray  # noqa: F401, which gives arrays their methods
 from clwrap.array._core.array import Array as Array
 from clwrap.array._core.devices import default_device as default_device
-from clwrap.array._core.devices import free_unused_memory as free_unused_memory
 from clwrap.array._core.import_hook import import_after as _import_after
 from clwrap.array._core.lacking import lacking as _lacking
 from clwrap.array._dispatch.fusion import fuse as fuse
@@ -69,6 +68,7 @@ from clwrap.array._functions.reductions import *  # noqa: F403
 from clwrap.array._functions.selection import *  # noqa: F403
 from clwrap.array._functions.sets import *  # noqa: F403
 from clwrap.array._functions.sorting import *  # noqa: F403
+from clwrap.array._functions.spare_memory import *  # noqa: F403
 from clwrap.array._functions.splitting import *  # noqa: F403
 from clwrap.array._functions.statistics import *  # noqa: F403
 from clwrap.array._functions.views import *  # noqa: F403

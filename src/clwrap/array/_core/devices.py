@@ -13,7 +13,6 @@ from clwrap._device.device import Device
 from clwrap._device.selection import select_device
 from clwrap._queue.queue import CommandQueue
 from clwrap._runtime.locks import RLock, unless_finalizing
-from clwrap.array._core.pool import empty_all_pools
 from clwrap.array._core.stream import Stream, stream_of
 from clwrap.enums import QueueProperties
 
@@ -61,11 +60,3 @@ def default_device(device: DeviceLike) -> Iterator[CommandQueue]:
         yield queue
     finally:
         _chosen.reset(token)
-
-
-def free_unused_memory(device: DeviceLike | None = None) -> None:
-    """Give the driver back the spare memory of a queue's pool, or by default of all pools."""
-    if device is None:
-        empty_all_pools()
-    else:
-        stream_for(device).pool.empty()

@@ -92,9 +92,13 @@ class _TableCache:
 _table_caches: weakref.WeakSet[_TableCache] = weakref.WeakSet()
 
 
-def _empty_table_caches() -> None:
+def drop_tables(context: Context) -> None:
+    context._helper(_TableCache).empty()
+
+
+def drop_all_tables() -> None:
     for cache in list(_table_caches):
         cache.empty()
 
 
-api.reclaim_hooks.append(_empty_table_caches)
+api.reclaim_hooks.append(drop_all_tables)
