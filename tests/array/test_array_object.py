@@ -253,3 +253,10 @@ def test_a_signal_handlers_exception_leaves_arrays_usable(run_python, asynchrono
                 is_armed = False
             assert type(x * 3) is xp.Array and both() == (14850, 14850)
     """)
+
+
+def test_assert_equal_looks_into_containers():
+    a, x = pair((2, 3))
+    xp.testing.assert_equal({"all": x, "parts": (x[0], [x])}, {"all": a, "parts": (a[0], [a])})
+    with pytest.raises(AssertionError):
+        xp.testing.assert_equal({"parts": (x[0], x)}, {"parts": (a[0], a + 1)})
