@@ -6,6 +6,7 @@ the short name of its own module, such as `linalg`. It must pass on a device wit
 
 import doctest
 import inspect
+import pydoc
 from types import ModuleType
 
 import numpy as np
@@ -77,3 +78,23 @@ def test_example(name, tmp_path, monkeypatch):
     if failed:
         pytest.fail("".join(report), pytrace=False)
     assert attempted
+
+
+def test_help_shows_a_ufuncs_own_text_and_how_to_call_it():
+    text = pydoc.render_doc(xp.arcsin, renderer=pydoc.plaintext)
+    for part in ("whose sine is x", "asin(x, /, *, out=None", "does not wait", "`arcsin`"):
+        assert part in text
+
+
+@pytest.mark.parametrize(
+    ("function", "sentence"),
+    [
+        (xp.add, "It takes every dtype."),
+        (xp.subtract, "It takes integers, floats and complex numbers."),
+        (xp.sin, "It takes floats and complex numbers. Integers and bools become floats."),
+        (xp.left_shift, "It takes integers. Bools become integers."),
+        (xp.bitwise_and, "It takes bools and integers."),
+    ],
+)
+def test_a_ufuncs_help_tells_its_dtypes(function, sentence):
+    assert sentence in function.__doc__.splitlines()

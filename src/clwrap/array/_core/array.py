@@ -35,8 +35,24 @@ Place: TypeAlias = tuple[Storage, int]
 class Array(Families):
     """An array in a device's memory. It follows NumPy, and the Python array API standard.
 
-    Operations are enqueued on `device` at once, and only what needs a value waits for them.
-    Make one with `asarray`, `zeros` and the like. As in NumPy, the class itself acts as `empty`.
+    Make one with `asarray`, `zeros` and the like. As in NumPy, the class is also called `ndarray`,
+    and acts as `empty`. Each of Python's operators is a ufunc, such as `add`, or is `matmul`.
+
+    Operations are enqueued on `device` at once, and do not wait for their results. Whatever needs a
+    value does: `read`, `tolist`, `float(x)`, `if x`, printing, and a result whose shape depends on
+    data. `np.sum(x)` and the like run on the device, but `np.asarray(x)` raises `TypeError`, and so
+    does a NumPy array as an operand, so that no copy is hidden.
+
+    Where NumPy gives a scalar, as for `x[0]` or `x.sum()`, the result is a 0-d array on the device
+    that behaves as a value: it cannot be changed, and a later write to x leaves it as it is.
+
+    Examples:
+        >>> x = xp.asarray([1, 2, 3])
+        >>> x[1:] += x[0]
+        >>> x
+        Array([1, 3, 4], dtype=int64)
+        >>> int(x.sum())
+        8
     """
 
     __slots__ = ("__weakref__", "_block", "_expression", "_layout", "_slice", "_strided", "_values")
@@ -50,7 +66,10 @@ class Array(Families):
 
     @property
     def shape(self) -> Shape:
-        """The lengths of the axes. Setting it reshapes this array, if that needs no copy."""
+        """The lengths of the axes, as a tuple.
+
+        Setting it reshapes this array in place, or raises `AttributeError` if that needs a copy.
+        """
         return self._layout.shape
 
     @shape.setter
@@ -59,12 +78,15 @@ class Array(Families):
 
     @property
     def dtype(self) -> DType:
-        """The type of an element."""
+        """The type of an element, as a NumPy dtype."""
         return self._layout.dtype
 
     @property
     def device(self) -> CommandQueue:
-        """The queue that runs the array's operations."""
+        """The `CommandQueue` that runs the array's operations, in order.
+
+        `x.device.finish()` waits for all of them. The operands of an operation must have one queue.
+        """
         return self._layout.stream.queue
 
     @property
@@ -84,7 +106,7 @@ class Array(Families):
 
     @property
     def nbytes(self) -> int:
-        """The size of the elements in bytes."""
+        """The size of the elements in bytes, which is `size * itemsize`."""
         return self._layout.nbytes
 
     def _label(self) -> str:

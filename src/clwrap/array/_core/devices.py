@@ -53,7 +53,19 @@ def _default_queue(device: Device) -> CommandQueue:
 
 @contextmanager
 def default_device(device: DeviceLike) -> Iterator[CommandQueue]:
-    """Make new arrays on this queue inside a `with` block, in this thread or asyncio task."""
+    """Make new arrays on a queue, or on a `Device`'s default queue, inside a `with` block.
+
+    It holds for this thread or asyncio task, gives the queue, and does not wait. Arrays that exist
+    stay where they are, and so do the results of operations on them. Outside any block, new arrays
+    go on the device that `cl.select_device()` picks.
+
+    Examples:
+        >>> queue = cl.CommandQueue(cl.Context())
+        >>> with xp.default_device(queue):
+        ...     x = xp.asarray([1, 2, 3])
+        >>> x.device is queue
+        True
+    """
     queue = stream_for(device).queue
     token = _chosen.set(queue)
     try:

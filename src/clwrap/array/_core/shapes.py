@@ -37,7 +37,14 @@ def replaced(values: Shape, axis: int, *new: int) -> Shape:
 
 
 def broadcast_shapes(*shapes: Iterable[int]) -> Shape:
-    """The shape that arrays of these shapes broadcast to."""
+    """The shape that arrays of these shapes broadcast to, as a tuple.
+
+    Shapes that do not fit raise `ValueError`. This uses no device, and does not wait.
+
+    Examples:
+        >>> xp.broadcast_shapes((2, 1), (3,))
+        (2, 3)
+    """
     return common_shape([as_shape(shape) for shape in shapes])
 
 

@@ -63,9 +63,21 @@ current_call: ContextVar[FusedCall | None] = ContextVar("fuse", default=None)
 
 
 def fuse(function: Callable[P, R]) -> Callable[P, R]:
-    """Run a function's elementwise operations, and a reduction of their result, as one kernel.
+    """Decorate a function, so that its elementwise operations run as one kernel.
 
-    Any function keeps its meaning, up to rounding: whatever needs a value computes it first.
+    A reduction of their result joins that kernel, and no temporaries are stored. Any function keeps
+    its meaning, up to rounding: its Python runs on every call, and whatever needs a value, such as
+    a branch or a sort, computes that first. A call does not wait, unless the function does.
+
+    Fusing saves passes over memory, so it pays on large arrays. On tiny ones, only long expressions
+    gain.
+
+    Examples:
+        >>> @xp.fuse
+        ... def squared_distance(x, y):
+        ...     return xp.sum((x - y) ** 2)
+        >>> squared_distance(xp.asarray([1, 2, 3]), xp.asarray([1, 0, 0]))
+        Array(13, dtype=int64)
     """
     if not callable(function):
         raise TypeError(f"fuse takes a function, got {type(function).__name__}")

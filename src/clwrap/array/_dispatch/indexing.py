@@ -173,6 +173,20 @@ def _differ(mask_length: int, length: int) -> bool:
 
 
 def get_items(x: Array, key: object, /) -> Array:
+    """`x[key]`, by NumPy's rules.
+
+    Integers, slices, None and `...` give a view, or for one element a scalar, and do not wait.
+    Masks and integer arrays give a copy, and can be on the host. An index out of range raises
+    `IndexError`. It waits for the queue to count a mask, to read a scalar that is an index, and to
+    check indices that were computed on the device. A count or a check holds until the next write.
+
+    Examples:
+        >>> x = xp.asarray([[1, 2, 3], [4, 5, 6]])
+        >>> x[1, ::2]
+        Array([4, 6], dtype=int64)
+        >>> x[x > 4]
+        Array([5, 6], dtype=int64)
+    """
     items = key if isinstance(key, tuple) else (key,)
     if x._layout.is_scalar:
         if not items:
@@ -209,6 +223,17 @@ def _pick(parsed: Key) -> Array:
 
 
 def set_items(x: Array, key: object, value: Any, /) -> None:
+    """`x[key] = value`, for an array, host data or a number, which broadcasts and is cast.
+
+    The key is as for `x[key]`, and waits as it does, except that setting one value through a mask
+    does not wait. Of repeated indices, the last wins. A value that overlaps x is read first.
+
+    Examples:
+        >>> x = xp.asarray([1, 2, 3])
+        >>> x[x > 1] = 0
+        >>> x
+        Array([1, 0, 0], dtype=int64)
+    """
     if isinstance(value, Array):
         check_keeps_imaginary_part(value._layout.dtype, x._layout.dtype)
     elif not is_number(value):

@@ -50,9 +50,11 @@ _LEAST_LONG = 2**27  # from this many factors on, a product's exponent needs 64 
 
 
 class ufunc:
-    """An elementwise function, as NumPy has them. Its arguments broadcast, and can be numbers.
+    """The class of the elementwise functions, such as `add` and `sin`.
 
-    A call returns a new array, or a scalar if that has no axes, and waits for nothing. It takes:
+    Operands are arrays, lists or numbers, and broadcast. A call returns a new array, or a scalar
+    if that has no axes, and does not wait. Of nothing but numbers, it gives NumPy's own scalar. It
+    takes these keywords:
 
     - `out`: an array to write the result to, and return.
     - `where`: a mask. Elsewhere `out` keeps its elements, and a new result has zeros.
@@ -60,7 +62,13 @@ class ufunc:
     - `casting`: which casts are allowed, to `dtype` and to `out`.
     - `order`: `"F"` for a new result in Fortran's order.
 
-    Of nothing but numbers, the result is NumPy's own scalar.
+    Unlike NumPy's, a ufunc never warns, and has no `reduceat`. The device's own maths functions can
+    differ from NumPy's in the last bits. To make a function of your own, use `ElementwiseKernel`.
+
+    Examples:
+        >>> x = xp.asarray([1, 2, 3])
+        >>> xp.add(x, 10, out=x, where=x > 1)
+        Array([ 1, 12, 13], dtype=int64)
     """
 
     nin: int
@@ -261,10 +269,22 @@ class ufunc:
         initial: Operand | None = None,
         where: Array | bool = True,
     ) -> Array:
-        """Combine the elements along some axes, or with None along all.
+        """Combine the elements along some axes, by default the first. Does not wait.
 
-        `initial` comes before them, and a mask `where` leaves some out. A function that cannot be
-        regrouped, such as `subtract`, takes one axis, and goes through it in order.
+        A function that cannot be regrouped, such as `subtract`, goes through one axis in order,
+        which is slow for a long one, and takes no `where`.
+
+        Args:
+            axis: An axis, a tuple of them, or None for all.
+            dtype: The dtype to compute in.
+            out: An array to write the result to, and return.
+            keepdims: Keep those axes, with length 1.
+            initial: A value that comes before the elements.
+            where: A mask of the elements that count.
+
+        Examples:
+            >>> xp.add.reduce([[1, 2], [3, 4]])
+            Array([4, 6], dtype=int64)
         """
         name = f"{self.__name__}_reduce"
         return self._reduce(name, array, axis, dtype, _only(out), keepdims, initial, where)
@@ -311,7 +331,15 @@ class ufunc:
         dtype: DTypeLike | None = None,
         out: Array | tuple[Array] | None = None,
     ) -> Array:
-        """The results of `reduce` so far, for each position along an axis."""
+        """For each position along an axis, what `reduce` gives up to and with it. Does not wait.
+
+        The result has the array's shape. `dtype` is the one to compute in, and `out` an array to
+        write the result to.
+
+        Examples:
+            >>> xp.add.accumulate([1, 2, 3])
+            Array([1, 3, 6], dtype=int64)
+        """
         name = f"{self.__name__}_accumulate"
         target = _only(out)
         total_type = self._total_type(array._layout, dtype, target)
@@ -325,57 +353,38 @@ class ufunc:
 
     @array_function
     def outer(self, a: Operand, b: Operand, /, **keywords: Any) -> Array:
-        """The function of every element of a with every element of b, with the axes of both."""
+        """The function of every element of a with every element of b. Does not wait.
+
+        The result has the axes of a, and then those of b. The keywords are those of a call.
+
+        Examples:
+            >>> xp.add.outer([10, 20], [1, 2, 3])
+            Array([[11, 12, 13],
+                   [21, 22, 23]], dtype=int64)
+        """
         if isinstance(a, Array) and isinstance(b, Array):
             a = reshaped(a, a.shape + (1,) * b.ndim)
         return self(a, b, **keywords)
 
     def at(self, a: Array, indices: object, b: Operand | None = None, /) -> None:
-        """Update `a[indices]` in place, as often as each element is selected."""
+        """Apply the function to `a[indices]` in place, with b as its second operand if it has one.
+
+        Unlike in `a[indices] += b`, an element is updated as often as it is selected. Floats add up
+        in any order, so their last bits can vary between runs. Does not wait, except where
+        `a[indices]` does, and once if the same indices come again for millions of float32.
+
+        Examples:
+            >>> counts = xp.zeros(3, int)
+            >>> xp.add.at(counts, [0, 2, 0], 1)
+            >>> counts
+            Array([2, 0, 1], dtype=int64)
+        """
         if (b is None) != (self.nin == 1):
             raise ValueError(f"{self.__name__}.at takes {self.nin - 1} operands after the indices")
         sequences.update_at(self._function, expect_array(a, "at"), indices, b)
 
 
 explain_lacking(ufunc, np.ufunc)
-
-
-def declare(
-    name: str,
-    arity: int,
-    doc: str,
-    *,
-    neutral: float | None = None,
-    needs_elements: bool = False,
-    float_totals: FloatTotals | None = None,
-    **loops: Any,
-) -> ufunc:
-    """A ufunc of `Loops(name, arity, **loops)`.
-
-    Args:
-        name: Its name.
-        arity: The number of its operands.
-        doc: Its docstring.
-        neutral: The element that changes nothing, if the function can be regrouped. It then reduces
-            in parallel. An infinity stands for a dtype's least or greatest value.
-        needs_elements: The neutral element is no result for an empty reduction.
-        float_totals: How floats accumulate, if the plain way could overflow.
-        **loops: Its code for each kind of dtype, and the other keywords of `Loops`.
-    """
-    function = Loops(name, arity, **loops)
-    return ufunc(
-        function, doc, neutral=neutral, needs_elements=needs_elements, float_totals=float_totals
-    )
-
-
-def names_in(namespace: dict[str, Any], module: str = "clwrap.array") -> list[str]:
-    """The names of the ufuncs in a module. Pickles look for them in the public `module`."""
-    found = {name: value for name, value in namespace.items() if isinstance(value, ufunc)}
-    for name, each in found.items():
-        each.__module__ = module
-        if isinstance(namesake := getattr(np, name, None), np.ufunc):
-            each._on_host = namesake
-    return sorted(found)
 
 
 def _only(out: Array | tuple[Array | None] | None) -> Array | None:

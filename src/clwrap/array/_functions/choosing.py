@@ -37,7 +37,15 @@ def where(condition: Array, /) -> tuple[Array, ...]: ...
 def where(condition: Array, x: Operand, y: Operand, /) -> Array: ...
 @numeric_function
 def where(condition: Array, x: Operand | None = None, y: Operand | None = None, /) -> Any:
-    """x where the condition is true, and y elsewhere. Without the two, as `nonzero`."""
+    """A new array of x where a condition is true, and of y elsewhere. Does not wait.
+
+    The three broadcast, and x and y can be numbers. With the condition alone, this is `nonzero`,
+    which waits for the queue.
+
+    Examples:
+        >>> xp.where([True, False, True], xp.asarray([1, 2, 3]), 0)
+        Array([1, 0, 3], dtype=int64)
+    """
     if x is None and y is None:
         return nonzero(condition)
     if x is None or y is None:
@@ -48,7 +56,16 @@ def where(condition: Array, x: Operand | None = None, y: Operand | None = None, 
 @array_function
 @fuse
 def select(condlist: Sequence[Array], choicelist: Sequence[Operand], default: Operand = 0) -> Array:
-    """For each element, the choice of the first condition that is true, or else `default`."""
+    """For each element, the choice that goes with the first true condition, or else `default`.
+
+    The conditions are masks, each with an array or a number as its choice. All broadcast, and the
+    result has the common dtype of the choices and the default. Does not wait.
+
+    Examples:
+        >>> x = xp.asarray([1, 2, 3])
+        >>> xp.select([x < 2, x < 3], [10, 20], default=-1)
+        Array([10, 20, -1], dtype=int64)
+    """
     if not condlist or len(condlist) != len(choicelist):
         raise ValueError(
             f"select needs a choice for each condition, and at least one: got {len(choicelist)} "
@@ -79,9 +96,19 @@ def clip(
     a_max: Operand | None = None,
     casting: Casting = "same_kind",
 ) -> Array:
-    """Limit the elements to a range. `a_min` and `a_max` are other names for its ends.
+    """A copy whose elements are limited to the range from `min` to `max`. Does not wait.
 
-    `casting` is the rule for the cast to `out`.
+    A NaN stays one. Unlike NumPy's, it takes no `where` and no `dtype`.
+
+    Args:
+        min: A number, an array that broadcasts, or None for no limit. `a_min` is another name.
+        max: The same, and `a_max`. It wins where it is below `min`.
+        out: An array to write the result to, and return.
+        casting: Which casts to `out` are allowed.
+
+    Examples:
+        >>> xp.clip([1, 5, 9], 2, 6)
+        Array([2, 5, 6], dtype=int64)
     """
     if (min is not None and a_min is not None) or (max is not None and a_max is not None):
         raise ValueError("clip got a bound twice: min is a_min, and max is a_max")

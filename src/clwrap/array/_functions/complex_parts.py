@@ -30,20 +30,37 @@ def from_parts(first: Array, second: Array, dtype: DType) -> Array:
 
 @numeric_function
 def real(val: Array) -> Array:
-    """A view of the real parts."""
+    """A view of the real parts, or the array itself if it is not complex. Does not wait.
+
+    Examples:
+        >>> xp.real(xp.asarray([1 + 2j, 3], dtype=xp.complex64))
+        Array([1., 3.], dtype=float32)
+    """
     return _part(val, 0) if val.dtype.kind == "c" else val
 
 
 @numeric_function
 def imag(val: Array) -> Array:
-    """A view of the imaginary parts, or zeros for an array that is not complex."""
+    """A view of the imaginary parts, or new zeros if the array is not complex. Does not wait.
+
+    Examples:
+        >>> xp.imag(xp.asarray([1 + 2j, 3], dtype=xp.complex64))
+        Array([2., 0.], dtype=float32)
+    """
     return _part(val, 1) if val.dtype.kind == "c" else _zero.run(val)
 
 
 @numeric_function
 @fuse
 def angle(z: Array, deg: bool = False) -> Array:
-    """The angle from the positive real axis: from -pi to pi, or with `deg` in degrees."""
+    """Each complex number's angle from the positive real axis, as floats. Does not wait.
+
+    It is from -pi to pi, or with `deg` from -180 to 180 degrees.
+
+    Examples:
+        >>> xp.angle(xp.asarray([1j, -1], dtype=xp.complex64), deg=True).round()
+        Array([ 90., 180.], dtype=float32)
+    """
     radians = atan2(imag(z) if z.dtype.kind == "c" else 0, real(z))
     return radians * (180 / math.pi) if deg else radians
 
@@ -51,12 +68,26 @@ def angle(z: Array, deg: bool = False) -> Array:
 @numeric_function
 @fuse
 def isreal(x: Array) -> Array:
-    """Whether each element's imaginary part is 0."""
+    """Whether each element's imaginary part is 0, as bools. Does not wait.
+
+    To ask about the dtype instead, use `isrealobj`.
+
+    Examples:
+        >>> xp.isreal(xp.asarray([1 + 2j, 3], dtype=xp.complex64))
+        Array([False,  True], dtype=bool)
+    """
     return imag(x) == 0
 
 
 @numeric_function
 @fuse
 def iscomplex(x: Array) -> Array:
-    """Whether each element's imaginary part is anything but 0."""
+    """Whether each element's imaginary part is anything but 0, as bools. Does not wait.
+
+    To ask about the dtype instead, use `iscomplexobj`.
+
+    Examples:
+        >>> xp.iscomplex(xp.asarray([1 + 2j, 3], dtype=xp.complex64))
+        Array([ True, False], dtype=bool)
+    """
     return imag(x) != 0

@@ -59,10 +59,23 @@ def asarray(
     device: DeviceLike | None = None,
     copy: bool | None = None,
 ) -> Array:
-    """An array of some data.
+    """An array of some data: a NumPy array, a nested list, a number, or an array already.
 
-    Host data is copied at once, without waiting for the queue. An array is returned as it is, and a
-    `Buffer` or a PyOpenCL array shares its memory, unless another argument needs a copy.
+    Host data is copied at once, so you may change it afterwards. That does not wait, unless 256 MiB
+    of uploads are still queued. An array is returned as it is, and a `Buffer` or a PyOpenCL array
+    shares its memory, unless another argument needs a copy. `asanyarray` is the same function.
+
+    Args:
+        dtype: By default the data's own. A device without doubles takes a float64 NumPy array
+            only with a narrower one.
+        order: `"C"` or `"F"`, for a result that is contiguous in that order.
+        device: A queue or a `Device`. By default an array's own, or else the default device.
+            A move from another context waits.
+        copy: True always copies, and False raises `ValueError` if a copy is needed.
+
+    Examples:
+        >>> xp.asarray(np.array([1, 2, 3]), dtype=xp.float32)
+        Array([1., 2., 3.], dtype=float32)
     """
     if isinstance(a, Buffer):
         stream = stream_for(device)
@@ -99,31 +112,70 @@ def array(
     ndmin: int = 0,
     device: DeviceLike | None = None,
 ) -> Array:
-    """As `asarray`, but a copy by default, with at least `ndmin` axes.
+    """A new array with a copy of some data, and with at least `ndmin` axes.
 
-    Arrays have no subclasses, so `subok` makes no difference.
+    It is `asarray` with `copy=True` as the default, and like that does not wait. Unlike NumPy's,
+    the copy is in C's order unless `order` asks for Fortran's, and `subok` makes no difference.
+
+    Examples:
+        >>> xp.array([1, 2, 3], ndmin=2)
+        Array([[1, 2, 3]], dtype=int64)
     """
     x = asarray(object, dtype, order, device=device, copy=copy)
     return x if x.ndim >= ndmin else x[(None,) * (ndmin - x.ndim)]
 
 
 def copy(a: object, order: Order = "K", subok: bool = False) -> Array:
-    """A contiguous copy."""
+    """A contiguous copy of an array, or of anything that `asarray` takes. Does not wait.
+
+    Unlike in NumPy, the default order `"K"` means C's, whatever the strides of `a`.
+
+    Examples:
+        >>> x = xp.asarray([1, 2, 3])
+        >>> y = xp.copy(x)
+        >>> x[0] = 9
+        >>> y
+        Array([1, 2, 3], dtype=int64)
+    """
     return array(a, order=order)
 
 
 def ascontiguousarray(a: object, dtype: DTypeLike | None = None) -> Array:
-    """As `asarray`, but contiguous, and with at least one axis."""
+    """An array that is contiguous in C's order, and has at least one axis. Does not wait.
+
+    It takes what `asarray` does, and copies only if it must. A kernel's plain pointer needs such
+    an array.
+
+    Examples:
+        >>> x = xp.asarray([[1, 2], [3, 4]])
+        >>> x.T.flags.c_contiguous, xp.ascontiguousarray(x.T).flags.c_contiguous
+        (False, True)
+    """
     return array(a, dtype, copy=None, order="C", ndmin=1)
 
 
 def asfortranarray(a: object, dtype: DTypeLike | None = None) -> Array:
-    """As `ascontiguousarray`, in Fortran's order."""
+    """An array that is contiguous in Fortran's order, and has at least one axis. Does not wait.
+
+    It takes what `asarray` does, and copies only if it must.
+
+    Examples:
+        >>> xp.asfortranarray([[1, 2], [3, 4]]).strides
+        (8, 16)
+    """
     return array(a, dtype, copy=None, order="F", ndmin=1)
 
 
 def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
-    """A copy of another library's array, by way of the host. One of clwrap's is shared."""
+    """A copy of another library's array that speaks DLPack. One of clwrap's is shared instead.
+
+    Unlike in NumPy, foreign memory is never shared, so `copy=False` raises for it. The copy goes by
+    way of the host, and then as in `asarray`, which does not wait for our queue.
+
+    Examples:
+        >>> xp.from_dlpack(np.array([1, 2, 3]))
+        Array([1, 2, 3], dtype=int64)
+    """
     if not isinstance(x, Array):
         is_remote = hasattr(x, "__dlpack_device__") and not is_in_host_memory(x)
         x = np.from_dlpack(x, device="cpu") if is_remote else np.from_dlpack(x)
@@ -150,7 +202,17 @@ def empty(
     *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """An array whose elements are whatever its memory held."""
+    """A new array whose elements are whatever its memory held. Does not wait.
+
+    By default it has float64, or float32 on a device without doubles. `order="F"` lays it out in
+    Fortran's order, and `device` is a queue or a `Device` to use in place of the default.
+
+    Examples:
+        >>> x = xp.empty(3, xp.int64)
+        >>> x[:] = 7
+        >>> x
+        Array([7, 7, 7], dtype=int64)
+    """
     stream = stream_for(device)
     return _made(stream, stream.dtype(dtype), as_shape(shape), means_fortran(order), None)
 
@@ -163,7 +225,16 @@ def full(
     *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """An array of one value, or of an array's values, which broadcast."""
+    """A new array of one value, or of an array's values, which broadcast. Does not wait.
+
+    By default it has the value's dtype. `order="F"` lays it out in Fortran's order, and `device` is
+    a queue or a `Device` to use in place of the default.
+
+    Examples:
+        >>> xp.full((2, 3), 7)
+        Array([[7, 7, 7],
+               [7, 7, 7]], dtype=int64)
+    """
     given: Any = fill_value
     if not is_number(given):
         given = asarray(given, dtype=dtype, device=device)
@@ -182,7 +253,15 @@ def zeros(
     *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """An array of zeros."""
+    """A new array of zeros, whose `shape` is a length or a tuple of them. Does not wait.
+
+    By default it has float64, or float32 on a device without doubles. `order="F"` lays it out in
+    Fortran's order, and `device` is a queue or a `Device` to use in place of the default.
+
+    Examples:
+        >>> xp.zeros(3, xp.float32)
+        Array([0., 0., 0.], dtype=float32)
+    """
     return full(shape, 0.0, dtype, order, device=device)
 
 
@@ -193,7 +272,15 @@ def ones(
     *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """An array of ones."""
+    """A new array of ones, whose `shape` is a length or a tuple of them. Does not wait.
+
+    By default it has float64, or float32 on a device without doubles. `order="F"` lays it out in
+    Fortran's order, and `device` is a queue or a `Device` to use in place of the default.
+
+    Examples:
+        >>> xp.ones(3, xp.float32)
+        Array([1., 1., 1.], dtype=float32)
+    """
     return full(shape, 1.0, dtype, order, device=device)
 
 
@@ -223,7 +310,15 @@ def empty_like(
     *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """As `empty`, by default with another array's dtype, shape and device."""
+    """A new array whose elements are whatever its memory held. Does not wait.
+
+    By default it has the shape, the dtype and the device of `prototype`. Unlike in NumPy, the
+    default order `"K"` means C's.
+
+    Examples:
+        >>> xp.empty_like(xp.asarray([1, 2, 3])).shape
+        (3,)
+    """
     return _like(prototype, None, dtype, order, shape, device)
 
 
@@ -238,7 +333,15 @@ def full_like(
     *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """As `full`, by default with another array's dtype, shape and device."""
+    """A new array of one value, or of an array's values, which broadcast. Does not wait.
+
+    By default it has the shape, the dtype and the device of `a`, so the value is cast to that
+    dtype. Unlike in NumPy, the default order `"K"` means C's.
+
+    Examples:
+        >>> xp.full_like(xp.asarray([1, 2, 3]), 7)
+        Array([7, 7, 7], dtype=int64)
+    """
     if fill_value is None:
         raise TypeError("fill_value must be a number or an array, got None")
     return _like(a, fill_value, dtype, order, shape, device)
@@ -254,7 +357,14 @@ def zeros_like(
     *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """As `zeros`, by default with another array's dtype, shape and device."""
+    """A new array of zeros, by default with the shape, the dtype and the device of `a`.
+
+    Does not wait. Unlike in NumPy, the default order `"K"` means C's.
+
+    Examples:
+        >>> xp.zeros_like(xp.asarray([1, 2, 3]))
+        Array([0, 0, 0], dtype=int64)
+    """
     return _like(a, 0, dtype, order, shape, device)
 
 
@@ -268,5 +378,12 @@ def ones_like(
     *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """As `ones`, by default with another array's dtype, shape and device."""
+    """A new array of ones, by default with the shape, the dtype and the device of `a`.
+
+    Does not wait. Unlike in NumPy, the default order `"K"` means C's.
+
+    Examples:
+        >>> xp.ones_like(xp.asarray([1, 2, 3]))
+        Array([1, 1, 1], dtype=int64)
+    """
     return _like(a, 1, dtype, order, shape, device)

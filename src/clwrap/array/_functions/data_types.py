@@ -81,9 +81,15 @@ def astype(
     copy: bool = True,
     device: DeviceLike | None = None,
 ) -> Array:
-    """A contiguous copy in another dtype. Without `copy`, x itself if nothing would change.
+    """A contiguous copy in another dtype, or with `copy=False` x itself if nothing would change.
 
-    A NumPy array is uploaded, as by `asarray`. That is how xarray brings a mask to the device.
+    Floats lose their fractions as integers. Unlike in NumPy, a cast of complex numbers to real ones
+    raises `TypeError`: use `x.real`. A NumPy array is uploaded, as by `asarray`. Does not wait,
+    unless `device` moves the array to another context.
+
+    Examples:
+        >>> xp.astype(xp.asarray([1, 2, 3]), xp.float32)
+        Array([1., 2., 3.], dtype=float32)
     """
     if isinstance(x, np.ndarray):
         return from_host(x, dtype, device)
@@ -106,7 +112,16 @@ def _dtype_of(value: Any) -> DType:
 
 
 def can_cast(from_: DTypeLike | Array, to: DTypeLike, casting: Casting = "safe") -> bool:
-    """Whether a rule allows a cast from one dtype to another. An array's device must have it."""
+    """Whether a dtype, or that of an array, can be cast to another. Does not wait.
+
+    The rule `"safe"` only widens, `"same_kind"` also narrows within a kind, `"unsafe"` allows
+    anything, and `"no"` and `"equiv"` allow no other dtype. For an array, the answer is also False
+    if its device lacks the dtype.
+
+    Examples:
+        >>> xp.can_cast(xp.int16, xp.float32), xp.can_cast(xp.float32, xp.int64)
+        (True, False)
+    """
     if not isinstance(from_, Array):
         return bool(np.can_cast(from_, to, casting))
     dtype = as_dtype(to)
@@ -114,7 +129,15 @@ def can_cast(from_: DTypeLike | Array, to: DTypeLike, casting: Casting = "safe")
 
 
 def finfo(dtype: DTypeLike | Array) -> FloatInfo:
-    """The `bits`, `eps`, `max`, `min`, `smallest_normal` and real `dtype` of a floating type."""
+    """The limits of a float or complex dtype, or of an array's. Does not wait.
+
+    The result has `bits`, `eps`, `max`, `min`, `smallest_normal`, the real `dtype` and NumPy's
+    other fields. Unlike NumPy's, its numbers are Python's, so they never widen an array's dtype.
+
+    Examples:
+        >>> xp.finfo(xp.float16).max
+        65504.0
+    """
     info = np.finfo(_dtype_of(dtype))
     limits = (info.eps, info.max, info.min, info.smallest_normal)
     eps, largest, lowest, smallest_normal = map(float, limits)
@@ -122,14 +145,27 @@ def finfo(dtype: DTypeLike | Array) -> FloatInfo:
 
 
 def iinfo(type: DTypeLike | Array, /) -> IntegerInfo:
-    """The `bits`, `max`, `min` and `dtype` of an integer type."""
+    """The `bits`, `min`, `max` and `dtype` of an integer dtype, or of an array's. Does not wait.
+
+    Examples:
+        >>> xp.iinfo(xp.int8).min, xp.iinfo(xp.int8).max
+        (-128, 127)
+    """
     dtype = _dtype_of(type)
     info = np.iinfo(dtype)
     return IntegerInfo(info.bits, info.max, info.min, dtype)
 
 
 def isdtype(dtype: DTypeLike, kind: DTypeLike | tuple[DTypeLike, ...]) -> bool:
-    """Whether a dtype is the given one, of a kind such as `"real floating"`, or any of several."""
+    """Whether a dtype is of a kind, or is a given dtype, or is any of a tuple of those.
+
+    The kinds are `"bool"`, `"signed integer"`, `"unsigned integer"`, `"integral"`,
+    `"real floating"`, `"complex floating"` and `"numeric"`. Does not wait.
+
+    Examples:
+        >>> xp.isdtype(xp.uint8, "integral"), xp.isdtype(xp.bool, ("numeric", xp.int8))
+        (True, False)
+    """
     if isinstance(kind, tuple):
         return any(isdtype(dtype, each) for each in kind)
     if not isinstance(kind, str):
@@ -140,7 +176,15 @@ def isdtype(dtype: DTypeLike, kind: DTypeLike | tuple[DTypeLike, ...]) -> bool:
 
 
 def result_type(*arrays_and_dtypes: Array | DTypeLike | Number) -> DType:
-    """The dtype that promotion gives. Python's numbers change its kind, but not its size."""
+    """The dtype that arithmetic on some arrays, dtypes and numbers promotes to. Does not wait.
+
+    Python's numbers can change its kind, but not its size. With an array on a device without
+    doubles, it has single precision where NumPy's has double.
+
+    Examples:
+        >>> xp.result_type(xp.int8, xp.uint8), xp.result_type(xp.float32, 2.5)
+        (dtype('int16'), dtype('float32'))
+    """
     if not arrays_and_dtypes:
         raise ValueError("result_type needs at least one array or dtype")
     strong, weak = [], []
@@ -155,24 +199,54 @@ def result_type(*arrays_and_dtypes: Array | DTypeLike | Number) -> DType:
 
 
 def isscalar(element: object) -> bool:
-    """Whether something is a number or a string, or one of the arrays' scalars."""
+    """Whether something is a number, a string or a scalar on the device. Does not wait.
+
+    Such a scalar is what stands for NumPy's: an element, or a full reduction. Any other 0-d array
+    can change, and is no scalar.
+
+    Examples:
+        >>> x = xp.asarray([1, 2, 3])
+        >>> xp.isscalar(x[0]), xp.isscalar(x[0, ...])
+        (True, False)
+    """
     return element._layout.is_scalar if isinstance(element, Array) else np.isscalar(element)
 
 
 def iscomplexobj(x: Any) -> bool:
-    """Whether something has a complex dtype, whatever its values."""
+    """Whether an array, a list or a number has a complex dtype. Does not wait.
+
+    The values do not matter. `iscomplex` tests those.
+
+    Examples:
+        >>> xp.iscomplexobj(xp.asarray([1 + 0j]))
+        True
+    """
     if isinstance(x, list | tuple):
         return any(map(iscomplexobj, x))
     return x.dtype.kind == "c" if isinstance(x, Array) else bool(np.iscomplexobj(x))
 
 
 def isrealobj(x: object) -> bool:
-    """The opposite of `iscomplexobj`."""
+    """Whether an array, a list or a number has any dtype but a complex one. Does not wait.
+
+    The values do not matter. `isreal` tests those.
+
+    Examples:
+        >>> xp.isrealobj(xp.asarray([1 + 0j]))
+        False
+    """
     return not iscomplexobj(x)
 
 
 def min_scalar_type(a: Any, /) -> DType:
-    """The smallest dtype that holds a number, or else an array's own. A 0-d array is read."""
+    """The smallest dtype that holds a number, or for an array with axes its own dtype.
+
+    Does not wait, except to read a 0-d array.
+
+    Examples:
+        >>> xp.min_scalar_type(300)
+        dtype('uint16')
+    """
     if isinstance(a, Array):
         return a.dtype if a.ndim else np.min_scalar_type(a.read())
     return np.min_scalar_type(a)

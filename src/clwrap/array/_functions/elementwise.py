@@ -12,10 +12,11 @@ from clwrap.array._algorithms.reduce.totals import product_of_floats, sum_of_flo
 from clwrap.array._codegen.loop import Loop, loop
 from clwrap.array._core.dtypes import FLOAT16, FLOAT64, INT32, INT64, real_part
 from clwrap.array._core.stream import Stream
+from clwrap.array._dispatch.declaring import declare, publish
 from clwrap.array._dispatch.function import Function
 from clwrap.array._dispatch.loops import Comparison, Logical, Power, truth
 from clwrap.array._dispatch.promotion import Type, common_type
-from clwrap.array._dispatch.ufunc import declare, names_in, ufunc
+from clwrap.array._dispatch.ufunc import ufunc
 from clwrap.array._dispatch.ufunc_pair import UfuncPair
 
 
@@ -30,6 +31,8 @@ def _transcendental(name: str, doc: str) -> ufunc:
 
 def _comparison(name: str, sign: str, for_complex: str = "") -> ufunc:
     doc = f"Whether `x1 {sign} x2`, as bools. Integers of any two dtypes compare exactly."
+    if not for_complex:
+        doc += "\n\nComplex numbers go by their real parts first."
     return ufunc(Comparison(name, sign, for_complex), doc)
 
 
@@ -52,7 +55,7 @@ def _extreme_number(name: str, doc: str, sign: str, neutral: float) -> ufunc:
     return declare(
         name,
         2,
-        f"{doc} A NaN loses.",
+        f"{doc} A NaN loses, unless both are NaN.",
         neutral=math.copysign(math.nan, neutral),
         needs_elements=True,
         biuf=f"a {sign} b || b != b ? a : b",
@@ -86,14 +89,15 @@ multiply = _arithmetic(
 )
 divide = _arithmetic(
     "divide",
-    "`x1 / x2`. Integers give the device's widest float.",
+    "`x1 / x2`. Two integers give float64, or float32 on a device without doubles.",
     least_float=FLOAT64,
     f="CLWRAP_DIVIDE(a, b)",
     c="C(cdiv)(a, b)",
 )
 floor_divide = _arithmetic(
     "floor_divide",
-    "`x1 // x2`: the quotient, rounded down. An integer over 0 gives 0.",
+    "`x1 // x2`: the quotient, rounded down. An integer over 0 gives 0.\n\n"
+    "Unlike in NumPy, infinities follow the array API standard, so `inf // 2` is `inf`.",
     soft="clwrap_soft_floor_divide({0}, {1})",
     iuf="OF(floor_divide)(a, b)",
 )
@@ -102,12 +106,19 @@ remainder = _arithmetic(
     "`x1 % x2`, with the sign of x2. An integer over 0 leaves 0.",
     iuf="OF(remainder)(a, b)",
 )
-divmod = UfuncPair("divmod", "`x1 // x2` and `x1 % x2`.", floor_divide, remainder)
+divmod = UfuncPair(
+    "divmod", "The quotient `x1 // x2` and the remainder `x1 % x2`.", floor_divide, remainder
+)
 fmod = _arithmetic(
-    "fmod", "The remainder with the sign of x1, as in C.", iu="OF(fmod)(a, b)", f="fmod(a, b)"
+    "fmod",
+    "What is left of x1 after division by x2, with the sign of x1 as in C.",
+    iu="OF(fmod)(a, b)",
+    f="fmod(a, b)",
 )
 negative = declare("negative", 1, "`-x`. Integers wrap around.", b="", iu="0 - (U)a", fc="-a")
-positive = declare("positive", 1, "`+x`, which is a copy.", biufc="a")
+positive = declare(
+    "positive", 1, "`+x`, which is a copy. Unlike NumPy's, it takes bools.", biufc="a"
+)
 square = declare(
     "square", 1, "`x * x`, in the dtype of x.", iu="(U)a * (U)a", f="a * a", c="C(cmul)(a, a)"
 )
@@ -123,14 +134,15 @@ reciprocal = declare(
 abs = declare(
     "abs",
     1,
-    "The distance of x from 0. That of a complex number is real.",
+    "The distance of x from 0. That of a complex number is real.\n\n"
+    "The least number of a signed integer dtype stays negative, since it wraps around.",
     result=real_part,
     bu="a",
     i="abs(a)",
     f="fabs(a)",
     c="C(cabs)(a)",
 )
-fabs = declare("fabs", 1, "As `abs`, but only of real numbers, and as floats.", f="fabs(a)")
+fabs = declare("fabs", 1, "The distance of a real x from 0, always as a float.", f="fabs(a)")
 heaviside = declare(
     "heaviside",
     2,
@@ -153,7 +165,9 @@ fmax = _extreme_number("fmax", "The greater of x1 and x2.", ">=", -math.inf)
 fmin = _extreme_number("fmin", "The lesser of x1 and x2.", "<=", math.inf)
 pow = ufunc(
     Power("pow", square._function, iu="OF(pow)(a, b)", f="pow(a, b)", c="C(cpow)(a, b)"),
-    "`x1 ** x2`. For an integer base, an exponent that is a negative number raises `ValueError`.",
+    "`x1 ** x2`. Integers wrap around.\n\n"
+    "For an integer base, a negative integer as the exponent raises `ValueError`. Unlike in\n"
+    "NumPy, one in an array does not, since the check would wait: the power is cut towards 0.",
 )
 
 # Rounding, and the parts of a float
@@ -184,7 +198,12 @@ def _scaling(stream: Stream, types: list[Type]) -> Loop:
     return loop("ldexp", "ldexp(a, (int)clamp(b, -4096L, 4096L))", (dtype, INT64), dtype)
 
 
-ldexp = ufunc(Function("ldexp", 2, _scaling), "`x1 * 2 ** x2`, the inverse of `frexp`.")
+ldexp = ufunc(
+    Function("ldexp", 2, _scaling),
+    "`x1 * 2 ** x2`, the inverse of `frexp`.\n\n"
+    "x1 is real, x2 is an integer, and the result is a float. Unlike NumPy's, it takes no `dtype`\n"
+    "if x2 is an array.",
+)
 copysign = declare("copysign", 2, "The magnitude of x1 with the sign of x2.", f="copysign(a, b)")
 nextafter = declare(
     "nextafter",
@@ -194,7 +213,12 @@ nextafter = declare(
     f="a == b ? b : nextafter(a, b)",
 )
 signbit = declare(
-    "signbit", 1, "Whether x is negative, or -0.0.", result=truth, biu="a < 0", f="signbit(a)"
+    "signbit",
+    1,
+    "Whether the sign bit of x is set, as it is for -0.0 too.",
+    result=truth,
+    biu="a < 0",
+    f="signbit(a)",
 )
 isnan = declare(
     "isnan",
@@ -234,10 +258,18 @@ expm1 = _transcendental("expm1", "`exp(x) - 1`, accurate near 0.")
 log = _transcendental("log", "The logarithm to base e. That of a negative real number is NaN.")
 log1p = _transcendental("log1p", "`log(1 + x)`, accurate near 0.")
 log2 = declare(
-    "log2", 1, "The power of 2 that gives x. See `log`.", f="log2(a)", c="C(clog)(a) * M(LOG2E)"
+    "log2",
+    1,
+    "The logarithm to base 2. That of a negative real number is NaN.",
+    f="log2(a)",
+    c="C(clog)(a) * M(LOG2E)",
 )
 log10 = declare(
-    "log10", 1, "The power of 10 that gives x. See `log`.", f="log10(a)", c="C(clog)(a) * M(LOG10E)"
+    "log10",
+    1,
+    "The logarithm to base 10. That of a negative real number is NaN.",
+    f="log10(a)",
+    c="C(clog)(a) * M(LOG10E)",
 )
 logaddexp = declare(
     "logaddexp",
@@ -261,18 +293,29 @@ hypot = declare(
 sin = _transcendental("sin", "The sine of an angle in radians.")
 cos = _transcendental("cos", "The cosine of an angle in radians.")
 tan = _transcendental("tan", "The tangent of an angle in radians.")
-asin = _transcendental("asin", "The angle from -pi/2 to pi/2 whose sine is x, or else NaN.")
-acos = _transcendental("acos", "The angle from 0 to pi whose cosine is x, or else NaN.")
+asin = _transcendental(
+    "asin", "The angle from -pi/2 to pi/2 whose sine is x. A real x beyond 1 or -1 gives NaN."
+)
+acos = _transcendental(
+    "acos", "The angle from 0 to pi whose cosine is x. A real x beyond 1 or -1 gives NaN."
+)
 atan = _transcendental("atan", "The angle from -pi/2 to pi/2 whose tangent is x.")
-atan2 = declare("atan2", 2, "The angle of the point (x2, x1), from -pi to pi.", f="atan2(a, b)")
+atan2 = declare(
+    "atan2",
+    2,
+    "The angle from -pi to pi of the point whose y is x1 and whose x is x2.",
+    f="atan2(a, b)",
+)
 sinh = _transcendental("sinh", "The hyperbolic sine, `(exp(x) - exp(-x)) / 2`.")
 cosh = _transcendental("cosh", "The hyperbolic cosine, `(exp(x) + exp(-x)) / 2`.")
 tanh = declare(
     "tanh", 1, "The hyperbolic tangent, `sinh(x) / cosh(x)`.", f="CLWRAP_TANH(a)", c="C(ctanh)(a)"
 )
 asinh = _transcendental("asinh", "The number whose `sinh` is x.")
-acosh = _transcendental("acosh", "The number from 0 up whose `cosh` is x, or else NaN.")
-atanh = _transcendental("atanh", "The number whose `tanh` is x, or else NaN.")
+acosh = _transcendental(
+    "acosh", "The number from 0 up whose `cosh` is x. A real x below 1 gives NaN."
+)
+atanh = _transcendental("atanh", "The number whose `tanh` is x. A real x beyond 1 or -1 gives NaN.")
 
 # Comparisons, logic and bits
 
@@ -282,14 +325,22 @@ less = _comparison("less", "<")
 less_equal = _comparison("less_equal", "<=")
 greater = _comparison("greater", ">")
 greater_equal = _comparison("greater_equal", ">=")
-logical_and = ufunc(Logical("logical_and", 2, b="a & b"), "Whether neither is 0.", neutral=True)
-logical_or = ufunc(Logical("logical_or", 2, b="a | b"), "Whether either is not 0.", neutral=False)
-logical_xor = ufunc(Logical("logical_xor", 2, b="a ^ b"), "Whether just one is 0.", neutral=False)
-logical_not = ufunc(Logical("logical_not", 1, b="!a"), "Whether x is 0, or false.")
-bitwise_and = declare("bitwise_and", 2, "`x1 & x2`, of integers or bools.", neutral=-1, biu="a & b")
-bitwise_or = declare("bitwise_or", 2, "`x1 | x2`, of integers or bools.", neutral=0, biu="a | b")
-bitwise_xor = declare("bitwise_xor", 2, "`x1 ^ x2`, of integers or bools.", neutral=0, biu="a ^ b")
-bitwise_invert = declare("bitwise_invert", 1, "`~x`, of integers or bools.", b="!a", iu="~a")
+logical_and = ufunc(
+    Logical("logical_and", 2, b="a & b"), "Whether both x1 and x2 are true.", neutral=True
+)
+logical_or = ufunc(
+    Logical("logical_or", 2, b="a | b"), "Whether x1 or x2 is true, or both.", neutral=False
+)
+logical_xor = ufunc(
+    Logical("logical_xor", 2, b="a ^ b"), "Whether just one of x1 and x2 is true.", neutral=False
+)
+logical_not = ufunc(Logical("logical_not", 1, b="!a"), "Whether x is false.")
+bitwise_and = declare("bitwise_and", 2, "`x1 & x2`: the bits set in both.", neutral=-1, biu="a & b")
+bitwise_or = declare("bitwise_or", 2, "`x1 | x2`: the bits set in either.", neutral=0, biu="a | b")
+bitwise_xor = declare("bitwise_xor", 2, "`x1 ^ x2`: the bits that differ.", neutral=0, biu="a ^ b")
+bitwise_invert = declare(
+    "bitwise_invert", 1, "`~x`: each bit flipped, or a bool negated.", b="!a", iu="~a"
+)
 # OpenCL takes a shift modulo the width, where NumPy shifts all the bits out.
 bitwise_left_shift = declare(
     "bitwise_left_shift",
@@ -303,8 +354,21 @@ bitwise_right_shift = declare(
     "`x1 >> x2`, which keeps the sign. A shift by the width or more gives 0 or -1.",
     iu="(U)b < BITS ? a >> b : a < 0 ? -1 : 0",
 )
-gcd = declare("gcd", 2, "The greatest common divisor.", neutral=0, b="", iu="OF(gcd)(a, b)")
-lcm = declare("lcm", 2, "The least common multiple.", b="", iu="OF(lcm)(a, b)")
+gcd = declare(
+    "gcd",
+    2,
+    "The greatest common divisor of x1 and x2, whatever their signs.",
+    neutral=0,
+    b="",
+    iu="OF(gcd)(a, b)",
+)
+lcm = declare(
+    "lcm",
+    2,
+    "The least common multiple of x1 and x2, whatever their signs.",
+    b="",
+    iu="OF(lcm)(a, b)",
+)
 
 # NumPy's own spellings
 
@@ -316,4 +380,4 @@ invert = bitwise_not = bitwise_invert
 left_shift, right_shift = bitwise_left_shift, bitwise_right_shift
 
 if not TYPE_CHECKING:  # a type checker finds the same names, but cannot run this
-    __all__ = names_in(globals())
+    __all__ = publish(globals())

@@ -21,7 +21,16 @@ __all__ = ["asnumpy", "get_array_module", "load", "save", "savez", "savez_compre
 
 
 def asnumpy(a: object, *, order: Order = "C", out: NDArray[Any] | None = None) -> NDArray[Any]:
-    """A NumPy array: a copy of one on the device, or whatever NumPy makes of host data."""
+    """A NumPy array with a copy of an array, or of a list of them. This waits for the queue.
+
+    Host data goes through `numpy.asarray` instead, so code can take either kind. `order="F"` gives
+    Fortran's order, and `out` is a NumPy array of the same shape and dtype to fill and return.
+    The name is CuPy's.
+
+    Examples:
+        >>> xp.asnumpy(xp.asarray([1, 2, 3]))
+        array([1, 2, 3])
+    """
     if first_array(a) is not None:
         return asarray(a).get(order=order, out=out)
     if out is None:
@@ -31,12 +40,29 @@ def asnumpy(a: object, *, order: Order = "C", out: NDArray[Any] | None = None) -
 
 
 def get_array_module(*args: object) -> ModuleType:
-    """`clwrap.array` if any argument is on a device, and else `numpy`. This never waits."""
+    """The module `clwrap.array` if any argument is on a device, and else `numpy`. Does not wait.
+
+    With it, one function can serve both kinds of array. The name is CuPy's.
+
+    Examples:
+        >>> xp.get_array_module(xp.asarray([1, 2, 3])) is xp
+        True
+        >>> xp.get_array_module(np.array([1, 2, 3])) is np
+        True
+    """
     return np if first_array(args) is None else sys.modules["clwrap.array"]
 
 
 def save(file: Any, arr: object, allow_pickle: bool = True) -> None:
-    """Write an array to a `.npy` file, which is a path or is open."""
+    """Write an array to a `.npy` file, which NumPy can load too. This waits for the queue.
+
+    `file` is open, or is a path, which gets that suffix if it lacks it.
+
+    Examples:
+        >>> xp.save("counts.npy", xp.asarray([1, 2, 3]))
+        >>> np.load("counts.npy")
+        array([1, 2, 3])
+    """
     np.save(file, asnumpy(arr), allow_pickle)
 
 
@@ -45,12 +71,32 @@ def _on_host(keywords: dict[str, object]) -> dict[str, Any]:
 
 
 def savez(file: Any, *args: object, **kwds: object) -> None:
-    """Write arrays to a `.npz` file, under their keywords or as `arr_0`, `arr_1` and so on."""
+    """Write several arrays to a `.npz` file, which NumPy can load too. This waits for the queue.
+
+    Their names are their keywords, or by position `arr_0`, `arr_1` and so on. `file` is open, or is
+    a path, which gets that suffix if it lacks it.
+
+    Examples:
+        >>> xp.savez("state.npz", counts=xp.asarray([1, 2, 3]))
+        >>> with xp.load("state.npz") as archive:
+        ...     print(archive["counts"])
+        [1 2 3]
+    """
     np.savez(file, *map(asnumpy, args), **_on_host(kwds))
 
 
 def savez_compressed(file: Any, *args: object, **kwds: object) -> None:
-    """As `savez`, but the file is compressed."""
+    """Write several arrays to a compressed `.npz` file. This waits for the queue.
+
+    Their names are their keywords, or by position `arr_0`, `arr_1` and so on. `file` is open, or is
+    a path, which gets that suffix if it lacks it.
+
+    Examples:
+        >>> xp.savez_compressed("state.npz", xp.asarray([1, 2, 3]))
+        >>> with xp.load("state.npz") as archive:
+        ...     print(archive.files)
+        ['arr_0']
+    """
     np.savez_compressed(file, *map(asnumpy, args), **_on_host(kwds))
 
 
@@ -95,8 +141,19 @@ class Archive(Mapping[str, Any]):
 def load(file: Any, mmap_mode: str | None = None, allow_pickle: bool = False) -> Any:
     """The array in a `.npy` file, or a mapping of those in a `.npz` file, on the default device.
 
-    With `mmap_mode="r"` the host maps the file, and keeps no copy. No write ever reaches the file.
-    An array of anything but numbers stays NumPy's.
+    The mapping uploads an array each time that it is asked for, and should be closed. An array of
+    anything but numbers stays NumPy's. Like `asarray`, this does not wait for the queue.
+
+    Args:
+        file: A path, or an open file.
+        mmap_mode: `"r"` maps the file on the host, instead of reading all of it first. Unlike in
+            NumPy, the array is still a copy, and the modes that write to the file raise.
+        allow_pickle: Also load Python objects, which can run any code.
+
+    Examples:
+        >>> np.save("counts.npy", [1, 2, 3])
+        >>> xp.load("counts.npy")
+        Array([1, 2, 3], dtype=int64)
     """
     if mmap_mode not in (None, "r", "c"):
         raise ValueError(

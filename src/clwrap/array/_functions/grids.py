@@ -57,9 +57,21 @@ def _crossed(lines: Sequence[Array]) -> tuple[Array, ...]:
 def meshgrid(
     *xi: Array, copy: bool = True, sparse: bool = False, indexing: Literal["xy", "ij"] = "xy"
 ) -> tuple[Array, ...]:
-    """The coordinates of a grid's points. With `"xy"`, the first two axes are swapped.
+    """The coordinates of a grid's points, as a tuple with an array for each of some vectors.
 
-    If `sparse`, they are left to broadcast. Without `copy`, they are views.
+    Does not wait.
+
+    Args:
+        copy: False gives views. Unlike in NumPy, those that repeat elements are read-only.
+        sparse: Leave each array at length 1 on the other axes, to broadcast.
+        indexing: With `"ij"`, vector k runs along axis k. With `"xy"`, the first two are swapped,
+            so that x runs along a row.
+
+    Examples:
+        >>> x, y = xp.meshgrid([1, 2, 3], [4, 5])
+        >>> x + y
+        Array([[5, 6, 7],
+               [6, 7, 8]], dtype=int64)
     """
     if indexing not in ("xy", "ij"):
         raise ValueError(f'indexing must be "xy" or "ij", got {indexing!r}')
@@ -73,7 +85,17 @@ def meshgrid(
 
 @array_function
 def ix_(*args: Array) -> tuple[Array, ...]:
-    """An index that takes every combination of some vectors of indices, or masks."""
+    """An index that takes every combination of some vectors, one for each axis.
+
+    The vectors hold integers, or are masks. The result is a tuple of arrays that broadcast. Does
+    not wait, except to count a mask.
+
+    Examples:
+        >>> x = xp.asarray([[1, 2, 3], [4, 5, 6]])
+        >>> x[xp.ix_([1, 0], [0, 2])]
+        Array([[4, 6],
+               [1, 3]], dtype=int64)
+    """
     if any(x.ndim != 1 for x in args):
         raise ValueError(f"ix_ takes vectors, got shapes {[x.shape for x in args]}")
     lines = [nonzero(x)[0] if x.dtype == BOOL else x for x in args]
@@ -81,7 +103,17 @@ def ix_(*args: Array) -> tuple[Array, ...]:
 
 
 def indices(dimensions: ShapeLike, dtype: DTypeLike = int, sparse: bool = False) -> Any:
-    """Each element's index on each axis, stacked. If `sparse`, a tuple that broadcasts to that."""
+    """For an array of shape `dimensions`, each element's index on each axis. Does not wait.
+
+    The result has a new first axis, for the axes. If `sparse`, it is a tuple of arrays that
+    broadcast to the same.
+
+    Examples:
+        >>> rows, columns = xp.indices((2, 3))
+        >>> columns
+        Array([[0, 1, 2],
+               [0, 1, 2]], dtype=int64)
+    """
     lines = _crossed([arange(length, dtype=dtype) for length in as_shape(dimensions)])
     if sparse:
         return lines
@@ -91,7 +123,15 @@ def indices(dimensions: ShapeLike, dtype: DTypeLike = int, sparse: bool = False)
 def fromfunction(
     function: Callable[..., T], shape: ShapeLike, *, dtype: DTypeLike = float, **kwargs: Any
 ) -> T:
-    """Call a function with each of the arrays that `indices` gives."""
+    """The result of calling a function once, with an array of indices for each axis of a shape.
+
+    The indices have `dtype`. Other keywords go to the function. Does not wait, unless that does.
+
+    Examples:
+        >>> xp.fromfunction(lambda i, j: i + j, (2, 3), dtype=int)
+        Array([[0, 1, 2],
+               [1, 2, 3]], dtype=int64)
+    """
     return function(*indices(shape, dtype), **kwargs)
 
 
@@ -124,6 +164,27 @@ def _line(start: Any, stop: Any, step: Any) -> Array:
 
 
 mgrid, ogrid = _Grid("mgrid"), _Grid("ogrid")
+mgrid.__doc__ = """The coordinates of a grid, when indexed with a slice for each axis.
+
+They are stacked along a new first axis, and a lone slice gives a vector. A slice counts as in
+`arange`, but a step such as `5j` is a number of points that ends with the stop. Does not wait.
+
+Examples:
+    >>> rows, columns = xp.mgrid[0:2, 1:4]
+    >>> columns
+    Array([[1, 2, 3],
+           [1, 2, 3]], dtype=int64)
+"""
+ogrid.__doc__ = """A tuple of coordinates that broadcast to a grid, when indexed with slices.
+
+Each runs along an axis of its own, and a lone slice gives a vector. A slice counts as in
+`arange`, but a step such as `5j` is a number of points that ends with the stop. Does not wait.
+
+Examples:
+    >>> rows, columns = xp.ogrid[0:2, 1:4]
+    >>> rows.shape, columns.shape
+    ((2, 1), (1, 3))
+"""
 
 
 class _Joiner:
@@ -149,6 +210,25 @@ class _Joiner:
 
 
 r_, c_ = _Joiner("r_"), _Joiner("c_")
+r_.__doc__ = """A new array of the arrays, numbers and slices that it is indexed with, end to end.
+
+A slice counts as in `arange`, but a step such as `5j` is a number of points that ends with the
+stop. Does not wait. Unlike NumPy's, it takes no strings.
+
+Examples:
+    >>> xp.r_[1:4, 0, [7, 8]]
+    Array([1, 2, 3, 0, 7, 8], dtype=int64)
+"""
+c_.__doc__ = """A new array of the arrays and slices that it is indexed with, side by side.
+
+They are joined along their last axis, and a vector counts as a column. A slice is a vector, as
+in `r_`. Does not wait. Unlike NumPy's, it takes no strings.
+
+Examples:
+    >>> xp.c_[1:3, [7, 8]]
+    Array([[1, 7],
+           [2, 8]], dtype=int64)
+"""
 
 
 def _steps(shape: tuple[int, ...], order: Order) -> list[int]:
@@ -173,7 +253,17 @@ def _check_within(x: Array, length: int) -> None:
 @numeric_function
 @fuse
 def unravel_index(indices: Array, shape: ShapeLike, order: Order = "C") -> tuple[Array, ...]:
-    """The index on each axis, from flat indices. Their check waits for the queue."""
+    """Turn flat indices into a tuple with the indices on each axis of `shape`.
+
+    `order` is how the flat ones count: `"C"` or `"F"`. One that is negative or too large raises
+    `ValueError`. That check waits for the queue, unless their range is known, as that of a list or
+    of `argmax` is. Integers alone give NumPy's own scalars.
+
+    Examples:
+        >>> rows, columns = xp.unravel_index([1, 5], (2, 3))
+        >>> print(rows, columns)
+        [0 1] [1 2]
+    """
     lengths = as_shape(shape)
     pairs = zip(_steps(lengths, order), lengths, strict=True)
     _check_within(indices, math.prod(lengths))
@@ -188,7 +278,19 @@ def ravel_multi_index(
     mode: Mode | Sequence[Mode] = "raise",
     order: Order = "C",
 ) -> Array:
-    """Flat indices, from one on each axis. `mode` is as for `take`, or one for each axis."""
+    """Turn indices on each axis of the shape `dims` into flat indices.
+
+    Args:
+        multi_index: An array of integers for each axis. They broadcast.
+        mode: What to do with an index out of range, for all axes or for each: `"raise"` a
+            `ValueError`, `"wrap"` it around, or `"clip"` it. Only the first waits for the queue,
+            and not if the range is known, as that of a list is.
+        order: How flat indices count: `"C"` or `"F"`.
+
+    Examples:
+        >>> xp.ravel_multi_index(([0, 1], [1, 2]), (2, 3))
+        Array([1, 5], dtype=int64)
+    """
     lengths = as_shape(dims)
     modes = [mode] * len(lengths) if isinstance(mode, str) else mode
     if not lengths or not len(multi_index) == len(modes) == len(lengths):

@@ -51,5 +51,14 @@ class Info:
 
 
 def __array_namespace_info__() -> Info:
-    """The object that tells the capabilities, the devices and their dtypes."""
+    """The array API standard's object for asking what this library supports. Does not wait.
+
+    Its methods are `capabilities`, `default_device`, `devices`, `default_dtypes` and `dtypes`. The
+    last two tell whether a device has doubles.
+
+    Examples:
+        >>> info = xp.__array_namespace_info__()
+        >>> list(info.dtypes(kind="signed integer"))
+        ['int8', 'int16', 'int32', 'int64']
+    """
     return Info()

@@ -85,7 +85,20 @@ def concatenate(
     dtype: DTypeLike | None = None,
     casting: Casting = "same_kind",
 ) -> Array:
-    """Join arrays along an axis that they have. With None, they are flattened first."""
+    """A new array of some arrays, joined along an axis that they have. Does not wait.
+
+    Their other axes must match. `concat` is the same function.
+
+    Args:
+        axis: The axis to join along. With None, the arrays are flattened first.
+        out: An array to write the result to, and return.
+        dtype: That of the result. By default the arrays' common one.
+        casting: Which casts to that dtype are allowed.
+
+    Examples:
+        >>> xp.concatenate([xp.asarray([1, 2]), xp.asarray([3])])
+        Array([1, 2, 3], dtype=int64)
+    """
     if axis is None:
         arrays, axis = [flat(x) for x in arrays], 0
     return _join(arrays, axis, out, dtype, casting, is_new_axis=False)
@@ -103,7 +116,19 @@ def stack(
     dtype: DTypeLike | None = None,
     casting: Casting = "same_kind",
 ) -> Array:
-    """Join arrays of one shape along a new axis."""
+    """A new array of some arrays of one shape, joined along a new axis. Does not wait.
+
+    Args:
+        axis: Where the new axis is in the result.
+        out: An array to write the result to, and return.
+        dtype: That of the result. By default the arrays' common one.
+        casting: Which casts to that dtype are allowed.
+
+    Examples:
+        >>> xp.stack([xp.asarray([1, 2]), xp.asarray([3, 4])])
+        Array([[1, 2],
+               [3, 4]], dtype=int64)
+    """
     return _join(arrays, axis, out, dtype, casting, is_new_axis=True)
 
 
@@ -111,7 +136,15 @@ def stack(
 def vstack(
     tup: Sequence[Array], *, dtype: DTypeLike | None = None, casting: Casting = "same_kind"
 ) -> Array:
-    """Join arrays along their first axis. A vector is a row."""
+    """A new array of some arrays, joined along their first axis. A vector counts as a row.
+
+    By default it has their common dtype. `casting` limits the casts to it. Does not wait.
+
+    Examples:
+        >>> xp.vstack([[1, 2], [3, 4]])
+        Array([[1, 2],
+               [3, 4]], dtype=int64)
+    """
     return concatenate([atleast_2d(x) for x in tup], 0, dtype=dtype, casting=casting)
 
 
@@ -119,26 +152,56 @@ def vstack(
 def hstack(
     tup: Sequence[Array], *, dtype: DTypeLike | None = None, casting: Casting = "same_kind"
 ) -> Array:
-    """Join arrays along their second axis, or vectors end to end."""
+    """A new array of some arrays, joined along their second axis, or of vectors end to end.
+
+    By default it has their common dtype. `casting` limits the casts to it. Does not wait.
+
+    Examples:
+        >>> xp.hstack([[1, 2], [3, 4]])
+        Array([1, 2, 3, 4], dtype=int64)
+    """
     axis = 1 if tup and tup[0].ndim > 1 else 0
     return concatenate([atleast_1d(x) for x in tup], axis, dtype=dtype, casting=casting)
 
 
 @array_function
 def dstack(tup: Sequence[Array]) -> Array:
-    """Join arrays along the third axis that `atleast_3d` gives them."""
+    """A new array of some arrays, joined along their third axis. Does not wait.
+
+    Those with fewer axes get them as in `atleast_3d`, so matrices become an image's channels.
+
+    Examples:
+        >>> red = green = blue = xp.asarray([[1, 2], [3, 4]])
+        >>> xp.dstack([red, green, blue]).shape
+        (2, 2, 3)
+    """
     return concatenate([atleast_3d(x) for x in tup], 2)
 
 
 @array_function
 def column_stack(tup: Sequence[Array]) -> Array:
-    """Join arrays along their second axis. A vector is a column."""
+    """A new array of some arrays, joined along their second axis. A vector counts as a column.
+
+    Does not wait.
+
+    Examples:
+        >>> xp.column_stack([[1, 2], [3, 4]])
+        Array([[1, 3],
+               [2, 4]], dtype=int64)
+    """
     return concatenate([x if x.ndim > 1 else atleast_2d(x).T for x in tup], 1)
 
 
 @array_function
 def append(arr: Array, values: Array, axis: int | None = None) -> Array:
-    """A copy with more values at the end of an axis, or of the flattened array."""
+    """A copy of an array with more values at the end of an axis. Does not wait.
+
+    Without an `axis`, both are flattened first. With one, their other axes must match.
+
+    Examples:
+        >>> xp.append([1, 2], [3])
+        Array([1, 2, 3], dtype=int64)
+    """
     return concatenate([arr, values], axis)
 
 
@@ -152,7 +215,15 @@ def _integers(given: Any) -> list[int]:
 
 @array_function
 def roll(a: Array, shift: int | tuple[int, ...], axis: Axes = None) -> Array:
-    """Shift the elements along some axes, or the flattened array. Those that leave come round."""
+    """A copy whose elements are shifted along an axis. Those that leave one end enter the other.
+
+    A positive shift is towards the end. `shift` and `axis` can be tuples. Without an axis, the
+    elements move as in the flattened array. Does not wait, unless `shift` is on the device.
+
+    Examples:
+        >>> xp.roll([1, 2, 3], 1)
+        Array([3, 1, 2], dtype=int64)
+    """
     if axis is None:
         return reshape(roll(flat(a), shift, axis=0), a.shape)
     shifts, axes = _integers(shift), _integers(axis)
@@ -174,7 +245,15 @@ def _repeated(x: Array, axis: int, count: int, *, singly: bool) -> Array:
 
 @array_function
 def tile(A: Array, reps: ShapeLike) -> Array:
-    """Repeat the whole array along each axis. The last count is for the last axis."""
+    """A new array that repeats the whole of an array, `reps` times along each axis. Does not wait.
+
+    The last count is for the last axis, and more counts than axes add new first axes.
+
+    Examples:
+        >>> xp.tile([1, 2], (2, 2))
+        Array([[1, 2, 1, 2],
+               [1, 2, 1, 2]], dtype=int64)
+    """
     counts = as_shape(reps)
     result = first = reshape(A, (1,) * (len(counts) - A.ndim) + A.shape)
     for axis, count in enumerate(counts, first.ndim - len(counts)):
@@ -185,9 +264,14 @@ def tile(A: Array, reps: ShapeLike) -> Array:
 
 @array_function
 def repeat(a: Array, repeats: int | Array, axis: int | None = None) -> Array:
-    """Repeat each element along an axis, or of the flattened array.
+    """A new array that repeats each element along an axis, by default of the flattened array.
 
-    An array of counts makes this wait for the queue.
+    `repeats` is one integer for all, and then this does not wait. A list or an array has a count
+    for each position, and makes it wait for the queue to learn the result's length.
+
+    Examples:
+        >>> xp.repeat([1, 2], 2)
+        Array([1, 1, 2, 2], dtype=int64)
     """
     x, axis = with_axis(a, axis)
     if isinstance(repeats, int | np.integer):
@@ -216,7 +300,19 @@ def diff(
     prepend: Array | None = None,
     append: Array | None = None,
 ) -> Array:
-    """The n-th differences of neighbours along an axis, after adding values at its ends."""
+    """Each element minus the one before it along an axis, which gets shorter by 1. Does not wait.
+
+    For bools, it is whether the two differ.
+
+    Args:
+        n: How many times to take the differences.
+        prepend: Values to put before the axis first. A number fills one position.
+        append: The same, after the axis.
+
+    Examples:
+        >>> xp.diff([1, 4, 9])
+        Array([3, 5], dtype=int64)
+    """
     axis = axis_index(axis, a.ndim)
     if (n := operator.index(n)) < 0:
         raise ValueError(f"n cannot be negative, got {n}")

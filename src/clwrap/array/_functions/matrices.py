@@ -67,27 +67,67 @@ def eye(
     *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """An N by M matrix with ones on diagonal k, which is above the main one if k is positive."""
+    """A matrix of N rows and M columns, with ones on diagonal k and zeros elsewhere.
+
+    By default it is square, and has float64, or float32 on a device without doubles. A positive k
+    is above the main diagonal. Does not wait.
+
+    Examples:
+        >>> xp.eye(2, 3, k=1, dtype=int)
+        Array([[0, 1, 0],
+               [0, 0, 1]], dtype=int64)
+    """
     return in_order(_pattern("on", N, M, k, dtype, device), order)
 
 
 def identity(n: int, dtype: DTypeLike | None = None) -> Array:
-    """A square matrix with ones on its main diagonal."""
+    """An n by n matrix with ones on its main diagonal and zeros elsewhere. Does not wait.
+
+    By default it has float64, or float32 on a device without doubles.
+
+    Examples:
+        >>> xp.identity(2, int)
+        Array([[1, 0],
+               [0, 1]], dtype=int64)
+    """
     return eye(n, dtype=dtype)
 
 
 def tri(N: int, M: int | None = None, k: int = 0, dtype: DTypeLike | None = None) -> Array:
-    """An N by M matrix with ones on and below diagonal k."""
+    """A matrix of N rows and M columns, with ones on and below diagonal k and zeros above.
+
+    By default it is square, and has float64, or float32 on a device without doubles. A positive k
+    is above the main diagonal. Does not wait.
+
+    Examples:
+        >>> xp.tri(2, 3, dtype=int)
+        Array([[1, 0, 0],
+               [1, 1, 0]], dtype=int64)
+    """
     return _pattern("below", N, M, k, dtype)
 
 
 def tril_indices(n: int, k: int = 0, m: int | None = None) -> tuple[Array, ...]:
-    """The rows and columns on and below diagonal k of an n by m matrix. This waits."""
+    """A pair of the rows and the columns of the elements on and below diagonal k of a matrix.
+
+    The matrix has n rows, and m columns or by default n. This waits for the queue.
+
+    Examples:
+        >>> print(*xp.tril_indices(2))
+        [0 1 1] [0 0 1]
+    """
     return nonzero(_pattern("below", n, m, k, BOOL))
 
 
 def triu_indices(n: int, k: int = 0, m: int | None = None) -> tuple[Array, ...]:
-    """The rows and columns on and above diagonal k of an n by m matrix. This waits."""
+    """A pair of the rows and the columns of the elements on and above diagonal k of a matrix.
+
+    The matrix has n rows, and m columns or by default n. This waits for the queue.
+
+    Examples:
+        >>> print(*xp.triu_indices(2))
+        [0 0 1] [0 1 1]
+    """
     return nonzero(_pattern("above", n, m, k, BOOL))
 
 
@@ -100,19 +140,45 @@ def _triangle(x: Array, side: str, k: int) -> Array:
 
 @array_function
 def tril(m: Array, k: int = 0) -> Array:
-    """A copy of some matrices, with zeros above diagonal k."""
+    """A copy of a matrix, or of a stack of them, with zeros above diagonal k. Does not wait.
+
+    A positive k is above the main diagonal.
+
+    Examples:
+        >>> xp.tril([[1, 2], [3, 4]])
+        Array([[1, 0],
+               [3, 4]], dtype=int64)
+    """
     return _triangle(m, "below", k)
 
 
 @array_function
 def triu(m: Array, k: int = 0) -> Array:
-    """A copy of some matrices, with zeros below diagonal k."""
+    """A copy of a matrix, or of a stack of them, with zeros below diagonal k. Does not wait.
+
+    A positive k is above the main diagonal.
+
+    Examples:
+        >>> xp.triu([[1, 2], [3, 4]])
+        Array([[1, 2],
+               [0, 4]], dtype=int64)
+    """
     return _triangle(m, "above", k)
 
 
 @array_function
 def diag(v: Array, k: int = 0) -> Array:
-    """A matrix with a vector on diagonal k, or a read-only view of that diagonal of a matrix."""
+    """A new matrix with a vector on diagonal k, or a read-only view of that diagonal of a matrix.
+
+    A positive k is above the main diagonal. Does not wait.
+
+    Examples:
+        >>> xp.diag([1, 2])
+        Array([[1, 0],
+               [0, 2]], dtype=int64)
+        >>> xp.diag([[1, 2], [3, 4]])
+        Array([1, 4], dtype=int64)
+    """
     if v.ndim == 2:
         return diagonal(v, k)
     if v.ndim != 1:
@@ -131,5 +197,13 @@ def trace(
     dtype: DTypeLike | None = None,
     out: Out = None,
 ) -> Array:
-    """The sums along what `diagonal` gives."""
+    """The sum of a matrix's diagonal, or with more axes an array of such sums. Does not wait.
+
+    The matrices lie along `axis1` and `axis2`, and a positive `offset` is above their main
+    diagonal. `dtype` is the one to add in, and `out` an array to write the result to.
+
+    Examples:
+        >>> xp.trace([[1, 2], [3, 4]])
+        Array(5, dtype=int64)
+    """
     return reductions.sum(diagonal(a, offset, axis1, axis2), -1, dtype, out)

@@ -58,7 +58,15 @@ def _round_integers(x: Array, decimals: int) -> Array:
 @numeric_function
 @fuse
 def round(a: Array, decimals: int = 0, out: Out = None) -> Array:
-    """Round to so many decimal places, which can be negative. A tie goes to the even digit."""
+    """A copy that is rounded to so many decimal places. A tie goes to the even digit.
+
+    Negative `decimals` round to tens, hundreds and so on. Numbers keep their dtype, and `out` is an
+    array to write the result to. `around` is the same function. Does not wait.
+
+    Examples:
+        >>> xp.round(xp.asarray([0.5, 1.5, 2.7], dtype=xp.float32))
+        Array([0., 2., 3.], dtype=float32)
+    """
     decimals = operator.index(decimals)
     if a.dtype.kind == "b" and decimals:
         raise TypeError("bools have no decimal places to round to")
@@ -72,7 +80,12 @@ around = round
 @numeric_function
 @fuse
 def sinc(x: Array) -> Array:
-    """`sin(pi * x) / (pi * x)`, or 1 at 0."""
+    """`sin(pi * x) / (pi * x)` of each element, or 1 at 0. Integers give floats. Does not wait.
+
+    Examples:
+        >>> xp.sinc(xp.asarray([0, 0.5], dtype=xp.float32)).round(3)
+        Array([1.   , 0.637], dtype=float32)
+    """
     angles = x * math.pi
     return where(x == 0, 1, elementwise.sin(angles) / angles)
 
@@ -80,14 +93,28 @@ def sinc(x: Array) -> Array:
 @numeric_function
 @fuse
 def isposinf(x: Array, out: Out = None) -> Array:
-    """Whether each real element is `inf`."""
+    """Whether each element is `inf`, as bools. Does not wait.
+
+    Complex numbers raise `TypeError`. `out` is an array to write the result to.
+
+    Examples:
+        >>> xp.isposinf(xp.asarray([-xp.inf, 1, xp.inf], dtype=xp.float32))
+        Array([False, False,  True], dtype=bool)
+    """
     return deliver(isinf(x) & ~signbit(x), out)
 
 
 @numeric_function
 @fuse
 def isneginf(x: Array, out: Out = None) -> Array:
-    """Whether each real element is `-inf`."""
+    """Whether each element is `-inf`, as bools. Does not wait.
+
+    Complex numbers raise `TypeError`. `out` is an array to write the result to.
+
+    Examples:
+        >>> xp.isneginf(xp.asarray([-xp.inf, 1, xp.inf], dtype=xp.float32))
+        Array([ True, False, False], dtype=bool)
+    """
     return deliver(isinf(x) & signbit(x), out)
 
 
@@ -100,9 +127,14 @@ def nan_to_num(
     posinf: Operand | None = None,
     neginf: Operand | None = None,
 ) -> Array:
-    """Replace NaNs, and infinities by the given values or the dtype's limits.
+    """A copy with `nan` in place of NaNs, and `posinf` and `neginf` in place of infinities.
 
-    Without `copy`, x itself is changed and returned.
+    The last two are by default the dtype's greatest and least finite values. A complex number's
+    parts count separately. With `copy=False`, x itself is changed and returned. Does not wait.
+
+    Examples:
+        >>> xp.nan_to_num(xp.asarray([xp.nan, 1, xp.inf], dtype=xp.float32), posinf=99)
+        Array([ 0.,  1., 99.], dtype=float32)
     """
     if x.dtype.kind not in "fc":
         return x.copy() if copy else x
@@ -131,7 +163,15 @@ def isclose(
     atol: Operand = 1e-08,
     equal_nan: bool = False,
 ) -> Array:
-    """Whether `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself."""
+    """Whether `abs(a - b) <= atol + rtol * abs(b)` for each element, as bools. Does not wait.
+
+    The arguments broadcast. An infinity is close only to itself, and a NaN only to another with
+    `equal_nan`.
+
+    Examples:
+        >>> xp.isclose(xp.asarray([1, 1.1], dtype=xp.float32), 1.000001)
+        Array([ True, False], dtype=bool)
+    """
     first: Any = a
     second: Any = b.astype(result_type(b, 1.0), copy=False) if isinstance(b, Array) else b * 1.0
     exact = b if isinstance(b, Array) and is_too_fine(b) else second
@@ -150,14 +190,30 @@ def allclose(
     atol: Operand = 1e-08,
     equal_nan: bool = False,
 ) -> bool:
-    """Whether `isclose` holds for all elements. This waits for the queue."""
+    """Whether `abs(a - b) <= atol + rtol * abs(b)` for all elements, as Python's bool.
+
+    This waits for the queue. The arguments broadcast. An infinity is close only to itself, and a
+    NaN only to another with `equal_nan`. To compare with a NumPy array, use `xp.testing`.
+
+    Examples:
+        >>> xp.allclose(xp.asarray([1, 1.1], dtype=xp.float32), 1, atol=0.2)
+        True
+    """
     return bool(reductions.all(isclose(a, b, rtol, atol, equal_nan)))
 
 
 @numeric_function
 @fuse
 def array_equal(a1: Array, a2: Array, equal_nan: bool = False) -> bool:
-    """Whether two arrays have the same shape and equal elements. This waits for the queue."""
+    """Whether two arrays have the same shape and equal elements, as Python's bool.
+
+    This waits for the queue, unless the shapes differ. A NaN equals another only with `equal_nan`.
+    To compare with a NumPy array, use `xp.testing`.
+
+    Examples:
+        >>> xp.array_equal(xp.asarray([1, 2, 3]), [1, 2, 3])
+        True
+    """
     if a1.shape != a2.shape:
         return False
     return bool(reductions.all((a1 == a2) | (isnan(a1) & isnan(a2)) if equal_nan else a1 == a2))

@@ -113,16 +113,25 @@ def pad(
 ) -> Array:
     """A copy with more elements before and after each axis.
 
+    Does not wait, except for the `"linear_ramp"` of a vector, and to read an option that is on the
+    device. Unlike NumPy's, it has no odd reflections, and `mode` cannot be a function.
+
     Args:
         array: What to pad.
         pad_width: A count, a pair of counts, a pair for each axis, or a dict of them by axis.
         mode: `"constant"`; `"edge"`, which repeats the last element; `"reflect"`, which mirrors
             around it; `"symmetric"`, which mirrors with it; `"wrap"`; `"linear_ramp"`; `"empty"`;
             or each line's `"maximum"`, `"mean"`, `"median"` or `"minimum"`.
-        constant_values: As `pad_width`, the constants. By default 0.
-        end_values: As `pad_width`, where the ramps end. By default 0.
-        stat_length: As `pad_width`, how many elements a statistic is of. By default all.
+        constant_values: The constants: one, a pair, or a pair for each axis. By default 0.
+        end_values: In the same way, where the ramps end. By default 0.
+        stat_length: In the same way, how many elements a statistic is of. By default all.
         reflect_type: Only `"even"` is supported.
+
+    Examples:
+        >>> xp.pad([1, 2, 3], (1, 2))
+        Array([0, 1, 2, 3, 0, 0], dtype=int64)
+        >>> xp.pad([1, 2, 3], 2, mode="reflect")
+        Array([3, 2, 1, 2, 3, 2, 1], dtype=int64)
     """
     if mode not in _MODES:
         raise ValueError(f"pad supports the modes {', '.join(_MODES)}, got {mode!r}")

@@ -30,7 +30,19 @@ __all__ = ["copyto", "fill_diagonal", "put", "put_along_axis"]
 def copyto(
     dst: Array, src: ArrayLike | Array, casting: Casting = "same_kind", where: Array | bool = True
 ) -> None:
-    """`dst[...] = src`, with a rule for the cast, and only where a mask is true."""
+    """Copy values into an array, as `dst[...] = src` does. Does not wait.
+
+    Args:
+        src: An array, host data or a number, which broadcasts to `dst`.
+        casting: Which casts to the dtype of `dst` are allowed.
+        where: A mask. Where it is false, `dst` keeps its elements.
+
+    Examples:
+        >>> x = xp.asarray([1, 2, 3])
+        >>> xp.copyto(x, 0, where=[True, False, True])
+        >>> x
+        Array([0, 2, 0], dtype=int64)
+    """
     dtype = expect_array(dst, "copyto").dtype
     given: Any = src if isinstance(src, np.ndarray) else as_operand(src, "copyto", dst.device)
     kind = python_type_of(given)
@@ -63,7 +75,18 @@ def _cycled(values: ArrayLike | Array, count: int, x: Array) -> Array:
 
 
 def put(a: Array, ind: ArrayLike | Array, v: ArrayLike | Array, mode: Mode = "raise") -> None:
-    """Set the elements at some flat indices. The values repeat, and `mode` is as for `take`."""
+    """Set the elements at the flat indices `ind` to the values `v`, in place.
+
+    The values repeat if there are too few, and of repeated indices the last wins. An index out of
+    range raises `IndexError`, unless `mode` is `"wrap"` or `"clip"`. Does not wait, except for that
+    check of indices that were computed on the device.
+
+    Examples:
+        >>> x = xp.asarray([1, 2, 3])
+        >>> xp.put(x, [0, 2], [7, 8])
+        >>> x
+        Array([7, 2, 8], dtype=int64)
+    """
     indices = in_range(flat(as_indices(ind, expect_array(a, "put"))), a.size, mode)
     set_flat(a, indices, _cycled(v, indices.size, a))
 
@@ -71,7 +94,19 @@ def put(a: Array, ind: ArrayLike | Array, v: ArrayLike | Array, mode: Mode = "ra
 def put_along_axis(
     arr: Array, indices: ArrayLike | Array, values: ArrayLike | Array, axis: int | None
 ) -> None:
-    """Set the elements that `take_along_axis` would give."""
+    """In each line of an array along an axis, set the elements at the same line of `indices`.
+
+    `indices` has as many axes as the array, and the values broadcast to it. With `axis=None`, the
+    array counts as flat. An index out of range raises `IndexError`. Does not wait, except to check
+    indices whose range is unknown. That of `argsort` or `argmax` is known.
+
+    Examples:
+        >>> x = xp.asarray([[1, 2], [3, 4]])
+        >>> xp.put_along_axis(x, [[1], [0]], 0, axis=1)
+        >>> x
+        Array([[1, 0],
+               [0, 4]], dtype=int64)
+    """
     indices = as_indices(indices, expect_array(arr, "put_along_axis"))
     ndim = 1 if axis is None else arr.ndim
     if indices.ndim != ndim:
@@ -87,7 +122,18 @@ def put_along_axis(
 
 
 def fill_diagonal(a: Array, val: ArrayLike | Array, wrap: bool = False) -> None:
-    """Set the main diagonal. The values repeat. With `wrap`, it goes on down a tall matrix."""
+    """Set the main diagonal of a matrix in place, or that of more axes of one length.
+
+    `val` is a number, or values that repeat if there are too few. With `wrap`, the diagonal of a
+    tall matrix starts again after a gap of one row. Does not wait.
+
+    Examples:
+        >>> x = xp.asarray([[1, 2], [3, 4]])
+        >>> xp.fill_diagonal(x, 0)
+        >>> x
+        Array([[0, 2],
+               [3, 0]], dtype=int64)
+    """
     if expect_array(a, "fill_diagonal").ndim < 2 or (a.ndim > 2 and len(set(a.shape)) > 1):
         raise ValueError(f"fill_diagonal takes a matrix, or equal axes, got shape {a.shape}")
     if wrap and a.ndim == 2:

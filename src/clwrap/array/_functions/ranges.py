@@ -58,7 +58,18 @@ def arange(
     *,
     device: DeviceLike | None = None,
 ) -> Array:
-    """The numbers from `start` up to `stop`, without it. A single argument is `stop`."""
+    """A vector of the numbers from `start` up to `stop`, without it, `step` apart.
+
+    A single argument is `stop`, and the range then starts at 0. By default, integers give int64,
+    and floats float64, or float32 on a device without doubles. Where rounding could change how many
+    floats there are, use `linspace`. Does not wait, unless an argument is a 0-d array.
+
+    Examples:
+        >>> xp.arange(3)
+        Array([0, 1, 2], dtype=int64)
+        >>> xp.arange(10, 0, -3)
+        Array([10,  7,  4,  1], dtype=int64)
+    """
     if stop is None:
         start, stop = 0, start
     given = (0 if start is None else start, stop, 1 if step is None else step)
@@ -184,9 +195,21 @@ def linspace(
     *,
     device: DeviceLike | None = None,
 ) -> Any:
-    """`num` evenly spaced numbers. With `endpoint`, the last is `stop`.
+    """`num` evenly spaced numbers from `start` to `stop`.
 
-    If the ends are arrays, the numbers run along a new `axis`. `retstep` gives the step too.
+    The ends are numbers, or arrays that broadcast. Does not wait, unless an end is a 0-d array and
+    neither has axes.
+
+    Args:
+        endpoint: Whether `stop` is the last number, or comes one step after it.
+        retstep: Return a pair of the numbers and their step.
+        dtype: By default float64, or float32 on a device without doubles, unless the ends are
+            complex or have a float dtype. Integers are rounded down.
+        axis: Where the new axis goes among those of the ends.
+
+    Examples:
+        >>> xp.linspace(0, 1, 5, dtype=xp.float32)
+        Array([0.  , 0.25, 0.5 , 0.75, 1.  ], dtype=float32)
     """
     (count,), endpoint = as_shape(num), bool(endpoint)
     stream = stream_for(device or device_of([start, stop]))
@@ -224,7 +247,15 @@ def logspace(
     dtype: DTypeLike | None = None,
     axis: int = 0,
 ) -> Array:
-    """The powers of a number `base`, whose exponents are those of `linspace`."""
+    """`num` numbers from `base ** start` to `base ** stop`, with one ratio between neighbours.
+
+    Their exponents are those that `linspace` gives for the same arguments, so this does not wait
+    either, unless an end is a 0-d array. Unlike NumPy's, it takes no `base` with axes.
+
+    Examples:
+        >>> print(xp.logspace(0, 3, 4, base=2, dtype=xp.float32).round(3))
+        [1. 2. 4. 8.]
+    """
     if ndim(base):
         raise ValueError("logspace supports only a number as its base")
     device = device_of([start, stop, base])

@@ -56,9 +56,15 @@ def take(
     out: Out = None,
     mode: Mode = "raise",
 ) -> Array:
-    """The elements at some indices of an axis, or by default of the flattened array.
+    """A new array of the elements at some indices of an axis, by default of the flattened array.
 
-    An index out of range raises, unless `mode` wraps it around or clips it to the axis.
+    The axes of `indices` take the place of that axis. `out` is an array to write the result to.
+    An index out of range raises `IndexError`, unless `mode` is `"wrap"` or `"clip"`. Does not wait,
+    except for that check of indices that were computed on the device.
+
+    Examples:
+        >>> xp.take([10, 20, 30], [2, 0, -1])
+        Array([30, 10, 30], dtype=int64)
     """
     a, axis = with_axis(a, axis)
     picked = in_range(as_indices(indices, a), a.shape[axis], mode)
@@ -68,7 +74,17 @@ def take(
 
 @array_function
 def take_along_axis(arr: Array, indices: ArrayLike | Array, axis: int | None = -1) -> Array:
-    """For each line of an array along an axis, the elements at the same line of `indices`."""
+    """From each line of an array along an axis, the elements at the same line of `indices`.
+
+    `indices` has as many axes as the array. With `axis=None`, the array counts as flat. An index
+    out of range raises `IndexError`. Does not wait, except to check indices whose range is unknown.
+    That of `argsort` or `argmax` is known.
+
+    Examples:
+        >>> xp.take_along_axis([[1, 2], [3, 4]], [[1], [0]], axis=1)
+        Array([[2],
+               [3]], dtype=int64)
+    """
     arr, axis = with_axis(arr, axis)
     indices = as_indices(indices, arr)
     if indices.ndim != arr.ndim:
@@ -81,7 +97,15 @@ def take_along_axis(arr: Array, indices: ArrayLike | Array, axis: int | None = -
 def compress(
     condition: ArrayLike | Array, a: Array, axis: int | None = None, out: Out = None
 ) -> Array:
-    """The positions of an axis at which a vector is true. This waits for the queue."""
+    """A new array of the positions on an axis at which a vector is true.
+
+    Without an axis, the array is flattened first. Positions beyond the vector's end are left out.
+    `out` is an array to write the result to. This waits for the queue, to learn the result's shape.
+
+    Examples:
+        >>> xp.compress([True, False, True], [1, 2, 3])
+        Array([1, 3], dtype=int64)
+    """
     condition = as_indices(condition, a)
     if condition.ndim != 1:
         raise ValueError(f"condition must have one axis, got shape {condition.shape}")
@@ -90,7 +114,15 @@ def compress(
 
 @array_function
 def delete(arr: Array, obj: ArrayLike | Array | slice, axis: int | None = None) -> Array:
-    """A copy without the positions that an index of one axis selects. This waits for the queue."""
+    """A copy without some positions of an axis, by default of the flattened array.
+
+    `obj` names them: an integer, a slice, a vector of integers or a mask. This waits for the queue,
+    to learn the result's shape.
+
+    Examples:
+        >>> xp.delete([10, 20, 30], 1)
+        Array([10, 30], dtype=int64)
+    """
     arr, axis = with_axis(arr, axis)
     if isinstance(obj, NoneType | EllipsisType):
         raise TypeError(f"delete takes integers, a mask or a slice, got {obj}")
@@ -103,7 +135,16 @@ def delete(arr: Array, obj: ArrayLike | Array | slice, axis: int | None = None) 
 
 @array_function
 def nonzero(a: Array) -> tuple[Array, ...]:
-    """The indices of the true elements, as one array for each axis. This waits for the queue."""
+    """The indices of the elements that are not 0, as a tuple with a vector for each axis.
+
+    They come in C's order, and `a[xp.nonzero(a)]` gives those elements. This waits for the queue,
+    to learn how many there are.
+
+    Examples:
+        >>> rows, columns = xp.nonzero([[False, True], [True, True]])
+        >>> print(rows, columns)
+        [0 1 1] [1 0 1]
+    """
     if not a.ndim:
         raise ValueError("nonzero needs an array with at least one axis")
     return tuple(true_indices(a))
@@ -111,13 +152,28 @@ def nonzero(a: Array) -> tuple[Array, ...]:
 
 @array_function
 def flatnonzero(a: Array) -> Array:
-    """The indices of the true elements in the flattened array. This waits for the queue."""
+    """The flat indices of the elements that are not 0, as a vector.
+
+    This waits for the queue, to learn how many there are.
+
+    Examples:
+        >>> xp.flatnonzero([[False, True], [True, True]])
+        Array([1, 2, 3], dtype=int64)
+    """
     return nonzero(flat(a))[0]
 
 
 @array_function
 def argwhere(a: Array) -> Array:
-    """A row of indices for each true element. This waits for the queue."""
+    """A matrix with a row of indices for each element that is not 0.
+
+    This waits for the queue, to learn how many there are. For use as an index, take `nonzero`.
+
+    Examples:
+        >>> xp.argwhere([[False, True], [True, False]])
+        Array([[0, 1],
+               [1, 0]], dtype=int64)
+    """
     if not a.ndim:
         return empty_like(a, INT64, shape=(int(bool(a)), 0))
     return join(nonzero(a), 1, is_new_axis=True)

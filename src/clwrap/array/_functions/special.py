@@ -9,14 +9,18 @@ from clwrap.array._codegen.loop import Loop, loop
 from clwrap.array._codegen.template import template
 from clwrap.array._core.dtypes import FLOAT32, FLOAT64
 from clwrap.array._core.stream import Stream
+from clwrap.array._dispatch.declaring import declare, publish
 from clwrap.array._dispatch.function import Function
 from clwrap.array._dispatch.promotion import Type, common_type
-from clwrap.array._dispatch.ufunc import declare, names_in, ufunc
+from clwrap.array._dispatch.ufunc import ufunc
 
 _declare = partial(declare, least_float=FLOAT32)  # SciPy has no halves
 
 entr = _declare(
-    "entr", 1, "`-x * log(x)`, or 0 at 0.", f="a < 0 ? -INFINITY : a == 0 ? 0 : -a * log(a)"
+    "entr",
+    1,
+    "A term of an entropy: `-x * log(x)`, or 0 at 0, or `-inf` for a negative x.",
+    f="a < 0 ? -INFINITY : a == 0 ? 0 : -a * log(a)",
 )
 erf = _declare("erf", 1, "The error function, which rises from -1 to 1.", f="erf(a)")
 erfc = _declare("erfc", 1, "`1 - erf(x)`, accurate for large x.", f="erfc(a)")
@@ -43,7 +47,11 @@ def _in_doubles(name: str, arity: int, doc: str, code: str) -> ufunc:
         inputs = (stream.narrowed(FLOAT64),) * arity
         return loop(name, code, inputs, result, template(__file__, "special"))
 
-    return ufunc(Function(name, arity, choose), doc)
+    precision = (
+        "It takes real numbers, and gives floats. It loses about one digit for each digit of a\n"
+        "shape, and so computes in doubles where the device has them."
+    )
+    return ufunc(Function(name, arity, choose), f"{doc}\n\n{precision}")
 
 
 gammainc = _in_doubles(
@@ -66,4 +74,4 @@ betainc = _in_doubles(
 )
 
 if not TYPE_CHECKING:  # a type checker finds the same names, but cannot run this
-    __all__ = names_in(globals(), "clwrap.array.special")
+    __all__ = publish(globals(), "clwrap.array.special")

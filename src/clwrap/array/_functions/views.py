@@ -56,7 +56,12 @@ __all__ = [
 
 
 def shape(a: Any) -> Shape:
-    """The lengths of the axes of an array, a nested list or a number. This never waits."""
+    """The lengths of the axes of an array, a nested list or a number, as a tuple. Does not wait.
+
+    Examples:
+        >>> xp.shape([[1, 2, 3], [4, 5, 6]])
+        (2, 3)
+    """
     if isinstance(a, list | tuple) and first_array(a) is not None:
         if len(shapes := set(map(shape, a))) > 1:
             raise ValueError(f"the items of a sequence must have one shape, got {sorted(shapes)}")
@@ -65,19 +70,39 @@ def shape(a: Any) -> Shape:
 
 
 def ndim(a: Any) -> int:
-    """The number of axes of whatever `shape` takes."""
+    """The number of axes of an array, a nested list or a number. Does not wait.
+
+    Examples:
+        >>> xp.ndim([[1, 2, 3], [4, 5, 6]]), xp.ndim(7)
+        (2, 0)
+    """
     return len(shape(a))
 
 
 def size(a: Any, axis: Axes = None) -> int:
-    """The number of elements along some axes, by default all."""
+    """The number of elements of an array or a list, in all or along some axes. Does not wait.
+
+    Examples:
+        >>> x = xp.asarray([[1, 2, 3], [4, 5, 6]])
+        >>> xp.size(x), xp.size(x, axis=1)
+        (6, 3)
+    """
     lengths = shape(a)
     return math.prod(lengths[i] for i in axis_indices(axis, len(lengths)))
 
 
 @array_function
 def shares_memory(a: Array, b: Array, /) -> bool:
-    """Whether two arrays have an element in common, or that is too hard to rule out."""
+    """Whether two arrays have an element in common, as Python's bool. Does not wait.
+
+    Strides that are too tangled to decide quickly count as sharing. Unlike in NumPy,
+    `may_share_memory` is this same function, and neither takes `max_work`.
+
+    Examples:
+        >>> x = xp.asarray([1, 2, 3])
+        >>> xp.shares_memory(x, x[1:]), xp.shares_memory(x[::2], x[1::2])
+        (True, False)
+    """
     return overlap(a, b)
 
 
@@ -88,7 +113,20 @@ may_share_memory = shares_memory
 def reshape(
     a: Array, /, shape: ShapeLike, order: Order = "C", *, copy: bool | None = None
 ) -> Array:
-    """The same elements in another shape, as a view if the strides allow. A length can be -1."""
+    """The same elements in another shape: a view if the strides allow, and else a copy.
+
+    Does not wait.
+
+    Args:
+        shape: The new lengths. One can be -1, for whatever is left.
+        order: `"C"` counts the last axis fastest in both shapes, and `"F"` the first.
+        copy: True always copies, and False raises `ValueError` if a copy is needed.
+
+    Examples:
+        >>> xp.reshape(xp.arange(6), (2, -1))
+        Array([[0, 1, 2],
+               [3, 4, 5]], dtype=int64)
+    """
     lengths = shape_of_size(shape, a._layout.size)
     if order == "K":
         raise ValueError('reshape takes the order "C", "F" or "A"')
@@ -99,7 +137,15 @@ def reshape(
 
 @array_function
 def ravel(a: Array, order: Order = "C") -> Array:
-    """The elements as a contiguous vector: a view if they are contiguous, and else a copy."""
+    """The elements as a contiguous vector: a view if they lie so already, and else a copy.
+
+    The order `"C"` goes row by row, `"F"` column by column, and `"K"` by the sizes of the strides.
+    Does not wait.
+
+    Examples:
+        >>> xp.ravel([[1, 2], [3, 4]], order="F")
+        Array([1, 3, 2, 4], dtype=int64)
+    """
     if order == "K":
         strides = a._layout.strides
         # An axis that only repeats has no place in memory, so it stays where it is.
@@ -111,21 +157,44 @@ def ravel(a: Array, order: Order = "C") -> Array:
 
 @array_function
 def broadcast_to(array: Array, shape: ShapeLike) -> Array:
-    """A read-only view that repeats an array to fill a shape."""
+    """A read-only view that repeats an array to fill a shape. Does not wait.
+
+    New axes come first, and only an axis of length 1 can grow.
+
+    Examples:
+        >>> xp.broadcast_to([1, 2, 3], (2, 3))
+        Array([[1, 2, 3],
+               [1, 2, 3]], dtype=int64)
+    """
     lengths = as_shape(shape)
     return array._view(lengths, broadcast_strides(array._layout, lengths), access="read-only")
 
 
 @array_function
 def broadcast_arrays(*args: Array) -> tuple[Array, ...]:
-    """Views of the arrays that all have one shape. Those that had another are read-only."""
+    """A tuple of the arrays, broadcast to one shape. Does not wait.
+
+    Those that had another shape become views, which unlike NumPy's are read-only.
+
+    Examples:
+        >>> row, column = xp.broadcast_arrays([1, 2, 3], [[4], [5]])
+        >>> row.shape, column.shape
+        ((2, 3), (2, 3))
+    """
     common = common_shape([x.shape for x in args])
     return tuple(as_mutable(x) if x.shape == common else broadcast_to(x, common) for x in args)
 
 
 @array_function
 def expand_dims(a: Array, axis: int | tuple[int, ...] = 0) -> Array:
-    """A view with new axes of length 1 at these positions."""
+    """A view with a new axis of length 1, or several, at these positions of the result.
+
+    Does not wait.
+
+    Examples:
+        >>> xp.expand_dims([1, 2, 3], 1).shape
+        (3, 1)
+    """
     lengths, strides = list(a.shape), list(a._layout.strides)
     axes = axis if isinstance(axis, tuple | list) else (axis,)
     for position in sorted(axis_indices(axes, a.ndim + len(axes))):
@@ -142,25 +211,53 @@ def _at_least(arrays: Sequence[Array], *new_axes: tuple[int, ...]) -> Any:
 
 @array_function
 def atleast_1d(*arys: Array) -> Any:
-    """A view with at least one axis, or a tuple of them for several arrays."""
+    """An array with at least one axis, or a tuple of them for several arguments.
+
+    A number or a 0-d array becomes a vector, and the rest stay as they are. Does not wait.
+
+    Examples:
+        >>> xp.atleast_1d(7)
+        Array([7], dtype=int64)
+    """
     return _at_least(arys, (0,))
 
 
 @array_function
 def atleast_2d(*arys: Array) -> Any:
-    """As `atleast_1d`, with two axes. A vector becomes a row."""
+    """A view with at least two axes, or a tuple of them for several arguments.
+
+    A vector becomes a row. Does not wait.
+
+    Examples:
+        >>> xp.atleast_2d([1, 2, 3]).shape
+        (1, 3)
+    """
     return _at_least(arys, (0, 1), (0,))
 
 
 @array_function
 def atleast_3d(*arys: Array) -> Any:
-    """As `atleast_1d`, with three axes. A vector takes the second, a matrix the first two."""
+    """A view with at least three axes, or a tuple of them for several arguments.
+
+    A vector takes the second axis, and a matrix the first two. Does not wait.
+
+    Examples:
+        >>> xp.atleast_3d([1, 2, 3]).shape
+        (1, 3, 1)
+    """
     return _at_least(arys, (0, 1, 2), (0, 2), (2,))
 
 
 @array_function
 def squeeze(a: Array, axis: Axes = None) -> Array:
-    """A view without these axes, which have length 1. By default, without all such."""
+    """A view without the axes of length 1: all of them, or those in `axis`. Does not wait.
+
+    Naming an axis of another length raises `ValueError`.
+
+    Examples:
+        >>> xp.squeeze([[1], [2], [3]])
+        Array([1, 2, 3], dtype=int64)
+    """
     axes = [i for i in axis_indices(axis, a.ndim) if axis is not None or a.shape[i] == 1]
     if any(a.shape[i] != 1 for i in axes):
         raise ValueError(f"cannot squeeze axis {axis} of shape {a.shape}: its length is not 1")
@@ -176,7 +273,16 @@ def _with_axes(x: Array, axes: Sequence[int]) -> Array:
 
 @array_function
 def transpose(a: Array, axes: Iterable[int] | None = None) -> Array:
-    """A view with the axes in this order, by default in reverse."""
+    """A view with the axes in another order, by default in reverse. Does not wait.
+
+    Axis k of the result is axis `axes[k]` of the array. `permute_dims` is the same function.
+
+    Examples:
+        >>> xp.transpose([[1, 2, 3], [4, 5, 6]])
+        Array([[1, 4],
+               [2, 5],
+               [3, 6]], dtype=int64)
+    """
     if axes is None:
         return a.T
     order = axis_indices(axes, a.ndim)  # type: ignore[arg-type]
@@ -190,7 +296,14 @@ permute_dims = transpose
 
 @array_function
 def moveaxis(a: Array, source: Axes, destination: Axes) -> Array:
-    """A view with some axes moved, and the others in their order."""
+    """A view with the axis `source` moved to `destination`, and the others in their order.
+
+    Both can be tuples, to move several. Does not wait.
+
+    Examples:
+        >>> xp.moveaxis(xp.empty((2, 3, 4)), 0, -1).shape
+        (3, 4, 2)
+    """
     sources, destinations = axis_indices(source, a.ndim), axis_indices(destination, a.ndim)
     if len(sources) != len(destinations):
         raise ValueError(f"source {source} and destination {destination} differ in length")
@@ -202,7 +315,12 @@ def moveaxis(a: Array, source: Axes, destination: Axes) -> Array:
 
 @array_function
 def swapaxes(a: Array, axis1: int, axis2: int) -> Array:
-    """A view with two axes swapped."""
+    """A view with two axes swapped. Does not wait.
+
+    Examples:
+        >>> xp.swapaxes(xp.empty((2, 3, 4)), 0, 2).shape
+        (4, 3, 2)
+    """
     first, second, order = axis_index(axis1, a.ndim), axis_index(axis2, a.ndim), [*range(a.ndim)]
     order[first], order[second] = second, first
     return _with_axes(a, order)
@@ -210,7 +328,14 @@ def swapaxes(a: Array, axis1: int, axis2: int) -> Array:
 
 @array_function
 def matrix_transpose(x: Array, /) -> Array:
-    """A view with the last two axes swapped."""
+    """A view with the last two axes swapped, which transposes each matrix of a stack.
+
+    It is the same as `x.mT`. Does not wait.
+
+    Examples:
+        >>> xp.matrix_transpose(xp.empty((2, 3, 4))).shape
+        (2, 4, 3)
+    """
     if x.ndim < 2:
         raise ValueError(f"a matrix has at least two axes, got shape {x.shape}")
     return _with_axes(x, [*range(x.ndim - 2), -1, -2])
@@ -218,7 +343,12 @@ def matrix_transpose(x: Array, /) -> Array:
 
 @array_function
 def flip(m: Array, axis: Axes = None) -> Array:
-    """A view that runs backwards along these axes, by default along all."""
+    """A view that runs backwards along an axis or several, by default along all. Does not wait.
+
+    Examples:
+        >>> xp.flip([1, 2, 3])
+        Array([3, 2, 1], dtype=int64)
+    """
     strides, shift = list(m._layout.strides), 0
     for i in axis_indices(axis, m.ndim):
         shift += (m.shape[i] - 1) * strides[i]
@@ -228,19 +358,39 @@ def flip(m: Array, axis: Axes = None) -> Array:
 
 @array_function
 def flipud(m: Array) -> Array:
-    """A view with the rows in reverse order."""
+    """A view that runs backwards along the first axis, so the last row is on top. Does not wait.
+
+    Examples:
+        >>> xp.flipud([[1, 2], [3, 4]])
+        Array([[3, 4],
+               [1, 2]], dtype=int64)
+    """
     return flip(m, 0)
 
 
 @array_function
 def fliplr(m: Array) -> Array:
-    """A view with the columns in reverse order."""
+    """A view that runs backwards along the second axis, so each row is mirrored. Does not wait.
+
+    Examples:
+        >>> xp.fliplr([[1, 2], [3, 4]])
+        Array([[2, 1],
+               [4, 3]], dtype=int64)
+    """
     return flip(m, 1)
 
 
 @array_function
 def rot90(m: Array, k: int = 1, axes: tuple[int, int] = (0, 1)) -> Array:
-    """A view that is turned by k right angles, from the first of two axes towards the second."""
+    """A view that is turned by k right angles, from the first of two axes towards the second.
+
+    By default, that turns a printed matrix anticlockwise. Does not wait.
+
+    Examples:
+        >>> xp.rot90([[1, 2], [3, 4]])
+        Array([[2, 4],
+               [1, 3]], dtype=int64)
+    """
     first, second = axis_indices(tuple(axes), m.ndim)
     turned = m[...]
     for _ in range(operator.index(k) % 4):
@@ -260,9 +410,13 @@ def diagonal_view(x: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> 
 
 @array_function
 def diagonal(a: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
-    """A read-only view of the diagonals of two axes, on a new last axis.
+    """A read-only view of the diagonals of two axes, on a new last axis. Does not wait.
 
-    A positive `offset` is above the main diagonal. To write one, use `fill_diagonal`.
+    A positive `offset` is above the main diagonal. To write the main one, use `fill_diagonal`.
+
+    Examples:
+        >>> xp.diagonal([[1, 2, 3], [4, 5, 6]], offset=1)
+        Array([2, 6], dtype=int64)
     """
     view = diagonal_view(a, offset, axis1, axis2)
     return broadcast_to(view, view.shape)
@@ -272,7 +426,16 @@ def diagonal(a: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array
 def sliding_window_view(
     x: Array, window_shape: ShapeLike, axis: Axes = None, *, writeable: bool = False
 ) -> Array:
-    """A read-only view of every window of a shape. The axes within a window come last."""
+    """A read-only view of every window of a shape, with the axes within a window last.
+
+    `window_shape` has a length for each axis in `axis`, by default for all. Does not wait. Unlike
+    NumPy's, it refuses `writeable=True`.
+
+    Examples:
+        >>> xp.lib.stride_tricks.sliding_window_view([1, 2, 3, 4], 3)
+        Array([[1, 2, 3],
+               [2, 3, 4]], dtype=int64)
+    """
     if writeable:
         raise ValueError("windows overlap, so they cannot be writeable: write to the array itself")
     windows, given = as_shape(window_shape), range(x.ndim) if axis is None else axis

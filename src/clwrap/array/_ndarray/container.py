@@ -35,4 +35,5 @@ class Container:
         return map(self.__getitem__, range(len(self)))
 
     def __contains__(self: Array, value: Operand) -> bool:
+        """Whether any element equals a value. This waits for the queue."""
         return bool(reductions.any(elementwise.equal(self, value)))

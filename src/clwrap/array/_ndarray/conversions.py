@@ -28,23 +28,57 @@ class Conversions:
     __slots__ = ()
 
     def read(self: Array, out: NDArray[Any] | None = None) -> NDArray[Any]:
-        """Wait for the queue, and copy the elements into a new NumPy array, or into `out`."""
+        """Copy the elements into a new NumPy array. This waits for the queue.
+
+        `out` is a NumPy array of the same shape and dtype, to fill and return instead.
+
+        Examples:
+            >>> xp.asarray([1, 2, 3]).read()
+            array([1, 2, 3])
+        """
         return read(self) if out is None else read_into(self, out)
 
     def get(self: Array, *, order: Order = "C", out: NDArray[Any] | None = None) -> NDArray[Any]:
-        """`read`, as CuPy and PyOpenCL call it."""
+        """`read`, as CuPy and PyOpenCL call it: a NumPy copy. This waits for the queue.
+
+        `order="F"` gives Fortran's order, and `out` is a NumPy array to fill and return instead.
+
+        Examples:
+            >>> xp.asarray([1, 2, 3]).get()
+            array([1, 2, 3])
+        """
         return read(self.T).T if means_fortran(order, self) and out is None else self.read(out)
 
     def to_numpy(self: Array) -> NDArray[Any]:
-        """`read`, as xarray calls it."""
+        """`read`, as xarray calls it: a NumPy copy. This waits for the queue.
+
+        Examples:
+            >>> xp.asarray([1, 2, 3]).to_numpy()
+            array([1, 2, 3])
+        """
         return read(self)
 
     def tobytes(self: Array, order: Order = "C") -> bytes:
-        """The bytes of the elements."""
+        """The elements as `bytes`, in C's order or with `"F"` in Fortran's.
+
+        This waits for the queue.
+
+        Examples:
+            >>> xp.asarray([72, 105], dtype=xp.uint8).tobytes()
+            b'Hi'
+        """
         return read(self.T if means_fortran(order, self) else self).tobytes()
 
     def item(self: Array, *index: Any) -> Any:
-        """An element as a Python number: the only one, or that at a flat index or at indices."""
+        """One element as a Python number. This waits for the queue.
+
+        Pass a flat index, or an index for each axis, or nothing if there is only one element.
+
+        Examples:
+            >>> x = xp.asarray([[1, 2], [3, 4]])
+            >>> x.item(3), x.item(0, 1)
+            (4, 2)
+        """
         if len(index) == 1 and not isinstance(index[0], tuple):
             return self.flat[operator.index(index[0])].item()
         x = self[index[0] if len(index) == 1 else index] if index else self
@@ -53,10 +87,18 @@ class Conversions:
         return read(x).item()
 
     def tolist(self: Array) -> Any:
-        """The elements as nested lists of Python numbers."""
+        """The elements as nested lists of Python numbers, or for a 0-d array as one number.
+
+        This waits for the queue.
+
+        Examples:
+            >>> xp.asarray([[1, 2], [3, 4]]).tolist()
+            [[1, 2], [3, 4]]
+        """
         return read(self).tolist()
 
     def __bool__(self: Array, /) -> bool:
+        """Whether the only element is not 0. This waits for the queue."""
         if self.size != 1:
             raise ValueError(
                 f"an array of shape {self.shape} is neither true nor false: use xp.any or xp.all"
@@ -64,15 +106,19 @@ class Conversions:
         return bool(read(self).item())
 
     def __int__(self: Array, /) -> int:
+        """A 0-d array as Python's integer. This waits for the queue."""
         return int(_number(self))
 
     def __float__(self: Array, /) -> float:
+        """A 0-d array as Python's float. This waits for the queue."""
         return float(_number(self))
 
     def __complex__(self: Array, /) -> complex:
+        """A 0-d array as Python's complex number. This waits for the queue."""
         return complex(_number(self))
 
     def __index__(self: Array, /) -> int:
+        """A 0-d integer array, wherever Python takes an index. This waits for the queue."""
         if self.dtype.kind not in "iu":
             raise TypeError(f"only an integer array can be an index, got {self.dtype}")
         return operator.index(_number(self))
@@ -100,9 +146,11 @@ class Conversions:
         return hash(_number(self))
 
     def __repr__(self: Array) -> str:
+        """The elements, or the ends of a large array, and the dtype. This waits for the queue."""
         return show(self, in_full=True)
 
     def __str__(self: Array) -> str:
+        """The elements, or the ends of a large array. This waits for the queue."""
         return show(self, in_full=False)
 
     def __format__(self: Array, specification: str) -> str:

@@ -120,34 +120,47 @@ class Memory:
 
     @property
     def strides(self: Array) -> Shape:
-        """The bytes from one element to the next, along each axis."""
+        """The bytes from one element to the next, along each axis. It cannot be set."""
         return tuple(stride * self.itemsize for stride in self._layout.strides)
 
     @property
     def flags(self: Array) -> Flags:
-        """Whether it is `c_contiguous`, `f_contiguous` and `writeable`."""
+        """Whether the array is `c_contiguous`, `f_contiguous` and `writeable`.
+
+        Unlike NumPy's, the flags cannot be set, and there are no others.
+        """
         layout = self._layout
         return Flags(layout.is_contiguous, is_f_contiguous(layout), layout.access == "array")
 
     @property
     def buffer(self: Array) -> Buffer:
-        """A `Buffer` of a contiguous array's memory. That memory never returns to the pool."""
+        """A `Buffer` that shares a contiguous array's memory, for mapping and other libraries.
+
+        Taking it does not wait. That memory then never returns to the pool, and operations on it
+        are not fused. A kernel needs no buffer, since it takes the array itself.
+
+        Examples:
+            >>> x = xp.asarray([1, 2, 3])
+            >>> x.buffer.write(x.device, np.array([4, 5, 6]))
+            >>> x
+            Array([4, 5, 6], dtype=int64)
+        """
         return buffer_of(self)
 
     @property
     def T(self: Array) -> Array:
-        """A view with the axes in reverse order."""
+        """A view with the axes in reverse order, which transposes a matrix."""
         layout = self._layout
         return self if layout.is_scalar else self._view(layout.shape[::-1], layout.strides[::-1])
 
     @property
     def mT(self: Array) -> Array:
-        """A view with the last two axes swapped."""
+        """A view with the last two axes swapped, which transposes each matrix of a stack."""
         return views.matrix_transpose(self)
 
     @property
     def real(self: Array) -> Array:
-        """A view of the real parts."""
+        """A view of the real parts, or the array itself if it is not complex. It can be set."""
         return complex_parts.real(self)
 
     @real.setter
@@ -156,7 +169,7 @@ class Memory:
 
     @property
     def imag(self: Array) -> Array:
-        """A view of the imaginary parts, or read-only zeros for an array that is not complex."""
+        """A view of the imaginary parts, which can be set, or read-only zeros if there are none."""
         parts = complex_parts.imag(self)
         is_own = self.dtype.kind == "c" or not self.ndim
         return parts if is_own else views.broadcast_to(parts, self.shape)
@@ -169,7 +182,17 @@ class Memory:
 
     @property
     def flat(self: Array) -> Flat:
-        """The elements as one sequence, which can be indexed and assigned to."""
+        """The elements as one sequence in C's order, to index, assign to or loop over.
+
+        Unlike NumPy's, it cannot be an operand: use `ravel` for that.
+
+        Examples:
+            >>> x = xp.asarray([[1, 2], [3, 4]])
+            >>> x.flat[1:3] = 0
+            >>> x
+            Array([[1, 0],
+                   [0, 4]], dtype=int64)
+        """
         return Flat(self)
 
     @flat.setter
@@ -177,5 +200,12 @@ class Memory:
         self.flat[:] = values
 
     def view(self: Array, dtype: DTypeLike | None = None) -> Array:
-        """The same memory, as another dtype. If its size differs, the last axis's length does."""
+        """A view of the same bytes as another dtype, without a conversion. Does not wait.
+
+        If the dtype has another size, the last axis must be contiguous, and its length changes.
+
+        Examples:
+            >>> xp.asarray([-1, 1], dtype=xp.int8).view(xp.uint8)
+            Array([255,   1], dtype=uint8)
+        """
         return _reinterpreted(self, self.dtype if dtype is None or dtype is Array else dtype)

@@ -23,6 +23,7 @@ class Protocols:
     __slots__ = ()
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        """The module `clwrap.array`, for libraries that follow the array API standard."""
         if api_version not in (None, *API_VERSIONS):
             raise ValueError(f"api_version must be one of {API_VERSIONS}, got {api_version!r}")
         return sys.modules["clwrap.array"]
@@ -36,6 +37,7 @@ class Protocols:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> object:
+        """Export a copy on the CPU, which the consumer must ask for. This waits for the queue."""
         if tuple(dl_device or ()) != _DLPACK_CPU or copy is False or stream is not None:
             raise BufferError(
                 "an array can be exported only as a copy on the CPU: "
@@ -51,6 +53,7 @@ class Protocols:
         return _DLPACK_OPENCL
 
     def __array__(self: Array, dtype: object = None, copy: object = None) -> NoReturn:
+        """Raise `TypeError`, so that NumPy never downloads an array unasked. Use `read`."""
         raise TypeError(f"{self._label()} is in device memory: x.read() copies it to NumPy")
 
     _argument: Any = property(sharing.argument_of)

@@ -1,4 +1,4 @@
-"""The part of `numpy.lib` that the arrays have."""
+"""The part of `numpy.lib` that the arrays have, which is `stride_tricks`."""
 
 import typing as _typing
 
