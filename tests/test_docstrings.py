@@ -98,3 +98,8 @@ def test_help_shows_a_ufuncs_own_text_and_how_to_call_it():
 )
 def test_a_ufuncs_help_tells_its_dtypes(function, sentence):
     assert sentence in function.__doc__.splitlines()
+
+
+def test_help_marks_the_methods_that_only_numpy_has():
+    text = pydoc.render_doc(xp.Array, renderer=pydoc.plaintext)
+    assert "tofile\n |      NumPy has this, and clwrap does not." in text

@@ -6,8 +6,8 @@ needs a value waits for that work: `x.read()`, `float(x)`, printing, and the fun
 
 The names, arguments and results are NumPy's, with these differences throughout:
 
-- Nothing is copied between the host and the device unasked. `xp.asarray(a)` uploads a NumPy array,
-  and `x.read()` downloads. Lists and numbers can be operands as they are.
+- These arrays do not mix with NumPy's: `xp.asarray(a)` uploads one, and `x.read()` downloads.
+  Lists and numbers can be operands as they are.
 - Where NumPy gives a scalar, the result is a 0-d array on the device that behaves as a value.
 - A device without doubles has float32 as its default float, and refuses float64.
 - Nothing warns of an overflow or a division by zero.

@@ -34,6 +34,7 @@ def lacking(owner: str, name: str, in_numpy: object) -> AttributeError:
 class _Lacking:
     def __init__(self, name: str, in_numpy: type) -> None:
         self._name, self._in_numpy = name, in_numpy
+        self.__doc__ = "NumPy has this, and clwrap does not."  # `help` lists it among the methods
 
     def __get__(self, instance: object, owner: type) -> object:
         raise lacking(f"clwrap's {self._in_numpy.__name__}", self._name, self._in_numpy)
