@@ -8,6 +8,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from array_helpers import check, need, on_device
+from costs import commands
 
 import clwrap.array as xp
 
@@ -139,6 +140,24 @@ def test_parameters_broadcast_from_the_host_or_the_device(call):
     check(on_queue, on_host.read())
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "call",
+    [
+        "default_rng(1).uniform(array([0, 1]), 5)",
+        "default_rng(1).normal(array([0, 1]), array([2, 3]))",
+        "default_rng(1).integers(array([-3, 1]), array([[5], [2**63 - 1]]))",
+        "default_rng(1).integers(array([False, True]), 2**64, dtype='uint64')",
+        "RandomState(1).uniform(array([9, 1]), 5)",
+    ],
+)
+def test_parameters_on_the_host_are_checked_without_a_wait(call):
+    with commands() as names:
+        on_host = eval(f"random.{call}", {"random": xp.random, "array": np.array})
+    assert "read" not in names
+    check(eval(f"random.{call}", {"random": xp.random, "array": xp.asarray}), on_host.read())
+
+
 def test_float16_parameters_are_not_computed_in_float16():
     ends = np.float16([[-60000], [60000]])
     got, expected = (xp.random.default_rng(1).uniform(*x) for x in (ends, ends.astype("f4")))
@@ -159,6 +178,7 @@ def test_out_is_filled():
     """
     poisson(-1); poisson(nan); poisson([1, nan]); poisson(inf); poisson(9.3e18); poisson(1j)
     poisson([1, 2], 3); poisson([1, 2], ()); poisson(np.asarray([1, -1], dtype='int32'))
+    uniform([0, 9], 5); normal(0, [1, -1]); integers([1, 5], 5); integers([1, 300], dtype='u1')
     exponential(-1); gamma(-1); gamma(1, [1, -1]); standard_gamma(1, dtype='float16')
     standard_exponential(dtype='float16'); random(dtype='float16'); standard_gamma(1, dtype=int)
     standard_gamma(1, 2, 'float32', np.zeros(3, dtype='float32'))

@@ -1,4 +1,9 @@
-"""Random numbers, made on the device by Philox4x32-10."""
+"""Random numbers, made on the device. Start with `default_rng`.
+
+They have NumPy's distributions, but not its numbers: the generator is Philox4x32-10. The other
+functions here, such as `seed` and `rand`, are NumPy's older interface. They share one
+`RandomState`, and draw on the default device.
+"""
 
 import typing as _typing
 

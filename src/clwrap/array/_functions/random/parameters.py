@@ -11,7 +11,17 @@ from clwrap._memory.host_data import as_array
 from clwrap._memory.layout import as_shape
 from clwrap.array._codegen.operands import KernelOperand, Uniform
 from clwrap.array._core.array import Array, ShapeLike
-from clwrap.array._core.dtypes import FLOAT32, FLOAT64, INT64, UINT64, DType, is_number
+from clwrap.array._core.dtypes import (
+    BOOL,
+    FLOAT16,
+    FLOAT32,
+    FLOAT64,
+    INT64,
+    UINT8,
+    UINT64,
+    DType,
+    is_number,
+)
 from clwrap.array._core.layout import Shape
 from clwrap.array._core.shapes import common_shape
 from clwrap.array._core.stream import Stream
@@ -22,6 +32,8 @@ from clwrap.array._functions.creation import asarray
 
 Parameter: TypeAlias = Any
 """A Python number, a NumPy array, or an array on the generator's queue."""
+
+_WIDER = {FLOAT16: FLOAT32, BOOL: UINT8}
 
 
 def parameter(stream: Stream, given: Any) -> Parameter:
@@ -35,8 +47,10 @@ def parameter(stream: Stream, given: Any) -> Parameter:
 
 
 def _widened(value: Parameter) -> Parameter:
-    """Arithmetic in float16 would round a range's width, or overflow."""
-    return value if is_number(value) or value.dtype != np.float16 else value.astype(FLOAT32)
+    """float16 would round a range's width or overflow, and NumPy's bools refuse a huge bound."""
+    if is_number(value) or value.dtype not in _WIDER:
+        return value
+    return value.astype(_WIDER[value.dtype])
 
 
 def parameters(
@@ -50,6 +64,16 @@ def parameters(
     if common_shape([shape, wanted := as_shape(size)]) != wanted:
         raise ValueError(f"parameters of shape {shape} do not broadcast to size {wanted}")
     return wanted, values
+
+
+def bounds(
+    stream: Stream, size: ShapeLike | None, low: Any, high: Any
+) -> tuple[Shape, list[Parameter]]:
+    """As `parameters`, for two that are compared. If either is on the device, both go there."""
+    shape, ends = parameters(stream, size, low, high)
+    if any(isinstance(each, Array) for each in ends):
+        ends = [uploaded(stream, each) for each in ends]
+    return shape, ends
 
 
 def require(condition: Any, message: str) -> None:
