@@ -43,6 +43,8 @@ def fft(
 ) -> Array:
     """The transform along one axis: for each k, the sum of `a[j] * exp(-2j * pi * j * k / n)`.
 
+    The results are complex, for the frequencies that `fftfreq` lists. Does not wait.
+
     Args:
         a: Numbers of any dtype.
         n: The length, to which the axis is cut or padded with zeros. By default, its own.
@@ -51,8 +53,9 @@ def fft(
             `"ortho"`, both divide by its square root.
         out: An array of the result's shape to hold it. It may be `a`.
 
-    Returns:
-        Complex numbers, for the frequencies that `fftfreq` lists.
+    Examples:
+        >>> print(xp.fft.fft(xp.asarray([3.0, 1])))
+        [4.+0.j 2.+0.j]
     """
     return transformed(a, _on_axis("complex", n, axis), norm, out, is_inverse=False)
 
@@ -61,7 +64,15 @@ def fft(
 def ifft(
     a: Array, n: int | None = None, axis: int = -1, norm: Norm = None, out: Out = None
 ) -> Array:
-    """The inverse of `fft`, with the same arguments. By default it divides by n."""
+    """The inverse of `fft` along one axis: a complex signal from its spectrum.
+
+    By default it divides by the length. `n` cuts the axis, or pads it with zeros, to that length
+    first. `norm` and `out` are as for `fft`. Does not wait.
+
+    Examples:
+        >>> print(xp.fft.ifft(xp.asarray([4.0, 2])).real)
+        [3. 1.]
+    """
     return transformed(a, _on_axis("complex", n, axis), norm, out, is_inverse=True)
 
 
@@ -69,9 +80,15 @@ def ifft(
 def rfft(
     a: Array, n: int | None = None, axis: int = -1, norm: Norm = None, out: Out = None
 ) -> Array:
-    """The first `n // 2 + 1` results of `fft`, for real numbers. The others are their conjugates.
+    """The transform of real numbers along one axis: the first `n // 2 + 1` results of `fft`.
 
-    An even length takes about half the time of `fft`. Complex input raises `TypeError`.
+    The others are their conjugates. An even length takes about half the time of `fft`, and complex
+    input raises `TypeError`. `n` cuts the axis, or pads it with zeros, to that length first. `norm`
+    and `out` are as for `fft`. Does not wait.
+
+    Examples:
+        >>> print(xp.fft.rfft(xp.asarray([2.0, 1, 0, 1])).real)
+        [4. 2. 0.]
     """
     return transformed(a, _on_axis("from real", n, axis), norm, out, is_inverse=False)
 
@@ -80,10 +97,14 @@ def rfft(
 def irfft(
     a: Array, n: int | None = None, axis: int = -1, norm: Norm = None, out: Out = None
 ) -> Array:
-    """The inverse of `rfft`: n real numbers, from the first `n // 2 + 1` elements of the axis.
+    """The inverse of `rfft`: n real numbers, from the first `n // 2 + 1` elements of an axis.
 
     By default n is `2 * (a.shape[axis] - 1)`, so an odd length must be given. The imaginary parts
-    at frequency 0, and at n / 2, are ignored.
+    at frequency 0, and at n / 2, are ignored. `norm` and `out` are as for `fft`. Does not wait.
+
+    Examples:
+        >>> print(xp.fft.irfft(xp.asarray([8.0, 2, 0])))
+        [3. 2. 1. 2.]
     """
     return transformed(a, _on_axis("to real", n, axis), norm, out, is_inverse=True)
 
@@ -92,7 +113,15 @@ def irfft(
 def hfft(
     a: Array, n: int | None = None, axis: int = -1, norm: Norm = None, out: Out = None
 ) -> Array:
-    """`fft` of a Hermitian signal, from its first half: n real numbers. n is as in `irfft`."""
+    """The real spectrum of a Hermitian signal, from the first `n // 2 + 1` elements of an axis.
+
+    The rest of the signal is their conjugates, in reverse. By default n, the result's length, is
+    `2 * (a.shape[axis] - 1)`. `norm` and `out` are as for `fft`. Does not wait.
+
+    Examples:
+        >>> print(xp.fft.hfft(xp.asarray([3.0, 1, 0])))
+        [5. 3. 1. 3.]
+    """
     return transformed(a, _on_axis("to real", n, axis), norm, out, is_inverse=False)
 
 
@@ -100,7 +129,15 @@ def hfft(
 def ihfft(
     a: Array, n: int | None = None, axis: int = -1, norm: Norm = None, out: Out = None
 ) -> Array:
-    """The inverse of `hfft`: the first `n // 2 + 1` results of `ifft`, for real numbers."""
+    """The inverse of `hfft`: the first `n // 2 + 1` results of `ifft`, for real numbers.
+
+    `n` cuts the axis, or pads it with zeros, to that length first. `norm` and `out` are as for
+    `fft`. Does not wait.
+
+    Examples:
+        >>> print(xp.fft.ihfft(xp.asarray([5.0, 3, 1, 3])).real)
+        [3. 1. 0.]
+    """
     return transformed(a, _on_axis("from real", n, axis), norm, out, is_inverse=True)
 
 
@@ -108,14 +145,20 @@ def ihfft(
 def fftn(
     a: Array, s: Lengths = None, axes: Axes = None, norm: Norm = None, out: Out = None
 ) -> Array:
-    """`fft` along several axes.
+    """The transform along several axes, by default all: `fft` along each in turn.
+
+    The results are complex. Does not wait.
 
     Args:
         a: Numbers of any dtype.
-        s: The length for each of the axes. -1 keeps an axis as it is.
+        s: The length to cut or pad each of the axes to. -1 keeps an axis as it is.
         axes: By default all of them, or the last `len(s)`. One named twice is transformed twice.
         norm: As in `fft`, for the product of the lengths.
         out: An array of the result's shape to hold it. It may be `a`.
+
+    Examples:
+        >>> xp.fft.fftn(xp.asarray([[4.0, 2], [1, 0]])).real.tolist()
+        [[7.0, 3.0], [5.0, 1.0]]
     """
     return transformed(a, _on_axes("complex", a, s, axes), norm, out, is_inverse=False)
 
@@ -124,7 +167,15 @@ def fftn(
 def ifftn(
     a: Array, s: Lengths = None, axes: Axes = None, norm: Norm = None, out: Out = None
 ) -> Array:
-    """The inverse of `fftn`, with the same arguments."""
+    """The inverse of `fftn`, along several axes, by default all. The results are complex.
+
+    The arguments are those of `fftn`. By default it divides by the product of the lengths. Does not
+    wait.
+
+    Examples:
+        >>> xp.fft.ifftn(xp.asarray([[8.0, 4], [4, 4]])).real.tolist()
+        [[5.0, 1.0], [1.0, 1.0]]
+    """
     return transformed(a, _on_axes("complex", a, s, axes), norm, out, is_inverse=True)
 
 
@@ -132,7 +183,15 @@ def ifftn(
 def rfftn(
     a: Array, s: Lengths = None, axes: Axes = None, norm: Norm = None, out: Out = None
 ) -> Array:
-    """`fftn` of real numbers. The last of the axes is halved, as in `rfft`."""
+    """The transform of real numbers along several axes, by default all.
+
+    It is `fftn` with the same arguments, but keeps only the first `n // 2 + 1` results along the
+    last of the axes. Does not wait.
+
+    Examples:
+        >>> xp.fft.rfftn(xp.asarray([[1.0, 2, 3, 4], [5, 6, 7, 8]])).shape
+        (2, 3)
+    """
     return transformed(a, _on_axes("from real", a, s, axes), norm, out, is_inverse=False)
 
 
@@ -140,7 +199,15 @@ def rfftn(
 def irfftn(
     a: Array, s: Lengths = None, axes: Axes = None, norm: Norm = None, out: Out = None
 ) -> Array:
-    """The inverse of `rfftn`. `s` has the result's lengths, and is needed if the last is odd."""
+    """The inverse of `rfftn`: real numbers, along several axes, by default all.
+
+    `s` has the result's lengths, and is needed if the last is odd. The other arguments are those of
+    `fftn`. Does not wait.
+
+    Examples:
+        >>> xp.fft.irfftn(xp.asarray([[8.0, 0, 0], [0, 0, 0]])).tolist()
+        [[1.0, 1.0, 1.0, 1.0], [1.0, 1.0, 1.0, 1.0]]
+    """
     return transformed(a, _on_axes("to real", a, s, axes), norm, out, is_inverse=True)
 
 
@@ -148,7 +215,14 @@ def irfftn(
 def fft2(
     a: Array, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = None, out: Out = None
 ) -> Array:
-    """`fftn`, by default along the last two axes."""
+    """The transform of an image or a stack of them, along the last two axes.
+
+    The results are complex. `s`, `axes`, `norm` and `out` are as for `fftn`. Does not wait.
+
+    Examples:
+        >>> xp.fft.fft2(xp.asarray([[4.0, 2], [1, 0]])).real.tolist()
+        [[7.0, 3.0], [5.0, 1.0]]
+    """
     return fftn(a, s, axes, norm, out)
 
 
@@ -156,7 +230,14 @@ def fft2(
 def ifft2(
     a: Array, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = None, out: Out = None
 ) -> Array:
-    """`ifftn`, by default along the last two axes."""
+    """The inverse of `fft2`, along the last two axes.
+
+    The results are complex. `s`, `axes`, `norm` and `out` are as for `fftn`. Does not wait.
+
+    Examples:
+        >>> xp.fft.ifft2(xp.asarray([[8.0, 4], [4, 4]])).real.tolist()
+        [[5.0, 1.0], [1.0, 1.0]]
+    """
     return ifftn(a, s, axes, norm, out)
 
 
@@ -164,7 +245,15 @@ def ifft2(
 def rfft2(
     a: Array, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = None, out: Out = None
 ) -> Array:
-    """`rfftn`, by default along the last two axes."""
+    """The transform of a real image or a stack of them, along the last two axes.
+
+    Of n columns, it keeps the first `n // 2 + 1`. `s`, `axes`, `norm` and `out` are as for `fftn`.
+    Does not wait.
+
+    Examples:
+        >>> xp.fft.rfft2(xp.asarray([[1.0, 2, 3, 4], [5, 6, 7, 8]])).shape
+        (2, 3)
+    """
     return rfftn(a, s, axes, norm, out)
 
 
@@ -172,7 +261,15 @@ def rfft2(
 def irfft2(
     a: Array, s: Lengths = None, axes: Axes = (-2, -1), norm: Norm = None, out: Out = None
 ) -> Array:
-    """`irfftn`, by default along the last two axes."""
+    """The inverse of `rfft2`: a real image or a stack of them, along the last two axes.
+
+    `s` is an image's shape, and is needed if its width is odd. `axes`, `norm` and `out` are as for
+    `fftn`. Does not wait.
+
+    Examples:
+        >>> xp.fft.irfft2(xp.asarray([[8.0, 0, 0], [0, 0, 0]])).tolist()
+        [[1.0, 1.0, 1.0, 1.0], [1.0, 1.0, 1.0, 1.0]]
+    """
     return irfftn(a, s, axes, norm, out)
 
 
@@ -186,8 +283,12 @@ def fftfreq(
 ) -> Array:
     """The frequency of each result of `fft`, in cycles per unit, for n samples that are d apart.
 
-    Zero and the positive ones come first, and then the negative ones. `dtype` is a real float, by
-    default the device's widest.
+    Zero and the positive ones come first, and then the negative ones. `dtype`, which NumPy's lacks,
+    is a real float, by default the device's widest. Does not wait.
+
+    Examples:
+        >>> print(xp.fft.fftfreq(4, d=0.25))
+        [ 0.  1. -2. -1.]
     """
     n = _count(n)
     index = arange(n, device=device or device_of([d]))
@@ -202,20 +303,42 @@ def rfftfreq(
     *,
     dtype: DTypeLike | None = None,
 ) -> Array:
-    """As `fftfreq`, for the `n // 2 + 1` results of `rfft`. None is negative."""
+    """The frequency of each result of `rfft`, in cycles per unit, for n samples that are d apart.
+
+    There are `n // 2 + 1`, from 0 upwards. `dtype`, which NumPy's lacks, is a real float, by
+    default the device's widest. Does not wait.
+
+    Examples:
+        >>> print(xp.fft.rfftfreq(4, d=0.25))
+        [0. 1. 2.]
+    """
     n = _count(n)
     return _frequencies(arange(n // 2 + 1, device=device or device_of([d])), n * d, dtype)
 
 
 @array_function
 def fftshift(x: Array, axes: int | Axes = None) -> Array:
-    """A copy with frequency 0 in the middle of some axes, by default of all."""
+    """A copy of a spectrum with frequency 0 in the middle of some axes, by default of all.
+
+    The frequencies then rise along each. Does not wait.
+
+    Examples:
+        >>> print(xp.fft.fftshift(xp.asarray([0, 1, -2, -1])))
+        [-2 -1  0  1]
+    """
     return rolled(x, tuple((axis, x.shape[axis] // 2) for axis in _shifted_axes(x, axes)))
 
 
 @array_function
 def ifftshift(x: Array, axes: int | Axes = None) -> Array:
-    """The inverse of `fftshift`. The two differ only for odd lengths."""
+    """The inverse of `fftshift`: a copy with frequency 0 first on some axes, by default on all.
+
+    The two differ only for odd lengths. Does not wait.
+
+    Examples:
+        >>> print(xp.fft.ifftshift(xp.asarray([-1, 0, 1])))
+        [ 0  1 -1]
+    """
     return rolled(x, tuple((axis, -(x.shape[axis] // 2)) for axis in _shifted_axes(x, axes)))
 
 

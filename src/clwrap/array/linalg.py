@@ -1,7 +1,13 @@
-"""Linear algebra, as in NumPy and the array API standard.
+"""Linear algebra, as in `numpy.linalg` and the array API standard.
 
-The last two axes of an array are its matrices. Small ones are factorised on the device, many at
-once. What NumPy's LAPACK does better is downloaded for it, which waits.
+The last two axes of an array are its matrices, and any others are a stack of them. One call on a
+stack is far quicker than a loop. Integers and bools count as the device's widest float, and float16
+has no factorisations. Unlike in NumPy, the device computes float32 and complex64 in single
+precision.
+
+Small matrices, of up to about 32 columns and 128 rows, are factorised on the device, and so are
+most larger ones on a GPU. What NumPy's LAPACK does better is downloaded for it, which waits. A
+trace shows that, with a name such as `numpy_eigh_float32`.
 """
 
 import typing as _typing

@@ -39,10 +39,21 @@ def _along(vector: Array, axis: int, ndim: int) -> Array:
 def gradient(
     f: Array, *varargs: Array | ArrayLike, axis: Axes = None, edge_order: int = 1
 ) -> Array | tuple[Array, ...]:
-    """The derivative along each axis, by central differences. Several are a tuple.
+    """The derivative of some samples along each axis, by central differences.
 
-    `varargs` is one spacing for all axes, or for each a spacing or its coordinates, which may be
-    on the host. At the two ends, the differences are one-sided and of order `edge_order`.
+    Each has the shape of f, and several come as a tuple. Integers give the device's widest float.
+    Does not wait.
+
+    Args:
+        f: The samples.
+        *varargs: One spacing for all axes, by default 1. Or for each axis a spacing, or a vector of
+            its coordinates, which may be on the host.
+        axis: One axis or a tuple of them, by default all.
+        edge_order: 1 or 2, the order of the one-sided differences at the two ends.
+
+    Examples:
+        >>> print(xp.gradient(xp.asarray([0.0, 1, 4, 9])))
+        [1. 2. 4. 5.]
     """
     axes = axis_indices(axis, f.ndim)
     spacings = [x if is_number(x) else asarray(x, device=f.device) for x in varargs or [1]]
@@ -103,7 +114,15 @@ def _derivative(f: Array, axis: int, spacing: Operand, edge_order: int) -> Array
 @array_function
 @fuse
 def trapezoid(y: Array, x: Array | None = None, dx: Operand = 1.0, axis: int = -1) -> Array:
-    """The integral along an axis by the trapezoidal rule, over coordinates x or in steps of dx."""
+    """The integral of the samples y along an axis, by the trapezoidal rule.
+
+    x has their coordinates, as a vector or in y's shape. Without it they are `dx` apart. The result
+    lacks the axis. Does not wait.
+
+    Examples:
+        >>> print(xp.trapezoid(xp.asarray([0.0, 1, 4]), dx=2))
+        6.0
+    """
     index = axis_index(axis, y.ndim)
     if x is not None:
         dx = _along(diff(x), index, y.ndim) if x.ndim == 1 else diff(x, axis=axis)

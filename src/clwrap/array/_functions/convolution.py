@@ -26,10 +26,15 @@ _MODES = ("valid", "same", "full")
 
 @array_function
 def convolve(a: Array, v: Array, mode: str = "full") -> Array:
-    """The convolution of two vectors, by direct sums.
+    """The convolution of two vectors: for each k, the sum of `a[n] * v[k - n]`.
 
-    `"full"` gives every shift at which they overlap, `"same"` the middle ones, as many as the
-    longer has elements, and `"valid"` those at which the shorter lies within the longer.
+    The mode `"full"` gives every shift at which they overlap, `"same"` the middle ones, as many as
+    the longer has elements, and `"valid"` those at which the shorter lies within the longer. The
+    sums are direct, so `fft` is quicker if both are long. Does not wait.
+
+    Examples:
+        >>> print(xp.convolve(xp.asarray([1.0, 2, 3]), [1.0, 10]))
+        [ 1. 12. 23. 30.]
     """
     a, v = (x if x.ndim else flat(x) for x in (a, v))
     signal, weights = (v, a) if v.size > a.size else (a, v)
@@ -39,7 +44,16 @@ def convolve(a: Array, v: Array, mode: str = "full") -> Array:
 
 @array_function
 def correlate(a: Array, v: Array, mode: str = "valid") -> Array:
-    """For each shift k, the sum of `a[n + k] * conj(v[n])`. The modes are those of `convolve`."""
+    """The cross-correlation of two vectors: for each shift k, the sum of `a[n + k] * conj(v[n])`.
+
+    The mode `"valid"` gives the shifts at which the shorter lies within the longer, `"full"` all at
+    which they overlap, and `"same"` the middle ones, as many as the longer has elements. Does not
+    wait.
+
+    Examples:
+        >>> print(xp.correlate(xp.asarray([1.0, 2, 3]), [1.0, 10]))
+        [21. 32.]
+    """
     before, after = _margins(a, v, mode)
     v = conj(v) if v.dtype.kind == "c" else v
     if v.size > a.size:

@@ -51,9 +51,17 @@ def cumulative_sum(
     out: Out = None,
     include_initial: bool = False,
 ) -> Array:
-    """The running sums along an axis. With `include_initial`, a 0 comes first.
+    """The running sums along an axis, which only a vector can leave out.
 
-    The sums of floats that are not negative never fall, and a 0 repeats the sum before it.
+    With `include_initial` a 0 comes first, so the axis is one longer. `dtype` is by default x's
+    own, but 64 bits for integers and bools. `out` is an array to hold the result.
+
+    Does not wait. The last bits of floats can differ from NumPy's, but the sums of those that are
+    not negative never fall, and a 0 repeats the sum before it.
+
+    Examples:
+        >>> print(xp.cumulative_sum(xp.asarray([1, 2, 3]), include_initial=True))
+        [0 1 3 6]
     """
     return _accumulate(add, "cumulative_sum", x, axis, dtype, out, include_initial)
 
@@ -68,7 +76,15 @@ def cumulative_prod(
     out: Out = None,
     include_initial: bool = False,
 ) -> Array:
-    """The running products along an axis. With `include_initial`, a 1 comes first."""
+    """The running products along an axis, which only a vector can leave out.
+
+    With `include_initial` a 1 comes first, so the axis is one longer. `dtype` is by default x's
+    own, but 64 bits for integers and bools. `out` is an array to hold the result. Does not wait.
+
+    Examples:
+        >>> print(xp.cumulative_prod(xp.asarray([2, 3, 4])))
+        [ 2  6 24]
+    """
     return _accumulate(multiply, "cumulative_prod", x, axis, dtype, out, include_initial)
 
 
@@ -76,7 +92,15 @@ def cumulative_prod(
 def cumsum(
     a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None
 ) -> Array:
-    """As `cumulative_sum`, by default of the flattened array."""
+    """The running sums along an axis, or by default through the flattened array.
+
+    `dtype` is by default a's own, but 64 bits for integers and bools. `out` is an array to hold the
+    result. Does not wait. The last bits of floats can differ from NumPy's.
+
+    Examples:
+        >>> print(xp.cumsum(xp.asarray([[1, 2], [3, 4]])))
+        [ 1  3  6 10]
+    """
     return cumulative_sum(flat(a) if axis is None else a, axis=axis, dtype=dtype, out=out)
 
 
@@ -84,5 +108,13 @@ def cumsum(
 def cumprod(
     a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None
 ) -> Array:
-    """As `cumulative_prod`, by default of the flattened array."""
+    """The running products along an axis, or by default through the flattened array.
+
+    `dtype` is by default a's own, but 64 bits for integers and bools. `out` is an array to hold the
+    result. Does not wait. The last bits of floats can differ from NumPy's.
+
+    Examples:
+        >>> print(xp.cumprod(xp.asarray([[1, 2], [3, 4]])))
+        [ 1  2  6 24]
+    """
     return cumulative_prod(flat(a) if axis is None else a, axis=axis, dtype=dtype, out=out)

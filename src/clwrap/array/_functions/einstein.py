@@ -34,10 +34,19 @@ def einsum(
 ) -> Array:
     """Sums of products over labelled axes: `einsum("ij,jk->ik", a, b)` is `a @ b`.
 
-    So is `einsum(a, [0, 1], b, [1, 2], [0, 2])`. Without an output, that has the labels that occur
-    once, sorted. A label that an operand repeats takes its diagonal, and `...` stands for axes
-    that broadcast. One operand with nothing to sum gives a view. Several are multiplied two at a
+    Each operand has a letter for each axis, and those missing after `->` are summed over. Without
+    `->`, the result has the letters that occur once, sorted. A letter that an operand repeats takes
+    its diagonal, and `...` stands for axes that broadcast. Numbers can be labels too:
+    `einsum(a, [0, 1], b, [1, 2], [0, 2])`. One operand with nothing to sum gives a view.
+
+    `out`, `dtype` and `casting` are as for a ufunc. `order` is `"C"`, `"F"`, or `"K"` for whichever
+    layout is quickest. Does not wait. Unlike in NumPy, the operands are always multiplied two at a
     time, in an order that is chosen here, whatever `optimize` says.
+
+    Examples:
+        >>> a = xp.asarray([[1.0, 2], [3, 4]])
+        >>> print(xp.einsum("ij,ij->i", a, a))
+        [ 5. 25.]
     """
     if operands and isinstance(operands[0], str):
         subscripts, *arrays = operands

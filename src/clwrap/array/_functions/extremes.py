@@ -70,11 +70,27 @@ def _find(x: Array, name: str, axis: int | None, keepdims: bool) -> Array:
 
 @numeric_function
 def argmax(a: Array, axis: int | None = None, out: Out = None, *, keepdims: bool = False) -> Array:
-    """Where the greatest element first is, along an axis or in the flattened array. A NaN wins."""
+    """The index of the greatest element, as int64, along an axis or in the flattened array.
+
+    Of equal elements the first counts, and a NaN comes before any number. `keepdims` leaves the
+    axis in the result with length 1. `out` is an array to hold the result. Does not wait.
+
+    Examples:
+        >>> print(xp.argmax(xp.asarray([1, 5, 5, 2])))
+        1
+    """
     return deliver(_find(a, "argmax", axis, keepdims), out)
 
 
 @numeric_function
 def argmin(a: Array, axis: int | None = None, out: Out = None, *, keepdims: bool = False) -> Array:
-    """Where the least element first is, along an axis or in the flattened array. A NaN wins."""
+    """The index of the least element, as int64, along an axis or in the flattened array.
+
+    Of equal elements the first counts, and a NaN comes before any number. `keepdims` leaves the
+    axis in the result with length 1. `out` is an array to hold the result. Does not wait.
+
+    Examples:
+        >>> print(xp.argmin(xp.asarray([3, 1, 2])))
+        1
+    """
     return deliver(_find(a, "argmin", axis, keepdims), out)

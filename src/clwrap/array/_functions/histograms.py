@@ -40,9 +40,17 @@ _FLAT_BIN = typed("flat_bin", "(a | b) >> 63 ? -1 : a * c + b", (INT64,) * 3, IN
 
 @array_function
 def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> Array:
-    """How often each of 0, 1, 2 and so on is in x or, with weights, their sum for each as float64.
+    """How often each of 0, 1, 2 and so on is in a vector of integers that are not negative.
 
-    It waits for the range of x, unless that is known. A sum's last bits can differ between runs.
+    The counts are int64. They go up to the greatest element, and there are at least `minlength`.
+    With `weights` of x's shape, each is a sum of weights instead, in the device's widest float.
+    Unlike in NumPy, its last bits can differ between runs.
+
+    This waits for the range of x, unless that was found before and x has not changed since.
+
+    Examples:
+        >>> print(xp.bincount(xp.asarray([1, 3, 1])))
+        [0 2 0 1]
     """
     if x.ndim != 1:
         raise ValueError(f"bincount takes an array of one axis, got shape {x.shape}")
@@ -88,11 +96,23 @@ def histogram(
     density: bool | None = None,
     weights: Array | None = None,
 ) -> tuple[Array, Array]:
-    """How many elements are in each bin, or the sum of their weights, and the bins' edges.
+    """How many elements fall in each bin, and the edges of the bins, as a pair of arrays.
 
-    `bins` is a count of equal bins over `range`, the edges, or a rule for the count: `"auto"`,
-    `"fd"`, `"scott"`, `"rice"`, `"sturges"` or `"sqrt"`. A bin has its lower edge, and the last has
-    both. It waits for a rule, to find a range that is not given, or to check edges on the device.
+    A bin includes its lower edge, and the last includes both. This does not wait if it has a count
+    and a `range`, or edges, that are on the host. Otherwise it does.
+
+    Args:
+        a: Real numbers, of any shape.
+        bins: A count of equal bins, the rising edges, or a rule for the count: `"auto"`, `"fd"`,
+            `"scott"`, `"rice"`, `"sturges"` or `"sqrt"`. NumPy's other two raise.
+        range: The two ends of equal bins, by default a's extremes. What is outside is left out.
+        density: Scale the result so that its integral over the bins is 1.
+        weights: What each element adds, in place of 1. A sum's last bits can differ between runs.
+
+    Examples:
+        >>> counts, edges = xp.histogram(xp.asarray([0.5, 1.5, 2]), bins=2, range=(0, 2))
+        >>> print(counts, edges)
+        [1 2] [0. 1. 2.]
     """
     binning = _binning(a, bins, range, weights)
     dtype = INT64 if weights is None else weights.dtype
@@ -105,7 +125,15 @@ def histogram(
 def histogram_bin_edges(
     a: Array, bins: ArrayLike | Array = 10, range: Range = None, weights: Array | None = None
 ) -> Array:
-    """The edges that `histogram` would give. It waits when that does."""
+    """The edges of the bins that `histogram` gives for these arguments, without the counting.
+
+    This does not wait if it has a count and a `range`, or edges, that are on the host. Otherwise it
+    does.
+
+    Examples:
+        >>> print(xp.histogram_bin_edges(xp.asarray([0.5, 1.5]), bins=2, range=(0, 2)))
+        [0. 1. 2.]
+    """
     return _binning(a, bins, range, weights).edges
 
 
@@ -243,11 +271,20 @@ def histogramdd(
     density: bool | None = None,
     weights: Array | None = None,
 ) -> tuple[Array, list[Array]]:
-    """A histogram of points as float64, and the edges for each of its axes.
+    """How many points fall in each cell of a grid, and a list of the edges along each axis.
 
     `sample` is a matrix with a row for each point, or a list with a vector for each coordinate.
-    `bins` and `range` have an entry for each axis, or `bins` is one count. It waits as `histogram`
-    does.
+    `bins` is one count, or has a count or the edges for each axis. `range` has two ends for each
+    axis. `density` and `weights` are as for `histogram`. The counts are in the device's widest
+    float.
+
+    This waits unless each axis has a count and a range, or edges, that are on the host.
+
+    Examples:
+        >>> points = xp.asarray([[0.5, 0.5], [0.5, 1.5], [0.5, 1.5]])
+        >>> counts, edges = xp.histogramdd(points, bins=2, range=[(0, 2), (0, 2)])
+        >>> counts.tolist()
+        [[1.0, 2.0], [0.0, 0.0]]
     """
     device = None if weights is None else weights.device
     points = as_device_array(sample, "histogramdd", device)
@@ -267,9 +304,19 @@ def histogram2d(
     density: bool | None = None,
     weights: Array | None = None,
 ) -> tuple[Array, Array, Array]:
-    """A histogram of the points (x, y) as float64, and the edges for x and for y.
+    """How many points (x, y) fall in each cell of a grid, the edges for x, and those for y.
 
-    `bins` is a count or some edges for both, or a pair of those. It waits as `histogram` does.
+    x and y are vectors of one length, and the first axis of the counts is x's. `bins` is a count or
+    some edges for both, or a pair of those. `range` has two ends for each. `density` and `weights`
+    are as for `histogram`. The counts are in the device's widest float.
+
+    This waits unless each axis has a count and a range, or edges, that are on the host.
+
+    Examples:
+        >>> x, y = xp.asarray([0.5, 0.5, 0.5]), xp.asarray([0.5, 1.5, 1.5])
+        >>> counts, x_edges, y_edges = xp.histogram2d(x, y, bins=2, range=[(0, 2), (0, 2)])
+        >>> counts.tolist()
+        [[1.0, 2.0], [0.0, 0.0]]
     """
     if x.ndim != 1 or x.shape != y.shape:
         raise ValueError(f"x and y must be vectors of one length, got {x.shape} and {y.shape}")
@@ -316,9 +363,15 @@ def _of_points(
 
 @numeric_function
 def digitize(x: Array, bins: ArrayLike | Array, right: bool = False) -> Array:
-    """For each element, how many of some rising or falling edges come before it.
+    """The bin of each element, as int64: how many of the edges `bins` come before it.
 
-    A bin has its lesser edge, or with `right` its greater one. It waits for edges on the device.
+    The edges may rise or fall. An element on an edge belongs to the bin of greater values, or with
+    `right` to that of lesser ones. This waits only if the edges are on the device, to check their
+    order.
+
+    Examples:
+        >>> print(xp.digitize(xp.asarray([0.5, 1, 2.5]), [1.0, 2]))
+        [0 1 2]
     """
     _check_real(x, "digitize's values")
     edges = _as_edges(bins)

@@ -80,11 +80,22 @@ def interp(
     right: Operand | None = None,
     period: Operand | None = None,
 ) -> Array:
-    """At each x, the value of the straight lines that join the points (xp, fp).
+    """Interpolate linearly: at each x, the value of the lines that join the points (xp, fp).
 
-    `xp` must increase, and it and `fp` may be on the host. Beyond its ends the values are `left`
-    and `right`, by default the nearest of `fp`. With a `period`, the points repeat instead, and
-    may be in any order. A period that is on the device waits for the queue.
+    The result has the shape of x, and the device's widest float or complex type. This waits only
+    for a `period` that is on the device.
+
+    Args:
+        x: Where to find values.
+        xp: The points' coordinates, which must rise. That is not checked. It may be on the host.
+        fp: The points' values. It may be on the host.
+        left: The value before the first point, by default that point's.
+        right: The value after the last point, by default that point's.
+        period: The points repeat at this distance, as angles do, and may be in any order.
+
+    Examples:
+        >>> print(xp.interp(xp.asarray([0.5, 9]), [0.0, 2], [10.0, 50]))
+        [20. 50.]
     """
     stream = x._layout.stream
     check_upload(xp, [x])
@@ -151,7 +162,15 @@ def _horner(dtype: DType) -> Operation:
 
 @numeric_function
 def polyval(p: Array | ArrayLike, x: Array) -> Array:
-    """A polynomial's value at each x. `p` starts with the highest power, and may be on the host."""
+    """A polynomial's value at each x, by Horner's rule.
+
+    `p` has the coefficients, from the highest power down to the constant, and may be on the host.
+    Does not wait.
+
+    Examples:
+        >>> print(xp.polyval([1.0, 0, 5], xp.asarray([2.0, 3])))  # x**2 + 5
+        [ 9. 14.]
+    """
     terms, stream = asarray(p, device=x.device), x._layout.stream
     if not len(terms):
         return zeros_like(x)

@@ -80,7 +80,17 @@ def matmul(
     casting: Casting = "same_kind",
     dtype: DTypeLike | None = None,
 ) -> Array:
-    """The matrix product `x1 @ x2`. Axes before the last two broadcast."""
+    """The matrix product `x1 @ x2`: m by k times k by n gives m by n.
+
+    Axes before the last two are stacks of matrices, and broadcast. A vector counts as a row on the
+    left and as a column on the right, and the result lacks that axis. `out`, `dtype` and `casting`
+    are as for a ufunc, though unlike NumPy's this is not one. Does not wait.
+
+    Examples:
+        >>> a = xp.asarray([[1.0, 2], [3, 4]])
+        >>> xp.matmul(a, a).tolist()
+        [[7.0, 10.0], [15.0, 22.0]]
+    """
     if type(x1) is type(x2) is Array and out is None and dtype is None and casting == "same_kind":
         return x1._layout.stream.calls(_plan_matmul, x1._layout, x2._layout)(x1, x2)
     device = device_of([x1, x2, out])
@@ -113,7 +123,15 @@ def vecdot(
     casting: Casting = "same_kind",
     dtype: DTypeLike | None = None,
 ) -> Array:
-    """The sums of `conj(x1) * x2` along an axis of each. The other axes broadcast."""
+    """The dot products of the vectors along an axis of each array: sums of `conj(x1) * x2`.
+
+    The other axes broadcast, and `keepdims` leaves this one with length 1. `out`, `dtype` and
+    `casting` are as for a ufunc, though unlike NumPy's this is not one. Does not wait.
+
+    Examples:
+        >>> print(xp.vecdot(xp.asarray([[1.0, 2], [3, 4]]), [1.0, 10]))
+        [21. 43.]
+    """
     first, second = (x if axis == -1 and x.ndim else moveaxis(x, axis, -1) for x in (x1, x2))
     if first.shape[-1] != second.shape[-1]:
         raise ValueError(f"shapes {x1.shape} and {x2.shape} differ on axis {axis}")
@@ -130,7 +148,14 @@ def _conjugate_sums(a: Array, b: Array, name: str) -> Array:
 
 @numeric_function
 def vdot(a: Array, b: Array, /) -> Array:
-    """The sum of `conj(a) * b`, with both flattened."""
+    """The sum of `conj(a) * b`, for two arrays of one size, which are both flattened.
+
+    The result has no axes. Does not wait.
+
+    Examples:
+        >>> print(xp.vdot(xp.asarray([1.0, 2]), [3.0, 4]))
+        11.0
+    """
     if a.size != b.size:
         raise ValueError(f"vdot needs two arrays of one size, got shapes {a.shape} and {b.shape}")
     return _conjugate_sums(flat(a), flat(b), "vdot")
@@ -138,7 +163,16 @@ def vdot(a: Array, b: Array, /) -> Array:
 
 @array_function
 def tensordot(a: Array, b: Array, axes: int | Sequence[int | Sequence[int]] = 2) -> Array:
-    """Sums of products over pairs of axes. A number means the last of a and the first of b."""
+    """Multiply two arrays, and sum over pairs of their axes.
+
+    `axes` is a count n, for the last n axes of a and the first n of b. Or it is a pair: some axes
+    of a, and as many of b. The result has the other axes of a, and then those of b. Does not wait.
+
+    Examples:
+        >>> a = xp.asarray([[1.0, 2], [3, 4]])
+        >>> xp.tensordot(a, a, axes=(0, 0)).tolist()  # a.T @ a
+        [[10.0, 14.0], [14.0, 20.0]]
+    """
     if not isinstance(axes, Sequence) and not getattr(axes, "ndim", 0):
         count, most = operator.index(axes), min(a.ndim, b.ndim)
         if not 0 <= count <= most:
@@ -175,9 +209,15 @@ def _plan_tensordot(
 
 @numeric_function
 def dot(a: Array, b: Array, out: Out = None) -> Array:
-    """Sums of products over the last axis of a, and the last but one of b, or its only one.
+    """The dot product of two vectors, or the matrix product of two matrices.
 
-    If either has no axes, this is `a * b`. `out` must have the result's dtype.
+    In general it sums products over the last axis of a, and the last but one of b, or its only one.
+    Stacks do not broadcast: for that, use `a @ b`. If either has no axes, this is `a * b`. `out`
+    must have the result's dtype. Does not wait.
+
+    Examples:
+        >>> print(xp.dot(xp.asarray([1.0, 2]), [3.0, 4]))
+        11.0
     """
     left, right = len(a.shape), len(b.shape)
     is_scaling = not left or not right
@@ -189,7 +229,15 @@ def dot(a: Array, b: Array, out: Out = None) -> Array:
 
 @numeric_function
 def inner(a: Array, b: Array, /) -> Array:
-    """Sums of products over the last axis of each. If either has no axes, this is `a * b`."""
+    """Multiply two arrays, and sum over the last axis of each.
+
+    The result has the other axes of a, and then those of b. Nothing is conjugated. If either has no
+    axes, this is `a * b`. Does not wait.
+
+    Examples:
+        >>> print(xp.inner(xp.asarray([1.0, 2]), [3.0, 4]))
+        11.0
+    """
     if not a.ndim or not b.ndim:
         return multiply(a, b)
     return _over_axes(a, b, (a.ndim - 1,), (b.ndim - 1,))
@@ -197,13 +245,28 @@ def inner(a: Array, b: Array, /) -> Array:
 
 @array_function
 def outer(a: Array, b: Array, out: Out = None) -> Array:
-    """The matrix of each element of a times each of b, with both flattened."""
+    """The matrix whose element (i, j) is `a[i] * b[j]`, with both arrays flattened first.
+
+    `out` is an array to hold the result. Does not wait.
+
+    Examples:
+        >>> xp.outer(xp.asarray([1, 2]), [1, 10]).tolist()
+        [[1, 10], [2, 20]]
+    """
     return multiply(reshape(a, (a.size, 1)), flat(b), out=out)
 
 
 @numeric_function
 def kron(a: Array, b: Array) -> Array:
-    """The Kronecker product: a block for each element of a, which is that element times b."""
+    """The Kronecker product: a block for each element of a, which is that element times b.
+
+    Each axis is as long as the product of theirs. The array with fewer axes first gets leading ones
+    of length 1. Does not wait.
+
+    Examples:
+        >>> print(xp.kron(xp.asarray([1, 10]), [1, 2]))
+        [ 1  2 10 20]
+    """
     ndim = max(a.ndim, b.ndim)
     pairs = [*zip(*((1,) * (ndim - x.ndim) + x.shape for x in (a, b)), strict=True)]
     # Axes of length 1 are left out, since the others count double against the most there can be.
@@ -216,9 +279,15 @@ def kron(a: Array, b: Array) -> Array:
 def cross(
     a: Array, b: Array, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None
 ) -> Array:
-    """The cross products of the vectors along `axisa` and `axisb`, which go along `axisc`.
+    """The cross products of the vectors along an axis of each array, by default the last.
 
-    `axis` sets all three. A vector of two lies in the plane z = 0, and two such give only z.
+    `axisa` and `axisb` name those axes, `axisc` the result's, and `axis` all three. The other axes
+    broadcast. A vector of two elements lies in the plane z = 0, and two such give only z. Does not
+    wait.
+
+    Examples:
+        >>> print(xp.cross(xp.asarray([1, 0, 0]), [0, 1, 0]))
+        [0 0 1]
     """
     if axis is not None:
         axisa = axisb = axisc = axis

@@ -171,7 +171,19 @@ def mean(
     *,
     where: Operand = True,
 ) -> Array:
-    """The mean over some axes, by default all, of the elements that the mask `where` selects."""
+    """The mean of all the elements, or the means along some axes.
+
+    `axis` is one axis or a tuple of them, and `keepdims` leaves those in the result with length 1.
+    Only the elements where the mask `where` is true count. The result has the type `dtype`: by
+    default a's own, or the device's widest float for integers and bools. `out` is an array to hold
+    the result.
+
+    Does not wait. The mean of no elements is NaN, without NumPy's warning.
+
+    Examples:
+        >>> print(xp.mean(xp.asarray([[1.0, 2], [3, 5]]), axis=1))
+        [1.5 4. ]
+    """
     if dtype is None and out is None and where is True:
         return reduce_by(_mean_recipe, a, axis, keepdims, None, False, False)
     if dtype is not None and np.dtype(dtype).kind in "biu":
@@ -196,7 +208,15 @@ def nanmean(
     *,
     where: Operand = True,
 ) -> Array:
-    """As `mean`, without the NaNs. It is NaN if no element is left."""
+    """The mean of the elements that are not NaN, in the whole array or along some axes.
+
+    It is NaN if there are none, without NumPy's warning. The arguments are those of `mean`. Does
+    not wait.
+
+    Examples:
+        >>> print(xp.nanmean(xp.asarray([1, xp.nan, 3])))
+        2.0
+    """
     if a.dtype.kind not in "fc":
         return mean(a, axis, dtype, out, keepdims, where=where)
     chosen = _result_type(a, dtype, out, "nanmean")
@@ -274,10 +294,18 @@ def var(
     where: Operand = True,
     correction: float | None = None,
 ) -> Array:
-    """The variance over some axes, by default all, of the elements that the mask `where` selects.
+    """The variance of all the elements, or the variances along some axes.
 
-    It divides by their count less `ddof`, and is NaN unless that is positive. `correction` is the
-    standard's name for `ddof`.
+    That is the sum of the squared distances from the mean, over the count less `ddof`. Pass
+    `ddof=1` to estimate from a sample; `correction` is the standard's name for it. `axis`, `dtype`,
+    `out`, `keepdims` and `where` are as for `mean`.
+
+    Does not wait. Unlike NumPy's, it has no `mean=`, and is NaN if `ddof` is at least the count.
+
+    Examples:
+        >>> x = xp.asarray([1.0, 5])
+        >>> print(xp.var(x), xp.var(x, ddof=1))
+        4.0 8.0
     """
     return _spread("var", a, axis, dtype, out, ddof, keepdims, where, correction)
 
@@ -294,7 +322,18 @@ def std(
     where: Operand = True,
     correction: float | None = None,
 ) -> Array:
-    """The standard deviation: the square root of `var`."""
+    """The standard deviation of all the elements, or along some axes: the square root of `var`.
+
+    The variance divides by the count less `ddof`. Pass `ddof=1` to estimate from a sample;
+    `correction` is the standard's name for it. `axis`, `dtype`, `out`, `keepdims` and `where` are
+    as for `mean`.
+
+    Does not wait. Unlike NumPy's, it has no `mean=`, and is NaN if `ddof` is at least the count.
+
+    Examples:
+        >>> print(xp.std(xp.asarray([1.0, 5])).round(2))
+        2.0
+    """
     return _spread("std", a, axis, dtype, out, ddof, keepdims, where, correction)
 
 
@@ -310,7 +349,15 @@ def nanvar(
     where: Operand = True,
     correction: float | None = None,
 ) -> Array:
-    """As `var`, without the NaNs."""
+    """The variance of the elements that are not NaN, in the whole array or along some axes.
+
+    It divides by their count less `ddof`, and is NaN unless that is positive. The arguments are
+    those of `var`. Does not wait.
+
+    Examples:
+        >>> print(xp.nanvar(xp.asarray([1, xp.nan, 5])))
+        4.0
+    """
     return _spread("nanvar", a, axis, dtype, out, ddof, keepdims, where, correction)
 
 
@@ -326,5 +373,12 @@ def nanstd(
     where: Operand = True,
     correction: float | None = None,
 ) -> Array:
-    """As `std`, without the NaNs."""
+    """The standard deviation of the elements that are not NaN, of all or along some axes.
+
+    It is the square root of `nanvar`. The arguments are those of `std`. Does not wait.
+
+    Examples:
+        >>> print(xp.nanstd(xp.asarray([1, xp.nan, 5])).round(2))
+        2.0
+    """
     return _spread("nanstd", a, axis, dtype, out, ddof, keepdims, where, correction)

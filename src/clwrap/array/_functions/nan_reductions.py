@@ -99,7 +99,14 @@ def nansum(
     initial: Operand | None = None,
     where: Operand = True,
 ) -> Array:
-    """As `sum`, where a NaN counts as 0."""
+    """The sum of the elements that are not NaN, in the whole array or along some axes.
+
+    It is 0 if there are none. The arguments are those of `sum`. Does not wait.
+
+    Examples:
+        >>> print(xp.nansum(xp.asarray([1, xp.nan, 3])))
+        4.0
+    """
     return _skipping("nansum", add, a, axis, dtype, out, keepdims, initial, where)
 
 
@@ -113,7 +120,14 @@ def nanprod(
     initial: Operand | None = None,
     where: Operand = True,
 ) -> Array:
-    """As `prod`, where a NaN counts as 1."""
+    """The product of the elements that are not NaN, in the whole array or along some axes.
+
+    It is 1 if there are none. The arguments are those of `prod`. Does not wait.
+
+    Examples:
+        >>> print(xp.nanprod(xp.asarray([2, xp.nan, 3])))
+        6.0
+    """
     return _skipping("nanprod", multiply, a, axis, dtype, out, keepdims, initial, where)
 
 
@@ -128,7 +142,15 @@ def _accumulate(
 def nancumsum(
     a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None
 ) -> Array:
-    """As `cumsum`, where a NaN counts as 0."""
+    """The running sums along an axis, where a NaN counts as 0.
+
+    Without an `axis`, they run through the flattened array. `dtype` is their type. `out` is an
+    array to hold the result. Does not wait.
+
+    Examples:
+        >>> print(xp.nancumsum(xp.asarray([1, xp.nan, 3])))
+        [1. 1. 4.]
+    """
     return _accumulate(add, a, axis, dtype, out)
 
 
@@ -136,7 +158,15 @@ def nancumsum(
 def nancumprod(
     a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Out = None
 ) -> Array:
-    """As `cumprod`, where a NaN counts as 1."""
+    """The running products along an axis, where a NaN counts as 1.
+
+    Without an `axis`, they run through the flattened array. `dtype` is their type. `out` is an
+    array to hold the result. Does not wait.
+
+    Examples:
+        >>> print(xp.nancumprod(xp.asarray([2, xp.nan, 3])))
+        [2. 2. 6.]
+    """
     return _accumulate(multiply, a, axis, dtype, out)
 
 
@@ -182,7 +212,15 @@ def nanmin(
     initial: Operand | None = None,
     where: Operand = True,
 ) -> Array:
-    """As `min`, without the NaNs. It is NaN if there is nothing else."""
+    """The least element that is not NaN, in the whole array or along some axes.
+
+    Where all are NaN, so is the result, without NumPy's warning. The arguments are those of `min`.
+    Does not wait.
+
+    Examples:
+        >>> print(xp.nanmin(xp.asarray([1, xp.nan, 3])))
+        1.0
+    """
     return deliver(_extreme("nanmin", a, axis, keepdims, initial, where), out)
 
 
@@ -195,7 +233,15 @@ def nanmax(
     initial: Operand | None = None,
     where: Operand = True,
 ) -> Array:
-    """As `max`, without the NaNs. It is NaN if there is nothing else."""
+    """The greatest element that is not NaN, in the whole array or along some axes.
+
+    Where all are NaN, so is the result, without NumPy's warning. The arguments are those of `max`.
+    Does not wait.
+
+    Examples:
+        >>> print(xp.nanmax(xp.asarray([1, xp.nan, 3])))
+        3.0
+    """
     return deliver(_extreme("nanmax", a, axis, keepdims, initial, where), out)
 
 
@@ -230,7 +276,15 @@ def _find(name: str, x: Array, axis: int | None, keepdims: bool) -> Array:
 def nanargmin(
     a: Array, axis: int | None = None, out: Out = None, *, keepdims: bool = False
 ) -> Array:
-    """As `argmin`, without the NaNs. For floats this waits, to raise if there is nothing else."""
+    """The index of the least element that is not NaN, along an axis or in the flattened array.
+
+    Of equal elements, the first counts. The arguments are those of `argmin`. For floats this waits,
+    so as to raise `ValueError` where all are NaN.
+
+    Examples:
+        >>> print(xp.nanargmin(xp.asarray([3, xp.nan, 1])))
+        2
+    """
     return deliver(_find("argmin", a, axis, keepdims), out)
 
 
@@ -238,5 +292,13 @@ def nanargmin(
 def nanargmax(
     a: Array, axis: int | None = None, out: Out = None, *, keepdims: bool = False
 ) -> Array:
-    """As `argmax`, without the NaNs. For floats this waits, to raise if there is nothing else."""
+    """The index of the greatest element that is not NaN, along an axis or in the flattened array.
+
+    Of equal elements, the first counts. The arguments are those of `argmax`. For floats this waits,
+    so as to raise `ValueError` where all are NaN.
+
+    Examples:
+        >>> print(xp.nanargmax(xp.asarray([3, xp.nan, 1])))
+        0
+    """
     return deliver(_find("argmax", a, axis, keepdims), out)

@@ -146,9 +146,17 @@ def median(
     overwrite_input: bool = False,
     keepdims: bool = False,
 ) -> Array:
-    """The middle element over some axes, by default all, or the mean of the middle two.
+    """The middle element in sorted order, or the mean of the middle two, of all or along axes.
 
-    A NaN wins. The input stays as it is, even where `overwrite_input` allows a change.
+    It is NaN if any element is. Integers give the device's widest float. `axis` is one axis or a
+    tuple of them, and `keepdims` leaves those in the result with length 1. `out` is an array to
+    hold the result.
+
+    Does not wait. The input stays as it is, even where `overwrite_input` allows a change.
+
+    Examples:
+        >>> print(xp.median(xp.asarray([9.0, 1, 2, 3])))
+        2.5
     """
     return deliver(_median(a, axis, keepdims, skips_nan=False), out)
 
@@ -161,7 +169,15 @@ def nanmedian(
     overwrite_input: bool = False,
     keepdims: bool = False,
 ) -> Array:
-    """As `median`, without the NaNs. It is NaN if there is nothing else."""
+    """The median of the elements that are not NaN, in the whole array or along some axes.
+
+    It is NaN if there are none, without NumPy's warning. The arguments are those of `median`. Does
+    not wait.
+
+    Examples:
+        >>> print(xp.nanmedian(xp.asarray([9, xp.nan, 1, 2])))
+        2.0
+    """
     return deliver(_median(a, axis, keepdims, skips_nan=True), out)
 
 
@@ -220,10 +236,24 @@ def quantile(
     *,
     weights: None = None,
 ) -> Array:
-    """The values below which the fractions q of the elements lie, over some axes, by default all.
+    """The values below which given fractions of the elements lie, of all or along some axes.
 
-    The axes of q come first in the result, and a NaN wins. `method` is any of NumPy's, but
-    `weights` raises. This waits only if q is on the device, to check it.
+    A value is NaN if any of its elements is. This waits only if q is on the device, to check it.
+
+    Args:
+        a: Real numbers.
+        q: A fraction from 0 to 1, or several, whose axes come first in the result.
+        axis: One axis or a tuple of them.
+        out: An array to hold the result.
+        overwrite_input: It allows a change of a, but none is made.
+        method: What to give between two elements: `"linear"`, `"lower"`, `"higher"`, `"nearest"`,
+            `"midpoint"`, or any other of NumPy's.
+        keepdims: Leave the axes in the result, with length 1.
+        weights: Unlike in NumPy, any but None raises `TypeError`.
+
+    Examples:
+        >>> print(xp.quantile(xp.asarray([0.0, 10, 20]), [0.25, 0.5]))
+        [ 5. 10.]
     """
     return deliver(_quantile("quantile", a, q, axis, method, keepdims, weights), out)
 
@@ -240,7 +270,16 @@ def percentile(
     *,
     weights: None = None,
 ) -> Array:
-    """As `quantile`, with q from 0 to 100."""
+    """The values below which given percentages of the elements lie, of all or along some axes.
+
+    q is from 0 to 100. If it has axes, they come first in the result. The other arguments are those
+    of `quantile`, and `weights` is not supported. This waits only if q is on the device, to check
+    it.
+
+    Examples:
+        >>> print(xp.percentile(xp.asarray([0.0, 10, 20]), [25, 50]))
+        [ 5. 10.]
+    """
     return deliver(_quantile("percentile", a, q, axis, method, keepdims, weights), out)
 
 
@@ -256,7 +295,15 @@ def nanquantile(
     *,
     weights: None = None,
 ) -> Array:
-    """As `quantile`, without the NaNs. It is NaN if there is nothing else."""
+    """The quantiles of the elements that are not NaN, for fractions q from 0 to 1.
+
+    They are NaN if there are no such elements. The arguments are those of `quantile`, and `weights`
+    is not supported. This waits only if q is on the device, to check it.
+
+    Examples:
+        >>> print(xp.nanquantile(xp.asarray([0, xp.nan, 20]), 0.25))
+        5.0
+    """
     return deliver(_quantile("nanquantile", a, q, axis, method, keepdims, weights), out)
 
 
@@ -272,5 +319,13 @@ def nanpercentile(
     *,
     weights: None = None,
 ) -> Array:
-    """As `nanquantile`, with q from 0 to 100."""
+    """The percentiles of the elements that are not NaN, for q from 0 to 100.
+
+    They are NaN if there are no such elements. The other arguments are those of `quantile`, and
+    `weights` is not supported. This waits only if q is on the device, to check it.
+
+    Examples:
+        >>> print(xp.nanpercentile(xp.asarray([0, xp.nan, 20]), 25))
+        5.0
+    """
     return deliver(_quantile("nanpercentile", a, q, axis, method, keepdims, weights), out)

@@ -128,11 +128,23 @@ def unique(
     equal_nan: bool = True,
     sorted: bool = True,
 ) -> Any:
-    """The distinct elements, or the distinct slices along an axis. This waits for the queue.
+    """The distinct elements, sorted. This waits, since their number depends on the data.
 
-    They are sorted, whether or not `sorted` requires it. With `equal_nan` all NaNs are one element,
-    but slices that have a NaN always differ. The flags make the result a tuple, which adds where
-    each first is, the indices that rebuild `ar`, and the counts.
+    Each `return_` flag adds an int64 array, and makes the result a tuple.
+
+    Args:
+        ar: Any array. Without an `axis`, it counts as flattened.
+        return_index: Add where each distinct element first is.
+        return_inverse: Add the indices into the distinct elements that rebuild `ar`.
+        return_counts: Add how often each is there.
+        axis: Find the distinct slices along this axis, such as the rows for 0.
+        equal_nan: Count all NaNs as one element. Slices that have a NaN always differ.
+        sorted: The result is sorted even if this is false.
+
+    Examples:
+        >>> values, counts = xp.unique(xp.asarray([3, 1, 3]), return_counts=True)
+        >>> print(values, counts)
+        [1 3] [1 2]
     """
     options = (return_index, return_inverse, return_counts, equal_nan)
     axis = None if axis is None else axis_index(axis, ar.ndim)
@@ -151,26 +163,58 @@ def unique(
 
 @array_function
 def unique_values(x: Array, /) -> Array:
-    """The distinct elements, sorted. Each NaN is distinct. Like `unique`, this waits."""
+    """A sorted vector of the distinct elements. Each NaN counts as distinct.
+
+    This waits, since their number depends on the data. NumPy's need not be sorted.
+
+    Examples:
+        >>> print(xp.unique_values(xp.asarray([3, 1, 3])))
+        [1 3]
+    """
     values: Array = unique(x, equal_nan=False)
     return values
 
 
 @array_function
 def unique_counts(x: Array, /) -> UniqueCounts:
-    """The distinct `values`, sorted, and their `counts`."""
+    """A named tuple of the distinct `values`, sorted, and the `counts` of each.
+
+    Each NaN counts as distinct. This waits, since the number of values depends on the data.
+
+    Examples:
+        >>> values, counts = xp.unique_counts(xp.asarray([3, 1, 3]))
+        >>> print(values, counts)
+        [1 3] [1 2]
+    """
     return UniqueCounts(*unique(x, return_counts=True, equal_nan=False))
 
 
 @array_function
 def unique_inverse(x: Array, /) -> UniqueInverse:
-    """The distinct `values`, sorted, and the `inverse_indices` into them that rebuild x."""
+    """A named tuple of the distinct `values`, sorted, and `inverse_indices` of x's shape.
+
+    `values[inverse_indices]` is x. Each NaN counts as distinct. This waits, since the number of
+    values depends on the data.
+
+    Examples:
+        >>> values, inverse = xp.unique_inverse(xp.asarray([3, 1, 3]))
+        >>> print(values, inverse)
+        [1 3] [1 0 1]
+    """
     return UniqueInverse(*unique(x, return_inverse=True, equal_nan=False))
 
 
 @array_function
 def unique_all(x: Array, /) -> UniqueAll:
-    """The distinct `values`, their first `indices` in x, `inverse_indices` and `counts`."""
+    """A named tuple of the distinct `values`, sorted, `indices`, `inverse_indices` and `counts`.
+
+    `indices` says where each value first is in the flattened x, and `values[inverse_indices]` is x.
+    Each NaN counts as distinct. This waits, since the number of values depends on the data.
+
+    Examples:
+        >>> print(*xp.unique_all(xp.asarray([3, 1, 3])))
+        [1 3] [1 0] [1 0 1] [1 2]
+    """
     return UniqueAll(*unique(x, True, True, True, equal_nan=False))
 
 
@@ -183,9 +227,14 @@ def isin(
     *,
     kind: Literal["sort", "table"] | None = None,
 ) -> Array:
-    """Whether each element is among `test_elements`, or with `invert` whether it is not.
+    """For each of `element`, whether it is among `test_elements`, or with `invert` is not.
 
-    `assume_unique` and `kind` are hints, and every call searches the sorted `test_elements`.
+    The result is bools of `element`'s shape. Does not wait. `assume_unique` and `kind` are hints
+    that change nothing here: every call sorts `test_elements` and searches them.
+
+    Examples:
+        >>> print(xp.isin(xp.asarray([1, 2, 3]), [3, 1]))
+        [ True False  True]
     """
     if kind not in (None, "sort", "table"):
         raise ValueError(f'kind must be None, "sort" or "table", got {kind!r}')
@@ -213,7 +262,14 @@ def _is_in(x1: Operand, x2: Operand, invert: bool) -> Array:
 
 @array_function
 def union1d(ar1: Array, ar2: Array) -> Array:
-    """The distinct elements that are in either array, sorted. This waits for the queue."""
+    """A sorted vector of the distinct elements that are in either array.
+
+    This waits, since their number depends on the data.
+
+    Examples:
+        >>> print(xp.union1d(xp.asarray([3, 1]), xp.asarray([2, 3])))
+        [1 2 3]
+    """
     values: Array = unique(concat([flat(ar1), flat(ar2)]))
     return values
 
@@ -222,9 +278,15 @@ def union1d(ar1: Array, ar2: Array) -> Array:
 def intersect1d(
     ar1: Array, ar2: Array, assume_unique: bool = False, return_indices: bool = False
 ) -> Any:
-    """The distinct elements that are in both arrays, sorted. This waits for the queue.
+    """A sorted vector of the distinct elements that are in both arrays.
 
-    `return_indices` adds where each first is in the flattened `ar1`, and in `ar2`.
+    `return_indices` makes the result a tuple, which adds where each first is in the flattened
+    `ar1`, and in `ar2`. `assume_unique` is a hint that changes nothing here. This waits, since the
+    number of elements depends on the data.
+
+    Examples:
+        >>> print(xp.intersect1d(xp.asarray([3, 1, 2]), xp.asarray([2, 3, 4])))
+        [2 3]
     """
     dtype = common_type(ar1._layout.stream, [ar1.dtype, ar2.dtype])
     values, *firsts = _unique(flat(ar1), return_indices, False, False, False)
@@ -238,9 +300,14 @@ def intersect1d(
 
 @array_function
 def setdiff1d(ar1: Array, ar2: Array, assume_unique: bool = False) -> Array:
-    """The distinct elements of `ar1` that are not in `ar2`. This waits for the queue.
+    """A sorted vector of the distinct elements of `ar1` that are not in `ar2`.
 
-    They are sorted, or with `assume_unique` keep their order.
+    With `assume_unique`, they keep their order, and repeats stay. This waits, since their number
+    depends on the data.
+
+    Examples:
+        >>> print(xp.setdiff1d(xp.asarray([3, 1, 2]), xp.asarray([2, 4])))
+        [1 3]
     """
     values: Array = flat(ar1) if assume_unique else unique(ar1)
     return values[isin(values, ar2, invert=True)]

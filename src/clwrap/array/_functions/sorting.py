@@ -98,9 +98,17 @@ def sort(
     stable: bool | None = None,
     descending: bool = False,
 ) -> Array:
-    """A copy that is sorted along an axis, or with None flattened and sorted.
+    """A copy that is sorted along an axis, by default the last. `axis=None` flattens it first.
 
-    NaN is the greatest. Every `kind` is the same stable sort.
+    NaN counts as the greatest value, and complex numbers go by their real parts first. `descending`
+    puts the greatest first. Does not wait.
+
+    Unlike in NumPy, the sort is always stable, whatever `kind` and `stable` allow. `order` must be
+    None, since arrays have no fields.
+
+    Examples:
+        >>> print(xp.sort(xp.asarray([3, 1, 2])))
+        [1 2 3]
     """
     _check_sort(kind, order, stable)
     return _sort(a, axis, descending, as_indices=False)
@@ -116,14 +124,32 @@ def argsort(
     stable: bool | None = None,
     descending: bool = False,
 ) -> Array:
-    """The indices that sort a along an axis. Those of equal elements keep their order."""
+    """The indices, as int64, that sort an array along an axis, by default the last.
+
+    `axis=None` flattens it first, and `descending` puts the greatest first. Does not wait. Unlike
+    in NumPy, equal elements always keep their order, whatever `kind` and `stable` allow. `order`
+    must be None, since arrays have no fields.
+
+    Examples:
+        >>> print(xp.argsort(xp.asarray([30, 10, 20, 10])))
+        [1 3 2 0]
+    """
     _check_sort(kind, order, stable)
     return _sort(a, axis, descending, as_indices=True)
 
 
 @array_function
 def lexsort(keys: Sequence[Array], axis: int = -1) -> Array:
-    """The indices that sort by the last key, then ties by the key before it, and so on."""
+    """The indices, as int64, that sort by the last key, then ties by the key before it, and so on.
+
+    `keys` is a sequence of arrays of one shape, or the rows of an array. Elements that tie in every
+    key keep their order. Does not wait.
+
+    Examples:
+        >>> day, month = xp.asarray([9, 5, 1]), xp.asarray([1, 2, 1])
+        >>> print(xp.lexsort([day, month]))
+        [2 0 1]
+    """
     if not keys:
         raise TypeError("lexsort needs at least one key")
     first, *others = keys
@@ -159,9 +185,15 @@ def partition(
     kind: str = "introselect",
     order: None = None,
 ) -> Array:
-    """A copy with the elements at `kth` in their sorted places, and none greater before them.
+    """A copy in which the element at index `kth` is the one that a sort would put there.
 
-    It is in fact sorted. This waits only if `kth` is on the device, to check it.
+    None before it along the axis is greater, and none after it is less. `kth` can be several
+    indices, and `axis=None` flattens the array first. Unlike NumPy's, this sorts fully, so it is no
+    quicker than `sort`. It waits only if `kth` is on the device, to check it.
+
+    Examples:
+        >>> print(xp.partition(xp.asarray([30, 10, 40, 20]), 1)[1])
+        20
     """
     _check_partition(a, kth, axis, kind, order)
     return _sort(a, axis, descending=False, as_indices=False)
@@ -175,7 +207,16 @@ def argpartition(
     kind: str = "introselect",
     order: None = None,
 ) -> Array:
-    """The indices that give `partition`. They are those of `argsort`."""
+    """The indices, as int64, that put an array in the order that `partition` gives.
+
+    So the first k along the axis are those of the k least elements, for `kth=k`. Unlike NumPy's,
+    this sorts fully, so it is no quicker than `argsort`. It waits only if `kth` is on the device,
+    to check it.
+
+    Examples:
+        >>> print(xp.argpartition(xp.asarray([30, 10, 40, 20]), 2)[:2])
+        [1 3]
+    """
     _check_partition(a, kth, axis, kind, order)
     return _sort(a, axis, descending=False, as_indices=True)
 
@@ -219,7 +260,16 @@ def searchsorted(
     side: Literal["left", "right"] = "left",
     sorter: Array | None = None,
 ) -> Array:
-    """Where each of v would go in the sorted a: on the left of equal elements, or the right."""
+    """The index at which each of v would go into the sorted vector a, to keep it sorted.
+
+    The result is int64, with the shape of v. `side` says whether a value goes to the left of its
+    equals or to their right. If a is not sorted, `sorter` gives the indices that sort it. This
+    waits only to check a `sorter`.
+
+    Examples:
+        >>> print(xp.searchsorted(xp.asarray([10, 20, 30]), [20, 25, 99]))
+        [1 2 3]
+    """
     if a.ndim != 1:
         raise ValueError(f"searchsorted looks in an array of one axis, got shape {a.shape}")
     if side not in ("left", "right"):

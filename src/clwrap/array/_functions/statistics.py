@@ -29,7 +29,16 @@ __all__ = ["average", "corrcoef", "cov", "ptp"]
 
 @numeric_function
 def ptp(a: Array, axis: Axes = None, out: Out = None, keepdims: bool = False) -> Array:
-    """The greatest element less the least, over some axes, by default all. Integers wrap around."""
+    """The greatest element minus the least ("peak to peak"), of all or along some axes.
+
+    The result has a's dtype, so signed integers can wrap around. `axis` is one axis or a tuple of
+    them, and `keepdims` leaves those in the result with length 1. `out` is an array to hold the
+    result. Does not wait.
+
+    Examples:
+        >>> print(xp.ptp(xp.asarray([3, 1, 7])))
+        6
+    """
     greatest = reductions.max(a, axis=axis, keepdims=keepdims)
     return deliver(greatest - reductions.min(a, axis=axis, keepdims=keepdims), out)
 
@@ -70,10 +79,17 @@ def average(
     *,
     keepdims: bool = False,
 ) -> Any:
-    """The mean with `weights`, which have the shape of a, or of its given axes.
+    """The weighted mean of all the elements, or along some axes. Without weights it is `mean`.
 
-    With `returned`, the sums of the weights come second. Given weights, this waits for the queue,
-    to raise `ZeroDivisionError` if a sum is 0.
+    `weights` has the shape of a, or of the axes in `axis`. `keepdims` leaves those axes in the
+    result with length 1. With `returned`, the result is a pair: the means, and the sums of their
+    weights.
+
+    This waits only if it has weights, so as to raise `ZeroDivisionError` if they add up to 0.
+
+    Examples:
+        >>> print(xp.average(xp.asarray([1.0, 5]), weights=[3.0, 1]))
+        2.0
     """
     stream = a._layout.stream
     if weights is None:
@@ -122,11 +138,24 @@ def cov(
     *,
     dtype: DTypeLike | None = None,
 ) -> Array:
-    """The covariances of the rows of m and y, or without `rowvar` of their columns.
+    """The covariance matrix of some variables. That of a single variable has no axes.
 
-    It divides by the number of observations less `ddof`, which is 1, or with `bias` 0. `fweights`
-    repeat observations, and `aweights` say how much each matters. Given either, this waits to check
-    them. The default dtype is the device's widest, so `dtype=xp.float32` can be much faster.
+    This waits only if it has weights, to check them.
+
+    Args:
+        m: A row of observations for each variable, or one vector of them.
+        y: More variables, in the same form.
+        rowvar: If false, the variables are the columns.
+        bias: Divide by the number of observations, rather than by one less.
+        ddof: Divide by that number less this, whatever `bias` says.
+        fweights: How many times each observation counts.
+        aweights: How much each observation matters.
+        dtype: By default the device's widest float, so `xp.float32` can be much faster.
+
+    Examples:
+        >>> print(xp.cov(xp.asarray([[0.0, 1, 2], [4, 2, 0]])).round(2))
+        [[ 1. -2.]
+         [-2.  4.]]
     """
     if ddof is not None and ddof != int(ddof):
         raise ValueError(f"ddof must be a whole number, got {ddof}")
@@ -158,7 +187,17 @@ def cov(
 def corrcoef(
     x: Array, y: Array | None = None, rowvar: bool = True, *, dtype: DTypeLike | None = None
 ) -> Array:
-    """Pearson's correlations of the variables that `cov` takes, from -1 to 1."""
+    """The matrix of Pearson's correlations between some variables, each from -1 to 1.
+
+    x has a row of observations for each variable, or with `rowvar=False` a column, and y has more
+    variables. `dtype` is by default the device's widest float, so `xp.float32` can be much faster.
+    Does not wait.
+
+    Examples:
+        >>> print(xp.corrcoef(xp.asarray([[0.0, 1, 2], [4, 2, 0]])).round(2))
+        [[ 1. -1.]
+         [-1.  1.]]
+    """
     result = cov(x, y, rowvar, dtype=dtype)
     if not result.ndim:
         return result / result

@@ -30,28 +30,28 @@ __all__ = ["eig", "eigh", "eigvals", "eigvalsh", "qr", "svd", "svdvals"]
 
 
 class QRResult(NamedTuple):
-    """What `qr` returns."""
+    """What `qr` returns: `Q` with orthonormal columns, and the upper triangular `R`."""
 
     Q: Array
     R: Array
 
 
 class EighResult(NamedTuple):
-    """What `eigh` returns."""
+    """What `eigh` returns: the ascending `eigenvalues`, and a column of `eigenvectors` for each."""
 
     eigenvalues: Array
     eigenvectors: Array
 
 
 class EigResult(NamedTuple):
-    """What `eig` returns."""
+    """What `eig` returns: the complex `eigenvalues`, and a column of `eigenvectors` for each."""
 
     eigenvalues: Array
     eigenvectors: Array
 
 
 class SVDResult(NamedTuple):
-    """What `svd` returns."""
+    """What `svd` returns: the columns `U`, the descending singular values `S`, the rows `Vh`."""
 
     U: Array
     S: Array
@@ -71,12 +71,22 @@ def qr(a: Array, mode: Literal["r"]) -> Array: ...
 def qr(a: Array, mode: Literal["raw"]) -> tuple[Array, Array]: ...
 @array_function
 def qr(a: Array, mode: Literal["reduced", "complete", "r", "raw"] = "reduced") -> Any:
-    """Q with orthonormal columns and an upper triangular R, whose product is a, by Householder.
+    """Factorise each matrix as `Q @ R`, where Q has orthonormal columns and R is upper triangular.
+
+    The result is a named tuple of Q and R, with NumPy's signs. This waits only where NumPy's LAPACK
+    does the work, on the host: for large matrices on a CPU device, for a few of middling size on a
+    GPU, and in the mode `"raw"`.
 
     Args:
-        a: Matrices of m by n.
-        mode: With "reduced", Q has min(m, n) columns, and with "complete", m. "r" gives only the
-            reduced R. "raw" gives LAPACK's reflectors and their factors, from the host.
+        a: A matrix of m by n, or a stack of them.
+        mode: With `"reduced"`, Q has min(m, n) columns, and with `"complete"`, m. `"r"` gives only
+            the reduced R, and `"raw"` LAPACK's reflectors and their factors.
+
+    Examples:
+        >>> q, r = xp.linalg.qr(xp.asarray([[3.0, 1], [4, 3]]))
+        >>> print(r.round(2))
+        [[-5. -3.]
+         [ 0.  1.]]
     """
     if mode not in ("reduced", "complete", "r", "raw"):
         raise ValueError(f'mode must be "reduced", "complete", "r" or "raw", got {mode!r}')
@@ -111,17 +121,35 @@ def _eigh(name: str, a: Array, triangle: str, has_vectors: bool) -> list[Array]:
 
 @array_function
 def eigh(a: Array, UPLO: str = "L") -> EighResult:
-    """The ascending eigenvalues of symmetric or Hermitian matrices, and their vectors as columns.
+    """The eigenvalues and eigenvectors of each symmetric or Hermitian matrix, as a named tuple.
 
-    `UPLO` names the triangle that is read, "L" or "U". A vector's sign or phase may not be
-    NumPy's. A matrix that is not finite gives NaNs, where NumPy may raise.
+    `eigenvalues` are real and ascend, and `eigenvectors` has a unit column for each. Only the
+    triangle that `UPLO` names is read: `"L"` for the lower, or `"U"`.
+
+    This waits only where NumPy's LAPACK does the work, on the host: for all but small matrices. A
+    vector's sign or phase may not be NumPy's. A matrix that is not finite gives NaNs, where NumPy
+    may raise.
+
+    Examples:
+        >>> values, vectors = xp.linalg.eigh(xp.asarray([[2.0, 1], [1, 2]]))
+        >>> print(values.round(2))
+        [1. 3.]
     """
     return EighResult(*_eigh("eigh", a, UPLO, has_vectors=True))
 
 
 @array_function
 def eigvalsh(a: Array, UPLO: str = "L") -> Array:
-    """The eigenvalues that `eigh` gives, without the work for the vectors."""
+    """The real eigenvalues of each symmetric or Hermitian matrix, ascending.
+
+    They are those of `eigh`, without the work for the vectors. Only the triangle that `UPLO` names
+    is read: `"L"` for the lower, or `"U"`. This waits only where NumPy's LAPACK does the work, on
+    the host: for all but small matrices.
+
+    Examples:
+        >>> print(xp.linalg.eigvalsh(xp.asarray([[2.0, 1], [1, 2]])).round(2))
+        [1. 3.]
+    """
     return _eigh("eigvalsh", a, UPLO, has_vectors=False)[0]
 
 
@@ -140,16 +168,34 @@ def _eig(name: str, a: Array) -> list[Array]:
 
 @array_function
 def eig(a: Array) -> EigResult:
-    """The eigenvalues of any square matrices, in no order, and their unit vectors as columns.
+    """The eigenvalues and eigenvectors of each square matrix, as a named tuple.
 
-    Both are always complex, as the standard asks. This runs on the host, and so waits.
+    `eigenvalues` are in no order, and `eigenvectors` has a unit column for each. Both are always
+    complex, as the standard asks, also where NumPy's are real. A matrix that is not finite raises
+    `LinAlgError`.
+
+    This always waits, since NumPy's LAPACK does the work on the host. For symmetric matrices, use
+    `eigh`.
+
+    Examples:
+        >>> values, vectors = xp.linalg.eig(xp.asarray([[2.0, 1], [0, 3]]))
+        >>> print(values)
+        [2.+0.j 3.+0.j]
     """
     return EigResult(*_eig("eig", a))
 
 
 @array_function
 def eigvals(a: Array) -> Array:
-    """The eigenvalues that `eig` gives, without the work for the vectors."""
+    """The eigenvalues of each square matrix, in no order.
+
+    They are those of `eig`, so they are always complex, also where NumPy's are real. This always
+    waits, since NumPy's LAPACK does the work on the host.
+
+    Examples:
+        >>> print(xp.linalg.eigvals(xp.asarray([[2.0, 1], [0, 3]])))
+        [2.+0.j 3.+0.j]
+    """
     return _eig("eigvals", a)[0]
 
 
@@ -177,16 +223,24 @@ def svd(
 def svd(
     a: Array, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
 ) -> Array | SVDResult:
-    """The singular value decomposition: a is `U * S[..., None, :] @ Vh`, with S descending.
+    """The singular value decomposition of each matrix, as a named tuple of U, S and Vh.
 
-    A vector's sign or phase may not be NumPy's. A matrix that is not finite gives NaNs, where NumPy
-    raises.
+    S descends, and with `full_matrices=False`, a is `(U * S[..., None, :]) @ Vh`. A vector's sign
+    or phase may not be NumPy's. A matrix that is not finite gives NaNs, where NumPy raises.
+
+    This waits only where NumPy's LAPACK does the work, on the host: for all but small matrices, and
+    on a GPU those with one short side.
 
     Args:
-        a: Matrices of m by n.
+        a: A matrix of m by n, or a stack of them.
         full_matrices: Make U and Vh square. Otherwise they have min(m, n) vectors each.
         compute_uv: If false, return only S.
-        hermitian: Take a to be Hermitian, and use `eigh`.
+        hermitian: Take a to be symmetric or Hermitian, and use `eigh`.
+
+    Examples:
+        >>> u, s, vh = xp.linalg.svd(xp.asarray([[2.0, 1], [1, 2]]))
+        >>> print(s.round(2))
+        [3. 1.]
     """
     if hermitian:
         return _hermitian_svd(a, compute_uv)
@@ -210,5 +264,12 @@ def svd(
 
 @array_function
 def svdvals(x: Array, /) -> Array:
-    """The singular values of each matrix, descending."""
+    """The singular values of each matrix, descending: min(m, n) for one of m by n.
+
+    They are those of `svd`, without the work for the vectors. This waits only where `svd` does.
+
+    Examples:
+        >>> print(xp.linalg.svdvals(xp.asarray([[2.0, 1], [1, 2]])).round(2))
+        [3. 1.]
+    """
     return svd(x, compute_uv=False)

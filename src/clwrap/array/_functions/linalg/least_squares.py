@@ -96,11 +96,15 @@ def _divided(rows: Array, s: Array, cutoff: Array) -> Array:
 def matrix_rank(
     A: Array, tol: Operand | None = None, hermitian: bool = False, *, rtol: Operand | None = None
 ) -> Array:
-    """How many singular values of each matrix are above a cutoff.
+    """The rank of each matrix, as int64: how many of its singular values are above a cutoff.
 
     That is `tol`, or else `rtol` times the largest. Either can have a value for each matrix. By
-    default, `rtol` is max(m, n) times the dtype's epsilon. `hermitian` is as for `svd`.
-    This waits, so as to raise `LinAlgError` for a matrix that is not finite.
+    default, `rtol` is the longer side times the dtype's epsilon. `hermitian` is as for `svd`. This
+    waits, so as to raise `LinAlgError` for a matrix that is not finite.
+
+    Examples:
+        >>> print(xp.linalg.matrix_rank(xp.asarray([[1.0, 2], [2, 4]])))
+        1
     """
     if tol is not None and rtol is not None:
         raise ValueError("matrix_rank takes tol or rtol, but not both")

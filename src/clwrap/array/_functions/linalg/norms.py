@@ -73,10 +73,18 @@ def _euclidean_recipe(x: Layout, axes: tuple[int, ...]) -> tuple[Operation, list
 def vector_norm(
     x: Array, /, *, axis: Axes = None, keepdims: bool = False, ord: float | None = 2
 ) -> Array:
-    """`sum(abs(x) ** ord) ** (1 / ord)` over some axes, by default all.
+    """The length of an array as one vector, or of its vectors along some axes.
 
-    An infinite `ord` gives the largest or the smallest magnitude, and 0 counts what is not zero.
-    Unlike NumPy's, the Euclidean norm overflows or underflows only if its result does.
+    That is `sum(abs(x) ** ord) ** (1 / ord)`. An `ord` of infinity gives the largest magnitude,
+    minus infinity the smallest, and 0 counts what is not zero. `keepdims` leaves the axes in the
+    result with length 1.
+
+    Does not wait. Unlike NumPy's, the Euclidean norm overflows or underflows only if its result
+    does.
+
+    Examples:
+        >>> print(xp.linalg.vector_norm(xp.asarray([3.0, 4])).round(2))
+        5.0
     """
     if isinstance(ord, str):
         raise ValueError(f"the order of a vector's norm is a number, got {ord!r}")
@@ -101,12 +109,18 @@ def _power_norm(x: Array, axis: Axes, keepdims: bool, order: float) -> Array:
 def matrix_norm(x: Array, /, *, keepdims: bool = False, ord: MatrixOrder = "fro") -> Array:
     """A norm of each matrix on the last two axes.
 
+    The orders 2, -2 and `"nuc"` wait where `svd` does. The others do not wait.
+
     Args:
-        x: The matrices.
-        keepdims: Keep their two axes, with length 1.
-        ord: "fro" is the Euclidean norm of the elements, and "nuc" the sum of the singular values.
-            2 is the largest singular value, 1 the largest sum of a column's magnitudes, and
+        x: A matrix, or a stack of them.
+        keepdims: Leave their two axes in the result, with length 1.
+        ord: `"fro"` is the Euclidean norm of the elements, and `"nuc"` the sum of the singular
+            values. 2 is the largest singular value, 1 the largest sum of a column's magnitudes, and
             infinity that of a row's. Their negatives give the smallest instead.
+
+    Examples:
+        >>> print(xp.linalg.matrix_norm(xp.asarray([[1.0, 2], [2, 4]])).round(2))
+        5.0
     """
     check_matrices("matrix_norm", x)
     if ord in _FROBENIUS:
@@ -128,9 +142,17 @@ def matrix_norm(x: Array, /, *, keepdims: bool = False, ord: MatrixOrder = "fro"
 def norm(
     x: Array, ord: MatrixOrder | None = None, axis: Axes = None, keepdims: bool = False
 ) -> Array:
-    """`vector_norm` over one axis, or `matrix_norm` over two. By default, these are all of x's.
+    """A norm of a vector or a matrix. By default it is the root of the sum of all the squares.
 
-    Without `ord`, it is the Euclidean norm of the elements. Then x can have any number of axes.
+    With one `axis`, or for a vector, `ord` is as for `vector_norm`. With a pair of axes, or for a
+    matrix, it is as for `matrix_norm`. `keepdims` leaves the axes in the result with length 1.
+
+    Only a matrix's orders 2, -2 and `"nuc"` can wait, where `svd` does. Unlike NumPy's, the
+    Euclidean norm overflows or underflows only if its result does.
+
+    Examples:
+        >>> print(xp.linalg.norm(xp.asarray([[3.0, 4], [6, 8]]), axis=1).round(2))
+        [ 5. 10.]
     """
     if ord is None and axis is None:
         return reduce_by(_euclidean_recipe, x, None, keepdims)
@@ -148,9 +170,15 @@ def norm(
 
 @array_function
 def cond(x: Array, p: MatrixOrder | None = None) -> Array:
-    """Each matrix's norm times that of its inverse, or infinity if it has none.
+    """The condition number of each matrix: its norm times its inverse's, or infinity without one.
 
-    `p` is an order of `matrix_norm`. For the default, 2, and for -2, x need not be square.
+    A solution loses about `log10` of this many digits. `p` is an order of `matrix_norm`. For the
+    default, 2, and for -2, x need not be square. This waits only for large matrices, where NumPy's
+    LAPACK does the work.
+
+    Examples:
+        >>> print(xp.linalg.cond(xp.asarray([[2.0, 1], [1, 2]])).round(2))
+        3.0
     """
     check_matrices("cond", x)
     if not x.shape[-1] * x.shape[-2]:

@@ -18,24 +18,53 @@ __all__ = ["cross", "diagonal", "multi_dot", "outer", "trace"]
 
 
 def cross(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
-    """The cross products of the vectors of three along an axis. The other axes broadcast."""
+    """The cross products of the vectors of three elements along an axis of each array.
+
+    The other axes broadcast. Does not wait.
+
+    Examples:
+        >>> print(xp.linalg.cross(xp.asarray([1, 0, 0]), [0, 1, 0]))
+        [0 0 1]
+    """
     if (lengths := (views.size(x1, axis), views.size(x2, axis))) != (3, 3):
         raise ValueError(f"linalg.cross takes vectors of 3 elements, got lengths {lengths}")
     return linear_algebra.cross(x1, x2, axis=axis)
 
 
 def diagonal(x: Array, /, *, offset: int = 0) -> Array:
-    """A read-only view of a diagonal of each matrix on the last two axes."""
+    """A read-only view of the diagonal of each matrix on the last two axes.
+
+    A positive `offset` takes one above the main diagonal, and a negative one below. Does not wait.
+
+    Examples:
+        >>> print(xp.linalg.diagonal(xp.asarray([[1, 2], [3, 4]])))
+        [1 4]
+    """
     return views.diagonal(x, offset, -2, -1)
 
 
 def trace(x: Array, /, *, offset: int = 0, dtype: DTypeLike | None = None) -> Array:
-    """The sum along a diagonal of each matrix on the last two axes."""
+    """The sum along the diagonal of each matrix on the last two axes.
+
+    A positive `offset` takes one above the main diagonal, and a negative one below. `dtype` is as
+    for `sum`. Does not wait.
+
+    Examples:
+        >>> print(xp.linalg.trace(xp.asarray([[1, 2], [3, 4]])))
+        5
+    """
     return matrices.trace(x, offset, -2, -1, dtype)
 
 
 def outer(x1: Array, x2: Array, /) -> Array:
-    """The matrix of each element of one vector times each of another."""
+    """The matrix whose element (i, j) is `x1[i] * x2[j]`, for two vectors.
+
+    Unlike `xp.outer`, it refuses other shapes. Does not wait.
+
+    Examples:
+        >>> xp.linalg.outer(xp.asarray([1, 2]), [1, 10]).tolist()
+        [[1, 10], [2, 20]]
+    """
     if (views.ndim(x1), views.ndim(x2)) != (1, 1):
         shapes = f"{views.shape(x1)} and {views.shape(x2)}"
         raise ValueError(f"linalg.outer takes two vectors, got shapes {shapes}")
@@ -46,7 +75,12 @@ def outer(x1: Array, x2: Array, /) -> Array:
 def multi_dot(arrays: Sequence[Array], *, out: Out = None) -> Array:
     """The product of two or more matrices, grouped so that it takes the fewest multiplications.
 
-    The first and the last can be vectors. `out` is as for `dot`.
+    The first and the last can be vectors. `out` must have the result's dtype. Does not wait.
+
+    Examples:
+        >>> a = xp.asarray([[1.0, 1], [0, 1]])
+        >>> xp.linalg.multi_dot([a, a, a]).tolist()
+        [[1.0, 3.0], [0.0, 1.0]]
     """
     if len(arrays) < 2:
         raise ValueError(f"multi_dot takes at least two arrays, got {len(arrays)}")

@@ -39,7 +39,7 @@ __all__ = ["cholesky", "det", "inv", "matrix_power", "slogdet", "solve", "tensor
 
 
 class SlogdetResult(NamedTuple):
-    """What `slogdet` returns."""
+    """What `slogdet` returns: the determinant is `sign * exp(logabsdet)`."""
 
     sign: Array
     logabsdet: Array
@@ -47,10 +47,17 @@ class SlogdetResult(NamedTuple):
 
 @array_function
 def solve(a: Array, b: Array) -> Array:
-    """The x for which `a @ x` is b, by LU with partial pivoting.
+    """Solve linear equations: the x for which `a @ x` is b, for a square matrix or a stack.
 
-    b is one vector if it has one axis, and else matrices, whose leading axes broadcast with a's.
-    This waits, so as to raise `LinAlgError` for a matrix that has a pivot of exactly zero.
+    b is one vector if it has one axis. Otherwise it is matrices, with a column for each problem,
+    whose stack broadcasts with a's. For a stack of vectors, pass `b[..., None]`.
+
+    This waits, so as to raise `LinAlgError` for a singular matrix: one whose LU factorisation has a
+    pivot of exactly zero.
+
+    Examples:
+        >>> print(xp.linalg.solve(xp.asarray([[2.0, 1], [1, 3]]), [4.0, 7]).round(2))
+        [1. 2.]
     """
     check_square("solve", a)
     n, is_vector = a.shape[-1], b.ndim == 1
@@ -91,7 +98,16 @@ def _solve_as_columns(a: Array, b: Array) -> Array:
 
 @array_function
 def inv(a: Array) -> Array:
-    """The inverse of each matrix. This waits, so as to raise `LinAlgError` for a singular one."""
+    """The inverse of each square matrix. To solve equations, `solve` is quicker and more exact.
+
+    This waits, so as to raise `LinAlgError` for a singular matrix: one whose LU factorisation has a
+    pivot of exactly zero.
+
+    Examples:
+        >>> print(xp.linalg.inv(xp.asarray([[2.0, 1], [1, 1]])).round(2))
+        [[ 1. -1.]
+         [-1.  2.]]
+    """
     check_square("inv", a)
     if not a.size:
         return zeros_beside(a, a.shape, working_type(a))
@@ -102,10 +118,15 @@ def inv(a: Array) -> Array:
 
 @array_function
 def cholesky(a: Array, /, *, upper: bool = False) -> Array:
-    """The lower triangular L for which `L @ conj(L.mT)` is a. Only a's lower triangle is read.
+    """The lower triangular L for which `L @ conj(L.mT)` is a, for each positive definite matrix.
 
-    With `upper`, it is `conj(L.mT)`, from the upper triangle. This waits, so as to raise
-    `LinAlgError` for a matrix that is not positive definite.
+    Only a's lower triangle is read. With `upper`, the result is `conj(L.mT)`, from the upper
+    triangle. This waits, so as to raise `LinAlgError` for a matrix that is not positive definite.
+
+    Examples:
+        >>> print(xp.linalg.cholesky(xp.asarray([[4.0, 2], [2, 10]])).round(2))
+        [[2. 0.]
+         [1. 3.]]
     """
     check_square("cholesky", a)
     if not a.size:
@@ -123,7 +144,15 @@ def _pivots(stack: Array) -> Array | None:
 
 @array_function
 def det(a: Array) -> Array:
-    """The determinant of each matrix. Where that may overflow, use `slogdet`."""
+    """The determinant of each square matrix. Where that may overflow, use `slogdet`.
+
+    This waits only where NumPy's LAPACK does the work, on the host: for large matrices on a CPU
+    device, and for a few of middling size on a GPU.
+
+    Examples:
+        >>> print(xp.linalg.det(xp.asarray([[2.0, 1], [1, 3]])).round(2))
+        5.0
+    """
     check_square("det", a)
     if (pivots := _pivots(stack := as_stack(a))) is None:
         return value_of(unstacked(lapack.call("det", np.linalg.det, stack)[0], a))
@@ -132,9 +161,15 @@ def det(a: Array) -> Array:
 
 @array_function
 def slogdet(a: Array) -> SlogdetResult:
-    """The sign of each determinant, and the natural logarithm of its magnitude.
+    """The `sign` of each square matrix's determinant, and `logabsdet`, the log of its magnitude.
 
-    A complex sign has magnitude 1. A singular matrix gives 0 and minus infinity.
+    They come as a named tuple, and do not overflow where `det` would. A complex sign has magnitude
+    1. A singular matrix gives 0 and minus infinity. This waits only where `det` does.
+
+    Examples:
+        >>> sign, logarithm = xp.linalg.slogdet(xp.asarray([[0.0, 1], [1, 0]]))
+        >>> print(sign, logarithm)
+        -1.0 0.0
     """
     check_square("slogdet", a)
     if (pivots := _pivots(stack := as_stack(a))) is None:
@@ -152,7 +187,14 @@ def _sign_and_logarithm(pivots: Array) -> SlogdetResult:
 
 @array_function
 def matrix_power(a: Array, n: int) -> Array:
-    """Each matrix to a whole power, by squaring. A negative power is that of `inv(a)`."""
+    """Each square matrix to the whole power n, by squaring. The power 0 is the identity.
+
+    A negative power is that of `inv(a)`, and only that waits.
+
+    Examples:
+        >>> xp.linalg.matrix_power(xp.asarray([[1.0, 1], [1, 0]]), 5).tolist()
+        [[8.0, 5.0], [5.0, 3.0]]
+    """
     check_square("matrix_power", a)
     n = operator.index(n)
     if n in (0, 1):
@@ -167,7 +209,17 @@ def matrix_power(a: Array, n: int) -> Array:
 
 @array_function
 def tensorsolve(a: Array, b: Array, axes: Sequence[int] | None = None) -> Array:
-    """The x for which `tensordot(a, x, x.ndim)` is b. `axes` of a are first moved to its end."""
+    """The x for which `tensordot(a, x, x.ndim)` is b.
+
+    The shape of a is that of b and then that of x, which have equally many elements. `axes` names
+    axes of a to move to its end first. This waits, so as to raise `LinAlgError` if the equations
+    are singular.
+
+    Examples:
+        >>> a = xp.asarray([[2.0, 1], [1, 3]]).reshape(2, 1, 2)
+        >>> print(xp.linalg.tensorsolve(a, [4.0, 7]).round(2))
+        [[1. 2.]]
+    """
     if axes is not None:
         moved = axis_indices(tuple(axes), a.ndim)
         a = moveaxis(a, moved, tuple(range(-len(moved), 0)))
@@ -180,7 +232,16 @@ def tensorsolve(a: Array, b: Array, axes: Sequence[int] | None = None) -> Array:
 
 @array_function
 def tensorinv(a: Array, ind: int = 2) -> Array:
-    """The inverse of a under `tensordot(..., a, ind)`. It has a's first `ind` axes last."""
+    """The inverse of a as a matrix whose rows are its first `ind` axes, and columns the others.
+
+    The result has those first axes last, so `tensordot(result, a, ind)` is an identity. This waits,
+    so as to raise `LinAlgError` if the matrix is singular.
+
+    Examples:
+        >>> a = xp.asarray([[2.0, 1], [1, 1]]).reshape(1, 2, 2)
+        >>> xp.linalg.tensorinv(a).shape
+        (2, 1, 2)
+    """
     if operator.index(ind) <= 0:
         raise ValueError(f"ind must be positive, got {ind}")
     first, last = a.shape[:ind], a.shape[ind:]

@@ -19,6 +19,8 @@ class ElementwiseKernel(UserOperation):
 
     It is built at the first call with each set of dtypes, but reads its headers now.
 
+    A call does not wait. NumPy has nothing like it, but CuPy's class of this name is close.
+
     Args:
         inputs: Declarations, such as `"T x, float y, int *table"`. A capital letter is the common
             type of the arguments that have it. A parameter with `*` is a whole array, which the
@@ -31,6 +33,11 @@ class ElementwiseKernel(UserOperation):
         defines: Macros for the preamble and the code. One for a type can declare parameters too.
         include_dirs: Where `#include` looks, besides the working folder.
         types: Structs made with `struct`, for the parameters and the code.
+
+    Examples:
+        >>> blend = xp.ElementwiseKernel("T x, T y, T t", "T out", "out = x + t * (y - x);")
+        >>> print(blend(xp.asarray([0.0, 4]), 8, t=0.25))
+        [2. 5.]
     """
 
     _planner, _example = plan_map, ((2,),)

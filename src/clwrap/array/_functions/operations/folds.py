@@ -117,16 +117,25 @@ class _FoldKernel(UserOperation):
 
 
 class ReductionKernel(_FoldKernel):
-    """A reduction in OpenCL C. The other arguments are as for `ElementwiseKernel`.
+    """A reduction in OpenCL C, which maps each element to a total and joins the totals in pairs.
+
+    A call takes `axis` and `keepdims` as `sum` does, and does not wait. The first with each set of
+    dtypes builds it. `preamble` and the arguments after it are as for `ElementwiseKernel`.
 
     Args:
+        inputs: Declarations, such as `"T x, float y, int *table"`, as for `ElementwiseKernel`.
         accumulator: The type of the totals. The lanes of a vector become the result's last axis,
             and the fields of a struct become a dict of arrays.
-        map: The expression for one element's total, from the inputs and `i`.
+        map: The expression for one element's total, from the inputs and its flat index `i`.
         combine: The expression that joins the totals `a` and `b`. It must be associative, and
             commute. It also sees the inputs that are pointers, numbers or 0-d arrays.
         identity: The total that `combine` leaves another unchanged by: an expression, or a Python
             value.
+
+    Examples:
+        >>> squares = xp.ReductionKernel("T x", "T", map="x * x", combine="a + b", identity=0)
+        >>> print(squares(xp.asarray([[1, 2], [3, 4]]), axis=1))
+        [ 5 25]
     """
 
     _planner, _example, _commutes = plan_reduction, ((2,), (0,)), True
@@ -161,9 +170,15 @@ class ReductionKernel(_FoldKernel):
         size: ShapeLike | None = None,
         **named: Any,
     ) -> Any:
-        """Reduce some axes, by default all, without waiting.
+        """Enqueue the reduction, without waiting. Returns the totals.
 
-        `size` is the shape, if the inputs do not give it. They can also go by name.
+        Args:
+            *inputs: An array or a number for each input. They broadcast.
+            axis: One axis or a tuple of them, by default all.
+            keepdims: Leave those axes in the result, with length 1.
+            out: An array to hold the result.
+            size: The shape to work through, if the arrays do not give it.
+            **named: Inputs by their names.
         """
         arguments = self._arguments(self._bind(inputs, named, None), self._totals(out))
         stream, shape = arguments.stream, self._shape(arguments, size)
@@ -180,12 +195,20 @@ class ReductionKernel(_FoldKernel):
 
 
 class ScanKernel(_FoldKernel):
-    """A scan in OpenCL C. It is made like a `ReductionKernel`, but `combine` need not commute.
+    """A scan in OpenCL C: the running totals along an axis, as `cumsum` gives for a sum.
+
+    It is made with the arguments of a `ReductionKernel`, but `combine` need not commute. A call
+    does not wait. The first with each set of dtypes builds it.
 
     Args:
         outputs: Results to give in place of the totals, declared as for `ElementwiseKernel`.
         code: The output statement, which sets those for each element. It sees the inputs, `i`, the
             `total` up to and with the element, and the `previous` one, without it.
+
+    Examples:
+        >>> peak = xp.ScanKernel("int x", "int", map="x", combine="max(a, b)", identity="INT_MIN")
+        >>> print(peak(xp.asarray([1, 3, 2, 5])))
+        [1 3 3 5]
     """
 
     _planner, _example, _commutes = plan_scan, ((2,), 0), False
@@ -225,10 +248,15 @@ class ScanKernel(_FoldKernel):
         size: ShapeLike | None = None,
         **named: Any,
     ) -> Any:
-        """The running totals along an axis, or with None through all elements. It does not wait.
+        """Enqueue the scan, without waiting. Returns the running totals, or else its outputs.
 
-        If `exclusive`, each total leaves out its own element. A scan with outputs gives those, and
-        takes them as an `ElementwiseKernel` does. `size` and names are as there too.
+        Args:
+            *inputs: An array or a number for each input. They broadcast.
+            axis: The axis to run along. None runs through all the elements, and gives a vector.
+            exclusive: Leave each element out of its own total.
+            out: An array to hold the totals, or one for each output.
+            size: The shape to work through, if the arrays do not give it.
+            **named: Inputs and outputs by their names.
         """
         if exclusive and self._outputs:
             raise ValueError("exclusive is for a scan without code, which has both totals anyway")
