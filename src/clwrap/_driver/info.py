@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from functools import cache
+from itertools import pairwise
 from operator import attrgetter
 from typing import (
     TYPE_CHECKING,
@@ -51,20 +53,24 @@ class _Queryable(Protocol):
 
 
 class Info(property, Generic[T]):
-    """A read-only property that asks the driver: `name = Info(CL_DEVICE_NAME, text)`.
-
-    Unless it `changes`, the answer is kept in an attribute, which is then read without any Python.
-    """
-
     def __init__(
         self, parameter: int, decode: Callable[[bytes], T], *, changes: bool = False
     ) -> None:
+        """A read-only property that asks the driver: `name = Info(CL_DEVICE_NAME, text)`.
+
+        Unless it `changes`, the answer is kept in an attribute, which is read without any Python.
+        """
         self._parameter, self._decode, self._changes = parameter, decode, changes
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self._name, self._attribute = name, _ANSWER_PREFIX + name
+        self._owner, self._name, self._attribute = owner, name, _ANSWER_PREFIX + name
         setattr(owner, self._attribute, _UntilSet(self._ask))
         super().__init__(attrgetter(self._attribute), self._refuse, doc="")
+
+    @property
+    def __doc__(self) -> str | None:  # type: ignore[override]
+        """For `help`: the string under the property's line in the source, which Python drops."""
+        return _attribute_docstrings(self._owner).get(self._name)
 
     def _ask(self, instance: _Queryable) -> T:
         answer = self._decode(ask(instance, self._parameter, self._name))
@@ -85,6 +91,23 @@ class Info(property, Generic[T]):
         def __get__(self, instance: _Queryable, owner: type | None = None, /) -> T: ...
         def __get__(self, instance: Any, owner: type | None = None, /) -> T | Self: ...
         def __set__(self, instance: Any, value: NoReturn, /) -> None: ...
+
+
+@cache
+def _attribute_docstrings(owner: type) -> dict[str, str]:
+    import ast
+    import inspect
+
+    try:
+        (definition,) = ast.parse(inspect.getsource(owner)).body
+    except OSError:  # a frozen program has no source
+        return {}
+    found = {}
+    for pair in pairwise(ast.iter_child_nodes(definition)):
+        match pair:
+            case ast.Assign([ast.Name(name)]), ast.Expr(ast.Constant(str(docstring))):
+                found[name] = docstring
+    return found
 
 
 class _UntilSet:
