@@ -15,6 +15,7 @@ import pytest
 import clwrap as cl
 import clwrap.array as xp
 from clwrap import gl, interop
+from clwrap._driver.info import Info
 
 
 def public_names(module):
@@ -63,18 +64,23 @@ def has_example(value):
 
 PUBLIC = public_objects()
 OPTIONS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+OPTIONAL_IN_OPENCL = {"clwrap.Image", "clwrap.SVM", "clwrap.Sampler"}
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name, (x, _) in PUBLIC.items() if has_example(x)])
 def test_example(name, tmp_path, monkeypatch):
     value, module = PUBLIC[name]
+    if module is interop:
+        pytest.importorskip("pyopencl")
     monkeypatch.chdir(tmp_path)
     names = {module.__name__.rpartition(".")[2]: module, "np": np, "cl": cl, "xp": xp}
     examples = doctest.DocTestParser().get_doctest(value.__doc__, names, name, None, None)
     runner = doctest.DocTestRunner(verbose=False, optionflags=OPTIONS)
     report = []
     failed, attempted = runner.run(examples, out=report.append)
+    if failed and name in OPTIONAL_IN_OPENCL and "UnsupportedError" in report[0]:
+        pytest.skip(f"the device lacks {name}")
     if failed:
         pytest.fail("".join(report), pytrace=False)
     assert attempted
@@ -103,3 +109,10 @@ def test_a_ufuncs_help_tells_its_dtypes(function, sentence):
 def test_help_marks_the_methods_that_only_numpy_has():
     text = pydoc.render_doc(xp.Array, renderer=pydoc.plaintext)
     assert "tofile\n |      NumPy has this, and clwrap does not." in text
+
+
+def test_help_shows_the_text_of_each_query_of_the_driver():
+    queries = [value for value, _ in PUBLIC.values() if isinstance(value, Info)]
+    assert len(queries) > 100
+    assert [query._name for query in queries if not query.__doc__] == []
+    assert "cores or multiprocessors" in pydoc.render_doc(cl.Device)

@@ -1,7 +1,22 @@
-"""Idiomatic, safe and fast OpenCL for Python.
+"""Idiomatic, safe and fast OpenCL for Python. Import it with `import clwrap as cl`.
 
-Each layer lists its public names in its own `__init__`. A layer is imported when one of its names
-is first used, so a program pays only for the parts that it needs.
+A `Context` holds the memory and the programs of some devices, and a `CommandQueue` runs commands on
+one of them. A command is a method of what it acts on, and takes the queue first. `read`, `write`
+and `map` wait for their command, while most others return an `Event` at once. Each takes
+`wait_for=`, the events that must end before it starts.
+
+Sizes count elements, as in NumPy, and a mistake raises an exception. For NumPy's arrays on the
+device, see `clwrap.array`.
+
+Examples:
+    >>> context = cl.Context()
+    >>> queue = cl.CommandQueue(context)
+    >>> x = cl.Buffer.from_array(context, [1, 2, 3], np.int32)
+    >>> source = "kernel void times(global int *x, int k) { x[get_global_id(0)] *= k; }"
+    >>> program = cl.Program(context, source)
+    >>> event = program.kernels["times"](queue, x.size, x, 10)
+    >>> x.read(queue)
+    array([10, 20, 30], dtype=int32)
 """
 
 import importlib

@@ -119,7 +119,10 @@ class _Pending:
 
 @pickled_as_public
 class TracedCommand(NamedTuple):
-    """One of `trace.commands`."""
+    """One of `trace.commands`: its `name`, the `nbytes` that it moves, and its `duration`.
+
+    That is in nanoseconds on the device, or None if it has failed, has not ended or was not timed.
+    """
 
     name: str
     """A kernel's name, or a word such as `"read"`, `"copy"` or `"fill"`."""
@@ -245,9 +248,19 @@ def trace(path: str | os.PathLike[str] | None = None) -> Iterator[Trace]:
     for its commands to be timed. The end of the block waits for the commands that can end
     without the program's help, unless an exception is leaving it.
 
+    The block gets a `Trace`, whose `summary()` is a table of where the time went.
+
     Args:
         path: Where to write a timeline for Perfetto or Chrome. Without it there is only the
             summary.
+
+    Examples:
+        >>> context = cl.Context()
+        >>> x = cl.Buffer.from_array(context, [1, 2, 3], np.int32)
+        >>> with cl.trace() as trace:
+        ...     values = x.read(cl.CommandQueue(context))
+        >>> [(command.name, command.nbytes) for command in trace.commands]
+        [('read', 12)]
     """
     with ExitStack() as stack:
         # Opened first, so that a bad path is reported before the work and not after it.

@@ -24,7 +24,7 @@ class Error(Exception):
 
 
 class OpenCLError(Error):
-    """An OpenCL call or command failed."""
+    """An OpenCL call or command failed. `code` is its error, and `function` the C function."""
 
     code: int
     """The OpenCL error code, a negative number."""
@@ -44,7 +44,10 @@ class OpenCLError(Error):
 
 
 class BuildError(OpenCLError):
-    """A program did not compile or link. The message shows the lines at fault."""
+    """A program did not compile or link. The message shows the lines at fault.
+
+    `log` has the compiler's whole output.
+    """
 
     log: str
     """The compiler's whole output."""

@@ -2,6 +2,17 @@
 
 Objects are given by their GL names, which are integers, so any GL binding will do. Sharing is
 optional in OpenCL: on a device without it, these functions raise `UnsupportedError`.
+
+With a GL context current, and a kernel `move` that is built for `context`:
+
+```py
+context = gl.create_context()
+queue = cl.CommandQueue(context)
+points = gl.buffer(context, vertex_buffer_name, dtype=cl.types.float4)
+with gl.acquire(queue, points):
+    move(queue, len(points), points)
+# OpenGL can draw the points now
+```
 """
 
 from __future__ import annotations
@@ -105,7 +116,7 @@ class TextureTarget(_OpenEnum):
 
 
 class ObjectInfo(NamedTuple):
-    """The GL object behind a buffer or an image."""
+    """The GL object behind some memory: its `type` and `name`, a texture's `target` and `level`."""
 
     type: ObjectType
     """Its kind."""
@@ -195,14 +206,20 @@ def texture(
 
 
 def renderbuffer(context: Context, name: int, *, mode: Mode = "rw") -> Image:
-    """A GL renderbuffer as a 2-D `Image`, for use inside `acquire`. See `texture`."""
+    """A GL renderbuffer as a 2-D `Image`, for use inside `acquire`.
+
+    Args:
+        context: A context from `create_context`.
+        name: The GL name of a renderbuffer that has its storage already.
+        mode: What kernels do with it: `"r"`, `"w"` or `"rw"`.
+    """
     _check_sharing(context)
     handle = _share(context, context._api.clCreateFromGLRenderbuffer, "renderbuffer", name, mode)
     return _guarded(Image.from_int_ptr(handle.ptr, context))
 
 
 def object_info(memory: Buffer | Image) -> ObjectInfo:
-    """The GL object that a buffer or an image was made from."""
+    """The GL object that a buffer or an image was made from, as an `ObjectInfo`."""
     kind, name = _identify(memory)
     if kind in (ObjectType.BUFFER, ObjectType.RENDERBUFFER):
         return ObjectInfo(kind, name)
@@ -220,6 +237,9 @@ def acquire(
     Entering waits until OpenCL has them, which is after this thread's GL commands so far. Leaving
     closes their mappings, gives them back after the queue's commands, and waits until OpenGL may
     use them. After an exception it gives them back without waiting.
+
+    `objects` come from `buffer`, `texture` or `renderbuffer`, and `wait_for` has events that must
+    end first.
     """
     state = open_state(queue)
     check_may_wait()

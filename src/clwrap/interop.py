@@ -53,6 +53,14 @@ def to_pyopencl(value: object, /, queue: CommandQueue | None = None) -> object:
     Args:
         value: The clwrap object.
         queue: For a buffer, the queue that the array's operations use.
+
+    Examples:
+        >>> from clwrap.interop import to_pyopencl
+        >>> context = cl.Context()
+        >>> queue = cl.CommandQueue(context)
+        >>> x = cl.Buffer.from_array(context, [1, 2, 3], np.int32)
+        >>> to_pyopencl(x, queue).get()
+        array([1, 2, 3], dtype=int32)
     """
     import pyopencl
 
@@ -117,6 +125,14 @@ def from_pyopencl(
             Closing that context then closes the result too.
         as_array: Give an array of `clwrap.array`, on the PyOpenCL array's queue, with any strides.
             This waits only for `events` of other queues.
+
+    Examples:
+        >>> import pyopencl.array
+        >>> from clwrap.interop import from_pyopencl, to_pyopencl
+        >>> queue = cl.CommandQueue(cl.Context())
+        >>> theirs = pyopencl.array.to_device(to_pyopencl(queue), np.int32([1, 2, 3]))
+        >>> from_pyopencl(theirs).read(queue)
+        array([1, 2, 3], dtype=int32)
     """
     import pyopencl
     from pyopencl.array import Array

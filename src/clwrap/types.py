@@ -111,6 +111,11 @@ def struct(name: str, /, **fields: DTypeLike) -> np.dtype[np.void]:
             NumPy scalar type, a vector from this module, another struct, or a pair of one of
             these and an array shape. A `float3` field has shape (3,). In an array of
             3-vectors each element keeps its fourth lane.
+
+    Examples:
+        >>> Particle = cl.struct("Particle", position="float3", mass="float")
+        >>> Particle.itemsize, np.zeros(5, Particle)["position"].shape
+        (32, (5, 3))
     """
     if not fields:
         raise ValueError(f"struct {name} needs at least one field")
@@ -150,7 +155,15 @@ def struct(name: str, /, **fields: DTypeLike) -> np.dtype[np.void]:
 
 
 def declaration(*structs: np.dtype[np.void]) -> str:
-    """The OpenCL C source that declares structs made with `struct`, and those nested in them."""
+    """The OpenCL C source that declares structs made with `struct`, and those nested in them.
+
+    Examples:
+        >>> print(cl.types.declaration(cl.struct("Range", low="float", high="float")))
+        typedef struct Range {
+            float low;
+            float high;
+        } Range;
+    """
     return "".join(_declarations(structs).values())
 
 

@@ -41,6 +41,12 @@ class Context(Resource):
     Args:
         devices: A device, several of one platform, or a query for `select_device`.
             The default is the best device.
+
+    Examples:
+        >>> with cl.Context() as context:
+        ...     queue = cl.CommandQueue(context)
+        >>> queue.closed
+        True
     """
 
     reference_count = Info(c.CL_CONTEXT_REFERENCE_COUNT, number, changes=True)
@@ -79,7 +85,10 @@ class Context(Resource):
 
     @classmethod
     def from_type(cls, type: DeviceType | str) -> Context:
-        """A context of all the devices of one type, on the first platform that has any."""
+        """A context of all the devices of one type, on the first platform that has any.
+
+        `type` is a `DeviceType`, or its name such as `"gpu"`.
+        """
         candidates = list_devices(type)
         if not candidates:
             raise NoDeviceError(f"there is no device of type {type!r}")

@@ -29,6 +29,11 @@ class Platform(Resource):
     """One vendor's OpenCL driver. Get them from `platforms()`.
 
     A platform lasts as long as the process, so closing it does nothing.
+
+    Examples:
+        >>> device = cl.select_device()
+        >>> device in device.platform.devices
+        True
     """
 
     name = Info(c.CL_PLATFORM_NAME, text)
@@ -102,6 +107,16 @@ class Device(DeviceInfo):
 
     A device can be pickled, to tell another process which one to use. Closing has an effect
     only on sub-devices; the others last as long as the process.
+
+    Its properties are OpenCL's queries, without `CL_DEVICE_`. A version in brackets in the help of
+    one is the OpenCL version that added it, and a driver without it raises `UnsupportedError`.
+
+    Examples:
+        >>> device = cl.select_device()
+        >>> device.name, device.max_compute_units
+        ('...', ...)
+        >>> device.numeric_version >= (1, 2)
+        True
     """
 
     _answers: dict[int, bytes]
@@ -306,5 +321,10 @@ def _platform(api: Api) -> Platform:
 
 
 def platforms() -> list[Platform]:
-    """Every OpenCL platform on this machine. The list is empty if there is no driver."""
+    """Every OpenCL platform on this machine. The list is empty if there is no driver.
+
+    Examples:
+        >>> [platform.name for platform in cl.platforms()]
+        [...]
+    """
     return [_platform(api) for api in loader.apis()]

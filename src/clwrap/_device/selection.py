@@ -22,23 +22,32 @@ _TYPE_NAMES = {
 
 
 def devices(type: DeviceType | str | None = None) -> list[Device]:
-    """Every device on this machine, or those of one type, such as `"gpu"`."""
+    """A list of every device on this machine, or of those of one type, such as `"gpu"`.
+
+    Examples:
+        >>> [device.name for device in cl.devices()]
+        [...]
+    """
     wanted = None if type is None else device_type(type)
     found = [device for group in _devices_by_platform() for device in group]
     return DeviceList(device for device in found if wanted is None or device.type & wanted)
 
 
 def select_device(query: DeviceType | str | None = None) -> Device:
-    """Choose a device.
+    """The best `Device` that matches a query.
 
     Args:
         query: `"gpu"`, `"cpu"`, a platform and device position such as `"0:1"`, or part of a
-            device's or platform's name, in any case. The default is the `CLWRAP_DEVICE`
-            environment variable, or else any device. Of several matches the best is taken: a
-            GPU first, then the one with the most compute power.
+            device's or platform's name, in any case. The default is the `CLWRAP_DEVICE` environment
+            variable, or else any device. Of several matches the best is taken: a GPU first, then
+            the one with the most compute power.
 
     Raises:
         NoDeviceError: Nothing matches.
+
+    Examples:
+        >>> cl.select_device() in cl.devices()
+        True
     """
     if isinstance(query, DeviceType):
         query = next((name for name, each in _TYPE_NAMES.items() if each == query), repr(query))

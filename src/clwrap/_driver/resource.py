@@ -136,7 +136,11 @@ class Resource:
         return self._handle is None
 
     def close(self) -> None:
-        """Release the object. Commands that use it still complete. Closing twice is harmless."""
+        """Release the object. Commands that use it still complete. Closing twice is harmless.
+
+        What belongs to it is closed too, such as a buffer's views. A context's queues are among
+        that, so closing a context waits for their commands.
+        """
         if not Drivers.forked:
             self._close(wait=True)
 

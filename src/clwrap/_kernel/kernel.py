@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
@@ -17,6 +17,7 @@ from clwrap._driver.resource import Resource, expect, foreign, retain_if
 from clwrap._kernel.calls import SourceText
 from clwrap._kernel.converters import Frozen
 from clwrap._kernel.faults import Locate, plain_place
+from clwrap._kernel.group_info import SubGroupInfo, WorkGroupInfo
 from clwrap._kernel.host_arrays import HostArrays
 from clwrap._kernel.launcher import Launcher
 from clwrap._kernel.names import Names
@@ -28,7 +29,6 @@ from clwrap._queue.queue import CommandQueue, open_state
 from clwrap._queue.release import own_deferred
 from clwrap._runtime import process
 from clwrap._runtime.locks import RLock
-from clwrap._runtime.pickling import pickled_as_public
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -46,38 +46,22 @@ def _accelerated(submit: Method) -> Method:
     return submit if process.speedups is None else cast(Method, process.speedups.Launch(submit))
 
 
-@pickled_as_public
-class WorkGroupInfo(NamedTuple):
-    """What a kernel needs and allows on one device."""
-
-    work_group_size: int
-    """The largest work group that the driver promises to run."""
-    preferred_work_group_size_multiple: int
-    """Work groups of a multiple of this run best."""
-    compile_work_group_size: tuple[int, ...] | None
-    """The source's `reqd_work_group_size`, if it has one."""
-    local_mem_size: int
-    """The bytes of local memory that it uses besides its arguments."""
-    private_mem_size: int
-    """The bytes of private memory that each work item uses."""
-
-
-@pickled_as_public
-class SubGroupInfo(NamedTuple):
-    """How a device splits a kernel's work group into sub-groups."""
-
-    max_sub_group_size: int
-    """The work items in a full sub-group."""
-    sub_group_count: int
-    """The sub-groups in the work group."""
-    max_num_sub_groups: int
-    """The most sub-groups that any work group can have."""
-
-
 class Kernel(Resource, _Launchable):
     """A kernel of a program, from `program.kernels`. Call it to launch it.
 
     Every argument is checked against the kernel's own signature. Threads can share a kernel.
+
+    A call returns an `Event` without waiting.
+
+    Examples:
+        >>> context = cl.Context()
+        >>> queue = cl.CommandQueue(context)
+        >>> x = cl.Buffer.from_array(context, [1, 2, 3], np.int32)
+        >>> source = "kernel void times(global int *x, int k) { x[get_global_id(0)] *= k; }"
+        >>> times = cl.Program(context, source).kernels["times"]
+        >>> times(queue, x.size, x, k=10).wait()
+        >>> x.read(queue)
+        array([10, 20, 30], dtype=int32)
     """
 
     num_args = Info(c.CL_KERNEL_NUM_ARGS, number)
@@ -124,7 +108,11 @@ class Kernel(Resource, _Launchable):
     def from_int_ptr(
         cls, ptr: int, context: Context | None = None, *, retain: bool = True
     ) -> Kernel:
-        """Wrap another library's `cl_kernel`, as `Buffer.from_int_ptr` does."""
+        """Wrap another library's `cl_kernel`.
+
+        `ptr` is the handle, and `context` its context, if you have that wrapped already. With
+        `retain=False`, this takes over the caller's reference.
+        """
         api, ptr = foreign(ptr)
 
         def about(parameter: int) -> bytes:
@@ -173,17 +161,17 @@ class Kernel(Resource, _Launchable):
         wait_for: WaitFor = (),
         **by_name: object,
     ) -> Event:
-        """Launch the kernel.
+        """Launch the kernel. Returns the command's event, without waiting.
 
         Args:
             queue: The queue.
             size: The number of work items: an integer, or a tuple in (x, y, z) order.
-            *args: The kernel's arguments.
+            *args: The kernel's arguments: memory for a pointer, and a number for a value.
             local_size: The size of a work group. By default the driver chooses.
             offset: The first global id.
             wait_for: Events to wait for.
-            **by_name: The rest of the kernel's arguments. A parameter that is named like one of
-                the above goes by position.
+            **by_name: The rest of the kernel's arguments. A parameter that is named like one of the
+                above goes by position.
         """
         launcher = self._launcher or self._start_launcher()
         arguments = self._names.completed(args, by_name) if by_name else args
@@ -202,13 +190,16 @@ class Kernel(Resource, _Launchable):
         wait_for: WaitFor = (),
         **by_name: object,
     ) -> None:
-        """Launch the kernel without an event, which is cheaper."""
+        """Launch the kernel as a call does, without waiting. It makes no event, so is cheaper."""
         launcher = self._launcher or self._start_launcher()
         arguments = self._names.completed(args, by_name) if by_name else args
         launcher.launch(queue, size, arguments, local_size, offset, wait_for, False)
 
     def bind(self, /, *args: object, **by_name: object) -> BoundKernel:
-        """Check all the arguments now, and keep them for many launches."""
+        """Check all the kernel's arguments now, and keep them in a `BoundKernel` for many launches.
+
+        That is called with only a queue and a size. Nothing is launched yet.
+        """
         launcher = self._launcher or self._start_launcher()
         arguments = self._names.completed(args, by_name) if by_name else args
         settings = launcher.convert(arguments)
@@ -235,6 +226,17 @@ class Kernel(Resource, _Launchable):
 
         Host arrays are copied to the device at once. Those behind a pointer that is not `const`,
         or an image that is not `read_only`, are copied back.
+
+        The arguments are those of a call.
+
+        Examples:
+            >>> context = cl.Context()
+            >>> queue = cl.CommandQueue(context)
+            >>> source = "kernel void times(global int *x, int k) { x[get_global_id(0)] *= k; }"
+            >>> x = np.array([1, 2, 3], np.int32)
+            >>> cl.Program(context, source).kernels["times"].run(queue, x.size, x, 10)
+            >>> x
+            array([10, 20, 30], dtype=int32)
         """
         launcher = self._launcher or self._start_launcher()
         open_state(queue)
@@ -361,7 +363,19 @@ class Kernel(Resource, _Launchable):
 
 
 class BoundKernel(_Launchable):
-    """A kernel with all its arguments, from `kernel.bind`. It keeps them alive."""
+    """A kernel with all its arguments, from `kernel.bind`. It keeps them alive.
+
+    Examples:
+        >>> context = cl.Context()
+        >>> queue = cl.CommandQueue(context)
+        >>> x = cl.Buffer.from_array(context, [1, 2, 3], np.int32)
+        >>> source = "kernel void times(global int *x, int k) { x[get_global_id(0)] *= k; }"
+        >>> double = cl.Program(context, source).kernels["times"].bind(x, k=2)
+        >>> for _ in range(3):
+        ...     double.submit(queue, x.size)
+        >>> x.read(queue)
+        array([ 8, 16, 24], dtype=int32)
+    """
 
     _kernel: Kernel
     _arguments: tuple[object, ...]
@@ -386,7 +400,11 @@ class BoundKernel(_Launchable):
         wait_for: WaitFor = (),
         **by_name: object,
     ) -> Event:
-        """Launch the kernel. Arguments by name replace the bound ones, for this launch only."""
+        """Launch the kernel. Returns the command's event, without waiting.
+
+        `size` and the options are as for a `Kernel`. Arguments by name replace the bound ones, for
+        this launch only.
+        """
         kernel, args = self._kernel, self._arguments
         launcher = kernel._launcher or kernel._start_launcher()
         arguments = kernel._names.replaced(args, by_name) if by_name else args
@@ -405,7 +423,7 @@ class BoundKernel(_Launchable):
         wait_for: WaitFor = (),
         **by_name: object,
     ) -> None:
-        """Launch the kernel without an event, which is cheaper."""
+        """Launch the kernel as a call does, without waiting. It makes no event, so is cheaper."""
         kernel, args = self._kernel, self._arguments
         launcher = kernel._launcher or kernel._start_launcher()
         arguments = kernel._names.replaced(args, by_name) if by_name else args

@@ -21,6 +21,10 @@ class LocalMemory(Prepared):
     Args:
         shape: The number of elements, or a tuple of them.
         dtype: The type that the parameter points to.
+
+    Examples:
+        >>> cl.LocalMemory((16, 16), np.float32).nbytes
+        1024
     """
 
     __slots__ = ("_dtype", "_layout")

@@ -35,6 +35,15 @@ class NativeKernel:
     Args:
         function: Gets buffers, images and SVM as writable NumPy arrays, and other arguments as
             they are. The event's `wait` re-raises its exception.
+
+    Examples:
+        >>> context = cl.Context()
+        >>> queue = cl.CommandQueue(context)
+        >>> x = cl.Buffer.from_array(context, [1, 2, 3], np.int32)
+        >>> negate = cl.NativeKernel(lambda array: np.negative(array, out=array))
+        >>> event = negate(queue, x)
+        >>> x.read(queue)
+        array([-1, -2, -3], dtype=int32)
     """
 
     def __init__(self, function: Callable[..., object]) -> None:
@@ -49,7 +58,7 @@ class NativeKernel:
         self._name = str(getattr(function, "__name__", type(function).__name__))
 
     def __call__(self, queue: CommandQueue, *args: object, wait_for: WaitFor = ()) -> Event:
-        """Enqueue `function(*args)`."""
+        """Enqueue `function(*args)`. Returns the command's event, without waiting."""
         arrays = [each for each in args if isinstance(each, QueueMemory)]
         args = tuple(x._as_memory(True) if isinstance(x, QueueMemory) else x for x in args)
         event = enqueue_function(queue, self._name, self._function, args, wait_for)

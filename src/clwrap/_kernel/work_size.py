@@ -36,7 +36,11 @@ def round_up(size: Sequence[SupportsIndex], local_size: Size) -> tuple[int, ...]
 def round_up(size: Size, local_size: Size) -> int | tuple[int, ...]:
     """The smallest launch size that covers `size` with whole work groups of `local_size`.
 
-    The kernel must then ignore the ids past `size`.
+    Both are integers, or tuples of one length. The kernel must then ignore the ids past `size`.
+
+    Examples:
+        >>> cl.round_up(1000, 64), cl.round_up((100, 30), (16, 16))
+        (1024, (112, 32))
     """
     lengths = as_range("round_up", "size", size)
     group = _alike("round_up", lengths, "local_size", local_size)

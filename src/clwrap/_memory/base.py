@@ -45,7 +45,11 @@ SHAPE_QUERIES = (np.shape, np.ndim, np.size, np.iscomplexobj, np.isrealobj, np.r
 
 
 class Memory(Bindable):
-    """Device memory with a shape and a dtype. Indexing gives a view, as in NumPy."""
+    """Device memory with a shape and a dtype: the base of `Buffer`, `Image` and `SVM`.
+
+    Indexing gives a view, as in NumPy. Each command takes the queue to run on, and in `wait_for`
+    the events that must end before it starts.
+    """
 
     __slots__ = ("_base", "_dtype", "_mapped", "_nbytes", "_shape")
 
@@ -110,7 +114,10 @@ class Memory(Bindable):
     def read(self, queue: CommandQueue, out: Out, *, wait_for: WaitFor = ()) -> Out: ...
 
     def read(self, queue: CommandQueue, out: Any = None, *, wait_for: WaitFor = ()) -> Any:
-        """Copy to the host, and wait. Returns `out`, or else a new array."""
+        """Copy to the host, and wait. Returns a new NumPy array, or else `out`, which it fills.
+
+        `out` needs this dtype, and this shape or one axis of as many elements.
+        """
         if out is None:
             out = np.empty(self._shape, self._dtype)
         if has_events(wait_for) or not self._transfer_at_once(queue, out, False):
@@ -127,7 +134,10 @@ class Memory(Bindable):
         return out
 
     def read_async(self, queue: CommandQueue, out: object, *, wait_for: WaitFor = ()) -> Event:
-        """Start copying into `out`, which holds the data once the event has completed."""
+        """Start copying into the host array `out`, which is as for `read`.
+
+        Returns the command's event, without waiting. `out` holds the data once that has completed.
+        """
         state = self._state_for(queue, False)
         array = destination_array(out, self._shape, self._dtype, self)
         if self._is_direct(array):
@@ -138,7 +148,10 @@ class Memory(Bindable):
         )
 
     def write(self, queue: CommandQueue, array: ArrayLike, *, wait_for: WaitFor = ()) -> None:
-        """Copy from the host, and wait. An array needs this dtype; lists are converted."""
+        """Copy from the host, and wait. An array needs this dtype, while a list is converted.
+
+        It needs this shape too, or one axis of as many elements.
+        """
         if not has_events(wait_for) and self._transfer_at_once(queue, array, True):
             return
         state = self._state_for(queue, True)
@@ -154,7 +167,11 @@ class Memory(Bindable):
     def write_async(
         self, queue: CommandQueue, array: ArrayLike, *, wait_for: WaitFor = ()
     ) -> Event:
-        """Start copying from the host. Do not change the array until the event has completed."""
+        """Start copying from the host array, which is as for `write`.
+
+        Returns the command's event, without waiting. Do not change the array until that has
+        completed.
+        """
         state = self._state_for(queue, True)
         source = source_array(array, self._shape, self._dtype, self)
         if self._is_direct(source) and not has_odd_bools(source):
@@ -165,7 +182,10 @@ class Memory(Bindable):
         return self._pack_in_turn(state, source, wait_for)
 
     def copy_to(self, queue: CommandQueue, other: Memory, *, wait_for: WaitFor = ()) -> Event:
-        """Copy on the device, to a buffer, an image or SVM of the same shape and dtype."""
+        """Copy on the device, to a buffer, an image or SVM of the same shape and dtype.
+
+        Returns the command's event, without waiting.
+        """
         state = self._state_for(queue, False)
         if not isinstance(other, Memory):
             advice = "To copy to the host, use read"
@@ -181,7 +201,10 @@ class Memory(Bindable):
         return enqueue(state, "copy", steps if self._nbytes else [], wait_for, nbytes=self._nbytes)
 
     def fill(self, queue: CommandQueue, value: object, *, wait_for: WaitFor = ()) -> Event:
-        """Set every element to a number or a record, or every last axis to a vector."""
+        """Set every element to a number or a record, or every last axis to a vector.
+
+        Returns the command's event, without waiting.
+        """
         state = self._state_for(queue, True)
         pattern = np.array(self._fill_value(value), order="C")
         if pattern.shape != self._shape[max(self.ndim - pattern.ndim, 0) :]:
@@ -191,12 +214,21 @@ class Memory(Bindable):
         return enqueue(state, "fill", steps, wait_for, keep=keep, nbytes=self._nbytes)
 
     def map(self, queue: CommandQueue, mode: Mode = "rw", *, wait_for: WaitFor = ()) -> Mapping:
-        """Map into the host's memory, and wait: `with buffer.map(queue, "r") as array`.
+        """Map into the host's memory, and wait. A `with` block on the `Mapping` gets the array.
 
         Args:
             queue: The queue.
             mode: `"r"`, `"w"` or `"rw"`. In every mode the array has the current contents.
             wait_for: Events to wait for.
+
+        Examples:
+            >>> context = cl.Context()
+            >>> queue = cl.CommandQueue(context)
+            >>> x = cl.Buffer.from_array(context, [1, 2, 3], np.int32)
+            >>> with x.map(queue) as array:
+            ...     array[0] = 9
+            >>> x.read(queue)
+            array([9, 2, 3], dtype=int32)
         """
         check_may_wait()
         mapping = self.map_async(queue, mode, wait_for=wait_for)
@@ -210,7 +242,10 @@ class Memory(Bindable):
     def map_async(
         self, queue: CommandQueue, mode: Mode = "rw", *, wait_for: WaitFor = ()
     ) -> Mapping:
-        """Start mapping. The result's `event` tells when its `array` is ready."""
+        """Start mapping into the host's memory, for the mode `"r"`, `"w"` or `"rw"`.
+
+        Returns a `Mapping` without waiting. Its `event` tells when its `array` is ready.
+        """
         check_mode(mode)
         self._state_for(queue, mode != "r", to_map=True)
         return Mapping._of(self, queue, mode, wait_for)
@@ -218,7 +253,10 @@ class Memory(Bindable):
     def migrate(
         self, queue: CommandQueue, *, to_host: bool = False, wait_for: WaitFor = ()
     ) -> Event:
-        """Move the memory to the queue's device, or to the host, ahead of its use there."""
+        """Move the memory to the queue's device, or to the host, ahead of its use there.
+
+        Returns the command's event, without waiting.
+        """
         state = self._state_for(queue, True)
         step = self._migrate_step(c.CL_MIGRATE_MEM_OBJECT_HOST if to_host else 0)
         return enqueue(state, "migrate", [step] if self._nbytes else [], wait_for)

@@ -60,6 +60,15 @@ class Buffer(LinearMemory, MemoryObject):
         dtype: A NumPy dtype, a vector from `types`, or a struct.
         mode: What kernels may do with it: `"r"`, `"w"` or `"rw"`.
         properties: Keys and values for `clCreateBufferWithProperties`, in turn (3.0).
+
+    Examples:
+        >>> context = cl.Context()
+        >>> queue = cl.CommandQueue(context)
+        >>> x = cl.Buffer(context, 4, np.int32)
+        >>> x.write(queue, [1, 2, 3, 4])
+        >>> event = x[2:].fill(queue, 0)
+        >>> x.read(queue)
+        array([1, 2, 0, 0], dtype=int32)
     """
 
     __slots__ = ("_recipe", "_sub_buffer")
@@ -104,6 +113,7 @@ class Buffer(LinearMemory, MemoryObject):
             self._recipe = recipe_for(self._context, self._dtype, given_dtype)
 
     def __getitem__(self, index: Index) -> Self:
+        """A view of some of the elements, by integers and slices. Nothing is copied."""
         view: Self | None = None
         if self._recipe is not None and not log.debugging():
             view = speedups.slice_buffer(self, index)
@@ -122,7 +132,7 @@ class Buffer(LinearMemory, MemoryObject):
     def zeros(
         cls, context: Context, shape: ShapeLike, dtype: DTypeLike, *, mode: Mode = "rw"
     ) -> Buffer:
-        """A buffer of zeros, which is ready for any queue."""
+        """A buffer of zeros, which is ready for any queue. The arguments are those of `Buffer`."""
         open_context(context)
         layout, element = dense_layout(shape, dtype)
         is_small = layout.nbytes < _SMALLEST_WRITTEN
@@ -146,11 +156,18 @@ class Buffer(LinearMemory, MemoryObject):
     ) -> Buffer:
         """A buffer with a copy of an array's values.
 
+        It has the array's shape. The copy is complete on return, so the array may then change.
+
         Args:
             context: The context.
             array: Anything array-like, in any memory order or byte order.
             dtype: Cast the values to this. With a 3-vector, (N, 3) data is padded to (N, 4).
             mode: What kernels may do with it: `"r"`, `"w"` or `"rw"`.
+
+        Examples:
+            >>> x = cl.Buffer.from_array(cl.Context(), [[1, 2, 3], [4, 5, 6]], np.float32)
+            >>> x.shape, x.nbytes
+            ((2, 3), 24)
         """
         open_context(context)
         data = initial_array(array, dtype)

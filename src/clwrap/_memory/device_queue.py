@@ -59,7 +59,11 @@ class DeviceQueue(Bindable):
     def from_int_ptr(
         cls, ptr: int, context: Context | None = None, *, retain: bool = True
     ) -> DeviceQueue:
-        """Wrap another library's device-side queue, as `CommandQueue.from_int_ptr` does."""
+        """Wrap another library's device-side queue.
+
+        `ptr` is the handle, and `context` its context, if you have that wrapped already. With
+        `retain=False`, this takes over the caller's reference.
+        """
         api, ptr = foreign(ptr)
 
         def ask(parameter: int) -> int:

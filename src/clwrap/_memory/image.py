@@ -61,6 +61,14 @@ class Image(ImageCommands, MemoryObject):
         kind: An `ImageKind`, or its name such as `"3d"`. The default is 2-D.
         mode: What kernels may do with it: `"r"`, `"w"` or `"rw"`. Some formats need `"r"`.
         properties: Keys and values for `clCreateImageWithProperties`, in turn (3.0).
+
+    Examples:
+        >>> context = cl.Context()
+        >>> queue = cl.CommandQueue(context)
+        >>> image = cl.Image(context, (2, 3, 4), ("rgba", "float"))
+        >>> event = image.fill(queue, (1, 0, 0, 1))
+        >>> image.extent, image.read(queue)[0, 0]
+        ((3, 2), array([1., 0., 0., 1.], dtype=float32))
     """
 
     element_size = Info(c.CL_IMAGE_ELEMENT_SIZE, number)
@@ -187,7 +195,11 @@ class Image(ImageCommands, MemoryObject):
     def from_int_ptr(
         cls, ptr: int, context: Context | None = None, *, retain: bool = True
     ) -> Image:
-        """Wrap another library's image, as `Buffer.from_int_ptr` does."""
+        """Wrap another library's image.
+
+        `ptr` is the handle, and `context` its context, if you have that wrapped already. With
+        `retain=False`, this takes over the caller's reference.
+        """
         memory = ForeignMemory(ptr, context)
         kind = ImageKind(memory.type)
         if kind not in AXES:
@@ -281,6 +293,7 @@ class Image(ImageCommands, MemoryObject):
         return tuple(axis.length for axis in reversed(self._region))
 
     def __getitem__(self, index: Index) -> Self:
+        """A view of a region, for transfers, fills and maps. Nothing is copied."""
         chosen = select(self._shape, index)
         if self._channel_axis and chosen.pop() != (0, self._channel_axis[0], True):
             raise ValueError("a region of an image has whole pixels: select channels on the host")

@@ -63,6 +63,7 @@ class LinearMemory(Memory):
         return view
 
     def __getitem__(self, index: Index) -> Self:
+        """A view of some of the elements, by integers and slices. Nothing is copied."""
         return self._with_layout(self._layout.selected(index), self._dtype)
 
     def view(self, dtype: DTypeLike) -> Self:

@@ -231,7 +231,7 @@ class Mapping:
         return self._region.closed
 
     def unmap_async(self, *, wait_for: WaitFor = ()) -> Event:
-        """Unmap without waiting."""
+        """Start unmapping. Returns the command's event, without waiting."""
         if self.closed:
             raise ClosedError("the mapping has been closed already")
         return self._region.unmap(as_events(wait_for, self._region._queue.context))

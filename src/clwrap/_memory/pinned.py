@@ -31,9 +31,17 @@ class _Pin(NamedTuple):
 
 
 def pinned_empty(context: Context, shape: ShapeLike, dtype: DTypeLike) -> Array:
-    """An ordinary, uninitialised array in page-locked memory, for the fastest transfers.
+    """An uninitialised NumPy array in page-locked memory, for the fastest transfers in a context.
 
     It stays valid for as long as it or a view of it lives, even after the context is closed.
+
+    Examples:
+        >>> context = cl.Context()
+        >>> queue = cl.CommandQueue(context)
+        >>> x = cl.Buffer.from_array(context, [1, 2, 3], np.int32)
+        >>> host = cl.pinned_empty(context, x.shape, x.dtype)
+        >>> x.read(queue, host)
+        array([1, 2, 3], dtype=int32)
     """
     open_context(context)
     lengths, element = as_shape(shape), device_dtype(dtype)

@@ -61,7 +61,11 @@ class Pipe(MemoryObject):
         *,
         retain: bool = True,
     ) -> Pipe:
-        """Wrap another library's pipe, as `Buffer.from_int_ptr` does. By default it holds bytes."""
+        """Wrap another library's pipe, whose packets are of `dtype`, or by default bytes.
+
+        `ptr` is the handle, and `context` its context, if you have that wrapped already. With
+        `retain=False`, this takes over the caller's reference.
+        """
         memory = ForeignMemory(ptr, context)
         if memory.type != c.CL_MEM_OBJECT_PIPE:
             raise ValueError(f"{ptr:#x} is a buffer or an image, not a pipe")

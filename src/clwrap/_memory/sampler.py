@@ -23,6 +23,11 @@ class Sampler(Bindable):
         normalized_coords: Coordinates run from 0 to 1, rather than counting pixels.
         addressing_mode: What lies outside the image.
         filter_mode: `"nearest"`, or `"linear"` to interpolate.
+
+    Examples:
+        >>> sampler = cl.Sampler(cl.Context(), addressing_mode="clamp", filter_mode="linear")
+        >>> sampler.filter_mode.name
+        'LINEAR'
     """
 
     normalized_coords = Info(c.CL_SAMPLER_NORMALIZED_COORDS, boolean)
@@ -62,7 +67,11 @@ class Sampler(Bindable):
     def from_int_ptr(
         cls, ptr: int, context: Context | None = None, *, retain: bool = True
     ) -> Sampler:
-        """Wrap another library's `cl_sampler`, as `Buffer.from_int_ptr` does."""
+        """Wrap another library's `cl_sampler`.
+
+        `ptr` is the handle, and `context` its context, if you have that wrapped already. With
+        `retain=False`, this takes over the caller's reference.
+        """
         api, ptr = foreign(ptr)
         context_ptr = number(query(api.clGetSamplerInfo, ptr, c.CL_SAMPLER_CONTEXT))
         sampler = cls.__new__(cls)

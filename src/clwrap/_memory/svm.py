@@ -46,6 +46,13 @@ class SVM(LinearMemory):
         dtype: A NumPy dtype, a vector from `types`, or a struct.
         fine: Make it fine-grained: the host uses `array`, and need not map it.
         atomics: Make it fine-grained, with atomics that work between host and device.
+
+    Examples:
+        >>> context = cl.Context()
+        >>> queue = cl.CommandQueue(context)
+        >>> x = cl.SVM.from_array(context, [1, 2, 3], np.int32)
+        >>> x[1:].int_ptr - x.int_ptr, x.read(queue)
+        (4, array([1, 2, 3], dtype=int32))
     """
 
     _fine: bool
@@ -86,7 +93,10 @@ class SVM(LinearMemory):
         fine: bool = False,
         atomics: bool = False,
     ) -> SVM:
-        """Shared memory with a copy of an array's values, as in `Buffer.from_array`."""
+        """Shared memory with a copy of an array's values, cast to `dtype` if that is given.
+
+        The copy is complete on return. `fine` and `atomics` are as for `SVM`.
+        """
         data = initial_array(array, dtype)
         memory = cls.__new__(cls)  # a subclass's constructor may take other arguments
         SVM.__init__(memory, context, data.shape, data.dtype, fine=fine, atomics=atomics)

@@ -42,6 +42,8 @@ class Program(KernelOwner):
 
     Builds are cached on disk. The compiler's warnings are issued as `BuildWarning`.
 
+    This returns when the build has ended, and `kernels` then has each kernel by its name.
+
     Args:
         context: The context to build for.
         source: OpenCL C, or several pieces of it to be compiled as one.
@@ -53,6 +55,12 @@ class Program(KernelOwner):
 
     Raises:
         BuildError: The source does not compile. The message shows the lines at fault.
+
+    Examples:
+        >>> source = "kernel void fill(global int *x) { x[get_global_id(0)] = VALUE; }"
+        >>> program = cl.Program(cl.Context(), source, defines={"VALUE": 7})
+        >>> list(program.kernels)
+        ['fill']
     """
 
     binary_type = Info(c.CL_PROGRAM_BINARY_TYPE, member(BinaryType), changes=True)
@@ -98,7 +106,10 @@ class Program(KernelOwner):
         include_dirs: Path | Iterable[Path] = (),
         types: Structs = (),
     ) -> Self:
-        """Build a file, or several as one. They may be in UTF-8, UTF-16, UTF-32 or Latin-1."""
+        """Build a file, or several as one. They may be in UTF-8, UTF-16, UTF-32 or Latin-1.
+
+        The other arguments are as for `Program`.
+        """
         open_context(context)
         source = Source(context, from_paths(path), options, defines, include_dirs, types)
         return cls._from_source(context, source)
@@ -140,7 +151,11 @@ class Program(KernelOwner):
         options: str | Iterable[str] = "",
         library: bool = False,
     ) -> Self:
-        """Link compiled objects and libraries into an executable, or into another library."""
+        """Link compiled objects and libraries into an executable, or into another library.
+
+        `programs` come from `compile`, or from `link` with `library=True`. `options` go to the
+        linker.
+        """
         open_context(context)
         context._require(lambda device: device.linker_available, "linking programs")
         inputs = _linker_inputs(context, programs)

@@ -78,6 +78,14 @@ class Event(Resource):
     """The outcome of a command. Dropping or closing an event does not affect its command.
 
     `await event` waits under asyncio. Cancelling that wait does not cancel the command.
+
+    Examples:
+        >>> context = cl.Context()
+        >>> queue = cl.CommandQueue(context)
+        >>> event = cl.Buffer(context, 4, np.int32).fill(queue, 7)
+        >>> event.wait()
+        >>> event.status.name, event.error
+        ('COMPLETE', None)
     """
 
     # A launch sets only these slots. The rest keep the class's defaults until they are needed.
@@ -104,7 +112,11 @@ class Event(Resource):
     def from_int_ptr(
         cls, ptr: int, context: Context | None = None, *, retain: bool = True
     ) -> Event:
-        """Wrap another library's `cl_event`, as `Buffer.from_int_ptr` does."""
+        """Wrap another library's `cl_event`.
+
+        `ptr` is the handle, and `context` its context, if you have that wrapped already. With
+        `retain=False`, this takes over the caller's reference.
+        """
         if context is not None:
             api, ptr = foreign(ptr)
             Context._of_foreign(number(query(api.clGetEventInfo, ptr, c.CL_EVENT_CONTEXT)), context)
@@ -189,15 +201,17 @@ class Event(Resource):
             state.raise_fault()
 
     def add_done_callback(self, fn: Callable[[Self], object]) -> None:
-        """Call `fn(event)` once, when the command has completed or failed.
+        """Call `fn(event)` once, when the command has completed or failed. This does not wait.
 
-        Callbacks run in order on a dispatcher thread, and may block or enqueue commands.
-        Their exceptions go to the `clwrap` logger.
+        Callbacks run in order on a dispatcher thread, and may block or enqueue commands. Their
+        exceptions go to the `clwrap` logger.
         """
         self.add_status_callback(EventStatus.COMPLETE, fn)
 
     def add_status_callback(self, status: EventStatus, fn: Callable[[Self], object]) -> None:
         """Call `fn(event)` once, when the command has reached `status` or failed.
+
+        Does not wait.
 
         Args:
             status: `SUBMITTED`, `RUNNING` or `COMPLETE`.
@@ -390,6 +404,12 @@ def wait(events: WaitFor, timeout: float | None = None) -> None:
 
     Raises:
         TimeoutError: Some are still pending after `timeout` seconds.
+
+    Examples:
+        >>> context = cl.Context()
+        >>> queue = cl.CommandQueue(context)
+        >>> x = cl.Buffer(context, (2, 4), np.int32)
+        >>> cl.wait([x[0].fill(queue, 1), x[1].fill(queue, 2)], timeout=10)
     """
     deadline = deadline_after(timeout)
     own_events = as_events(events, None)

@@ -26,7 +26,7 @@ _CALLBACK_GRACE_SECONDS = 1.0
 
 
 class CommandQueue(Resource):
-    """A stream of commands for one device.
+    """A stream of commands for one device. By default each starts after the one before has ended.
 
     Closing a queue finishes it. When an exception leaves its `with` block, it does not wait.
 
@@ -35,6 +35,14 @@ class CommandQueue(Resource):
         device: One of the context's devices. The default is the first.
         profiling: Record the timings that `Event.profile` gives.
         out_of_order: Let commands run in any order that wait lists and barriers allow.
+
+    Examples:
+        >>> context = cl.Context()
+        >>> queue = cl.CommandQueue(context)
+        >>> event = cl.Buffer(context, 4, np.int32).fill(queue, 7)
+        >>> queue.finish()
+        >>> event.status.name
+        'COMPLETE'
     """
 
     __slots__ = ("_state",)
@@ -133,17 +141,26 @@ class CommandQueue(Resource):
             state.raise_fault()
 
     def marker(self, *, wait_for: WaitFor = ()) -> Event:
-        """An event that ends after `wait_for` or, if that is empty, after all earlier commands."""
+        """An event that ends after `wait_for` or, if that is empty, after all earlier commands.
+
+        Does not wait.
+        """
         return enqueue(open_state(self), "marker", (), wait_for, scope="marker")
 
     def barrier(self, *, wait_for: WaitFor = ()) -> Event:
-        """A marker that all later commands wait for, on an out-of-order queue too."""
+        """Enqueue a marker that all later commands wait for, on an out-of-order queue too.
+
+        Returns the command's event, without waiting.
+        """
         state = open_state(self)
         step = (state.api.clEnqueueBarrierWithWaitList, ())
         return enqueue(state, "barrier", [step], wait_for, scope="barrier")
 
     def close(self) -> None:
-        """Finish the queue and release it. Raises a failure that nothing has reported yet."""
+        """Wait for the queue's commands, and release it.
+
+        Raises a failure that nothing has reported yet.
+        """
         if self._handle is None or Drivers.forked:
             return
         try:

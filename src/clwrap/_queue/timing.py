@@ -19,7 +19,10 @@ _FEWEST_BATCHES, _MOST_BATCHES = 3, 15
 
 @pickled_as_public
 class Timing(NamedTuple):
-    """The nanoseconds that one call takes, from `benchmark`."""
+    """The nanoseconds that one call takes, from `benchmark`.
+
+    `median`, `low` and `high` are from the middle, the fastest and the slowest batch of calls.
+    """
 
     median: float
     """In the middle batch of calls."""
@@ -38,6 +41,8 @@ def benchmark(
     about a quarter of a second, or at least five calls, unless `max_calls` ends it sooner. The
     queue needs no profiling.
 
+    This waits, and returns the nanoseconds of one call as a `Timing`.
+
     Args:
         queue: The queue that the function uses.
         function: What to time. Nothing is restored between its calls.
@@ -45,6 +50,14 @@ def benchmark(
 
     Raises:
         ValueError: The function puts its commands on another queue, and none on this one.
+
+    Examples:
+        >>> context = cl.Context()
+        >>> queue = cl.CommandQueue(context)
+        >>> x = cl.Buffer(context, 1000, np.int32)
+        >>> timing = cl.benchmark(queue, lambda: x.fill(queue, 7), max_calls=20)
+        >>> timing.low <= timing.median <= timing.high
+        True
     """
     open_state(queue)
     if not callable(function):

@@ -25,6 +25,14 @@ class UserEvent(Event):
     """An event that the program sets, to hold commands back until the host is ready.
 
     If it is dropped or closed unset it fails, since nothing could set it any more.
+
+    Examples:
+        >>> context = cl.Context()
+        >>> queue = cl.CommandQueue(context)
+        >>> ready = cl.UserEvent(context)
+        >>> held = cl.Buffer(context, 4, np.int32).fill(queue, 7, wait_for=[ready])
+        >>> ready.complete()
+        >>> held.wait()
     """
 
     _CLOSING_RANK = 0
@@ -58,7 +66,7 @@ class UserEvent(Event):
         return handle.ptr
 
     def complete(self) -> None:
-        """Let the commands that wait for this event run."""
+        """Let the commands that wait for this event run. An event can be set only once."""
         self._set(None)
 
     def fail(self) -> None:

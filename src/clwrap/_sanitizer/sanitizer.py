@@ -18,6 +18,17 @@ def sanitize() -> Iterator[None]:
     Raises:
         KernelError: From a launch that would write outside its memory or to read-only memory,
             or whose result would depend on memory outside. Your memory is then as it was.
+
+    Examples:
+        >>> context = cl.Context()
+        >>> queue = cl.CommandQueue(context)
+        >>> x = cl.Buffer.from_array(context, [1, 2, 3], np.int32)
+        >>> source = "kernel void times(global int *x, int k) { x[get_global_id(0)] *= k; }"
+        >>> times = cl.Program(context, source).kernels["times"]
+        >>> with cl.sanitize():
+        ...     times(queue, 4, x, 10)  # one work item too many
+        Traceback (most recent call last):
+        clwrap.errors.KernelError: kernel 'times', parameter 'x' ... outside its 3 elements...
     """
     from clwrap._sanitizer.checks import workshops
 

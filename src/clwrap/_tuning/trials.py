@@ -10,7 +10,7 @@ from clwrap._runtime.tables import Table
 
 @pickled_as_public
 class Trial(NamedTuple):
-    """One choice of a tuned function, with its time or the reason why it has none."""
+    """One `choice` of a tuned function, with its `time` in nanoseconds or the `reason` for none."""
 
     choice: dict[str, Any]
     """A value for each name."""

@@ -66,6 +66,18 @@ def autotune(
             half of their digits. `math.inf` compares nothing.
         seconds: No new choice is started after this long.
         options: As for `Program`, and so are `defines`, `include_dirs` and `types`.
+
+    Examples:
+        >>> context = cl.Context()
+        >>> queue = cl.CommandQueue(context)
+        >>> source = "kernel void times(global int *x, int k) { x[get_global_id(0)] *= k; }"
+        >>> @cl.autotune(source, {"GROUP": [1, 2]})
+        ... def double(queue, kernels, choice, x):
+        ...     kernels["times"](queue, x.size, x, 2, local_size=choice["GROUP"])
+        >>> x = cl.Buffer.from_array(context, [1, 2, 3, 4], np.int32)
+        >>> double(queue, x)
+        >>> x.read(queue), len(double.trials)
+        (array([2, 4, 6, 8], dtype=int32), 2)
     """
     sources, listed = Sources(source, options, defines, include_dirs, types), list_choices(choices)
     if both := {name for choice in listed for name in choice.values} & sources.defines.keys():
