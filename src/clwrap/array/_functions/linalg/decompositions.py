@@ -228,8 +228,8 @@ def svd(
     S descends, and with `full_matrices=False`, a is `(U * S[..., None, :]) @ Vh`. A vector's sign
     or phase may not be NumPy's. A matrix that is not finite gives NaNs, where NumPy raises.
 
-    This waits only where NumPy's LAPACK does the work, on the host: for all but small matrices, and
-    on a GPU those with one short side.
+    This waits only where NumPy's LAPACK does the work, on the host. That is for large matrices,
+    though a GPU keeps those that have one short side.
 
     Args:
         a: A matrix of m by n, or a stack of them.
