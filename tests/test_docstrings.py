@@ -86,6 +86,18 @@ def test_example(name, tmp_path, monkeypatch):
     assert attempted
 
 
+def test_every_array_function_has_an_example():
+    """But for the ufuncs, which are all called in one way, and Python's special methods."""
+    functions = [
+        name
+        for name, (value, _) in PUBLIC.items()
+        if name.startswith("array.") and not name.endswith("__")
+        if inspect.isfunction(value) or inspect.ismethod(value)
+    ]
+    assert {"array.zeros", "array.linalg.solve", "array.Array.read"} <= set(functions)
+    assert [name for name in functions if not has_example(PUBLIC[name][0])] == []
+
+
 def test_help_shows_a_ufuncs_own_text_and_how_to_call_it():
     text = pydoc.render_doc(xp.arcsin, renderer=pydoc.plaintext)
     for part in ("whose sine is x", "asin(x, /, *, out=None", "does not wait", "`arcsin`"):
