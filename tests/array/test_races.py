@@ -34,7 +34,14 @@ def simulate_small_gpu(group, kibibytes, dtype):
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["cpu", "gpu"])
 @pytest.mark.parametrize(
-    "script", ["awkward_sizes.py", "awkward_moves.py", "awkward_tallies.py", "awkward_matrices.py"]
+    "script",
+    [
+        "awkward_sizes.py",
+        "awkward_moves.py",
+        "awkward_tallies.py",
+        "awkward_matrices.py",
+        "awkward_filters.py",
+    ],
 )
 def test_oclgrind_finds_no_race_and_no_invalid_access(script, kind):
     simulate(script, kind)

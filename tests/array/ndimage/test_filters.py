@@ -119,7 +119,7 @@ def test_derivatives(either_style):
 @pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32"])
 @pytest.mark.parametrize("name", ["uniform_filter", "minimum_filter", "maximum_filter"])
-def test_long_boxes(name, dtype):
+def test_long_boxes(name, dtype, either_style):
     x = image((40, 700), dtype)
     compare(name, x, (201, 350), origin=(3, -100))
     compare(name, x, (1, 202), mode="constant", cval=7)

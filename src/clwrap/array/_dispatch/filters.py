@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from clwrap.array._algorithms.filters.arithmetic import Arithmetic, Fold
 from clwrap.array._algorithms.filters.planner import (
-    Arithmetic,
-    Fold,
     offset_type,
+    plan_box,
     plan_neighbourhood,
     plan_separable,
 )
@@ -26,11 +26,12 @@ from clwrap.array._dispatch.call import Values
 from clwrap.array._dispatch.function import contiguous, converted
 from clwrap.array._dispatch.padding import MOST_AXES, padded
 from clwrap.array._planning.caches import table_for
-from clwrap.array._planning.executable import prepare
+from clwrap.array._planning.executable import prepare, run
 from clwrap.array._planning.plan import Table
 
 _PAD_MODES = {"reflect": "symmetric", "mirror": "reflect", "nearest": "edge"}
 _EXACT_IN_FLOAT32 = 2**24
+_LONGEST_CPU_BOX, _LONGEST_GPU_BOX = 20, 128  # beyond these, the taps cost more than box.cl
 
 _Order = Literal["plain", "last first", "centre and half"]
 """That in which taps are added. The last two are SciPy's for a line, and for a symmetric one."""
@@ -58,6 +59,10 @@ def run_filter(x: Array, target: Array, window: Window, mode: Mode, cval: float)
     stream, cval = x._layout.stream, cval if mode == "constant" else 0
     x = able_to_hold(x, cval, target.dtype)
     arithmetic = _arithmetic(stream, window, x.dtype, target.dtype)
+    longest = _LONGEST_CPU_BOX if stream.limits.is_cpu else _LONGEST_GPU_BOX
+    if window.axis is not None and window.weights is None and max(window.shape) > longest:
+        x = extended(x, window.shape, window.starts, mode, cval)
+        return run(stream, plan_box, (arithmetic, window.axis), (x, target))
     weights = _weights(stream, window, arithmetic, arithmetic.computed) or target._values
     if window.axis is None or arithmetic.is_truncated or stream.limits.is_cpu:
         x = extended(x, window.shape, window.starts, mode, cval)

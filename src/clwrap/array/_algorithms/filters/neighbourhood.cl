@@ -19,9 +19,8 @@
 #define TERM(READ, at, offsets, tap) READ(at, offsets[tap])
 #endif
 
-// Floats can only say which sums are too near a whole number to truncate. If IS_SETTLED, doubles
-// decide those. A device without doubles takes them for whole, so that a flat region stays flat.
-#define IS_SCREENED (IS_TRUNCATED && IS_SINGLE)
+// Floats can only say which sums are too near a whole number to truncate (IS_SCREENED). Doubles then
+// settle those. A device without doubles takes them for whole, so that a flat region stays flat.
 #if IS_SETTLED
 #define LOAD_DOUBLE(at, offset) (double)LOAD(at, offset)
 static float settled(global const Source *at, global const Index *offsets,
@@ -46,9 +45,8 @@ KERNEL(global const uchar *x_memory, long x_offset, global uchar *y_memory, long
     Index item = (Index)get_global_id(0) * rounds, end = min(item + rounds, items);
     for (; item < end; item++) {
         Index run = item / columns, plane = run / runs, row = (run - plane * runs) * RUN;
-        // A row's last vector moves back to fit, and leaves what it overlaps to the one before.
+        // A row's last vector moves back to fit, and so stores some results again.
         Index column = min((item - run * columns) * LANES, width - LANES);
-        int overlap = (item - run * columns) * LANES - column;
         global Target *results = y + (plane * rows + row) * width + column;
         global const Source *first = x + column;
         EACH_OUTER_AXIS(MOVE_ON_AXIS)
@@ -72,7 +70,7 @@ KERNEL(global const uchar *x_memory, long x_offset, global uchar *y_memory, long
         }
 
         UNROLLED for (int j = 0; j < RUN; j++) {
-            if (row + j >= rows) break;
+            if (row + j >= rows) continue;
             Values total = totals[j];
 #if IS_SCREENED
             Values error = tolerance * magnitudes[j];
@@ -83,17 +81,7 @@ KERNEL(global const uchar *x_memory, long x_offset, global uchar *y_memory, long
             total = fabs(total - rint(total)) <= error ? rint(total) : total;
 #endif
 #endif
-            Value lanes[LANES];
-            SPLIT(total, lanes);
-            if (!overlap) {
-                UNROLLED for (int lane = 0; lane < LANES; lane++) {
-                    Value result = FINISH(lanes[lane], taps);
-                    STORE(results, j * width + lane, result)
-                }
-            } else for (int lane = overlap; lane < LANES; lane++) {
-                Value result = FINISH(lanes[lane], taps);
-                STORE(results, j * width + lane, result)
-            }
+            store_total(total, taps, results + j * width);
         }
     }
 }

@@ -33,7 +33,7 @@ KERNEL(global const uchar *x_memory, long x_offset, global uchar *y_memory, long
     for (int tap = 0; tap < taps; tap += RUN) {
         fetch(window + RUN - 1, line, first - before + tap + RUN - 1, taps - tap, length, inner, cval);
         UNROLLED for (int t = 0; t < RUN; t++) {
-            if (tap + t >= taps) break;
+            if (tap + t >= taps) continue;
             Value weight = HAS_WEIGHTS ? weights[tap + t] : 0;
             UNROLLED for (int j = 0; j < RUN; j++) totals[j] = FOLD(totals[j], window[t + j], weight);
         }
@@ -41,8 +41,6 @@ KERNEL(global const uchar *x_memory, long x_offset, global uchar *y_memory, long
     }
 
     global Target *results = (global Target *)y_memory + y_offset + start + first * inner;
-    UNROLLED for (int j = 0; j < RUN; j++) {
-        Value result = FINISH(totals[j], taps);
-        if (first + j < length) STORE(results, j * inner, result)
-    }
+    UNROLLED for (int j = 0; j < RUN; j++)
+        if (first + j < length) store_total(totals[j], taps, results + j * inner);
 }

@@ -7,16 +7,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from clwrap.array._algorithms.filters.planner import Fold
-from clwrap.array._codegen.images import Mode, real_type
+from clwrap.array._algorithms.filters.arithmetic import Fold
+from clwrap.array._codegen.images import Mode
 from clwrap.array._core.array import Array
-from clwrap.array._core.dtypes import FLOAT64, UINT8, DType
-from clwrap.array._core.integers import ceil_divide
 from clwrap.array._core.shapes import replaced
-from clwrap.array._dispatch.filters import Window, able_to_hold, extended, run_filter
-from clwrap.array._dispatch.function import converted
-from clwrap.array._dispatch.reshaping import part
-from clwrap.array._functions import elementwise
+from clwrap.array._dispatch.filters import Window, run_filter
 from clwrap.array._functions.ndimage.arguments import (
     ImageAxes,
     Output,
@@ -30,9 +25,6 @@ from clwrap.array._functions.ndimage.arguments import (
     target_for,
     window_start,
 )
-from clwrap.array._functions.views import flip, reshape
-
-_LONGEST_DIRECT_BOX = 200  # beyond this, two scans cost less than the taps
 
 
 class Pass(NamedTuple):
@@ -84,45 +76,7 @@ def filtered(x: Array, passes: Sequence[Pass], output: Output, cval: complex) ->
     if not passes or not x.size:
         return delivered(x.astype(dtype), output)
     for count, (window, mode) in enumerate(passes, 1):
-        if _is_long_box(window):
-            x, window = _long_box(x, window, mode, float(cval), dtype), _only_element(x.ndim)
         target = target_for(output if count == len(passes) else None, dtype, x.shape, x)
         run_filter(x, target, window, mode, float(cval))
         x = target
     return delivered(x, output)
-
-
-def _is_long_box(window: Window) -> bool:
-    is_box = window.axis is not None and window.weights is None
-    return is_box and max(window.shape) > _LONGEST_DIRECT_BOX
-
-
-def _only_element(ndim: int) -> Window:
-    """Its filter just converts to the target's dtype, as SciPy does."""
-    return line("maximum", ndim, 0, 1, 0)
-
-
-def _long_box(x: Array, window: Window, mode: Mode, cval: float, target: DType) -> Array:
-    """Van Herk's method, whose cost does not grow with the window.
-
-    Cut the line into blocks of the window's length less one. Each window is then the end of one
-    block and the start of the next, which scans in the two directions give.
-    """
-    assert window.axis is not None
-    axis, length, block = window.axis, x.shape[window.axis], max(window.shape) - 1
-    x = able_to_hold(x, cval if mode == "constant" else 0, target)
-    dtype = UINT8 if x.dtype.kind == "b" else x.dtype
-    if window.fold == "mean":
-        is_whole = x.dtype.kind != "f" or target.kind != "f"
-        dtype = x._layout.stream.narrowed(FLOAT64 if is_whole else real_type(x.dtype, target))
-    blocks = ceil_divide(length, block) + 1
-    margins = replaced(window.shape, axis, blocks * block - length + 1)
-    x = converted(extended(x, margins, window.starts, mode, cval), dtype)
-    split = reshape(x, replaced(x.shape, axis, blocks, block))
-    fold = {"mean": elementwise.add, "minimum": elementwise.fmin, "maximum": elementwise.fmax}[
-        window.fold
-    ]
-    starts = reshape(fold.accumulate(split, axis + 1, dtype), x.shape)
-    ends = reshape(flip(fold.accumulate(flip(split, axis + 1), axis + 1, dtype), axis + 1), x.shape)
-    total: Array = fold(part(ends, axis, 0, length), part(starts, axis, block, block + length))
-    return total / (block + 1) if window.fold == "mean" else total

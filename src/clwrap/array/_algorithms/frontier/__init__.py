@@ -1,1 +1,0 @@
-"""Growing a binary image from the elements that changed last."""

@@ -1,1 +1,0 @@
-"""The element of a given rank in each window of an image."""
