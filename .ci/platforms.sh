@@ -50,6 +50,12 @@ check_intel-gpu() {
         AUBDumpCaptureFileName=/dev/null CLWRAP_NO_CACHE=1 "$python" tools/build_kernels.py
 }
 
+# The compiler that ROCm uses, with AMD's device libraries. It needs no GPU and no driver of AMD's.
+check_amd-gpu() {
+    install clang-15 rocm-device-libs
+    CLWRAP_DEVICE="Intel(R) OpenCL" "$python" tools/build_for_amd.py
+}
+
 # Python for Windows, with Intel's CPU driver for Windows, in a folder whose name has a space.
 check_wine() {
     install wine wine64 gcc-mingw-w64-x86-64
