@@ -78,12 +78,13 @@ def use_arrays(queue: cl.CommandQueue, for_cpu: bool) -> None:
     for dtype in (np.int8, np.uint64, np.float32, np.complex64):
         x = xp.asarray(np.ones((512, 512), dtype), device=queue)
         for code in ON_ONE_ARRAY.split(";"):
-            with suppress(TypeError):  # not for this dtype
+            # Some are not for this dtype. And without hardware, a flag may hold anything.
+            with suppress(TypeError, np.linalg.LinAlgError):
                 eval(code.strip(), {"xp": xp, "x": x})
     x = xp.eye(200, dtype=xp.complex64, device=queue)
     xp.linalg.qr(x)
     for function in (xp.linalg.inv, xp.linalg.cholesky):
-        with suppress(np.linalg.LinAlgError):  # without hardware, a flag may hold anything
+        with suppress(np.linalg.LinAlgError):
             function(x)
     x = xp.ones((64, 64), dtype=xp.int32, device=queue)
     x @ x  # on a CPU, large products of floats go to NumPy
