@@ -38,6 +38,7 @@ class AsInHelp(griffe.Extension):
         # The source has a module of this name too, which griffe finds first.
         pkg.set_member("wait", griffe.Alias("wait", "clwrap._queue.event.wait"))
         _describe_module(pkg["array"])
+        del pkg["array.ufunc"].members["__init__"]  # users make none
         for name in ("Array", "random.Generator", "random.RandomState"):
             _describe_methods(pkg["array"][name])
 
@@ -89,8 +90,17 @@ def _entry(name: str, value: Any) -> griffe.Object:
         entry = griffe.Function(name, parameters=parameters, returns=returns)
     else:
         entry = griffe.Attribute(name)
-    entry.docstring = _docstring(inspect.getdoc(value) or "", entry)
+    text = inspect.getdoc(value) or ""
+    if isinstance(value, xp.ufunc):
+        text = _without_shared_help(name, text)
+    entry.docstring = _docstring(text, entry)
     return entry
+
+
+def _without_shared_help(name: str, text: str) -> str:
+    """The heading has a ufunc's signature already, and the class's entry has its keywords."""
+    own = re.sub(rf"^    {name}\(.*\n\n", "", text.partition("\nArgs:")[0], flags=re.MULTILINE)
+    return f"{own}Its keywords are those of every [`ufunc`][clwrap.array.ufunc]."
 
 
 def _docstring(text: str, entry: griffe.Object) -> griffe.Docstring:
