@@ -10,6 +10,8 @@ from clwrap._runtime.pickling import pickle_under as _pickle_under
 from clwrap.array._functions.ndimage.derivatives import *  # noqa: F403
 from clwrap.array._functions.ndimage.extremes import *  # noqa: F403
 from clwrap.array._functions.ndimage.linear import *  # noqa: F403
+from clwrap.array._functions.ndimage.resampling import *  # noqa: F403
+from clwrap.array._functions.ndimage.splines import *  # noqa: F403
 
 if not _typing.TYPE_CHECKING:  # a type checker finds the same names, but cannot run this
     __all__ = sorted(name for name in globals() if not name.startswith("_"))

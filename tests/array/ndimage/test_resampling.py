@@ -7,6 +7,7 @@ from array_helpers import change_limits, has_doubles, need, on_device
 import clwrap as cl
 import clwrap.array as xp
 from clwrap.array import ndimage
+from clwrap.array._algorithms.resample import planner
 from clwrap.array._core.stream import stream_of
 
 reference = pytest.importorskip("scipy.ndimage")
@@ -143,6 +144,8 @@ def test_integers_are_rounded_and_clipped():
     for output in ("i1", "u1", "i4"):
         compare("shift", data, 1, output, order=0, cval=1e30, within=0)
     compare("shift", np.arange(5, dtype="u1"), 1, order=0, cval=300, within=0)
+    for output in ("u1", "u4", "i8"):
+        compare("shift", np.array([-5, 2**30 + 1, 7], "i4"), 1, output, order=0, cval=-1, within=0)
     huge = xp.asarray([2**63 - 1, 2**62 + 1])
     assert ndimage.shift(huge, 1, order=0, cval=-np.inf).tolist() == [-(2**63), 2**63 - 1]
 
@@ -215,6 +218,12 @@ def test_tiles_cover_any_shape(shape, either_style, queue):
 
 
 @pytest.mark.slow
+def test_the_kernels_of_huge_arrays(monkeypatch, either_style, either_doubles):
+    monkeypatch.setattr(planner, "NARROW_LIMIT", 0)
+    compare("rotate", labels((20, 19, 3)), 40, order=0, mode="reflect", within=0)
+
+
+@pytest.mark.slow
 def test_views_and_outputs():
     data = image((20, 20))
     x = xp.asarray(data)
@@ -240,6 +249,7 @@ def test_special_factors():
     assert ndimage.zoom(x, (0, 2)).shape == (0, 10)
     assert ndimage.affine_transform(x, [0, 1], (2, 0), order=0).tolist() == [x[2].tolist()] * 4
     compare("zoom", image((4, 5)), (0.25, 2), order=1)
+    compare("rotate", image((0, 5)), 45, cval=2)
     with pytest.warns(UserWarning, match="grid-constant"):
         ndimage.zoom(x, 2, order=1, grid_mode=True)
 
@@ -269,7 +279,7 @@ def test_new_shapes_and_angles_need_no_build(monkeypatch):
         (ValueError, "axis", lambda x: ndimage.rotate(x, 1, (0, 2))),
         (ValueError, "axis", lambda x: ndimage.rotate(x, 1, (1, -1))),
         (ValueError, "finite", lambda x: ndimage.rotate(x, np.nan)),
-        (ValueError, "no samples", lambda x: ndimage.affine_transform(x[:0], TURN, 0, (2, 2))),
+        (ValueError, "no samples", lambda x: ndimage.rotate(x[:0], 45, mode="wrap")),
         (
             ValueError,
             "too many",

@@ -10,7 +10,16 @@ from clwrap.array._codegen import template as templates
 from clwrap.array._codegen.images import Mode, boundary_source, truncating_store
 from clwrap.array._codegen.indexer import NARROW_LIMIT, magic_for
 from clwrap.array._codegen.template import KernelSource, kernel_source, template, with_defines
-from clwrap.array._core.dtypes import FLOAT32, FLOAT64, DType, c_name, load, store, stored_name
+from clwrap.array._core.dtypes import (
+    FLOAT32,
+    FLOAT64,
+    DType,
+    c_name,
+    cast,
+    load,
+    store,
+    stored_name,
+)
 from clwrap.array._core.integers import ceil_divide, ceil_power_of_two
 from clwrap.array._core.layout import OperandLayout, Shape
 from clwrap.array._core.limits import Limits
@@ -170,7 +179,7 @@ def _kernel(
         "MOVED_AXES": ", ".join(str(axis) for axis in range(ndim) if axis not in kept),
         "EACH_AXIS(MACRO)": " ".join(f"MACRO({a})" for a in range(rank)),
         "OVER_ALL_TAPS": _loops(rank, order + 1),
-        "LOAD(at, i)": load(source, "(at)", "i"),
+        "LOAD(at, i)": cast(load(source, "(at)", "i"), source, computed),
         "LOAD_COORDINATE(at, i)": _coordinate(load(given, "(at)", "i"), given),
         "STORE(at, i, value)": _rounding_store(computed, target),
     }
@@ -209,10 +218,9 @@ def _coordinate(value: str, dtype: DType) -> str:
 
 def _rounding_store(computed: DType, target: DType) -> str:
     """An integer is rounded away from zero at a tie, and clipped."""
-    if computed.kind != "f":
-        return store(target, "(at)", "i", "value")
     if target.kind not in "iu":
         return truncating_store("value", computed, target, "(at)", "i")
     # SciPy adds a half, which in float32 would also change whole numbers above 2^23.
-    rounded = "round(value)" if computed == FLOAT32 else "value + copysign(0.5, value)"
+    roundings = {FLOAT32: "round(value)", FLOAT64: "value + copysign(0.5, value)"}
+    rounded = roundings.get(computed, "value")
     return store(target, "(at)", "i", f"convert_{c_name(target)}_sat({rounded})")

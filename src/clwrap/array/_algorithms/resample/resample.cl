@@ -85,7 +85,8 @@ KERNEL(global const uchar *source_bytes, long source_offset, global uchar *targe
         index[ROW_AXIS] = row;
         bool has_place = true;
         UNROLLED for (int a = 0; a < RANK; a++) {
-            if (row == top || (FROM_SCALES ? moved[a] == ROW_AXIS : ROWS_ARE_MOVED)) {
+            bool follows_row = FROM_SCALES ? moved[a] == ROW_AXIS : ROWS_ARE_MOVED;
+            if (row == top || follows_row) {
                 const long *own = terms + a * TERMS;
 #if FROM_MATRIX
                 Coordinate c = FROM_BITS(own[TERMS - 1]);

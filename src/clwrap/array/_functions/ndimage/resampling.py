@@ -15,7 +15,7 @@ from clwrap.array._algorithms.resample.planner import Interpolation, PointsKind,
 from clwrap.array._codegen.images import real_type
 from clwrap.array._codegen.operands import uniform_type
 from clwrap.array._core.array import Array
-from clwrap.array._core.dtypes import FLOAT64, DType, computed_type, real_part
+from clwrap.array._core.dtypes import FLOAT64, DType, computed_type, promote, real_part
 from clwrap.array._core.layout import Shape
 from clwrap.array._core.shapes import axis_indices
 from clwrap.array._dispatch.arguments import array_function
@@ -308,13 +308,15 @@ def _resampled(x: Array, points: _Points, output: Output, spline: _Spline) -> Ar
             assign(getattr(result, part), plane)
         return delivered(result, output)
     stream, (order, mode, _, prefilter) = x._layout.stream, spline
-    cval = float(spline.cval)  # type: ignore[arg-type]  # a complex one raises
+    if isinstance(spline.cval, complex | np.complexfloating):
+        raise TypeError(f"a real image needs a real cval, got {spline.cval}")
+    cval = float(spline.cval)
     given = points.values if isinstance(points.values, Array) else x
     stream.check_owns(given._layout)
     target = target_for(output, dtype, points.shape, x, given)
     if not target.size:
         return delivered(target, output)
-    if not x.size:
+    if not x.size and mode != "constant":
         raise ValueError(f"an image of shape {x.shape} has no samples to interpolate")
 
     computed, margin = stream.narrowed(_computed_type(x.dtype, dtype, order)), 0
@@ -335,8 +337,9 @@ def _resampled(x: Array, points: _Points, output: Output, spline: _Spline) -> Ar
 
 
 def _computed_type(source: DType, target: DType, order: int) -> DType:
-    if order == 0 and source == target:
-        return computed_type(source)  # so that any label is copied exactly
+    common = promote([source, target])
+    if order == 0 and (source == target or {target.kind, common.kind} <= {"i", "u"}):
+        return computed_type(common)  # so that any label is copied exactly
     if order == 1 and target.kind != "f":
         return FLOAT64  # halves are common here, and only the same sums round them as SciPy does
     return real_type(source, target)
