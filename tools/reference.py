@@ -38,7 +38,7 @@ class AsInHelp(griffe.Extension):
         # The source has a module of this name too, which griffe finds first.
         pkg.set_member("wait", griffe.Alias("wait", "clwrap._queue.event.wait"))
         _describe_module(pkg["array"])
-        del pkg["array.ufunc"].members["__init__"]  # users make none
+        del pkg["array.ufunc"].final_target.members["__init__"]  # users make none
         for name in ("Array", "random.Generator", "random.RandomState"):
             _describe_methods(pkg["array"][name])
 
