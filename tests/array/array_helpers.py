@@ -5,7 +5,10 @@ import pytest
 from hypothesis import strategies as st
 
 import clwrap.array as xp
+from clwrap.array._algorithms.gemm.planner import plan_gemm
+from clwrap.array._codegen.operands import Uniform
 from clwrap.array._core.stream import stream_of
+from clwrap.array._planning.executable import prepare
 
 DTYPES = ["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
 DTYPES += ["float32", "float64", "complex64", "complex128", "float16"]
@@ -18,6 +21,14 @@ def use_kernels_for(kind, queue):
 def change_limits(queue, **changes):
     stream = stream_of(queue)
     stream.limits = stream.limits._replace(**changes)
+
+
+def gemm(alpha, a, b, beta, out):
+    """Set `out` to `alpha * (a @ b) + beta * out`, as the steps of a factorisation do."""
+    stacks = [x if x.ndim == 3 else x[None] for x in (a, b, out)]
+    problem = (*[x._layout for x in stacks], bool(beta))
+    factors = Uniform(out.dtype, alpha), Uniform(out.dtype, beta)
+    prepare(stream_of(out.device), plan_gemm, *problem).run((*stacks, *factors))
 
 
 def has_doubles():

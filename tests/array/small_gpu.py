@@ -6,12 +6,11 @@ The arguments are the largest group, the bytes of local memory, and some dtypes.
 import sys
 
 import numpy as np
-from array_helpers import change_limits, check, numbers, pair, use_kernels_for
+from array_helpers import change_limits, check, gemm, numbers, pair, use_kernels_for
 
 import clwrap as cl
 import clwrap.array as xp
 from clwrap.array._core.pool import MemoryPool
-from clwrap.array._functions.linear_algebra import gemm
 
 group, local_bytes, *dtypes = sys.argv[1:]
 # A block is then no longer than its array, so that the simulator sees any overrun.

@@ -1,12 +1,11 @@
-"""`gemm`, which the matrix product and the factorisations build on."""
+"""`plan_gemm`, which the matrix product and the factorisations build on."""
 
 import numpy as np
 import pytest
-from array_helpers import check, numbers, pair
+from array_helpers import check, gemm, numbers, pair
 
 import clwrap as cl
 import clwrap.array as xp
-from clwrap.array._functions.linear_algebra import gemm
 
 # Each GPU kernel takes seconds to build on a CPU. Oclgrind runs one in the quick tests.
 pytestmark = pytest.mark.parametrize(
@@ -68,12 +67,3 @@ def test_complex_factors(either_style):
     out = xp.asarray(expected)
     gemm(1, x, y, 1, out)
     check(xp.imag(out), (expected + a @ b).imag)
-
-
-def test_operands_that_do_not_match_are_refused(either_style):
-    x, y, out = (xp.empty(shape, dtype=xp.float32) for shape in [(2, 3), (3, 4), (2, 4)])
-    for operands in [(x, x, out), (x, y, out.T), (x[None], y, out), (x[0], y, out[0])]:
-        with pytest.raises(ValueError, match="cannot multiply"):
-            gemm(1, *operands[:2], 0, operands[2])
-    with pytest.raises(TypeError, match="one dtype"):
-        gemm(1, x, y, 0, xp.empty((2, 4), dtype=xp.int32))

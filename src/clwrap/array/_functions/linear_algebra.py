@@ -6,10 +6,8 @@ import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from clwrap.array._algorithms.gemm.planner import plan_gemm
-from clwrap.array._codegen.operands import Uniform
 from clwrap.array._core.array import Array, Out, expect_array
-from clwrap.array._core.dtypes import Number, computed_type, promote
+from clwrap.array._core.dtypes import promote
 from clwrap.array._core.layout import Layout
 from clwrap.array._core.shapes import axis_index, axis_indices, common_shape
 from clwrap.array._core.stream import Stream
@@ -19,7 +17,7 @@ from clwrap.array._dispatch.arguments import (
     device_of,
     numeric_function,
 )
-from clwrap.array._dispatch.assignment import apart, assign, deliver, deliver_cast, prepare_write
+from clwrap.array._dispatch.assignment import deliver, deliver_cast
 from clwrap.array._dispatch.function import converted
 from clwrap.array._dispatch.fusion import fuse
 from clwrap.array._dispatch.promotion import Casting, check_casting
@@ -35,30 +33,11 @@ from clwrap.array._functions.creation import zeros_like
 from clwrap.array._functions.elementwise import conj, multiply
 from clwrap.array._functions.joining import stack
 from clwrap.array._functions.views import expand_dims, moveaxis, reshape
-from clwrap.array._planning.executable import prepare
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 __all__ = ["cross", "dot", "inner", "kron", "matmul", "outer", "tensordot", "vdot", "vecdot"]
-
-
-def gemm(alpha: Number, a: Array, b: Array, beta: Number, out: Array) -> None:
-    """Set `out` to `alpha * (a @ b) + beta * out`. If beta is 0, `out` is not read.
-
-    The arrays are three matrices or three equally long stacks of them, of one dtype. They can be
-    any views, also of one array. Only an input that has elements in common with `out` is copied,
-    or float16, which is computed in float32.
-    """
-    if (computed := computed_type(out.dtype)) != out.dtype:
-        totals = converted(out, computed)
-        gemm(alpha, converted(a, computed), converted(b, computed), beta, totals)
-        return assign(out, totals)
-    prepare_write(out)
-    a, b, layout = apart(a, out), apart(b, out), out._layout
-    problem = (a._layout, b._layout, layout, bool(beta))
-    factors = (Uniform(out.dtype, alpha), Uniform(out.dtype, beta))
-    layout.stream.plans(prepare, plan_gemm, *problem).run((a, b, out, *factors))
 
 
 def _in_dtype(

@@ -150,16 +150,14 @@ def plan_gemm(
     conjugates: Conjugates = (False, False),
 ) -> Plan:
     """The operands are left, right, out, alpha and beta. `reads_out` is False if beta is 0."""
-    _check(left, right, out)
     size = math.prod(out.shape)
     if not size:
         return Plan(_GIVEN)
     dtype = out.dtype
-    batches, rows, columns = (1, *out.shape)[-3:]
+    batches, rows, columns = out.shape
     sizes = _Sizes(batches, rows, columns, depth=left.shape[-1])
-    product = _Product(
-        (_LEFT, _RIGHT), conjugates, _strides(left), _strides(right), _strides(out), sizes
-    )
+    left_strides, right_strides, out_strides = (_Strides(*x.strides) for x in (left, right, out))
+    product = _Product((_LEFT, _RIGHT), conjugates, left_strides, right_strides, out_strides, sizes)
     if abs(product.out.row) < abs(product.out.column):  # the kernels write along rows
         product = product.transposed()
     method = _panels(limits, product, dtype) if limits.is_cpu else _tiles(limits, product, dtype)
@@ -218,22 +216,6 @@ def _source(
     }
     text = "".join(template(__file__, each) for each in ("matmul_common", *templates))
     return kernel_source(f"{templates[0]}_{dtype}", text, group, defines | more, functions.library)
-
-
-def _check(left: OperandLayout, right: OperandLayout, out: OperandLayout) -> None:
-    if not left.dtype == right.dtype == out.dtype:
-        raise TypeError(f"gemm takes one dtype, got {left.dtype}, {right.dtype} and {out.dtype}")
-    if (
-        len(out.shape) not in (2, 3)
-        or left.shape[:-1] != out.shape[:-1]
-        or right.shape != (*out.shape[:-2], left.shape[-1], out.shape[-1])
-    ):
-        raise ValueError(f"cannot multiply shapes {left.shape} and {right.shape} into {out.shape}")
-
-
-def _strides(layout: OperandLayout) -> _Strides:
-    """A lone matrix is a stack of one."""
-    return _Strides(*(0, *layout.strides)[-3:])
 
 
 def _chunk(limits: Limits, depth: int, parts: int) -> int:
