@@ -40,7 +40,6 @@ class Loops(Function):
         result: Gives the result's dtype from the operands', if they differ.
         least_float: The narrowest float that integers become.
         soft: Code of the doubles `{0}` and `{1}`, for a device that must emulate them.
-        header: Definitions in place of functions.cl.
         **codes: An expression of `a` and `b` for each group of NumPy's letters b(ool), i(nteger),
             u(nsigned), f(loat) and c(omplex), or `e` for float16 alone. An empty one refuses them.
     """
@@ -56,13 +55,12 @@ class Loops(Function):
         result: Callable[[DType], DType] | None = None,
         least_float: DType = FLOAT16,
         soft: str = "",
-        header: str = "",
         **codes: str,
     ) -> None:
         super().__init__(name, arity, self._for_types)
         self._codes = {kind: code for kinds, code in codes.items() for kind in kinds}
         self._result, self._least_float = result, least_float
-        self._soft, self._header = soft, header
+        self._soft = soft
 
     def of(self, dtype: DType) -> Loop:
         """The loop for operands of one dtype."""
@@ -70,7 +68,7 @@ class Loops(Function):
         if not code:
             raise TypeError(f"{self.name} does not take {dtype}")
         output = dtype if self._result is None else self._result(dtype)
-        return loop(self.name, code, (dtype,) * self.arity, output, self._header)
+        return loop(self.name, code, (dtype,) * self.arity, output)
 
     def _for_types(self, stream: Stream, types: list[Type]) -> Loop:
         dtype = common_type(stream, types)
@@ -121,7 +119,7 @@ class Comparison(Loops):
             f"clwrap_soft_rank({{0}}) {sign} clwrap_soft_rank({{1}})"
         )
         codes = {"biuf": f"a {sign} b", "c": for_complex or ordered}
-        super().__init__(name, 2, result=truth, least_float=FLOAT32, soft=soft, header="", **codes)
+        super().__init__(name, 2, result=truth, least_float=FLOAT32, soft=soft, **codes)
         self._sign = sign
 
     def _for_types(self, stream: Stream, types: list[Type]) -> Loop:
