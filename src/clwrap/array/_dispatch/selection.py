@@ -26,6 +26,7 @@ from clwrap.array._dispatch.assignment import apart, prepare_write
 from clwrap.array._dispatch.call import Call, call_on
 from clwrap.array._dispatch.function import evaluate, typed
 from clwrap.array._dispatch.host_routines import run_on_host, suits_host
+from clwrap.array._dispatch.pending import defer
 from clwrap.array._planning.executable import run
 
 _LEAST_FOR_HOST = 1 << 17
@@ -50,21 +51,25 @@ class Selection(NamedTuple):
 
     def get(self) -> Array:
         """Without axes, the result is a scalar."""
-        x, (gather, indices) = self.x, self._prepared()
-        return evaluate(gather.call, (Pointer(x), indices, *gather.constants))
-
-    def offsets(self) -> Array:
-        """Where each selected element is, counted from the first of x."""
-        gather, indices = self._prepared()
-        length, stride, rest = gather.constants
-        layout = indices._layout.stream.layout(INT64, gather.call.layout.shape)
-        operands = (rest, indices, length, stride)
-        return evaluate(call_on(_STEP_LOOP, layout, operands), operands)
-
-    def _prepared(self) -> tuple[_Gather, Array]:
         x, axis, indices, position = self
         gather = x._layout.stream.calls(_new_gather, x._layout, axis, indices._layout, position)
-        return gather, indices if gather.aligned is None else view_of(indices, gather.aligned)
+        if gather.aligned is not None:
+            indices = view_of(indices, gather.aligned)
+        return evaluate(gather.call, (Pointer(x), indices, *gather.constants))
+
+    def offsets(self, start: int = 0) -> Array:
+        """Where each selected element is, if the first of x is at `start`. It is deferred."""
+        x, axis, indices, position = self
+        layout = x._layout
+        geometry = Geometry.of(layout, axis, position, indices.shape)
+        shape = geometry.shape(layout)
+        operands: list[KernelOperand] = [
+            Positions(shape, geometry.rest_strides(layout), start),
+            indices._view(*geometry.aligned(indices._layout)) if geometry.after else indices,
+            Uniform(INT64, layout.shape[axis]),
+            Uniform(INT64, layout.strides[axis]),
+        ]
+        return defer(call_on(_STEP_LOOP, layout.stream.layout(INT64, shape), operands), operands)
 
     def set(self, values: KernelOperand, *, are_distinct: bool) -> None:
         """Unless the indices are known to be distinct, the last value for an element wins."""

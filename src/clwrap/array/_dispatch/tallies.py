@@ -5,7 +5,8 @@ Sums of floats are kept in doubles, or in pairs of floats, so that none stalls a
 
 from __future__ import annotations
 
-from clwrap.array._algorithms.scatter.geometry import WRAPPED, Geometry
+from typing import get_args
+
 from clwrap.array._algorithms.tally.planner import MOST_BINS, plan_tally, walks_in_chunks
 from clwrap.array._algorithms.tally.rules import PAIR, Name, Rule, rule_for, settling
 from clwrap.array._codegen.loop import Loop, loop
@@ -36,12 +37,7 @@ _FEW_BINS = 1 << 16
 _MOST_CACHED_BINS = 1 << 21  # beyond this, a table of doubles does not stay in a GPU's cache
 _MOST_PLAIN_REPEATS = 16  # a float32 sum of this many terms loses only its last bits
 
-_NAMES: dict[str, Name] = {
-    "add": "add",
-    "subtract": "subtract",
-    "maximum": "maximum",
-    "minimum": "minimum",
-}
+_NAMES: dict[str, Name] = {name: name for name in get_args(Name)}
 _CLAIMING = Operation(
     "tally_claim",
     (
@@ -53,7 +49,6 @@ _CLAIMING = Operation(
 _OWNER = loop(
     "owner", "(ulong)b < (ulong)c ? (long)a[b] : -1", (pointer_to(UINT32), INT64, INT64), INT64
 )
-_OFFSET = loop("index", f"a + {WRAPPED.format(index='b', length='c')} * d", (INT64,) * 4, INT64)
 _LANE = typed("lane", "2 * a + b", (INT64, INT64), INT64)
 
 
@@ -133,7 +128,7 @@ def update(name: str, selection: Selection, values: Array) -> None:
     """`ufunc.at`, if it can be regrouped."""
     x, (low, high) = selection.x, selection.x._layout.reach()
     prepare_write(x)
-    offsets = _offsets(selection, -low)
+    offsets = selection.offsets(-low)
     if not offsets.size:
         return
     # Nothing is stored between the elements of x, so all that they span can be the table.
@@ -143,21 +138,6 @@ def update(name: str, selection: Selection, values: Array) -> None:
         _run(rule_for(_NAMES[name], FLOAT32), span, offsets, values)
     else:
         tally(_NAMES[name], span, offsets, values)
-
-
-def _offsets(selection: Selection, start: int) -> Array:
-    """Where each selected element is, if the first of x is at `start`. It takes no memory."""
-    x, axis, indices, position = selection
-    layout = x._layout
-    geometry = Geometry.of(layout, axis, position, indices.shape)
-    shape = geometry.shape(layout)
-    operands: list[KernelOperand] = [
-        Positions(shape, geometry.rest_strides(layout), start),
-        indices._view(*geometry.aligned(indices._layout)) if geometry.after else indices,
-        Uniform(INT64, layout.shape[axis]),
-        Uniform(INT64, layout.strides[axis]),
-    ]
-    return defer(call_on(_OFFSET, layout.stream.layout(INT64, shape), operands), operands)
 
 
 def _repeats_rarely(selection: Selection) -> bool:
@@ -174,6 +154,6 @@ def _repeats_rarely(selection: Selection) -> bool:
         facts[key] = None
     elif facts[key] is None:
         counts = filled(stream.layout(INT64, (length,)), 0)
-        count(counts, _offsets(Selection(counts, 0, indices, 0), 0))
+        count(counts, Selection(counts, 0, indices, 0).offsets())
         facts[key] = bounds(counts)[1] <= _MOST_PLAIN_REPEATS
     return bool(facts.get(key))
