@@ -14,21 +14,21 @@ ShapeLike = SupportsIndex | Sequence[SupportsIndex]
 Index = SupportsIndex | slice | EllipsisType | tuple[SupportsIndex | slice | EllipsisType, ...]
 Triple = tuple[int, int, int]
 
-_MOST_AXES = 32  # what every version of NumPy allows
+MOST_AXES = 32  # what every version of NumPy allows
 
 
 def as_shape(shape: Any) -> Shape:
     if type(shape) is int and shape >= 0:
         return (shape,)
-    if type(shape) is tuple and len(shape) <= _MOST_AXES:
+    if type(shape) is tuple and len(shape) <= MOST_AXES:
         for length in shape:
             if type(length) is not int or length < 0:
                 break
         else:
             return shape
-    if isinstance(shape, Sized) and getattr(shape, "ndim", 1) > 0 and len(shape) > _MOST_AXES:
+    if isinstance(shape, Sized) and getattr(shape, "ndim", 1) > 0 and len(shape) > MOST_AXES:
         raise ValueError(
-            f"a shape has at most {_MOST_AXES} axes, got {len(shape)}. For data, use from_array"
+            f"a shape has at most {MOST_AXES} axes, got {len(shape)}. For data, use from_array"
         )
     lengths = _integers(shape)
     if min(lengths, default=0) < 0:
@@ -49,6 +49,12 @@ def shape_of_size(shape: Any, size: int) -> Shape:
 def is_several(value: object) -> bool:
     """Whether a value is a sequence, and not one number. A 0-d array only claims to be iterable."""
     return isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
+
+
+def offset_range(shape: Iterable[int], strides: Iterable[int]) -> tuple[int, int]:
+    """The lowest and the highest offset of an element from the first. Strides may be negative."""
+    ends = [(length - 1) * stride for length, stride in zip(shape, strides, strict=True)]
+    return sum(end for end in ends if end < 0), sum(end for end in ends if end > 0)
 
 
 def _integers(shape: Any) -> Shape:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clwrap._memory.buffer import Buffer
-from clwrap._memory.layout import ByteLayout
+from clwrap._memory.layout import ByteLayout, offset_range
 from clwrap._memory.linear import WIDEST_TYPE, LinearMemory
 from clwrap._memory.strided import StridedView
 from clwrap._memory.svm import SVM
@@ -60,8 +60,7 @@ class Operand(NamedTuple):
         offset, shape, strides, itemsize = self.view.layout
         if 0 in shape:
             return Span(offset, offset)
-        ends = [(length - 1) * stride for length, stride in zip(shape, strides, strict=True)]
-        below, above = sum(end for end in ends if end < 0), sum(end for end in ends if end > 0)
+        below, above = offset_range(shape, strides)
         return Span(offset + below, offset + above + itemsize)
 
 

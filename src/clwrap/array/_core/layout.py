@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Literal, cast
 
+from clwrap._memory.layout import MOST_AXES, offset_range
 from clwrap.array._core.dtypes import DType, Element
 
 if TYPE_CHECKING:
@@ -16,8 +17,6 @@ Kind = Literal["memory", "positions", "uniform"]
 """How an operand reaches a kernel: as memory and an offset, as an offset alone, or by value."""
 Access = Literal["array", "read-only", "scalar", "element"]
 """What writing does. The last two are values, as NumPy's scalars are: `+=` makes a new one."""
-
-MOST_AXES = 32  # what every version of NumPy can read back
 
 
 class OperandLayout:
@@ -31,8 +30,7 @@ class OperandLayout:
 
     def reach(self) -> tuple[int, int]:
         """The lowest and the highest offset of an element from the first."""
-        ends = [(n - 1) * stride for n, stride in zip(self.shape, self.strides, strict=True)]
-        return sum(end for end in ends if end < 0), sum(end for end in ends if end > 0)
+        return offset_range(self.shape, self.strides)
 
 
 class Layout(OperandLayout):

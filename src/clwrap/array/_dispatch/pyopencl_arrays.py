@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, TypeGuard
 from clwrap._device.context import Context
 from clwrap._memory import pyopencl_links as links
 from clwrap._memory.buffer import Buffer
-from clwrap._memory.layout import ByteLayout, as_shape
+from clwrap._memory.layout import ByteLayout, as_shape, offset_range
 from clwrap._queue.event import wait
 from clwrap.array._core.array import Array, new_array
 from clwrap.array._core.devices import DeviceLike, stream_for
-from clwrap.array._core.layout import Access, OperandLayout
+from clwrap.array._core.layout import Access
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.assignment import check_writable
 from clwrap.array._dispatch.sharing import array_over, buffer_of
@@ -42,7 +42,7 @@ def from_pyopencl_array(
             f"of its elements' {size} bytes"
         )
     strides = tuple(int(nbytes) // size for nbytes in theirs.strides)
-    low, high = OperandLayout("memory", dtype, shape, strides).reach()
+    low, high = offset_range(shape, strides)
     start, count = int(theirs.offset) + low * size, high - low + 1
     links.check_inside(memory, start, count * size)
     _await_earlier_work(theirs, stream)

@@ -7,6 +7,7 @@ import operator
 from functools import cache
 from typing import NamedTuple
 
+from clwrap._memory.layout import offset_range
 from clwrap.array._algorithms.scatter.geometry import WRAPPED, Geometry
 from clwrap.array._algorithms.scatter.planner import plan_scatter
 from clwrap.array._codegen.loop import Loop, loop
@@ -105,14 +106,13 @@ def select(x: Array, indices: dict[int, Array], position: int) -> Selection:
         raise IndexError(f"the indices do not fit together: {error}") from None
     # The indexed axes become one, which steps through all the memory that they span.
     lengths, strides = x.shape, x._layout.strides
-    ends = [max(lengths[axis] - 1, 0) * strides[axis] for axis in indices]
+    lowest, highest = offset_range([lengths[i] for i in indices], [strides[i] for i in indices])
     step = math.gcd(*[strides[axis] for axis in indices if lengths[axis] > 1]) or 1
-    lowest = sum(end for end in ends if end < 0)
     total: Array | int = -lowest // step
     for axis, each in indices.items():
         total = _STEP.defer(total, each, lengths[axis], strides[axis] // step)
     others = [axis for axis in range(x.ndim) if axis not in indices]
-    span = sum(map(abs, ends)) // step + 1 if x.size else 0
+    span = (highest - lowest) // step + 1 if x.size else 0
     shape = (span, *[lengths[axis] for axis in others])
     line = x._view(shape, (step, *[strides[axis] for axis in others]), lowest)
     assert isinstance(total, Array)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from clwrap._device.selection import devices
+from clwrap._memory.layout import MOST_AXES
 from clwrap._queue.queue import CommandQueue
 from clwrap.array._core import dtypes
 from clwrap.array._core.devices import DeviceLike, stream_for
 from clwrap.array._core.dtypes import DType
-from clwrap.array._core.layout import MOST_AXES
 from clwrap.array._functions.data_types import isdtype
 
 
