@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 from numpy.exceptions import AxisError
@@ -34,6 +34,12 @@ def axis_indices(axes: Axes, ndim: int) -> tuple[int, ...]:
 
 def replaced(values: Shape, axis: int, *new: int) -> Shape:
     return (*values[:axis], *new, *values[axis + 1 :])
+
+
+def reduced_shape(shape: Shape, axes: Container[int], keepdims: bool) -> Shape:
+    if keepdims:
+        return tuple([1 if i in axes else length for i, length in enumerate(shape)])
+    return tuple([length for i, length in enumerate(shape) if i not in axes])
 
 
 def broadcast_shapes(*shapes: Iterable[int]) -> Shape:

@@ -11,7 +11,7 @@ from clwrap.array._codegen.operands import KernelOperand
 from clwrap.array._codegen.operation import Operation
 from clwrap.array._core.array import Array, Axes, new_array
 from clwrap.array._core.layout import Layout, Shape
-from clwrap.array._core.shapes import axis_indices
+from clwrap.array._core.shapes import axis_indices, reduced_shape
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.pending import launch
 from clwrap.array._planning.executable import Executable, prepare
@@ -72,10 +72,9 @@ def _new_reduction(
     stream: Stream, operation: Operation, shape: Shape, axes: tuple[int, ...]
 ) -> _Reduction:
     element = operation.variables[-1].type
-    kept = tuple([1 if i in axes else length for i, length in enumerate(shape)])
-    dropped = tuple([length for i, length in enumerate(shape) if i not in axes])
-    layouts = stream.result_layout(element, kept), stream.result_layout(element, dropped)
-    return _Reduction(operation, (shape, axes), *layouts)
+    kept = stream.result_layout(element, reduced_shape(shape, axes, keepdims=True))
+    dropped = stream.result_layout(element, reduced_shape(shape, axes, keepdims=False))
+    return _Reduction(operation, (shape, axes), kept, dropped)
 
 
 def _run(reduction: _Reduction, operands: list[KernelOperand], keepdims: bool) -> Array:

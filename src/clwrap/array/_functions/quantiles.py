@@ -27,7 +27,7 @@ from clwrap.array._core.dtypes import (
     stored_name,
 )
 from clwrap.array._core.layout import Shape, dense_strides
-from clwrap.array._core.shapes import axis_indices
+from clwrap.array._core.shapes import axis_indices, reduced_shape
 from clwrap.array._dispatch.arguments import numeric_function
 from clwrap.array._dispatch.assignment import deliver
 from clwrap.array._dispatch.function import contiguous
@@ -109,11 +109,11 @@ def _reading(
 def _as_rows(x: Array, axis: Axes, keepdims: bool) -> tuple[Array, Shape]:
     """A contiguous matrix with a row for each element of a reduction's result, and its shape."""
     axes = sorted(axis_indices(axis, x.ndim))
-    shape = [1 if i in axes else n for i, n in enumerate(x.shape) if keepdims or i not in axes]
+    shape = reduced_shape(x.shape, axes, keepdims)
     length = math.prod([x.shape[i] for i in axes])
     order = (*[i for i in range(x.ndim) if i not in axes], *axes)
     lines = x if order == tuple(range(x.ndim)) else permute_dims(x, order)
-    return reshaped(contiguous(lines), (math.prod(shape), length)), tuple(shape)
+    return reshaped(contiguous(lines), (math.prod(shape), length)), shape
 
 
 def _read(

@@ -16,7 +16,7 @@ from clwrap.array._codegen.template import template, with_defines
 from clwrap.array._core.array import Array, Axes
 from clwrap.array._core.dtypes import FLOAT64, DType, computed_type, real_part
 from clwrap.array._core.layout import Layout
-from clwrap.array._core.shapes import axis_indices
+from clwrap.array._core.shapes import axis_indices, reduced_shape
 from clwrap.array._dispatch import factorisations
 from clwrap.array._dispatch.arguments import array_function
 from clwrap.array._dispatch.folds import reduce_by
@@ -164,8 +164,7 @@ def norm(
             f"norm goes over one axis or two, got {len(axes)}. Use vector_norm for more"
         )
     result = matrix_norm(moveaxis(x, axes, (-2, -1)), ord="fro" if ord is None else ord)
-    kept = tuple([1 if i in axes else length for i, length in enumerate(x.shape)])
-    return reshaped(result, kept) if keepdims else result
+    return reshaped(result, reduced_shape(x.shape, axes, keepdims)) if keepdims else result
 
 
 @array_function

@@ -13,7 +13,7 @@ from clwrap.array._codegen.operation import Fold, Operation, Variable
 from clwrap.array._codegen.user_build import located
 from clwrap.array._core.array import Array, Axes, ShapeLike, new_array
 from clwrap.array._core.dtypes import DType, Element, computed_type, variable_type
-from clwrap.array._core.shapes import axis_index, axis_indices
+from clwrap.array._core.shapes import axis_index, axis_indices, reduced_shape
 from clwrap.array._dispatch.assignment import deliver
 from clwrap.array._functions.operations.arguments import Arguments, as_result
 from clwrap.array._functions.operations.base import UserOperation, ended, statements
@@ -185,12 +185,9 @@ class ReductionKernel(_FoldKernel):
         axes = axis_indices(axis, len(shape))
         operation = self._operation(stream, self._signature(arguments))
         element = operation.variables[-1].type
-        kept = tuple([1 if i in axes else length for i, length in enumerate(shape)])
-        totals = new_array(stream.result_layout(element, kept))
+        totals = new_array(stream.result_layout(element, reduced_shape(shape, axes, keepdims=True)))
         self._launch(arguments, operation, (shape, axes), totals)
-        if not keepdims:
-            dropped = tuple([length for i, length in enumerate(shape) if i not in axes])
-            totals._layout = stream.result_layout(element, dropped)
+        totals._layout = stream.result_layout(element, reduced_shape(shape, axes, keepdims))
         return self._deliver(totals, out)
 
 
