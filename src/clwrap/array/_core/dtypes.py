@@ -129,6 +129,11 @@ def _info(element: Element) -> TypeInfo:
     return _TYPES[element]
 
 
+def nan_test(dtype: DType, value: str) -> str:
+    """An expression for whether a variable, or a part of it, is NaN."""
+    return f"any(isnan({value}))" if dtype.kind == "c" else f"({value} != {value})"
+
+
 def pointer_to(dtype: DType) -> Record:
     return Record(f"global const {stored_name(dtype)} *", 8, pointee=dtype)
 

@@ -24,6 +24,7 @@ from clwrap.array._core.dtypes import (
     c_name,
     computed_type,
     index_type,
+    nan_test,
     promote,
     real_part,
 )
@@ -59,11 +60,11 @@ class _Sample(NamedTuple):
 
     @property
     def is_included(self) -> str:
-        is_number = "!any(isnan(x))" if self.dtype.kind == "c" else "x == x"
-        return f"({is_number if self.skips_nan else 1}) & {'mask' if self.has_mask else 1}"
+        is_number = f"!{nan_test(self.dtype, 'x')}" if self.skips_nan else "1"
+        return f"({is_number}) & {'mask' if self.has_mask else 1}"
 
     def variables(self, *numbers: Variable) -> tuple[Variable, ...]:
-        masks = [Variable("mask", BOOL)] * self.has_mask
+        masks = [Variable("mask", BOOL)] if self.has_mask else []
         return (Variable("x", self.dtype), *masks, *numbers, Variable("out", self.result, "out"))
 
 

@@ -13,7 +13,7 @@ from clwrap.array._algorithms.reduce.totals import Total, folding, literal
 from clwrap.array._codegen.operands import KernelOperand
 from clwrap.array._codegen.operation import Fold, Operation
 from clwrap.array._core.array import Array, Axes, Operand, Out
-from clwrap.array._core.dtypes import BOOL, DType, c_name, computed_type
+from clwrap.array._core.dtypes import BOOL, DType, c_name, computed_type, nan_test
 from clwrap.array._core.layout import Layout
 from clwrap.array._dispatch.arguments import array_function, numeric_function
 from clwrap.array._dispatch.assignment import deliver
@@ -42,16 +42,12 @@ __all__ = [
 ]
 
 
-def _is_nan(value: str, dtype: DType) -> str:
-    return f"any(isnan({value}))" if dtype.kind == "c" else f"({value} != {value})"
-
-
 def _without_nans(x: Array, stand_in: Operand) -> Array:
     """Deferred, so that the reduction's own kernel replaces them."""
     dtype = x.dtype
     if dtype.kind not in "fc":
         return x
-    code = f"{_is_nan('a', dtype)} ? b : a"
+    code = f"{nan_test(dtype, 'a')} ? b : a"
     return typed("without_nans", code, (dtype, dtype), dtype).defer(x, stand_in)
 
 
@@ -61,7 +57,7 @@ def _with_neutral_nans(plain: Operation, neutral: float) -> Operation:
     x, out = plain.variables
     dtype = np.dtype(x.type)  # type: ignore[arg-type]
     variables = (x._replace(name="given"), out, x._replace(role="computed"))
-    prologue = f"v->x_ = {_is_nan('v->given_', dtype)} ? {literal(neutral, dtype)} : v->given_;"
+    prologue = f"v->x_ = {nan_test(dtype, 'v->given_')} ? {literal(neutral, dtype)} : v->given_;"
     return replace(plain, variables=variables, prologue=prologue)
 
 
@@ -174,7 +170,7 @@ def nancumprod(
 def _bounding(name: str, function: ufunc, dtype: DType) -> Operation:
     """The total starts as NaN, and stays so until it meets a number."""
     work = function._loop(computed_type(dtype))
-    combine = f"{_is_nan('a', dtype)} ? b : {_is_nan('b', dtype)} ? a : {work.function}(a, b)"
+    combine = f"{nan_test(dtype, 'a')} ? b : {nan_test(dtype, 'b')} ? a : {work.function}(a, b)"
     fold = Fold(work.output, "x", combine, f"({c_name(dtype)})(NAN)")
     return folding(name, dtype, Total(fold, work.library))
 
@@ -250,7 +246,7 @@ def _skipping_nans(search: Operation) -> Operation:
     """A NaN becomes the fold's identity, whose index is beyond every element."""
     fold = search.fold
     assert fold is not None
-    found = f"{_is_nan('x', dict(fold.fields)['value'])} ? {fold.identity} : {fold.map}"
+    found = f"{nan_test(dict(fold.fields)['value'], 'x')} ? {fold.identity} : {fold.map}"
     return replace(search, name=f"nan{search.name}", fold=fold._replace(map=found, seeks=None))
 
 
