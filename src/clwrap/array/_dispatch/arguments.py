@@ -15,13 +15,11 @@ from clwrap.array._core.array import Array, expect_array
 from clwrap.array._core.devices import stream_for
 from clwrap.array._core.dtypes import BOOL, COMMON_NUMBERS, PYTHON_TYPES, is_number, python_type_of
 from clwrap.array._dispatch.differences import check_upload
-from clwrap.array._dispatch.function import filled
-from clwrap.array._dispatch.pending import Pending
+from clwrap.array._dispatch.function import ARRAYS, filled
 from clwrap.array._dispatch.uploads import first_array, from_host
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-ARRAYS: frozenset[object] = frozenset([Array, Pending])
 OPERANDS = ARRAYS | COMMON_NUMBERS
 
 _MOST_CHECKED = 8  # a call with more arguments by position takes the long way

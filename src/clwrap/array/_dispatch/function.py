@@ -23,7 +23,7 @@ from clwrap.array._dispatch.scalars import viewed_by
 Signature = Sequence[Layout | type]
 """The layout of each array in a call, and the class of each number."""
 
-_ARRAYS = frozenset([Array, Pending])
+ARRAYS: frozenset[object] = frozenset([Array, Pending])
 
 
 class Function:
@@ -56,12 +56,12 @@ class Function:
         """As `run`, by the shortest way for the commonest calls."""
         left, right = type(x), type(y)
         try:
-            if left in _ARRAYS and right in _ARRAYS:
+            if left in ARRAYS and right in ARRAYS:
                 call = x._layout.stream.calls(new_call, self, x._layout, y._layout)
-            elif left in _ARRAYS and right in COMMON_NUMBERS:
+            elif left in ARRAYS and right in COMMON_NUMBERS:
                 call = x._layout.stream.calls(new_call, self, x._layout, right)
                 y = call.converters[1](y)
-            elif right in _ARRAYS and left in COMMON_NUMBERS:
+            elif right in ARRAYS and left in COMMON_NUMBERS:
                 call = y._layout.stream.calls(new_call, self, left, y._layout)
                 x = call.converters[0](x)
             else:
@@ -87,7 +87,7 @@ class Function:
         signature: list[Layout | type] = []
         layout, has_numbers = None, False
         for argument in arguments:
-            if type(argument) in _ARRAYS:
+            if type(argument) in ARRAYS:
                 signature.append(layout := argument._layout)
             elif type(argument) in COMMON_NUMBERS or is_number(argument):
                 signature.append(type(argument))

@@ -19,7 +19,6 @@ from clwrap.array._core.layout import Layout
 from clwrap.array._core.shapes import axis_index, broadcast_strides, common_shape
 from clwrap.array._dispatch import sequences
 from clwrap.array._dispatch.arguments import (
-    ARRAYS,
     OPERANDS,
     are_wrapped,
     array_function,
@@ -30,7 +29,7 @@ from clwrap.array._dispatch.arguments import (
 from clwrap.array._dispatch.assignment import assign, assign_where, check_writable, deliver, write
 from clwrap.array._dispatch.downloads import read
 from clwrap.array._dispatch.folds import reduce, reduce_by, scan
-from clwrap.array._dispatch.function import Function, converted, filled, typed
+from clwrap.array._dispatch.function import ARRAYS, Function, converted, filled, typed
 from clwrap.array._dispatch.loops import Loops
 from clwrap.array._dispatch.orders import Order, in_order, means_fortran
 from clwrap.array._dispatch.promotion import (

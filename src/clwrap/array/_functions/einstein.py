@@ -9,9 +9,9 @@ from clwrap.array._core.array import Array, Out, expect_array, view_of
 from clwrap.array._core.dtypes import DType, computed_type, promote
 from clwrap.array._core.layout import Layout
 from clwrap.array._core.stream import Stream
-from clwrap.array._dispatch.arguments import ARRAYS, as_device_array, device_of
+from clwrap.array._dispatch.arguments import as_device_array, device_of
 from clwrap.array._dispatch.assignment import deliver
-from clwrap.array._dispatch.function import contiguous, conversion, converted
+from clwrap.array._dispatch.function import ARRAYS, contiguous, conversion, converted
 from clwrap.array._dispatch.promotion import Casting, check_casting
 from clwrap.array._functions.contraction import label_strides, plan_contraction
 from clwrap.array._functions.reductions import sum as total
