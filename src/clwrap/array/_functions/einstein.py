@@ -11,12 +11,12 @@ from clwrap.array._core.layout import Layout
 from clwrap.array._core.stream import Stream
 from clwrap.array._dispatch.arguments import as_device_array, device_of
 from clwrap.array._dispatch.assignment import deliver
-from clwrap.array._dispatch.function import ARRAYS, contiguous, conversion, converted
+from clwrap.array._dispatch.function import ARRAYS, conversion, converted
+from clwrap.array._dispatch.orders import in_order
 from clwrap.array._dispatch.promotion import Casting, check_casting
 from clwrap.array._functions.contraction import label_strides, plan_contraction
 from clwrap.array._functions.reductions import sum as total
 from clwrap.array._functions.subscripts import spelled, steps_of
-from clwrap.array._functions.views import permute_dims
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -89,15 +89,10 @@ def _check_optimize(optimize: Any) -> None:
         raise TypeError(f'optimize must be a bool, "greedy", "optimal" or a path, got {optimize!r}')
 
 
-def _in_order(x: Array, order: str | None) -> Array:
-    if order in ("C", "c"):
-        return contiguous(x)
-    if order in ("F", "f"):
-        backwards = tuple(reversed(range(x.ndim)))
-        return permute_dims(contiguous(permute_dims(x, backwards)), backwards)
-    if order not in ("k", None):
+def _in_order(x: Array, order: Any) -> Array:
+    if order not in ("C", "c", "F", "f", "k", None):
         raise ValueError(f'order must be "K", "C" or "F", got {order!r}')
-    return x
+    return x if order == "k" else in_order(x, order)
 
 
 def _plan(
