@@ -233,24 +233,13 @@ def prepare_write(target: Array) -> None:
 
 
 def check_writable(x: Array, other_cure: str = "") -> None:
-    if x._layout.access in ("element", "read-only"):
-        mode = "rw" if x._layout.is_scalar else x._values[0].mode
-        _check_access(x._layout, mode, other_cure)
-
-
-def _check_access(layout: Layout, mode: str, other_cure: str = "") -> None:
-    if layout.access == "element":
+    if x._layout.access == "element":
         raise TypeError(
             "an element is a value, so writing it would not reach its array. Assign to x[i], or "
             f"take the 0-d view x[i, ...]{other_cure}"
         )
-    if layout.access == "read-only":
-        reason = (
-            'its Buffer has mode="r"'
-            if mode == "r"
-            else "it is of a broadcast, a diagonal or windows"
-        )
-        raise ValueError(
-            f"<Array {layout.shape} of {layout.dtype}> is read-only, since {reason}. "
-            f"Copy it{other_cure}"
-        )
+    if x._layout.access == "read-only":
+        reason = "it is of a broadcast, a diagonal or windows"
+        if x._values[0].mode == "r":
+            reason = 'its Buffer has mode="r"'
+        raise ValueError(f"{x._label()} is read-only, since {reason}. Copy it{other_cure}")
