@@ -120,3 +120,9 @@ def test_the_manual_lists_the_names_that_are_missing():
     for title, names in re.findall(r"\*\*([\w.]+):\*\* ((?:`\w+`[,\s]*)+)", page):
         ours = tool["NAMESPACES"][title][1]
         assert not [name for name in re.findall(r"\w+", names) if hasattr(ours, name)]
+
+
+@pytest.mark.parametrize("name", ["fft", "linalg", "random", "special", "testing"])
+def test_a_module_lists_only_its_public_names(name):
+    module = getattr(xp, name)
+    assert {each for each in dir(module) if not each.startswith("_")} == set(module.__all__)

@@ -342,6 +342,10 @@ def ifftshift(x: Array, axes: int | Axes = None) -> Array:
     return rolled(x, tuple((axis, -(x.shape[axis] // 2)) for axis in _shifted_axes(x, axes)))
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 def _on_axis(kind: Kind, n: int | None, axis: int) -> tuple[Request]:
     return ((kind, operator.index(axis), None if n is None else operator.index(n)),)
 

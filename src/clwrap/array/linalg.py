@@ -38,3 +38,6 @@ if not _typing.TYPE_CHECKING:  # a type checker finds the same names, but cannot
     from clwrap.array._functions.linalg.solvers import SlogdetResult  # noqa: F401
 
     _pickle_under(__name__, globals().values())
+
+    def __dir__() -> list[str]:
+        return __all__
