@@ -31,7 +31,7 @@ def stream_for(device: DeviceLike | None) -> Stream:
     if isinstance(device, Device):
         device = _default_queue(device)
     if not isinstance(device, CommandQueue):
-        hint = ". cl.select_device takes a query" * isinstance(device, str)
+        hint = ". cl.select_device takes a query" if isinstance(device, str) else ""
         raise TypeError(f"device must be a CommandQueue or a Device, got {device!r}{hint}")
     return stream_of(device)
 

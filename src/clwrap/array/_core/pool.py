@@ -107,7 +107,9 @@ class MemoryPool:
         return Handle(0, None, storage)
 
     def _release(self, nbytes: float) -> None:
-        for size, free in self.spare.copy().items() if nbytes > 0 else ():
+        if nbytes <= 0:
+            return
+        for size, free in self.spare.copy().items():
             while nbytes > 0:
                 try:
                     free.pop()

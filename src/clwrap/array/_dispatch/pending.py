@@ -13,6 +13,7 @@ from clwrap.array._codegen.operands import KernelOperand, Pointer, Positions
 from clwrap.array._codegen.operation import Operation, Variable
 from clwrap.array._core.array import Array, Place, new_array
 from clwrap.array._core.dtypes import INT64, DType
+from clwrap.array._core.integers import ceil_power_of_two
 from clwrap.array._core.layout import Layout, OperandLayout, Shape
 from clwrap.array._core.pool import Block
 from clwrap.array._core.stream import Stream
@@ -256,7 +257,7 @@ def _compute_together(batch: Sequence[Array]) -> None:
         return
     room = arrays[0]._layout.most_arrays - len(arrays)
     if room <= 0 or not (flat := Flat(map(_node_of, arrays))).fits(room):
-        half = 1 << (len(batch) - 1).bit_length() - 1  # so that few counts need kernels
+        half = ceil_power_of_two(len(batch)) // 2  # so that few counts need kernels
         _compute_together(batch[:half])
         _compute_together(batch[half:])
         return

@@ -43,9 +43,8 @@ class UfuncPair(ufunc):
     @fuse
     def _both(self, inputs: list[Any], targets: Any, keywords: Any) -> tuple[Array, Array]:
         first, second = self._parts
-        return first(*inputs, out=targets[0], **keywords), second(
-            *inputs, out=targets[1], **keywords
-        )
+        result = first(*inputs, out=targets[0], **keywords)
+        return result, second(*inputs, out=targets[1], **keywords)
 
     def _total_type(self, *arguments: Any) -> Any:
         raise ValueError(f"{self!r} has two results, so it cannot reduce")

@@ -239,10 +239,8 @@ def full(
     if not is_number(given):
         given = asarray(given, dtype=dtype, device=device)
         device = given.device
-    stream, own = (
-        stream_for(device),
-        PYTHON_TYPES[k] if (k := python_type_of(given)) else given.dtype,
-    )
+    stream, kind = stream_for(device), python_type_of(given)
+    own = PYTHON_TYPES[kind] if kind else given.dtype
     return _made(stream, stream.dtype(dtype, own), as_shape(shape), means_fortran(order), given)
 
 

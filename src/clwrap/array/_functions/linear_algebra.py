@@ -86,7 +86,7 @@ def _plan_matmul(stream: Stream, a: Layout, b: Layout) -> Product:
     batch = labels(len(common_shape([a.shape[:-2], b.shape[:-2]])))
     left = (batch + "ij")[-len(a.shape) :]
     right = (batch + "jk")[-len(b.shape) :] if len(b.shape) > 1 else "j"
-    output = batch + "i" * ("i" in left) + "k" * ("k" in right)
+    output = batch + ("i" if "i" in left else "") + ("k" if "k" in right else "")
     return plan_contraction(stream, a, b, (left, right, output), dtype)
 
 

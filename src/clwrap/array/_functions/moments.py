@@ -270,7 +270,7 @@ def _spread(
     if correction is not None and ddof != 0:
         raise ValueError(f"ddof={ddof} and correction={correction} mean the same. Pass only one")
     ddof = float(ddof if correction is None else correction)
-    kind, skips_nan = name[-3:], name.startswith("nan")
+    kind, skips_nan = name.removeprefix("nan"), name.startswith("nan")
     chosen = _result_type(x, dtype, out, name)
     if (x.dtype if chosen is None else chosen).kind != "c":
         result = _run(_spread_recipe, x, axis, keepdims, where, kind, ddof, chosen, skips_nan)

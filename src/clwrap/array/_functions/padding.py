@@ -148,7 +148,6 @@ def pad(
     for axis, _, _ in widths:
         if not array.shape[axis] and mode != "constant":
             raise ValueError(f"axis {axis} is empty, so only constants can pad it")
-    result = (_copied if mode in MODES else _bordered)(
-        array, mode, widths, _pairs(option, array.ndim)
-    )
+    extend = _copied if mode in MODES else _bordered
+    result = extend(array, mode, widths, _pairs(option, array.ndim))
     return result if widths else array.copy()

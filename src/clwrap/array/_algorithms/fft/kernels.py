@@ -100,13 +100,8 @@ def lanes_body(lines: Lines) -> Body:
 
 
 def untangling_body(limits: Limits) -> Body:
-    return Body(
-        "fft_untangle",
-        template(__file__, "fft_untangle"),
-        {"POINTS": 2},
-        limits.group,
-        limits.group,
-    )
+    text = template(__file__, "fft_untangle")
+    return Body("fft_untangle", text, {"POINTS": 2}, group=limits.group, width=limits.group)
 
 
 def _stages_source(

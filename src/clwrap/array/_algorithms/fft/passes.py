@@ -191,11 +191,10 @@ def _numbers(job: Pass, source: End, target: End, axes: list[Axis]) -> dict[str,
 def _signature(table_names: Iterable[str], numbers: dict[str, _Number]) -> dict[str, str]:
     """The macros that declare the kernel's parameters, and put them in its Pass."""
     parameters, fields = [], {}
+    pointers = {"source": "const uchar *", "target": "uchar *"}
     for name in ("source", "target", *table_names):
         pointee = {"source": "const Source", "target": "Target"}.get(name, "const Point")
-        pointer = {"source": "const uchar *", "target": "uchar *"}.get(
-            name, "const uchar *restrict"
-        )
+        pointer = pointers.get(name, "const uchar *restrict")
         parameters.append(f"global {pointer} {name}_bytes, long {name}_offset")
         fields[name] = f"(global {pointee} *){name}_bytes + {name}_offset"
     for name, number in numbers.items():

@@ -85,7 +85,7 @@ def require(condition: Any, message: str) -> None:
 
 def refuse_negative(value: Parameter, name: str) -> None:
     """As in NumPy, a NaN passes, and gives NaN."""
-    require((value < 0) ^ True, f"{name} must be 0 or more")
+    require((value < 0) ^ True, f"{name} must be 0 or more")  # `not`, for arrays too
 
 
 def uploaded(stream: Stream, value: Parameter, dtype: DType | None = None) -> Any:
