@@ -52,7 +52,7 @@ Pending.__name__ = "Array"  # in Python's own messages
 
 
 def defer(call: Call, inputs: Sequence[Input]) -> Array:
-    """A call's result, for clwrap's own use before any write. `fusion.hold` makes the user's.
+    """A call's result, for clwrap's own use before any write. `evaluate` makes the user's.
 
     A write through a Buffer cannot be seen coming, so what reads such memory is computed at once.
     """

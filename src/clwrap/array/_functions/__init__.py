@@ -1,1 +1,1 @@
-"""The namespace's functions, grouped as the standard groups them."""
+"""The namespace's functions, by topic."""

@@ -1,4 +1,4 @@
-// Copies PIECES contiguous arrays side by side into the rows of a result. The groups of one y share a
+// Copies some contiguous arrays side by side into the rows of a result. The groups of one y share a
 // piece. `starts` has the column at which each piece starts, and then the length of a row.
 #define UNROLL 4
 

@@ -47,7 +47,7 @@ class Expression(NamedTuple):
     """Operands with operators of one precedence between them, a call, or a cast."""
 
     kind: str
-    """One of "operators", "assignment", "choice", "call" and "cast"."""
+    """One of "operators", "assignment", "choice", "call", "cast" and "total"."""
     signs: Tokens
     """The operators, the function's name, or the type."""
     operands: Sequence[Tokens]
