@@ -135,3 +135,12 @@ def test_an_array_of_another_context_names_the_cures(context):
         x = xp.empty(2, xp.float32, device=cl.CommandQueue(other))
         with pytest.raises(ValueError, match=r"'x'.*device=queue.*to_device.*x\.device\.context"):
             program.kernels["k"](cl.CommandQueue(context), 2, x)
+
+
+def test_a_kernel_sees_the_shape_that_an_array_has_been_given_since():
+    x, seen = xp.asarray(np.zeros((2, 3), np.float32)), []
+    note = cl.NativeKernel(lambda data: seen.append(data.shape))
+    note(x.device, x).wait()
+    x.shape = 6
+    note(x.device, x).wait()
+    assert seen == [(2, 3), (6,)]

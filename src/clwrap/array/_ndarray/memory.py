@@ -117,6 +117,8 @@ class Memory:
             raise AttributeError(f"{self._label()} needs a copy for shape {shape}: use reshape")
         announce_write(self, anywhere=True)  # what is pending on it expects the old shape
         self._layout, self._strided = view._layout, None
+        if hasattr(self, "_slice"):
+            del self._slice
 
     @property
     def strides(self: Array) -> Shape:
