@@ -1,0 +1,1 @@
+"""Growing a binary image from the elements that changed last."""

@@ -1,0 +1,1 @@
+"""The element of a given rank in each window of an image."""
