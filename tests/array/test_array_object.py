@@ -117,7 +117,6 @@ MISTAKES = {
     "np.spacing(x)": (TypeError, "spacing.*read"),
     "xp.sum(np.ones(3))": (TypeError, "asarray"),
     "xp.unwrap": (AttributeError, "lacks NumPy's unwrap.*read"),
-    "xp.lib.stride_tricks.as_strided": (AttributeError, "sliding_window_view"),
     "x.tofile": (AttributeError, "lacks NumPy's tofile"),
     "xp.add.reduceat": (AttributeError, "lacks NumPy's reduceat"),
     "np.add.reduceat(x, [0])": (TypeError, "reduceat.*read"),

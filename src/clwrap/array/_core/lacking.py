@@ -15,7 +15,6 @@ _INSTEAD = {
     "frompyfunc": "Write an ElementwiseKernel",
     "insert": "Use concatenate on the slices before and after",
     "choose": "Use select, or take_along_axis on a stack",
-    "as_strided": "Use sliding_window_view or broadcast_to",
     "reduceat": "Use at, with the number of its segment for each element",
     "base": "To tell whether two arrays overlap, use shares_memory",
     "data": "x.buffer is its memory",

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from clwrap._memory.layout import as_shape, is_several, shape_of_size
+from clwrap._memory.layout import as_shape, shape_of_size
 from clwrap.array._core.array import Array, Axes, ShapeLike
 from clwrap.array._core.layout import Shape
 from clwrap.array._core.shapes import (
@@ -420,32 +420,3 @@ def diagonal(a: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array
     """
     view = diagonal_view(a, offset, axis1, axis2)
     return broadcast_to(view, view.shape)
-
-
-@array_function
-def sliding_window_view(
-    x: Array, window_shape: ShapeLike, axis: Axes = None, *, writeable: bool = False
-) -> Array:
-    """A read-only view of every window of a shape, with the axes within a window last.
-
-    `window_shape` has a length for each axis in `axis`, by default for all. Does not wait. Unlike
-    NumPy's, it refuses `writeable=True`.
-
-    Examples:
-        >>> xp.lib.stride_tricks.sliding_window_view([1, 2, 3, 4], 3)
-        Array([[1, 2, 3],
-               [2, 3, 4]], dtype=int64)
-    """
-    if writeable:
-        raise ValueError("windows overlap, so they cannot be writeable: write to the array itself")
-    windows, given = as_shape(window_shape), range(x.ndim) if axis is None else axis
-    axes = [axis_index(each, x.ndim) for each in (given if is_several(given) else [given])]  # type: ignore[union-attr]
-    if len(windows) != len(axes):
-        raise ValueError(f"a window of shape {windows} does not match the axes {axes}")
-    lengths, strides = list(x.shape), x._layout.strides
-    for window, each in zip(windows, axes, strict=True):
-        if window > lengths[each]:
-            raise ValueError(f"a window of shape {windows} does not fit in shape {x.shape}")
-        lengths[each] -= window - 1
-    steps = (*strides, *[strides[each] for each in axes])
-    return x._view((*lengths, *windows), steps, access="read-only")

@@ -5,11 +5,11 @@ import typing as _typing
 import numpy as _np
 
 from clwrap.array._core.lacking import lacking as _lacking
-from clwrap.array._functions.views import sliding_window_view
+from clwrap.array._functions.stride_tricks import as_strided, sliding_window_view
 
-__all__ = ["sliding_window_view"]
+__all__ = ["as_strided", "sliding_window_view"]
 
-sliding_window_view.__module__ = __name__
+as_strided.__module__ = sliding_window_view.__module__ = __name__
 
 if not _typing.TYPE_CHECKING:  # a type checker would take any name to exist
 
