@@ -3,18 +3,28 @@
 from __future__ import annotations
 
 import math
-import sys
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from clwrap._memory.buffer import Buffer
 from clwrap.array._algorithms.filters.arithmetic import Arithmetic, Fold
 from clwrap.array._algorithms.filters.planner import (
-    offset_type,
+    merged_axes,
     plan_box,
-    plan_neighbourhood,
-    plan_separable,
+    plan_sliding,
+    plan_vectors,
+    slide_axis,
+)
+from clwrap.array._algorithms.filters.taps import (
+    Footprint,
+    Order,
+    lines_along,
+    padded_taps,
+    single_taps,
 )
 from clwrap.array._codegen.images import Mode, real_type
 from clwrap.array._codegen.operands import uniform_type
@@ -31,59 +41,62 @@ from clwrap.array._planning.plan import Table
 
 _PAD_MODES = {"reflect": "symmetric", "mirror": "reflect", "nearest": "edge"}
 _EXACT_IN_FLOAT32 = 2**24
-_LONGEST_CPU_BOX, _LONGEST_GPU_BOX = 20, 128  # beyond these, the taps cost more than box.cl
-
-_Order = Literal["plain", "last first", "centre and half"]
-"""That in which taps are added. The last two are SciPy's for a line, and for a symmetric one."""
+_LONGEST_CPU_BOX, _LONGEST_GPU_BOX = 20, 256  # beyond these, the taps cost more than box.cl
 
 
 class Window(NamedTuple):
     """The elements that a filter combines. Arrays are held as bytes, which a cache can look up."""
 
     fold: Fold
-    shape: Shape
-    starts: Shape
-    """On each axis, how many elements lie before the one that is computed."""
+    footprint: Footprint
     axis: int | None = None
     """Set if it is a whole line along this axis."""
-    footprint: bytes | None = None
-    """Bools that say which elements of the shape count, unless all do."""
     weights: bytes | Array | None = None
-    """A double for each element that counts, or a contiguous array for the whole shape."""
+    """For each element of the footprint's shape: doubles, or a contiguous array."""
 
 
 def run_filter(x: Array, target: Array, window: Window, mode: Mode, cval: float) -> None:
     """Fill a contiguous target, which does not overlap x."""
-    if not x.size:
-        return
     stream, cval = x._layout.stream, cval if mode == "constant" else 0
-    x = able_to_hold(x, cval, target.dtype)
+    x, (shape, starts, _) = able_to_hold(x, cval, target.dtype), window.footprint
     arithmetic = _arithmetic(stream, window, x.dtype, target.dtype)
     longest = _LONGEST_CPU_BOX if stream.limits.is_cpu else _LONGEST_GPU_BOX
-    if window.axis is not None and window.weights is None and max(window.shape) > longest:
-        x = extended(x, window.shape, window.starts, mode, cval)
-        return run(stream, plan_box, (arithmetic, window.axis), (x, target))
-    weights = _weights(stream, window, arithmetic, arithmetic.computed) or target._values
-    if window.axis is None or arithmetic.is_truncated or stream.limits.is_cpu:
-        x = extended(x, window.shape, window.starts, mode, cval)
-        return _run_neighbourhood(x, target, window, arithmetic, weights)
-    x, fill = contiguous(x), uniform_type(arithmetic.computed)[1](cval)
-    line = window.axis, window.shape[window.axis], window.starts[window.axis]
-    plan = stream.plans(prepare, plan_separable, arithmetic, mode, *line, x._layout, target._layout)
-    plan.run_on([x._values, target._values, weights, fill])
+    if window.axis is not None and window.weights is None and shape[window.axis] > longest:
+        x = extended(x, shape, starts, mode, cval)
+        run(stream, plan_box, (arithmetic, window.axis), (x, target))
+    elif stream.limits.is_cpu:
+        _run_vectors(extended(x, shape, starts, mode, cval), target, window, arithmetic)
+    else:
+        _run_sliding(contiguous(x), target, window, arithmetic, mode, cval)
 
 
-def _run_neighbourhood(
-    x: Array, target: Array, window: Window, arithmetic: Arithmetic, weights: Values
-) -> None:
+def _run_vectors(x: Array, target: Array, window: Window, arithmetic: Arithmetic) -> None:
     stream, layout = x._layout.stream, x._layout
-    recipe = window.shape, window.footprint, _order(window, arithmetic)
-    table = Table(_offsets, (*recipe, layout.strides, offset_type(layout)))
-    offsets = table_for(stream.queue.context, table)
-    taps = offsets.nbytes // offset_type(layout).itemsize
-    doubles = _weights(stream, window, arithmetic, FLOAT64) if arithmetic.is_settled else weights
-    plan = stream.plans(prepare, plan_neighbourhood, arithmetic, taps, layout, target._layout)
-    plan.run_on([x._values, target._values, (offsets, 0), weights, doubles])
+    taps = _table(stream, padded_taps, window.footprint, _order(window, arithmetic), layout.strides)
+    weights = _weights(stream, window, arithmetic.computed) or (taps, 0)
+    count = taps.nbytes // 16
+    plan = stream.plans(prepare, plan_vectors, arithmetic, count, layout, target._layout)
+    plan.run_on([x._values, target._values, (*weights, taps)])
+
+
+def _run_sliding(
+    x: Array, target: Array, window: Window, arithmetic: Arithmetic, mode: Mode, cval: float
+) -> None:
+    stream, computed = x._layout.stream, arithmetic.computed
+    shape, box, starts = merged_axes(x.shape, window.footprint.shape, window.footprint.starts)
+    footprint, slide = Footprint(box, starts, window.footprint.counted), slide_axis(box)
+    lines, row_bytes = _table(stream, lines_along, footprint, slide), 4 * (2 + len(box))
+    arguments = [*(_weights(stream, window, computed) or (lines, 0)), math.prod(box[slide + 1 :])]
+    arguments += *uniform_type(computed)[1](cval), lines, lines.nbytes // row_bytes, math.prod(box)
+    if arithmetic.is_settled:
+        assert isinstance(window.weights, bytes)
+        taps = _table(stream, single_taps, footprint, _order(window, arithmetic))
+        tolerance = _facts(window.weights).error * float(np.finfo(computed).eps)
+        arguments += taps, taps.nbytes // row_bytes, _weights(stream, window, FLOAT64)[0], tolerance
+    problem = arithmetic, mode, shape, box, x._layout, target._layout
+    stream.plans(prepare, plan_sliding, *problem).run_on(
+        [x._values, target._values, tuple(arguments)]
+    )
 
 
 def _arithmetic(stream: Stream, window: Window, source: DType, target: DType) -> Arithmetic:
@@ -91,64 +104,62 @@ def _arithmetic(stream: Stream, window: Window, source: DType, target: DType) ->
     if fold in ("minimum", "maximum"):
         computed = UINT8 if source.kind == "b" else computed_type(source)
         return Arithmetic(fold, computed, weights is not None)
-    computed = stream.narrowed(real_type(source, target))
     if isinstance(weights, Array):
-        return Arithmetic(fold, computed_type(weights.dtype), True, skips_zeros=window.axis is None)
+        return Arithmetic(fold, weights.dtype, True, skips_zeros=window.axis is None)
+    computed, widest = stream.narrowed(real_type(source, target)), stream.narrowed(FLOAT64)
     if target.kind in "fc":
         return Arithmetic(fold, computed, weights is not None)
-    factors = np.array([math.prod(window.shape)]) if weights is None else np.frombuffer(weights)
-    if source.kind != "f" and (factors == np.rint(factors)).all():
-        is_exact = np.abs(factors).sum() * 256.0**source.itemsize <= _EXACT_IN_FLOAT32
-        computed = FLOAT32 if is_exact else stream.narrowed(FLOAT64)
-        return Arithmetic(fold, computed, weights is not None)
-    if weights is None or stream.limits.is_cpu:  # a CPU's doubles are too fast to avoid
-        computed = stream.narrowed(FLOAT64)
-    if weights is None:
-        return Arithmetic(fold, computed)
-    pairing = 0 if window.axis is None else _symmetry(factors)
-    is_settled = stream.has_doubles and computed == FLOAT32
+    if weights is None or (source.kind != "f" and _facts(weights).are_whole):
+        gain = max(window.footprint.shape) if weights is None else _facts(weights).gain
+        is_exact = source.kind != "f" and gain * 256.0**source.itemsize <= _EXACT_IN_FLOAT32
+        return Arithmetic(fold, FLOAT32 if is_exact else widest, weights is not None)
     return Arithmetic(
-        fold, computed, True, is_truncated=True, pairing=pairing, is_settled=is_settled
+        fold,
+        widest if stream.limits.is_cpu else computed,  # a CPU's doubles are too fast to avoid
+        has_weights=True,
+        is_truncated=True,
+        pairing=0 if window.axis is None else _facts(weights).symmetry,
+        has_doubles=stream.has_doubles,
     )
 
 
-def _symmetry(weights: NDArray[Any]) -> int:
+class _Facts(NamedTuple):
+    are_whole: bool
+    gain: float
+    error: float
+    """The most that a sum can err by, in epsilons of its largest element."""
+    symmetry: int
     """1 or -1 if the weights after the centre are those before it, times that."""
-    half = len(weights) // 2
-    for sign in (1, -1) if len(weights) % 2 else ():
-        if (abs(weights[:half] - sign * weights[:half:-1]) <= sys.float_info.epsilon).all():
-            return sign
-    return 0
 
 
-def _order(window: Window, arithmetic: Arithmetic) -> _Order:
+@lru_cache(maxsize=16)
+def _facts(weights: bytes) -> _Facts:
+    values = np.frombuffer(weights)
+    half, gain = len(values) // 2, float(abs(values).sum())
+    signs = (1, -1) if len(values) % 2 else ()
+    fitting = (s for s in signs if np.allclose(values[:half], s * values[:half:-1], 0, 2**-52))
+    error = gain * (np.count_nonzero(values) / 2 + 2)
+    return _Facts(bool((values == np.rint(values)).all()), gain, error, next(fitting, 0))
+
+
+def _order(window: Window, arithmetic: Arithmetic) -> Order:
     if arithmetic.is_truncated and window.axis is not None:
         return "centre and half" if arithmetic.pairing else "last first"
     return "plain"
 
 
-def _in_order(values: NDArray[Any], order: _Order) -> NDArray[Any]:
-    if order == "centre and half":
-        values = values[: len(values) // 2 + 1]
-    return values if order == "plain" else np.roll(values, 1)
+def _table(stream: Stream, make: Callable[..., NDArray[Any]], *arguments: object) -> Buffer:
+    return table_for(stream.queue.context, Table(make, arguments))
 
 
-def _offsets(
-    shape: Shape, footprint: bytes | None, order: _Order, strides: Shape, dtype: DType
-) -> NDArray[Any]:
-    counted = np.ones(shape, bool) if footprint is None else np.frombuffer(footprint, bool)
-    return _in_order(np.argwhere(counted.reshape(shape)) @ np.array(strides), order).astype(dtype)
+def _weights(stream: Stream, window: Window, dtype: DType) -> Values:
+    if isinstance(window.weights, bytes):
+        return _table(stream, _converted_weights, window.weights, dtype), 0
+    return () if window.weights is None else window.weights._values
 
 
-def _weights(stream: Stream, window: Window, arithmetic: Arithmetic, dtype: DType) -> Values:
-    if not isinstance(window.weights, bytes):
-        return () if window.weights is None else window.weights._values
-    table = Table(_converted_weights, (window.weights, _order(window, arithmetic), dtype))
-    return table_for(stream.queue.context, table), 0
-
-
-def _converted_weights(weights: bytes, order: _Order, dtype: DType) -> NDArray[Any]:
-    values = _in_order(np.frombuffer(weights), order)
+def _converted_weights(weights: bytes, dtype: DType) -> NDArray[Any]:
+    values = np.frombuffer(weights)
     # A negative height wraps around an unsigned type.
     return values.astype(dtype) if dtype.kind == "f" else values.astype(np.int64).astype(dtype)
 

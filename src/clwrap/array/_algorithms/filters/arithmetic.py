@@ -11,7 +11,6 @@ from clwrap.array._codegen.images import truncating_store
 from clwrap.array._codegen.template import KernelSource, kernel_source, template
 from clwrap.array._core.dtypes import (
     FLOAT16,
-    FLOAT32,
     INT64,
     UINT32,
     DType,
@@ -31,8 +30,12 @@ class Arithmetic(NamedTuple):
     skips_zeros: bool = False
     is_truncated: bool = False
     pairing: int = 0
-    is_settled: bool = False
-    """See neighbourhood.cl for these three."""
+    """See totals.cl for these two."""
+    has_doubles: bool = True
+
+    @property
+    def is_settled(self) -> bool:
+        return self.is_truncated and self.has_doubles
 
 
 class Style(NamedTuple):
@@ -67,7 +70,7 @@ def filter_kernel(
         "STORE(at, value)": _store(computed, style.target, lanes),
         "HAS_WEIGHTS": arithmetic.has_weights,
         "IS_MEAN": arithmetic.fold == "mean",
-        "IS_SCREENED": arithmetic.is_truncated and computed == FLOAT32,
+        "IS_SNAPPED": arithmetic.is_truncated and not arithmetic.has_doubles,
         "IS_SETTLED": arithmetic.is_settled,
         "IS_TRUNCATED": arithmetic.is_truncated,
         "PAIRING": f"({arithmetic.pairing})",

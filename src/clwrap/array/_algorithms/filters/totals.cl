@@ -1,9 +1,24 @@
-// What every filter ends with. `Values` has LANES numbers.
+// What the filters share. `Values` has LANES numbers.
+//
+// SciPy truncates a sum of doubles to make an integer, so the last bit can decide. For such a result
+// (IS_TRUNCATED), the taps are listed in its order. With a PAIRING of 1 or -1, the first is the centre,
+// and each other one is added to its opposite, or has it subtracted.
+#if IS_TRUNCATED
+#define IN_ORDER _Pragma("clang loop vectorize(disable)")  // Intel's compiler would regroup the sum
+#else
+#define IN_ORDER
+#endif
+
 static void store_total(Values total, int taps, global Target *at) {
 #if IS_MEAN
     union { Values all; Value lanes[LANES]; } mean = {total};
     UNROLLED for (int i = 0; i < LANES; i++) mean.lanes[i] = CLWRAP_DIVIDE(mean.lanes[i], (Value)taps);
     total = mean.all;
+#elif IS_SNAPPED
+    // Without doubles, a sum within its likely error of a whole number counts as that number. So a
+    // flat region stays flat.
+    Values error = (sqrt((float)taps) + 2) * 0x1p-24f * fabs(total);
+    total = fabs(total - rint(total)) <= error ? rint(total) : total;
 #endif
     STORE(at, total)
 }

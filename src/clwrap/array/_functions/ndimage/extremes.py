@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from clwrap.array._algorithms.filters.taps import Footprint
 from clwrap.array._core.array import Array
 from clwrap.array._core.shapes import axis_index
 from clwrap.array._dispatch.arguments import array_function
@@ -56,8 +57,8 @@ def extreme_filter(
     shape, starts = window_on_axes(counted.shape, origin, chosen, x.ndim)
     if heights is not None and heights.shape != counted.shape:
         raise RuntimeError(f"structure has shape {heights.shape}, and footprint {counted.shape}")
-    weights = None if heights is None else heights[counted].astype(np.float64).tobytes()
-    window = Window(fold, shape, starts, None, counted.tobytes(), weights)
+    weights = None if heights is None else np.where(counted, heights, 0.0).astype(float).tobytes()
+    window = Window(fold, Footprint(shape, starts, counted.tobytes()), None, weights)
     return filtered(x, [Pass(window, filter_mode(mode))], output, as_element(cval, x))
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from clwrap.array._algorithms.filters.taps import Footprint
 from clwrap.array._codegen.images import real_type
 from clwrap.array._core.array import Array
 from clwrap.array._core.dtypes import real_part
@@ -208,11 +209,10 @@ def _line(ndim: int, axis: int, origin: int, weights: _Weights) -> Window:
 def _box(ndim: int, axes: tuple[int, ...], origin: PerAxis[int], weights: _Weights) -> Window:
     shape, starts = window_on_axes(weights.shape, origin, axes, ndim)
     if isinstance(weights, Array):
-        return Window("sum", shape, starts, weights=weights)
-    counted = np.asarray(weights != 0)
-    if not counted.any():
-        return Window("sum", shape, starts, weights=weights.tobytes())
-    return Window("sum", shape, starts, None, counted.tobytes(), weights[counted].tobytes())
+        return Window("sum", Footprint(shape, starts), None, weights)
+    counted = (weights != 0).tobytes()
+    footprint = Footprint(shape, starts, counted if b"\1" in counted else None)
+    return Window("sum", footprint, None, weights.tobytes())
 
 
 def _weighted(

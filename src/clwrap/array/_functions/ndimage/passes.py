@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from clwrap.array._algorithms.filters.arithmetic import Fold
+from clwrap.array._algorithms.filters.taps import Footprint
 from clwrap.array._codegen.images import Mode
 from clwrap.array._core.array import Array
 from clwrap.array._core.shapes import replaced
@@ -41,7 +42,7 @@ def line(
         raise RuntimeError(f"a window needs at least 1 element, got {length}")
     check_taps(length)
     starts = replaced((0,) * ndim, axis, window_start(length, origin))
-    return Window(fold, replaced((1,) * ndim, axis, length), starts, axis, weights=weights)
+    return Window(fold, Footprint(replaced((1,) * ndim, axis, length), starts), axis, weights)
 
 
 def box_passes(
