@@ -49,7 +49,15 @@ def current_api():
     vectors = [name for name, value in vars(cl.types).items() if isinstance(value, np.dtype)]
     api = {f"types.{name}": "attribute" for name in vectors}
     api["types.declaration"] = describe(cl.types.declaration)
-    of_arrays = (xp.fft, xp.lib.stride_tricks, xp.linalg, xp.random, xp.special, xp.testing)
+    of_arrays = (
+        xp.fft,
+        xp.lib.stride_tricks,
+        xp.linalg,
+        xp.ndimage,
+        xp.random,
+        xp.special,
+        xp.testing,
+    )
     for module in (cl, gl, interop, xp, *of_arrays):
         prefix = f"{module.__name__}.".removeprefix("clwrap.")
         for name in module.__all__:

@@ -20,7 +20,7 @@ import clwrap.array as xp
 CASES = every_case()
 USUAL = ["float32", "int32", "complex64", "uint8", "bool"]  # few, since each kernel costs a build
 OWN_NAMES = {"Array", "ElementwiseKernel", "ReductionKernel", "ScanKernel", "asnumpy", "fuse"}
-OWN_NAMES |= {"default_device", "free_unused_memory", "get_array_module", "special"}
+OWN_NAMES |= {"default_device", "free_unused_memory", "get_array_module", "ndimage", "special"}
 TESTED_ELSEWHERE = {"random", "testing", "ufunc", "device", "to_device", "__array_namespace_info__"}
 NOT_NUMPYS = {"device", "descending"}
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -104,11 +105,17 @@ def window_on_axes(
     As in SciPy, its axes go to the chosen ones in ascending order, and origins in the order given
     unless all axes are chosen.
     """
+    origins = tuple(map(operator.index, per_axis(origin, len(axes), "origin")))
+    return _window_on_axes(shape, origins, tuple(axes), ndim)
+
+
+@lru_cache(maxsize=256)
+def _window_on_axes(shape: Shape, given: Shape, axes: Shape, ndim: int) -> tuple[Shape, Shape]:
     if len(shape) != len(axes) or 0 in shape:
         raise RuntimeError(f"the window needs {len(axes)} axes, none empty, got shape {shape}")
     lengths = dict(zip(sorted(axes), shape, strict=True))
     order = sorted(axes) if len(axes) == ndim else axes
-    origins = dict(zip(order, per_axis(origin, len(axes), "origin"), strict=True))
+    origins = dict(zip(order, given, strict=True))
     full = tuple(lengths.get(axis, 1) for axis in range(ndim))
     return full, tuple(window_start(full[axis], origins.get(axis, 0)) for axis in range(ndim))
 
