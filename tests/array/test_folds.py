@@ -43,6 +43,26 @@ def test_reductions_with_ties_and_nan(name):
     check(getattr(xp, name)(xp.asarray(a), axis=1), getattr(np, name)(a, axis=1), ulps=8)
 
 
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [
+        ("argmax", (3, 4, 5)),
+        *(
+            pytest.param(name, shape, marks=pytest.mark.slow)
+            for name in ("argmin", "nanargmax")
+            for shape in [(3, 4, 5), (3, 70, 5000)]
+        ),
+    ],
+)
+def test_an_index_counts_through_several_axes(name, shape, either_style):
+    a, x = pair(shape, "float32", most=3)
+    views = [(a, x)] if name == "argmax" else [(a, x), (a.T[::-1], x.T[::-1])]
+    for host, view in views:
+        for kept, axes in [(0, (-2, -1)), (1, (2, 0))]:
+            rows = np.moveaxis(host, kept, 0).reshape(host.shape[kept], -1)
+            check(getattr(xp, name)(view, axis=axes), getattr(np, name)(rows, axis=1))
+
+
 @pytest.mark.parametrize("name", ["max", "argmax", "mean", "std", "any", "count_nonzero"])
 def test_reductions_that_take_several_passes(name, either_style):
     a, x = pair(1_000_003, "float32")

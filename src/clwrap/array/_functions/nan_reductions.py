@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -257,21 +256,18 @@ def _search_recipe(
     return _skipping_nans(search), positions
 
 
-def _find(name: str, x: Array, axis: int | None, keepdims: bool) -> Array:
+def _find(name: str, x: Array, axis: Axes, keepdims: bool) -> Array:
     if x.dtype.kind not in "fc":
         return extremes._find(x, name, axis, keepdims)
-    axis = None if axis is None else operator.index(axis)
     found = reduce_by(_search_recipe, x, axis, keepdims, name)
-    length = x.size if axis is None else x.shape[axis]
+    length = extremes.searched_length(x, axis)
     if found.size and (bounds(found)[1] if found.ndim else int(found)) >= length:
         raise ValueError(f"nan{name} has no value for a slice of nothing but NaNs")
     return found._with_bounds(0, length - 1)
 
 
 @numeric_function
-def nanargmin(
-    a: Array, axis: int | None = None, out: Out = None, *, keepdims: bool = False
-) -> Array:
+def nanargmin(a: Array, axis: Axes = None, out: Out = None, *, keepdims: bool = False) -> Array:
     """The index of the least element that is not NaN, along an axis or in the flattened array.
 
     Of equal elements, the first counts. The arguments are those of `argmin`. For floats this waits,
@@ -285,9 +281,7 @@ def nanargmin(
 
 
 @numeric_function
-def nanargmax(
-    a: Array, axis: int | None = None, out: Out = None, *, keepdims: bool = False
-) -> Array:
+def nanargmax(a: Array, axis: Axes = None, out: Out = None, *, keepdims: bool = False) -> Array:
     """The index of the greatest element that is not NaN, along an axis or in the flattened array.
 
     Of equal elements, the first counts. The arguments are those of `argmax`. For floats this waits,
