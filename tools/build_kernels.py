@@ -44,6 +44,8 @@ ON_ONE_ARRAY = """x + x.T; x[::2, ::3] + 1; xp.sum(x); xp.sum(x, axis=0); xp.var
     xp.linalg.cholesky(x[:1, :1]);
     xp.histogram(x, 9, (0, 1)); xp.add.at(x, [0, 0], x[:2]); xp.fft.rfft(x, 74);
     xp.ndimage.gaussian_filter(x, 1); xp.ndimage.uniform_filter1d(x, 200);
+    xp.ndimage.median_filter(x, 3); xp.ndimage.rank_filter(x[:9], 2, 11);
+    xp.ndimage.median_filter(x, (1, 99)); xp.ndimage.binary_propagation(x);
     xp.ndimage.rotate(x, 30, order=1); xp.ndimage.zoom(x, 0.5);
     xp.reshape(x, (16, -1)) @ xp.reshape(x, (-1, 16))"""
 

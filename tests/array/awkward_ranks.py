@@ -32,6 +32,7 @@ with cl.trace() as trace:
     rank_filter((7, 6, 53), "uint8", 4, (2, 2, 3), "wrap")
     rank_filter((5, 11), "int16", 11, (7, 3), "constant")
     rank_filter((5, 11), "int64", -2, (7, 3), "wrap")
+    rank_filter((3, 9), "uint8", 17, (9, 9), "wrap")
     rank_filter((601, 2), "float32", 100, (257, 1), "constant")
     seeds = xp.asarray(np.eye(1, 35, dtype=bool).reshape(5, 7))
     check(ndimage.binary_propagation(seeds, np.ones((3, 4))), np.ones((5, 7), bool))

@@ -41,6 +41,7 @@ def simulate_small_gpu(group, kibibytes, dtype):
         "awkward_tallies.py",
         "awkward_matrices.py",
         "awkward_filters.py",
+        "awkward_ranks.py",
         "awkward_resampling.py",
     ],
 )

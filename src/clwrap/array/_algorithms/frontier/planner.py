@@ -15,7 +15,7 @@ from clwrap.array._planning.plan import Plan, Scratch, Table
 OPEN, CHANGED = 1, 2
 """The states of an element. That of one which cannot change is 0."""
 
-_STEPS_PER_UNIT = 4
+_STEPS_PER_UNIT = 2
 
 
 def suits_frontier(limits: Limits, steps: float) -> bool:

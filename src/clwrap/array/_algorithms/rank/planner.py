@@ -25,8 +25,8 @@ from clwrap.array._core.limits import Limits
 from clwrap.array._planning.plan import Plan, Scratch, Table
 
 _LEAST_FOR_NETWORK = 1 << 11  # a smaller image is not worth a build for each footprint
-_LARGEST_NETWORK = 128  # elements of a window
-_MOST_STEPS = 2600  # for several windows at once; more take too long to build
+_LARGEST_NETWORK = 81  # elements of a window; NVIDIA takes 5 to 10 s to build for 125
+_MOST_STEPS = 1600  # of a network for several windows at once
 _MOST_KEPT = 32
 _SHORTEST_CPU_HEAPS = 256  # bytes of a window
 _SHORTEST_GPU_HEAPS, _LEAST_FOR_GPU_HEAPS = 256, 1 << 21  # elements of a window, and of an image
@@ -35,7 +35,7 @@ _CPU_CHUNKS_PER_UNIT = 4
 _CPU_VECTOR_BYTES = 32
 _CPU_NETWORK_ROUNDS, _CPU_PAD_ROUNDS = 16, 1024
 _MOST_ROUNDS = 65_000  # under the quirk `cuts_long_loops_short`
-_GPU_RUN, _CPU_RUN = 4, 4
+_RUN = 4
 
 _IMAGE, _OUT, _CVAL = range(3)
 
@@ -63,7 +63,7 @@ def plan_ranks(
         return Plan(3)
     largest = _LARGEST_NETWORK
     if limits.quirks.cuts_long_loops_short:  # llvmpipe, which also takes long to build vectors
-        limits, largest = limits._replace(is_cpu=False), _LARGEST_NETWORK // 4
+        limits, largest = limits._replace(is_cpu=False), _LARGEST_NETWORK // 3
     elif longest == job.taps == len(job.footprint) and _suits_heaps(limits, job, x):
         return _plan_heaps(limits, job, x)
     if size >= _LEAST_FOR_NETWORK and max(job.taps, longest) <= largest:
@@ -99,8 +99,7 @@ def _plan_network(limits: Limits, job: Selection, x: OperandLayout) -> Plan:
     # Lanes are on the last axis, so windows share work along the other one where they overlap most.
     overlaps = [(min(a, n), n) for a, n in zip(job.shape[:-1], x.shape, strict=False)]
     axis = overlaps.index(max(overlaps)) if overlaps else 0
-    run = _CPU_RUN if limits.is_cpu else _GPU_RUN
-    run = run if overlaps and x.shape[axis] >= run else 1
+    run = _RUN if overlaps and x.shape[axis] >= _RUN else 1
     run, defines = _network(job.footprint, job.shape, job.rank, axis, run)
     tiling = _Tiling(limits.group, run=run, run_axis=axis)
     if limits.is_cpu:
@@ -138,7 +137,7 @@ def _plan_search(limits: Limits, job: Selection, x: OperandLayout) -> Plan:
     itemsize, padded, plan = x.dtype.itemsize, _padded(job, x), Plan(3)
     rank = min(job.rank, job.taps - 1 - job.rank)
     flip = 0 if rank == job.rank else (1 << 8 * itemsize) - 1
-    kept = max(ceil_power_of_two(rank + 1), 4) if rank < min(_MOST_KEPT, job.taps // 8) else 0
+    kept = max(ceil_power_of_two(rank + 1), 4) if rank < min(_MOST_KEPT, job.taps // 4) else 0
     longest = _MOST_ROUNDS // (1 if kept else 8 * itemsize + 1)
     if limits.quirks.cuts_long_loops_short and job.taps > longest:
         raise ValueError(

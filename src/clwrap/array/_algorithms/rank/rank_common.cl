@@ -15,6 +15,10 @@ static Keys elements_of(Keys keys) {
     return keys ^ (Bits)SIGN;
 }
 
+// With a network of `min` and `max`, Intel's CPU compiler can crash, or take a minute.
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) < (b) ? (b) : (a))
+
 // The index of the element that stands in for any i, or -1 for `cval`.
 static index_t source_of(index_t i, index_t length) {
     return HAS_CVAL && (i < 0 || i >= length) ? -1 : source_index(i, length);

@@ -10,10 +10,6 @@ constant short spans[NDIM] = {SPAN_LIST};
 #define UNROLLED_ON_GPU _Pragma("nounroll")
 #endif
 
-// With `min` and `max`, Intel's CPU compiler can crash, or take a minute.
-#define LESSER(a, b) ((a) < (b) ? (a) : (b))
-#define GREATER(a, b) ((a) < (b) ? (b) : (a))
-
 KERNEL(global const uchar *memory, long offset, global uchar *out_memory, long out_offset,
        Bits cval, PARAMETERS(length), PARAMETERS(before)) {
     global const Bits *x = (global const Bits *)memory + offset;

@@ -1,14 +1,28 @@
 // For any window, of `count` keys at `offsets` in a padded image. Wide has at least 32 bits a lane.
 #if KEPT
 
-// A rank below KEPT needs one pass, which keeps the least keys in order.
+// A step of a bitonic sort: puts each pair in order whose indices differ in `bits`.
+__attribute__((always_inline)) static void order_pairs(Wide *keys, int bits) {
+    UNROLLED for (int j = 0; j < KEPT; j++) {
+        Wide a = keys[j], b = keys[j ^ bits];
+        if (j < (j ^ bits)) keys[j] = LESSER(a, b), keys[j ^ bits] = GREATER(a, b);
+    }
+}
+
+// A rank below KEPT needs one pass. It sorts so many keys at a time, and merges them into the least.
 static Wide ranked(global const Bits *window, global const index_t *offsets, int count, int rank) {
-    Wide least[KEPT];
+    Wide least[KEPT], next[KEPT];
     UNROLLED for (int j = 0; j < KEPT; j++) least[j] = ~(Wide)0;
-    for (int k = 0; k < count; k++) {
-        Wide key = WIDEN(LOAD(window + offsets[k]));
-        UNROLLED for (int j = KEPT - 1; j > 0; j--) least[j] = min(least[j], max(least[j - 1], key));
-        least[0] = min(least[0], key);
+    for (int k = 0; k < count; k += KEPT) {
+        UNROLLED for (int j = 0; j < KEPT; j++)
+            next[j] = k + j < count ? WIDEN(LOAD(window + offsets[k + j])) : ~(Wide)0;
+        UNROLLED for (int size = 2; size <= KEPT; size *= 2) {
+            order_pairs(next, size - 1);
+            UNROLLED for (int bit = KEPT / 4; bit; bit /= 2)
+                if (bit < size / 2) order_pairs(next, bit);
+        }
+        UNROLLED for (int j = 0; j < KEPT; j++) least[j] = LESSER(least[j], next[KEPT - 1 - j]);
+        UNROLLED for (int bit = KEPT / 2; bit; bit /= 2) order_pairs(least, bit);
     }
     UNROLLED for (int j = 1; j < KEPT; j++) least[0] = j == rank ? least[j] : least[0];
     return least[0];
