@@ -55,6 +55,11 @@ _DTYPE_ADVICE = {
     "buffer": ". Convert the data with astype before the upload, or reinterpret the bytes with "
     "buffer.view(dtype)",
 }
+# NumPy's astype would copy each number into all the fields of a struct.
+_STRUCT_ADVICE = {
+    "array": ". If it has the fields in turn, pass x.buffer.view(program.dtype({name!r}))",
+    "buffer": ". If it has the fields in turn, pass buffer.view(program.dtype({name!r}))",
+}
 _MODES = {"read_only": "r", "write_only": "w", "read_write": "rw"}
 
 IMAGE_KINDS = {
@@ -264,7 +269,8 @@ class _PointingConverter(Converter):
                 raise TypeError(layout_mismatch(given, wanted.base))
         elif not _holds(given, wanted):
             name = types._metadata(wanted.base).get("name") or describe(wanted.base)
-            raise TypeError(f"takes memory of {name}, got {value}{_DTYPE_ADVICE.get(kind, '')}")
+            advice = (_DTYPE_ADVICE if wanted.base.names is None else _STRUCT_ADVICE).get(kind, "")
+            raise TypeError(f"takes memory of {name}, got {value}{advice.format(name=name)}")
 
     def _check_triples(self, value: LinearMemory | LocalMemory) -> None:
         if self.dtype is None or self.dtype.shape != (4,) or value.dtype.kind in "Vc":
