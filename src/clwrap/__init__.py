@@ -27,6 +27,7 @@ from typing import TYPE_CHECKING
 from clwrap import _lifecycle  # noqa: F401
 from clwrap._runtime import old_names as _old_names
 from clwrap._runtime.process import env_flag as _env_flag
+from clwrap._runtime.pyopencl_names import module_advice as _advice
 
 if TYPE_CHECKING:
     from clwrap import array as array
@@ -87,7 +88,7 @@ def _load(name: str) -> object:
         if name in (exports := _exports(layer)):
             globals().update(exports)
             return exports[name]
-    raise AttributeError(f"module 'clwrap' has no attribute {name!r}")
+    raise AttributeError(f"module 'clwrap' has no attribute {name!r}{_advice(name)}")
 
 
 if not TYPE_CHECKING:  # a type checker would take it to mean that any name exists

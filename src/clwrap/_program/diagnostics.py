@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import zip_longest
 from typing import NamedTuple
 
+from clwrap._program.cuda_names import cuda_advice
 from clwrap._program.source.text import SourceFile
 from clwrap._runtime.warn import warn_caller
 from clwrap.errors import BuildError, BuildWarning
@@ -108,7 +109,8 @@ def build_error(
 ) -> BuildError:
     reports = _reports(log, files, "error") or _unplaced(log)
     if reports:
-        message = f"{summary}:\n" + _abridged(reports, "this error's log attribute")
+        shown = _abridged(reports, "this error's log attribute")
+        message = "\n".join([f"{summary}:", shown, *cuda_advice(reports)])
     else:
         message = f"{summary}: {BuildError(code, function)}"
     return BuildError(code, function, message, readable_log(log))

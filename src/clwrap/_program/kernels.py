@@ -14,6 +14,7 @@ from clwrap._program.signatures import Signatures
 from clwrap._program.source.places import locate
 from clwrap._program.source.source import Source
 from clwrap._runtime.locks import RLock
+from clwrap._runtime.pyopencl_names import program_advice
 
 
 class KernelOwner(Resource):
@@ -33,7 +34,7 @@ class KernelOwner(Resource):
     if not TYPE_CHECKING:  # a type checker would take it to mean that any name exists
 
         def __getattr__(self, name: str) -> object:
-            advice = "" if name.startswith("_") else f". A kernel is program.kernels[{name!r}]"
+            advice = program_advice(name)
             raise AttributeError(f"{type(self).__name__!r} has no attribute {name!r}{advice}")
 
     def _kernel_names(self) -> dict[str, str]:

@@ -15,6 +15,7 @@ import numpy as np
 
 from clwrap._memory.layout import is_several
 from clwrap.array._core.array import Array, Out
+from clwrap.array._core.lacking import lacking
 from clwrap.array._core.shapes import axis_index
 from clwrap.array._dispatch.arguments import array_function, device_of
 from clwrap.array._dispatch.fourier import Kind, Request, transformed
@@ -391,3 +392,9 @@ def _frequencies(cycles: Array, duration: float | Array, dtype: DTypeLike | None
 def _shifted_axes(x: Array, axes: int | Axes) -> list[int]:
     several = range(x.ndim) if axes is None else axes if is_several(axes) else [axes]
     return [axis_index(axis, x.ndim) for axis in cast(Sequence[int], several)]
+
+
+if not TYPE_CHECKING:  # a type checker would take any name to exist
+
+    def __getattr__(name: str) -> object:
+        raise lacking(__name__, name, np.fft)

@@ -1,4 +1,4 @@
-"""What to say about one of NumPy's names that the arrays lack."""
+"""What to say about one of NumPy's or CuPy's names that the arrays lack."""
 
 from __future__ import annotations
 
@@ -20,10 +20,26 @@ _INSTEAD = {
     "data": "x.buffer is its memory",
     "ctypes": "x.buffer.int_ptr is its memory's handle",
 }
+_IN_OPENCL_C = "Rewrite the source in OpenCL C, for clwrap.Program(x.device.context, source)"
+_NO_POOL_OBJECT = "Each queue has a pool, which xp.free_unused_memory() empties"
+_NO_PLANS = "Transforms keep their own plans, so drop this and any plan="
+_INSTEAD_OF_CUPYS = {
+    "clwrap.array": {
+        "RawKernel": _IN_OPENCL_C,
+        "RawModule": _IN_OPENCL_C,
+        "cuda": "xp.default_device chooses a device or a queue, and x.device.finish() waits for it",
+        "get_default_memory_pool": _NO_POOL_OBJECT,
+        "get_default_pinned_memory_pool": _NO_POOL_OBJECT,
+        "is_available": "Test clwrap.devices()",
+    },
+    "clwrap.array.fft": {"config": _NO_PLANS, "get_fft_plan": _NO_PLANS},
+}
 
 
 def lacking(owner: str, name: str, in_numpy: object) -> AttributeError:
     """For a name that `owner` does not have. `in_numpy` is the module or the class it mirrors."""
+    if instead := _INSTEAD_OF_CUPYS.get(owner, {}).get(name):
+        return AttributeError(f"{owner} lacks CuPy's {name}. {instead}")
     if name.startswith("_") or name not in dir(in_numpy):
         return AttributeError(f"{owner} has no attribute {name!r}")
     instead = _INSTEAD.get(name, _DRAW_ON_THE_HOST if "random" in owner else _ON_THE_HOST)

@@ -92,11 +92,18 @@ def asarray(
             return asarray(a.T, wanted, "C", device=device, copy=copy).T
         x = in_order(astype(a, wanted, copy=bool(copy), device=device), order)
         if copy is False and x is not a:
-            raise ValueError("copy is False, but another dtype, order or device needs a copy")
+            raise _refusal_to_copy("another dtype, order or device")
         return x
     if copy is False:
-        raise ValueError(f"copy is False, but a {type(a).__name__} must be copied to the device")
+        raise _refusal_to_copy(f"the host's {type(a).__name__}")
     return in_order(from_host(a, dtype, device), order)
+
+
+def _refusal_to_copy(cause: str) -> ValueError:
+    return ValueError(
+        f"copy is False, but {cause} needs a copy. To copy only if needed, as False means in CuPy "
+        "and NumPy 1, pass copy=None"
+    )
 
 
 asanyarray = asarray
