@@ -61,6 +61,15 @@ def test_binary_operations_with_any_arguments(shape, either_style, queue):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("density", [0.003, 0.5, 0.997])
+def test_a_large_structure_whose_result_is_often_decided_early(density, either_style):
+    x = np.random.default_rng(5).random((50, 70)) < density
+    disk = np.hypot(*np.ogrid[-6:7, -6:7]) < 6
+    compare("binary_erosion", x, disk, border_value=1)
+    compare("binary_dilation", x, disk)
+
+
+@pytest.mark.slow
 def test_propagation_follows_a_winding_path(either_style):
     mask = np.ones((21, 30), bool)
     mask[1::4, :-1] = mask[3::4, 1:] = False

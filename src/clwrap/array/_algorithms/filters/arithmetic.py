@@ -57,6 +57,7 @@ def filter_kernel(
     computed = arithmetic.computed
     values = c_name(computed) + (str(lanes) if lanes > 1 else "")
     identity, step = _fold(arithmetic, values)
+    is_extreme = arithmetic.fold in ("minimum", "maximum")
     shared = {
         "Source": stored_name(style.source),
         "Target": stored_name(style.target),
@@ -69,6 +70,7 @@ def filter_kernel(
         "LOAD(at, i)": _load(style.source, values, lanes),
         "STORE(at, value)": _store(computed, style.target, lanes),
         "HAS_WEIGHTS": arithmetic.has_weights,
+        "IS_LOGICAL": style.source.kind == "b" and is_extreme and not arithmetic.has_weights,
         "IS_MEAN": arithmetic.fold == "mean",
         "IS_SNAPPED": arithmetic.is_truncated and not arithmetic.has_doubles,
         "IS_SETTLED": arithmetic.is_settled,

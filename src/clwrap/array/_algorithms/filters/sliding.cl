@@ -98,6 +98,9 @@ KERNEL(global const uchar *x_memory, long x_offset, global uchar *y_memory, long
             }
             UNROLLED for (int j = 0; j < RUN - 1; j++) window[j] = window[RUN + j];
         }
+#if IS_LOGICAL
+        if (are_decided(totals)) break;
+#endif
     }
 
     uint doubtful = 0;

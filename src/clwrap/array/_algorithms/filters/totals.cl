@@ -9,6 +9,19 @@
 #define IN_ORDER
 #endif
 
+#if IS_LOGICAL && defined(RUN)
+// One false element decides a minimum of bools, and one true element a maximum.
+static bool are_decided(const Values *totals) {
+    Values differences = 0;
+    UNROLLED for (int j = 0; j < RUN; j++) differences |= totals[j] ^ (Value)!IDENTITY;
+#if LANES == 1
+    return !differences;
+#else
+    return all(differences == (Value)0);
+#endif
+}
+#endif
+
 static void store_total(Values total, int taps, global Target *at) {
 #if IS_MEAN
     union { Values all; Value lanes[LANES]; } mean = {total};

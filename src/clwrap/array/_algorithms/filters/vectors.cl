@@ -36,6 +36,9 @@ KERNEL(global const uchar *x_memory, long x_offset, global uchar *y_memory, long
 #endif
                 totals[j] = FOLD(totals[j], term, weight);
             }
+#if IS_LOGICAL
+            if (k % 8 == 7 && are_decided(totals)) break;
+#endif
         }
         UNROLLED for (int j = 0; j < RUN; j++)
             if (row + j < rows) store_total(totals[j], count, y + j * width);
