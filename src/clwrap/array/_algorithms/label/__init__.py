@@ -1,0 +1,1 @@
+"""Connected regions, by a forest of runs of pixels."""
