@@ -47,6 +47,8 @@ ON_ONE_ARRAY = """x + x.T; x[::2, ::3] + 1; xp.sum(x); xp.sum(x, axis=0); xp.var
     xp.ndimage.median_filter(x, 3); xp.ndimage.rank_filter(x[:9], 2, 11);
     xp.ndimage.median_filter(x, (1, 99)); xp.ndimage.binary_propagation(x);
     xp.ndimage.rotate(x, 30, order=1); xp.ndimage.zoom(x, 0.5);
+    xp.ndimage.binary_fill_holes(x); xp.ndimage.distance_transform_edt(x, 0.5);
+    xp.ndimage.distance_transform_edt(x); xp.ndimage.find_objects(x, 1);
     xp.reshape(x, (16, -1)) @ xp.reshape(x, (-1, 16))"""
 
 

@@ -87,3 +87,10 @@ def test_other_small_gpus(group, kibibytes, dtype):
 def test_fourier_transforms(kind, dtype, group, kibibytes):
     limits = ["--max-wgsize", str(group), "--local-mem-size", str(kibibytes * 1024)]
     simulate("awkward_transforms.py", kind, dtype, limits=limits)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["cpu", "gpu"])
+def test_labelling_and_distances_are_free_of_races(kind):
+    pytest.importorskip("scipy")
+    simulate("awkward_regions.py", kind)

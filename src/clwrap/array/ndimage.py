@@ -9,10 +9,13 @@ import typing as _typing
 from clwrap._runtime.pickling import pickle_under as _pickle_under
 from clwrap.array._functions.ndimage.binary import *  # noqa: F403
 from clwrap.array._functions.ndimage.derivatives import *  # noqa: F403
+from clwrap.array._functions.ndimage.distances import *  # noqa: F403
 from clwrap.array._functions.ndimage.extremes import *  # noqa: F403
 from clwrap.array._functions.ndimage.linear import *  # noqa: F403
+from clwrap.array._functions.ndimage.measurements import *  # noqa: F403
 from clwrap.array._functions.ndimage.morphology import *  # noqa: F403
 from clwrap.array._functions.ndimage.ranks import *  # noqa: F403
+from clwrap.array._functions.ndimage.regions import *  # noqa: F403
 from clwrap.array._functions.ndimage.resampling import *  # noqa: F403
 from clwrap.array._functions.ndimage.splines import *  # noqa: F403
 
