@@ -40,7 +40,7 @@ _RUN = 4
 _IMAGE, _OUT, _CVAL = range(3)
 
 
-class Selection(NamedTuple):
+class Ranking(NamedTuple):
     """What a rank filter does."""
 
     footprint: bytes
@@ -55,7 +55,7 @@ class Selection(NamedTuple):
 
 
 def plan_ranks(
-    limits: Limits, job: Selection, x: OperandLayout, out: OperandLayout, cval: OperandLayout
+    limits: Limits, job: Ranking, x: OperandLayout, out: OperandLayout, cval: OperandLayout
 ) -> Plan:
     """`cval` is a number with an element's bits."""
     size, longest = math.prod(x.shape), max(job.shape)
@@ -71,7 +71,7 @@ def plan_ranks(
     return _plan_search(limits, job, x)
 
 
-def _suits_heaps(limits: Limits, job: Selection, x: OperandLayout) -> bool:
+def _suits_heaps(limits: Limits, job: Ranking, x: OperandLayout) -> bool:
     if job.taps > x.shape[job.shape.index(job.taps)]:
         return False
     if limits.is_cpu:
@@ -95,7 +95,7 @@ class _Tiling(NamedTuple):
         return ceil_divide(math.prod(lengths), self.group * self.rounds)
 
 
-def _plan_network(limits: Limits, job: Selection, x: OperandLayout) -> Plan:
+def _plan_network(limits: Limits, job: Ranking, x: OperandLayout) -> Plan:
     # Lanes are on the last axis, so windows share work along the other one where they overlap most.
     overlaps = [(min(a, n), n) for a, n in zip(job.shape[:-1], x.shape, strict=False)]
     axis = overlaps.index(max(overlaps)) if overlaps else 0
@@ -133,7 +133,7 @@ def _network(
     }
 
 
-def _plan_search(limits: Limits, job: Selection, x: OperandLayout) -> Plan:
+def _plan_search(limits: Limits, job: Ranking, x: OperandLayout) -> Plan:
     itemsize, padded, plan = x.dtype.itemsize, _padded(job, x), Plan(3)
     rank = min(job.rank, job.taps - 1 - job.rank)
     flip = 0 if rank == job.rank else (1 << 8 * itemsize) - 1
@@ -165,7 +165,7 @@ def _plan_search(limits: Limits, job: Selection, x: OperandLayout) -> Plan:
     return plan
 
 
-def _plan_heaps(limits: Limits, job: Selection, x: OperandLayout) -> Plan:
+def _plan_heaps(limits: Limits, job: Ranking, x: OperandLayout) -> Plan:
     axis, size, plan = job.shape.index(job.taps), math.prod(x.shape), Plan(3)
     length, stride = x.shape[axis], math.prod(x.shape[axis + 1 :])
     group, chunk = min(_HEAP_GROUP, limits.group), job.taps  # filling the heaps costs as much again
@@ -177,23 +177,23 @@ def _plan_heaps(limits: Limits, job: Selection, x: OperandLayout) -> Plan:
     places = plan.add(Scratch(items * job.taps * 4))
     kernel = _kernel("heaps", job, x, _Tiling(group), {})
     arguments = (job.taps, job.rank, job.befores[axis], length, stride, chunks, chunk, items)
-    plan.launch(
-        kernel, ceil_divide(items, group), (_IMAGE, _OUT, entries, places, _CVAL), *arguments
-    )
+    operands = (_IMAGE, _OUT, entries, places, _CVAL)
+    plan.launch(kernel, ceil_divide(items, group), operands, *arguments)
     return plan
 
 
 def _kernel(
-    name: str, job: Selection, x: OperandLayout, tiling: _Tiling, defines: dict[str, object]
+    name: str, job: Ranking, x: OperandLayout, tiling: _Tiling, defines: dict[str, object]
 ) -> KernelSource:
     bits, axes = c_name(unsigned(x.dtype)), range(len(x.shape))
+    sign = 1 << (8 * x.dtype.itemsize - 1) if x.dtype.kind in "if" else 0
     index = "long" if _is_wide(job, x) else "int"
     defines = {
         **defines,
         **{field.upper(): value for field, value in tiling._asdict().items()},
         "Bits": bits,
         "Keys": _vector(bits, tiling.lanes),
-        "SIGN": f"{(x.dtype.kind in 'if') << 8 * x.dtype.itemsize - 1}UL",
+        "SIGN": f"{sign}UL",
         "NEGATIVE_NANS": f"{_negative_nans(x.dtype)}UL",
         "VLOAD": f"vload{tiling.lanes}",
         "VSTORE": f"vstore{tiling.lanes}",
@@ -210,7 +210,7 @@ def _kernel(
 
 
 def _negative_nans(dtype: DType) -> int:
-    """How many patterns of bits are such."""
+    """How many patterns of bits are NaNs with the sign set."""
     return (1 << np.finfo(dtype).nmant) - 1 if dtype.kind == "f" else 0
 
 
@@ -223,11 +223,11 @@ def _offsets(footprint: bytes, shape: Shape, padded: Shape, is_wide: bool) -> ND
     return np.asarray(offsets, np.int64 if is_wide else np.int32)
 
 
-def _padded(job: Selection, x: OperandLayout) -> Shape:
+def _padded(job: Ranking, x: OperandLayout) -> Shape:
     return tuple(n + window - 1 for n, window in zip(x.shape, job.shape, strict=True))
 
 
-def _is_wide(job: Selection, x: OperandLayout) -> bool:
+def _is_wide(job: Ranking, x: OperandLayout) -> bool:
     return 2 * math.prod(_padded(job, x)) >= NARROW_LIMIT  # a reflection counts to twice a length
 
 

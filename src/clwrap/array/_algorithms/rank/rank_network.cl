@@ -35,8 +35,9 @@ KERNEL(global const uchar *memory, long offset, global uchar *out_memory, long o
         } else {
             index_t sources[NDIM][LONGEST_SPAN];  // negative for `cval`
             UNROLLED for (int axis = 0; axis < NDIM; axis++)
-                UNROLLED_ON_GPU for (int i = 0; i < spans[axis]; i++)
-                    sources[axis][i] = source_of(start[axis] + i, lengths[axis]) * strides[axis];
+                UNROLLED_ON_GPU for (int i = 0; i < LONGEST_SPAN; i++)  // AMD needs a fixed count
+                    if (i < spans[axis])
+                        sources[axis][i] = source_of(start[axis] + i, lengths[axis]) * strides[axis];
             UNROLLED_ON_GPU for (int k = 0; k < PLACES; k++) {
                 index_t row = 0, signs = 0;
                 UNROLLED for (int axis = 0; axis < LAST; axis++) {

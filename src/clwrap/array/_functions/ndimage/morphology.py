@@ -276,7 +276,7 @@ class _Element(NamedTuple):
         return self._replace(heights=depths)._filter("minimum", x, output)
 
     def dilate(self, x: Array, output: Output = None) -> Array:
-        lengths = self.size or () if self.footprint is None else self.footprint.shape
+        lengths = (self.size or ()) if self.footprint is None else self.footprint.shape
         mirrored = self._replace(
             footprint=None if self.footprint is None else np.flip(self.footprint),
             heights=None if self.heights is None else np.flip(self.heights),

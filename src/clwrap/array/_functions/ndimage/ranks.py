@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from clwrap.array._algorithms.rank.planner import Selection, plan_ranks
+from clwrap.array._algorithms.rank.planner import Ranking, plan_ranks
 from clwrap.array._codegen.operands import Uniform
 from clwrap.array._core.array import Array
 from clwrap.array._core.dtypes import BOOL, UINT8, DType, unsigned
@@ -160,7 +160,7 @@ def _ranked(
             fold, x, None, window.reshape(shape), output, mode, cval, origins, None
         )
 
-    job = Selection(window.tobytes(), shape, befores, taps, rank, filter_mode(mode))
+    job = Ranking(window.tobytes(), shape, befores, taps, rank, filter_mode(mode))
     stream, dtype = x._layout.stream, output_type(output, x, x.shape)
     cval = as_element(cval, x) if job.mode == "constant" else 0
     x = contiguous(x)
