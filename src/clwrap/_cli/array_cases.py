@@ -124,4 +124,20 @@ FAMILIES = {
         deciles(rng.integers(1000, size=1_000_000))
         """,
     ),
+    "ndimage": Family(
+        2e-5,
+        """
+        ndimage.gaussian_filter(image, 1) == np.einsum("ijkl,k,l", windows(9, 9), bell, bell)
+        ndimage.correlate(image, floats(5, 7)) == np.tensordot(windows(5, 7), floats(5, 7))
+        ndimage.uniform_filter(image, (201, 1)) == windows(201, 1).mean((2, 3))
+        ndimage.maximum_filter(image, (5, 41)) == windows(5, 41).max((2, 3))
+        ndimage.median_filter(image, 3) == np.median(windows(3, 3), (2, 3))
+        ndimage.median_filter(image, 13) == np.median(windows(13, 13), (2, 3))
+        ndimage.shift(image, (0.5, 0), order=1, mode="reflect") == windows(2, 1).mean((2, 3))
+        ndimage.shift(image, (3, -7), order=3, mode="grid-wrap") == np.roll(image, (3, -7), (0, 1))
+        ndimage.label(image > 0.2)[0] == label(image > 0.2)
+        ndimage.binary_propagation(image > 3, mask=image > 0.2) == grow(image > 3, image > 0.2)
+        ndimage.distance_transform_edt(image < 3.4).astype("float32") == distances(image >= 3.4)
+        """,
+    ),
 }

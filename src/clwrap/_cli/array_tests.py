@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import clwrap.array as xp
+from clwrap._cli import image_references as references
 from clwrap._cli.array_cases import FAMILIES
 from clwrap._cli.self_tests import Mismatch, expect, run_each
 
@@ -65,6 +66,8 @@ def _evaluate(code: str, module: ModuleType, upload: Upload) -> NDArray[Any]:
         **{"np": module, "rng": module.random.default_rng(0)},
         **{"floats": floats, "integers": integers, "definite": definite},
         **{"assign": _assign, "at": _at, "deciles": _deciles},
+        **{"ndimage": xp.ndimage, "image": upload(references.IMAGE)},
+        **{name: getattr(references, name) for name in references.__all__},
     }
     return _on_host(eval(code, names))
 
