@@ -33,6 +33,33 @@ assert clwrap.__file__.startswith(sys.prefix), clwrap.__file__
 print("with" if importlib.util.find_spec("clwrap._speedups") else "without")
 """
 
+# Each of these needs templates or headers from a folder of its own.
+USE_KERNEL_FILES = '''
+import numpy as np, clwrap as cl, clwrap.array as xp
+from clwrap.array.testing import assert_allclose
+
+a = np.float32([[4, 1, 0, 2], [1, 5, 1, 0], [0, 2, 6, 1], [1, 0, 1, 7]])
+x = xp.asarray(a)
+assert_allclose(xp.fft.rfft(x), np.fft.rfft(a), atol=1e-4)
+assert_allclose(xp.linalg.solve(x, x), np.eye(4), atol=1e-4)
+
+weights = np.exp(-0.5 * np.arange(-4, 5) ** 2)
+blurred = np.convolve(np.pad(a[0], 4, "symmetric"), weights / weights.sum(), "valid")
+assert_allclose(xp.ndimage.gaussian_filter(x[0], 1), blurred, atol=1e-4)
+
+source = """#include <clwrap/array.h>
+kernel void clear(ARRAY1(float, x)) { AT1(x, get_global_id(0)) = 0; }"""
+clear = cl.Program(x.device.context, source).kernels["clear"]
+clear(x.device, 4, x[:, 1])
+assert_allclose(x, a * [1, 0, 1, 1])
+try:
+    clear(x.device, 5, x[:, 1]).wait()
+except cl.KernelError:
+    print("an FFT, a solve, a filter and a checked kernel work")
+else:
+    raise AssertionError("the kernel's index was not checked")
+'''
+
 
 def run(*command: str | Path, cwd: Path, **variables: str) -> str:
     kept = {name: value for name, value in os.environ.items() if name not in DROPPED_VARIABLES}
@@ -103,10 +130,10 @@ def install_and_run(folder: Path, requirement: str, compiler: bool) -> None:
     c_module = run(python, "-c", DESCRIBE_INSTALLATION, cwd=folder).strip()
     if (c_module == "with") != compiler:
         sys.exit(f"from the {folder.name}, clwrap was installed {c_module} its C module")
-    (folder / "first.py").write_text(readme_programs(), encoding="utf-8")
+    (folder / "first.py").write_text(readme_programs() + USE_KERNEL_FILES, encoding="utf-8")
     output = run(python, "first.py", cwd=folder, CLWRAP_CACHE_DIR=str(folder / "cache"))
     run(scripts / "clwrap", "info", cwd=folder)
-    print(f"from the {folder.name}, {c_module} the C module: {output.strip()}", flush=True)
+    print(f"from the {folder.name}, {c_module} the C module: {output.splitlines()[-1]}", flush=True)
 
 
 def main() -> None:
