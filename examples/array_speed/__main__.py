@@ -1,4 +1,4 @@
-"""The speed of clwrap's arrays, beside NumPy, PyOpenCL, CuPy and PyTorch where installed."""
+"""The speed of clwrap's arrays, beside NumPy, CuPy, PyTorch and others where installed."""
 
 import argparse
 import json
@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import fourier
+import imaging
 import jobs
 import linear_algebra
 import operations
@@ -28,6 +29,8 @@ TABLES = {
     "fft": "Fourier transforms",
     "lengths": "Fourier transforms of awkward and random lengths",
     "linalg": "factorisations and solvers",
+    "ndimage": "image operations",
+    "cliffs": "image operations with awkward windows, dtypes, shapes and masks",
     "sweep": "awkward layouts",
 }
 FIRST_CALL = "a first call"
@@ -52,7 +55,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--libraries",
         nargs="+",
-        choices=["clwrap", "torch", "cupy", "pyopencl", "numpy"],
+        choices=["clwrap", "torch", "cupy", "pyopencl", "pyclesperanto", "numpy"],
         help="the contenders, of which clwrap is always one",
     )
     parser.add_argument("--compile", action="store_true", help="add torch.compile to --programs")
@@ -74,6 +77,10 @@ def contenders(arguments: argparse.Namespace, device: cl.Device) -> list[str]:
         names.update(rivals[:1] if arguments.table == "sweep" else rivals)
     if arguments.table != "main":
         names.discard("pyopencl")
+    if arguments.table in ("ndimage", "cliffs"):
+        names.discard("torch")
+    if arguments.table != "ndimage":
+        names.discard("pyclesperanto")
     if arguments.table == "programs":
         names.add("fused")
     if arguments.compile:
@@ -90,7 +97,9 @@ def rows_for(arguments: argparse.Namespace, device: cl.Device, modules: list[str
     scale = "small" if arguments.quick else "medium" if is_cpu or "numpy" in modules else "large"
     if arguments.table == "lengths":
         return fourier.length_rows(scale)
-    topics = {"statistics": summaries, "fft": fourier, "linalg": linear_algebra}
+    if arguments.table == "cliffs":
+        return imaging.cliff_rows(scale)
+    topics = {"statistics": summaries, "fft": fourier, "linalg": linear_algebra, "ndimage": imaging}
     if arguments.table in topics:
         return topics[arguments.table].rows(scale, "cl_khr_fp64" in device.extensions)
     return programs.rows(scale) if arguments.table == "programs" else operations.rows(scale)
@@ -106,10 +115,10 @@ def run(arguments: argparse.Namespace, device: cl.Device, failures: Failures) ->
         with failures.noting(module):
             libraries[module] = MAKERS[module](device)
     rows = rows_for(arguments, device, list(libraries))
-    is_main, is_sweep = arguments.table == "main", arguments.table == "sweep"
+    is_main = arguments.table == "main"
     table = Table(
         [each.name for each in libraries.values()],
-        label_width=56 if is_sweep else 40,
+        label_width=56 if arguments.table in ("sweep", "ndimage", "cliffs") else 40,
         last_heading="of the copy rate" if is_main else "",
     )
     for row in rows:
@@ -121,7 +130,7 @@ def run(arguments: argparse.Namespace, device: cl.Device, failures: Failures) ->
             building = [module for module in ("clwrap", "cupy") if module in libraries]
             times = {libraries[each].name: first_call(each, device.name) for each in building}
             table.add(FIRST_CALL, times)
-    table.sum_up(worst_count=5 if arguments.table in ("sweep", "lengths") else 1)
+    table.sum_up(worst_count=5 if arguments.table in ("sweep", "lengths", "cliffs") else 1)
     return table
 
 

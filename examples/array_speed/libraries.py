@@ -162,12 +162,23 @@ def _pyopencl(device: cl.Device) -> Library:
     )
 
 
+def _pyclesperanto(device: cl.Device) -> Library:
+    import pyclesperanto as cle
+
+    own = cle.select_device(device.name)
+    cle.wait_for_kernel_to_finish(True, own)  # it has no other way to wait
+    return Library(
+        "clEsperanto", cle, cle.push, lambda x, step: cle.pull(x).ravel()[::step], lambda: None
+    )
+
+
 MAKERS = {
     "clwrap": _clwrap,
     "fused": _fused,
     "torch": _torch,
     "cupy": _cupy,
     "pyopencl": _pyopencl,
+    "pyclesperanto": _pyclesperanto,
     "numpy": _numpy,
     "torch.compile": _torch_compile,
 }
@@ -177,4 +188,4 @@ def default_rivals(device: cl.Device) -> list[str]:
     """Those installed. NumPy stands back for a rival on the GPU, as it would take most time."""
     on_gpu = ["torch", "cupy"] if has_cuda(device) else []
     rivals = [name for name in on_gpu if importlib.util.find_spec(name)] or ["numpy"]
-    return [*rivals, "pyopencl"] if importlib.util.find_spec("pyopencl") else rivals
+    return [*rivals, *filter(importlib.util.find_spec, ["pyopencl", "pyclesperanto"])]

@@ -25,7 +25,16 @@ Sample = tuple[tuple[int, ...], Any]
 
 BATCH_SECONDS = 0.01
 SLOW_SECONDS = 0.03  # a call this long needs fewer rounds
-MOST_TRUSTED = ("PyTorch", "CuPy", "NumPy", "PyOpenCL", "clwrap", "torch.compile", "fused")
+MOST_TRUSTED = (
+    "PyTorch",
+    "CuPy",
+    "NumPy",
+    "PyOpenCL",
+    "clwrap",
+    "torch.compile",
+    "fused",
+    "clEsperanto",
+)
 
 FIRST_CALLS = """
 import statistics, sys, time, numpy as np, clwrap as cl, libraries

@@ -230,6 +230,16 @@ def test_turbulence_agrees_with_numpy(run_on_device, tmp_path):
     assert (tmp_path / "turbulence.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
+def test_cells_are_all_found_and_measured_as_in_scipy(run_on_device, tmp_path):
+    pytest.importorskip("matplotlib")
+    pytest.importorskip("scipy")
+    output = run_on_device("cells.py --cells 3 --rounds 4")
+    assert re.search(r"Found (\d+) of \1 cells", output)
+    assert "agree with SciPy's" in output
+    assert (tmp_path / "cells.png").read_bytes().startswith(b"\x89PNG")
+
+
 @pytest.mark.parametrize(
     ("command", "status", "message"),
     [
