@@ -226,3 +226,11 @@ def test_empty_images():
 def test_mistakes_are_named(call, error, words):
     with pytest.raises(error, match=words):
         call(xp.empty((3, 4), dtype=xp.float32))
+
+
+@pytest.mark.slow
+def test_the_mean_of_a_flat_line_is_its_level(either_style):
+    levels = np.arange(256, dtype=np.uint8)[:, None].repeat(16, axis=1)
+    for size in [*range(2, 60), 255, 1000]:
+        got = ndimage.uniform_filter1d(xp.asarray(levels), size)
+        np.testing.assert_array_equal(got.read(), levels)

@@ -17,7 +17,7 @@ from clwrap.array._core.limits import Limits
 from clwrap.array._core.shapes import replaced
 from clwrap.array._planning.plan import Plan, Scratch
 
-_RUN_ALONG, _RUN_ACROSS = 5, 12  # an odd run spreads a warp's loads over the cache's banks
+_RUN_ALONG, _RUN_ACROSS = 7, 12  # an odd run spreads a warp's loads over the cache's banks
 _CPU_ROWS, _CPU_LANES = 4, 16
 _CPU_STEPS = 2048  # the taps that a work item takes, to be worth its start
 _MOST_ROUNDS = 30_000  # within the quirk `cuts_long_loops_short`, for two loops

@@ -24,9 +24,9 @@ static bool are_decided(const Values *totals) {
 
 static void store_total(Values total, int taps, global Target *at) {
 #if IS_MEAN
-    union { Values all; Value lanes[LANES]; } mean = {total};
-    UNROLLED for (int i = 0; i < LANES; i++) mean.lanes[i] = CLWRAP_DIVIDE(mean.lanes[i], (Value)taps);
-    total = mean.all;
+    // One correction rounds the quotient properly. A division's branches would part a GPU's stores.
+    Values count = taps, share = 1 / count, mean = total * share;
+    total = isfinite(mean) ? fma(fma(-mean, count, total), share, mean) : mean;
 #elif IS_SNAPPED
     // Without doubles, a sum within its likely error of a whole number counts as that number. So a
     // flat region stays flat.
