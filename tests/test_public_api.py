@@ -62,7 +62,8 @@ def current_api():
         prefix = f"{module.__name__}.".removeprefix("clwrap.")
         for name in module.__all__:
             value = getattr(module, name)
-            is_numpys = module is xp and name in from_numpy.__all__  # which differ by its version
+            # NumPy's own signatures differ by its version.
+            is_numpys = module is xp.testing or (module is xp and name in from_numpy.__all__)
             api[prefix + name] = "attribute" if is_numpys else describe(value)
             if inspect.isclass(value) and not is_numpys:
                 api |= {f"{prefix}{name}.{key}": describe(v) for key, v in members(value).items()}

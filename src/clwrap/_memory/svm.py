@@ -256,13 +256,14 @@ def _own(context: Context, address: int) -> Handle:
 
     def free() -> None:
         # A queue frees it in order with whatever was enqueued since it was retired.
-        queues = [state.handle for state in queues_of(context_ptr) if not state.closed]
-        queue = queues[0] if queues else None
+        state = next((each for each in queues_of(context_ptr) if not each.closed), None)
+        queue = None if state is None else state.handle
         nothing = (ffi.NULL, ffi.NULL, 0, ffi.NULL, ffi.NULL)
         if queue is None or api.raw.clEnqueueSVMFree(queue, 1, [pointer], *nothing):
             api.raw.clSVMFree(context_ptr, pointer)
-        else:
+        elif state is not None:
             api.raw.clFlush(queue)
+            state.retirement.keep_until_finished(address)  # so a lack of memory waits for the free
         api.raw.clReleaseContext(context_ptr)
         log.debug("released SVM %#x", address)
 

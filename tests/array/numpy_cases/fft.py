@@ -15,7 +15,6 @@ CASES = [
         !np.fft.irfft(x(1))
         !np.fft.fft2(x(3))
         !np.fft.fftn(x(3, 3), (2, 2), (0,))
-        !np.fft.rfftn(x(3), axes=())
         !np.fft.fftshift(x(3), 1)
         !np.fft.fftfreq(2.0)
         !np.fft.fftfreq(-1)
@@ -24,6 +23,7 @@ CASES = [
         since="2.0.0",
     ),
     *cases("np.fft.fftfreq(n, 0.5), np.fft.rfftfreq(n + 1, d=3)", ulps=1),
+    *cases("!np.fft.rfftn(x(3), axes=())", since="2.0.0", before="2.6.0"),
     *cases("!np.fft.rfft(x(4))", "c", since="2.0.0"),
     *cases("!np.fft.fft(x(4), out=x(4))", "f", since="2.0.0"),
 ]
