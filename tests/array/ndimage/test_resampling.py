@@ -169,6 +169,16 @@ def test_coordinates_of_any_dtype_and_shape(dtype):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("mode", ["constant", "nearest"])
+@pytest.mark.parametrize("order", [0, 2, 3])
+def test_float32_coordinates_at_ties_and_edges(order, mode):
+    halves = np.arange(-4, 16, dtype="f4") / 2
+    halves[4] = -0.0
+    points = np.concatenate([halves, halves * np.float32(1 - 2**-24), halves * (1 + 2**-23)])
+    compare("map_coordinates", image((6,)), points[None], order=order, mode=mode, cval=-1)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("order", [1, 3])
 def test_volumes_and_colours(order, either_style):
     volume, options = image((10, 11, 12)), {"order": order, "mode": "nearest"}

@@ -77,11 +77,23 @@ static void spline_weights(Real t, Real *weights) {
 // Finds the first of a coordinate's samples on one axis, and their weights. Returns false if it has
 // none.
 static bool find_taps(Coordinate c, index_t length, index_t *first, Real *weights) {
+    if (MARGIN) c = PLUS(c, FROM_INTEGER(MARGIN));
     bool is_inside = AT_MOST(FROM_INTEGER(0), c) && AT_MOST(c, FROM_INTEGER(length - 1));
     if (!is_inside && !bring_near(&c, length)) return false;
     if (ORDER % 2 == 0) c = PLUS(c, FROM_FLOAT(0.5f));
     index_t whole = FLOOR(c);
     *first = whole - ORDER / 2;
     spline_weights(TO_REAL(MINUS(c, FROM_INTEGER(whole))), weights);
+    return true;
+}
+
+// The same for a float. Inside the image, it needs no doubles to be exact.
+static bool find_taps_of_float(float x, index_t length, index_t *first, Real *weights) {
+    if (!(x >= 0 && x <= min(length - 1 - MARGIN, (index_t)1 << 24)))
+        return find_taps(FROM_FLOAT(x), length, first, weights);
+    float whole = floor(x), fraction = x - whole;
+    bool is_rounded_up = ORDER % 2 == 0 && fraction >= 0.5f;
+    *first = (int)whole + is_rounded_up + MARGIN - ORDER / 2;
+    spline_weights((Real)fraction + (ORDER % 2 ? 0 : is_rounded_up ? -0.5f : 0.5f), weights);
     return true;
 }

@@ -11,6 +11,7 @@ from clwrap.array._codegen.images import Mode, boundary_source, truncating_store
 from clwrap.array._codegen.indexer import NARROW_LIMIT, magic_for
 from clwrap.array._codegen.template import KernelSource, kernel_source, template, with_defines
 from clwrap.array._core.dtypes import (
+    FLOAT16,
     FLOAT32,
     FLOAT64,
     DType,
@@ -40,7 +41,8 @@ BOUNDARIES: dict[str, Mode] = {
 
 _GPU_RUN, _CPU_RUN = 8, 512  # the most elements that a work item computes
 _GROUPS_PER_UNIT = 16  # runs are shorter if they would leave fewer
-_TILE_WIDTH = 16
+# A GPU's tiles are narrow where they may be turned, so that items side by side read few rows.
+_TILE_WIDTHS = {"matrix": 8, "scales": 32, "array": 32}
 _LONG_AXIS = 16
 _MOST_UNROLLED_TAPS = 256
 _MOST_TAPS = 1 << 14  # for a work item, within the quirk `cuts_long_loops_short`
@@ -84,7 +86,7 @@ def plan_resample(
     axes = [axis for axis in range(len(source.shape)) if axis not in kept]
     is_wide = max(_extent(source), _extent(target), _extent(points)) >= NARROW_LIMIT // 4
     strides, taps = _strides(source), (interpolation.order + 1) ** len(axes)
-    tiling = _tiling(limits, shape, taps)
+    tiling = _tiling(limits, shape, taps, _TILE_WIDTHS[interpolation.points])
     arrays = {
         "shape": shape,
         "magics": [magic_for(length) for length in shape],
@@ -111,18 +113,18 @@ def plan_resample(
     return plan
 
 
-def _tiling(limits: Limits, shape: Shape, taps: int) -> _Tiling:
+def _tiling(limits: Limits, shape: Shape, taps: int, tile_width: int) -> _Tiling:
     """A CPU's work item walks along memory, and a GPU's lie side by side in it."""
     long_axes = [axis for axis, length in enumerate(shape) if length >= _LONG_AXIS]
     if limits.is_cpu:
         row_axis, group, run = max(long_axes, default=len(shape) - 1), 1, _CPU_RUN
     else:
-        wide = [axis for axis in long_axes if math.prod(shape[axis + 1 :]) >= _TILE_WIDTH]
+        wide = [axis for axis in long_axes if math.prod(shape[axis + 1 :]) >= _LONG_AXIS]
         row_axis, group, run = max(wide, default=0), limits.group, _GPU_RUN
     rows, width = shape[row_axis], math.prod(shape[row_axis + 1 :])
     plenty = group * limits.compute_units * _GROUPS_PER_UNIT
     run = max(min(run, math.prod(shape) // plenty, _MOST_TAPS // taps), 1)
-    columns = max(_TILE_WIDTH, group // ceil_power_of_two(ceil_divide(rows, run)))
+    columns = max(tile_width, group // ceil_power_of_two(ceil_divide(rows, run)))
     columns = min(columns, ceil_power_of_two(width), group)
     tiles = ceil_divide(rows, group // columns * run), ceil_divide(width, columns)
     return _Tiling(row_axis, group, width, run, columns.bit_length() - 1, tiles)
@@ -160,11 +162,9 @@ def _kernel(
     defines = {
         **_array_defines(counts),
         **{f"MODE_{each.upper().replace('-', '_')}": each == mode for each in BOUNDARIES},
-        "FROM_MATRIX": points == "matrix",
-        "FROM_SCALES": points == "scales",
+        **_point_defines(points, given),
         "Source": stored_name(source),
         "Target": stored_name(target),
-        "Given": stored_name(given),
         "Real": c_name(computed),
         "index_t": index,
         "WIDE": is_wide,
@@ -180,7 +180,6 @@ def _kernel(
         "EACH_AXIS(MACRO)": " ".join(f"MACRO({a})" for a in range(rank)),
         "OVER_ALL_TAPS": _loops(rank, order + 1),
         "LOAD(at, i)": cast(load(source, "(at)", "i"), source, computed),
-        "LOAD_COORDINATE(at, i)": _coordinate(load(given, "(at)", "i"), given),
         "STORE(at, i, value)": _rounding_store(computed, target),
     }
     before = [boundary_source(BOUNDARIES[mode], index)]
@@ -210,10 +209,20 @@ def _loops(rank: int, taps: int) -> str:
     return " ".join(loops)
 
 
-def _coordinate(value: str, dtype: DType) -> str:
+def _point_defines(points: PointsKind, dtype: DType) -> dict[str, object]:
+    are_floats = points == "array" and dtype in (FLOAT16, FLOAT32)
+    value = load(dtype, "(at)", "i")
     if dtype.kind != "f":
-        return f"FROM_INTEGER(convert_long_sat({value}))"
-    return value if dtype == FLOAT64 else f"FROM_FLOAT({value})"
+        value = f"FROM_INTEGER(convert_long_sat({value}))"
+    return {
+        "FROM_MATRIX": points == "matrix",
+        "FROM_SCALES": points == "scales",
+        "FROM_ARRAY": points == "array",
+        "Given": stored_name(dtype),
+        "Point": "float" if are_floats else "Coordinate",
+        "LOAD_POINT(at, i)": value,
+        "FIND_TAPS": "find_taps_of_float" if are_floats else "find_taps",
+    }
 
 
 def _rounding_store(computed: DType, target: DType) -> str:

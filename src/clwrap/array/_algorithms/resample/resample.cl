@@ -83,6 +83,11 @@ KERNEL(global const uchar *source_bytes, long source_offset, global uchar *targe
     bool has_taps[RANK];
     for (index_t row = top; row < min(rows, top + rows_at_once * run); row += rows_at_once) {
         index[ROW_AXIS] = row;
+#if FROM_ARRAY
+        Point point[RANK];  // all are loaded before a branch has to wait for one
+        global const Given *given = points + offset_of(index, point_strides + 1);
+        UNROLLED for (int a = 0; a < RANK; a++) point[a] = LOAD_POINT(given, a * point_strides[0]);
+#endif
         bool has_place = true;
         UNROLLED for (int a = 0; a < RANK; a++) {
             bool follows_row = FROM_SCALES ? moved[a] == ROW_AXIS : ROWS_ARE_MOVED;
@@ -96,11 +101,9 @@ KERNEL(global const uchar *source_bytes, long source_offset, global uchar *targe
                 Coordinate c = PLUS(FROM_INTEGER(index[moved[a]]), FROM_BITS(own[0]));
                 c = PLUS(TIMES(c, FROM_BITS(own[1])), FROM_BITS(own[2]));
 #else
-                index_t at = a * point_strides[0] + offset_of(index, point_strides + 1);
-                Coordinate c = LOAD_COORDINATE(points, at);
+                Point c = point[a];
 #endif
-                if (MARGIN) c = PLUS(c, FROM_INTEGER(MARGIN));
-                has_taps[a] = find_taps(c, lengths[a], &first[a], weights[a]);
+                has_taps[a] = FIND_TAPS(c, lengths[a], &first[a], weights[a]);
                 if (has_taps[a]) find_offsets(first[a], lengths[a], strides[a], offsets[a]);
             }
             has_place &= has_taps[a];
