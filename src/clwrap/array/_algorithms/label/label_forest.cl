@@ -31,6 +31,16 @@ typedef global uint *Parents;
 #define SET_PARENT(run, parent) (*AT(run) = (parent))
 #endif
 
+// It points each run on its way at the one after next. The root must be a variable that the loop
+// carries: rusticl 22.3 loses what a round has loaded, if other items go on to further rounds.
+INLINED uint root_of(Parents parents, uint run) {
+    uint parent = PARENT(run);
+    for (uint above; (above = PARENT(parent)) != parent; run = parent, parent = above) {
+        SET_PARENT(run, above);
+    }
+    return parent;
+}
+
 // Points a run at its root. Other items may be doing so for the runs above it.
 INLINED uint flatten(Parents parents, uint run) {
     uint parent = PARENT(run);
@@ -43,6 +53,11 @@ INLINED uint flatten(Parents parents, uint run) {
 // A swap fails only if another item has got on, so none waits for another.
 INLINED void unite(Parents parents, global uint *roots, uint a, uint b) {
     uint above_a = PARENT(a), above_b = PARENT(b);
+    if (STEP == SEAMS) {
+        // A line through many tiles would become a long chain, unless all its seams shorten it.
+        if (PARENT(above_a) == PARENT(above_b)) return;
+        a = above_a = root_of(parents, above_a), b = above_b = root_of(parents, above_b);
+    }
     while (above_a != above_b) {
         uint run = above_a > above_b ? a : b, above = max(above_a, above_b);
         b = above_a > above_b ? b : a, above_b = min(above_a, above_b), a = above;
