@@ -89,12 +89,11 @@ class ResultNeeded(Exception):
 
 def kernels_of_row(row: Any, library: Any, recorder: Recorder) -> set[KernelSource]:
     """The rows have a GPU's sizes, so their kernels run only if the host reads a result."""
-    call = row.prepare(library)
     recorder.launched = set()
     refuse = mock.Mock(side_effect=ResultNeeded)
     try:
         with mock.patch.multiple(downloads, read_small=refuse, elements_of=refuse):
-            call()
+            row.prepare(library)()
     except ResultNeeded:
         with mock.patch.object(recorder, "runs_kernels", True):
             row.prepare(library)()
