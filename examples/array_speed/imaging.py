@@ -118,6 +118,17 @@ def affine(order: int, kind: str, shape: Shape) -> Row:
     )
 
 
+def warp(shape: Shape) -> Row:
+    def prepare(library: Library) -> Call | None:
+        if library.name == "clEsperanto":
+            return None
+        ndimage = importlib.import_module(MODULES[library.name])
+        x, places = library.upload_all([image("float32", shape), np.indices(shape, "f4") * 0.93])
+        return lambda: ndimage.map_coordinates(x, places, order=1)
+
+    return Row(f"map_coordinates, order 1, {' x '.join(map(str, shape))}", prepare, alike)
+
+
 def convolution(size: int, kind: str, shape: Shape) -> Row:
     weights = np.full((size,) * len(shape), 1 / size ** len(shape), np.float32)
     return with_small(f"convolve with {size}", kind, shape, "convolve", weights)
@@ -150,6 +161,8 @@ def rows(scale: str, has_doubles: bool) -> Iterator[Row]:
     )
     yield affine(1, "float32", plane)
     yield affine(3, "float32", plane)
+    yield row("zoom, order 1", "float32", plane, lambda nd, x: nd.zoom(x, 1.3, order=1))
+    yield warp(plane)
     yield convolution(5, "float32", plane)
     yield row("sobel", "float32", plane, lambda nd, x: nd.sobel(x))
     yield row("uniform_filter of 9", "float32", plane, lambda nd, x: nd.uniform_filter(x, 9))

@@ -219,6 +219,7 @@ def test_empty_images():
         (lambda x: ndimage.uniform_filter(x, 3, origin=2), ValueError, "from -1 to 1"),
         (lambda x: ndimage.correlate(x, [1, 2]), RuntimeError, "2 axes"),
         (lambda x: ndimage.correlate1d(x, []), RuntimeError, "vector"),
+        (lambda x: ndimage.affine_transform(x, [1j, 1]), TypeError, "real numbers"),
         (lambda x: ndimage.minimum_filter(x), RuntimeError, "size"),
         (lambda x: ndimage.minimum_filter(x, footprint=[[0]]), ValueError, "no true"),
     ],

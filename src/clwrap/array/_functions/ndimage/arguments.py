@@ -53,7 +53,10 @@ def check_real(x: Array) -> None:
 
 def on_host(values: Small, dtype: DTypeLike | None = None) -> NDArray[Any]:
     """A small parameter that a plan depends on. For one on the device, this waits."""
-    return np.asarray(read(values) if isinstance(values, Array) else values, dtype)
+    array = np.asarray(read(values) if isinstance(values, Array) else values)
+    if array.dtype.kind == "c" and dtype is not None:
+        raise TypeError(f"this parameter takes real numbers, got {array.dtype}")
+    return np.asarray(array, dtype)
 
 
 def filter_mode(mode: object) -> Mode:
