@@ -40,23 +40,33 @@ kernel void write_interleaved(global VECTOR *data, uint key, uint index_mask) {
 // Sliced, for CPUs: each core has one work-item, which passes over its own slice again and again.
 // Adding `zero` to the pointer hides from the compiler that the passes are all the same.
 
+// Some cores need several streams of addresses to reach their peak. So each reads several parts of
+// its slice at once, four vectors of each in turn.
+#define STREAMS 4
+#define STEP (4 * STREAMS)
+
 uint slice_start(uint vectors, ulong item) {
-    return vectors / 4 * item / get_global_size(0) * 4;
+    return vectors / STEP * item / get_global_size(0) * STEP;
 }
 
 kernel void read_sliced(global const VECTOR *data, global uint *sums,
                         uint vectors, uint passes, uint zero) {
     size_t item = get_global_id(0);
-    size_t start = slice_start(vectors, item), end = slice_start(vectors, item + 1);
+    size_t start = slice_start(vectors, item);
+    size_t part = (slice_start(vectors, item + 1) - start) / STREAMS;
     VECTOR latest = 0;
     for (uint pass = 0; pass < passes; pass++) {
         // Each pass starts from the one before, times zero, so that none can be left out.
         VECTOR a = latest & zero, b = 0, c = 0, d = 0;
-        for (size_t index = start; index < end; index += 4) {
-            a += data[index];
-            b += data[index + 1];
-            c += data[index + 2];
-            d += data[index + 3];
+        for (size_t index = start; index < start + part; index += 4) {
+#pragma unroll
+            for (uint stream = 0; stream < STREAMS; stream++) {
+                global const VECTOR *four = data + index + stream * part;
+                a += four[0];
+                b += four[1];
+                c += four[2];
+                d += four[3];
+            }
         }
         latest = a + b + c + d;
         data += zero;
