@@ -35,6 +35,7 @@ STRUCTS = {
     "render": ("renderer", "Triangle Material Light Camera Node Lattice"),
 }
 
+# None of these may repeat until a result says so: without hardware, it never would.
 ON_ONE_ARRAY = """x + x.T; x[::2, ::3] + 1; xp.sum(x); xp.sum(x, axis=0); xp.var(x); xp.argmax(x);
     xp.cumulative_sum(x[0]); xp.cumulative_sum(x, axis=0); xp.sort(x[:, :9]); xp.sort(x);
     xp.argsort(xp.reshape(x, (-1,))); x @ x; x @ x[0];
@@ -45,7 +46,7 @@ ON_ONE_ARRAY = """x + x.T; x[::2, ::3] + 1; xp.sum(x); xp.sum(x, axis=0); xp.var
     xp.histogram(x, 9, (0, 1)); xp.add.at(x, [0, 0], x[:2]); xp.fft.rfft(x, 74);
     xp.ndimage.gaussian_filter(x, 1); xp.ndimage.uniform_filter1d(x, 200);
     xp.ndimage.median_filter(x, 3); xp.ndimage.rank_filter(x[:9], 2, 11);
-    xp.ndimage.median_filter(x, (1, 99)); xp.ndimage.binary_propagation(x);
+    xp.ndimage.median_filter(x, (1, 99)); xp.ndimage.binary_dilation(x, iterations=999);
     xp.ndimage.rotate(x, 30, order=1); xp.ndimage.zoom(x, 0.5);
     xp.ndimage.binary_fill_holes(x); xp.ndimage.distance_transform_edt(x, 0.5);
     xp.ndimage.distance_transform_edt(x); xp.ndimage.find_objects(x, 1);
