@@ -214,6 +214,7 @@ def test_empty_images():
         (lambda x: ndimage.gaussian_filter(x, (1, 2, 3)), RuntimeError, "sigma"),
         (lambda x: ndimage.gaussian_filter(x, 1, mode="edge"), RuntimeError, "nearest"),
         (lambda x: ndimage.gaussian_filter(x, 1e12), ValueError, "at most"),
+        (lambda x: ndimage.gaussian_filter(x, 1, order=10**8), ValueError, "at most"),
         (lambda x: ndimage.gaussian_filter(x, 1, axes=(0, 0)), ValueError, "twice"),
         (lambda x: ndimage.uniform_filter(x, 10**12), ValueError, "at most"),
         (lambda x: ndimage.uniform_filter(x, 3, origin=2), ValueError, "from -1 to 1"),
@@ -235,3 +236,41 @@ def test_the_mean_of_a_flat_line_is_its_level(either_style):
     for size in [*range(2, 60), 255, 1000]:
         got = ndimage.uniform_filter1d(xp.asarray(levels), size)
         np.testing.assert_array_equal(got.read(), levels)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scalar", [np.uint8, np.array, xp.asarray])
+def test_any_scalar_can_be_a_parameter(scalar):
+    host = image((9, 20))
+    for name, arguments, numbers in [
+        ("convolve1d", [[1, 2, 3, 4]], {"origin": 1}),
+        ("correlate1d", [[1, 2, 3, 4]], {"origin": 1}),
+        ("uniform_filter1d", [], {"size": 3, "origin": 1}),
+        ("maximum_filter1d", [], {"size": 3, "origin": 1}),
+        ("median_filter", [3, None, None, "constant"], {"cval": 200}),
+    ]:
+        scalars = {key: scalar(number) for key, number in numbers.items()}
+        got = getattr(ndimage, name)(xp.asarray(host), *arguments, **scalars)
+        check(got.read(), getattr(scipy_ndimage, name)(host, *arguments, **numbers), name)
+
+
+@pytest.mark.slow
+def test_a_narrow_radius_does_not_overflow():
+    host = image((9, 20))
+    got = ndimage.gaussian_filter(xp.asarray(host), 40, radius=np.uint8(200))
+    check(got.read(), scipy_ndimage.gaussian_filter(host, 40, radius=200))
+
+
+@pytest.mark.slow
+def test_the_output_may_hold_the_weights(either_style):
+    host, weights = image((9, 20)), image((9, 20), seed=1)
+    output = xp.asarray(weights)
+    ndimage.correlate(xp.asarray(host), output[:3], output)
+    check(output.read(), scipy_ndimage.correlate(host, weights[:3]))
+
+
+@pytest.mark.slow
+def test_a_real_image_can_have_a_complex_output():
+    host = image((9, 20))
+    got = ndimage.gaussian_filter(xp.asarray(host), 1, output=xp.complex64)
+    check(got.read(), scipy_ndimage.gaussian_filter(host, 1).astype(np.complex64))

@@ -107,7 +107,7 @@ def _arithmetic(stream: Stream, window: Window, source: DType, target: DType) ->
     if isinstance(weights, Array):
         return Arithmetic(fold, weights.dtype, True, skips_zeros=window.axis is None)
     computed, widest = stream.narrowed(real_type(source, target)), stream.narrowed(FLOAT64)
-    if target.kind in "fc":
+    if target.kind == "f":
         return Arithmetic(fold, computed, weights is not None)
     if weights is None or (source.kind != "f" and _facts(weights).are_whole):
         gain = max(window.footprint.shape) if weights is None else _facts(weights).gain

@@ -151,7 +151,7 @@ def _style(
             f"this driver cuts long loops short, so a window has at most {_MOST_ROUNDS:,} "
             f"elements, got {taps:,}"
         )
-    has_lanes = limits.is_cpu and width >= _CPU_LANES and y.dtype.kind != "c" and y.dtype != UINT64
+    has_lanes = limits.is_cpu and width >= _CPU_LANES and y.dtype != UINT64
     lanes, group = _CPU_LANES if has_lanes else 1, 1 if limits.is_cpu else limits.group
     # Reflection counts up to twice an axis, and a window more.
     offset = INT32 if 2 * math.prod(x.shape) + taps < NARROW_LIMIT else INT64

@@ -41,6 +41,7 @@ __all__ = [
 ]
 
 _LEAST_SIGMA = 1e-15  # SciPy leaves an axis with less alone
+_HIGHEST_ORDER = 300  # at about this order, Hermite polynomials overflow a double
 
 
 @array_function
@@ -111,11 +112,12 @@ def _gaussian(
         radius = int(truncate * float(sigma) + 0.5)
     if not isinstance(radius, numbers.Integral) or radius < 0:
         raise ValueError(f"Radius must be a nonnegative integer, got {radius!r}")
-    if order < 0:
-        raise ValueError(f"order must be non-negative, got {order}")
-    check_taps(2 * radius + 1)
+    if not 0 <= order <= _HIGHEST_ORDER:
+        raise ValueError(f"order must be non-negative and at most {_HIGHEST_ORDER}, got {order}")
+    length = 2 * int(radius) + 1
+    check_taps(length)
     weights = _gaussian_weights(float(sigma), operator.index(order), int(radius))
-    return line("sum", ndim, axis, 2 * radius + 1, 0, weights)
+    return line("sum", ndim, axis, length, 0, weights)
 
 
 @lru_cache(maxsize=64)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import operator
+import math
 from typing import Any, Literal
 
 import numpy as np
@@ -64,8 +64,8 @@ def extreme_filter(
 
 def as_element(cval: float, x: Array) -> float:
     """SciPy converts `cval` to an integer image's dtype, except along a line."""
-    if x.dtype.kind == "f" or not np.isfinite(cval):
-        return cval
+    if x.dtype.kind == "f" or not math.isfinite(cval):
+        return float(cval)
     return int(np.array(int(cval) % 2**64, np.uint64).astype(x.dtype))
 
 
@@ -163,5 +163,5 @@ def maximum_filter1d(
 
 def _line(fold: Extreme, x: Array, size: int, axis: int, mode: str, origin: int) -> Pass:
     check_real(x)
-    window = line(fold, x.ndim, axis_index(axis, x.ndim), operator.index(size), origin)
+    window = line(fold, x.ndim, axis_index(axis, x.ndim), size, origin)
     return Pass(window, filter_mode(mode))

@@ -140,7 +140,7 @@ def convolve1d(
         [-1, -3, -6, -4]
     """
     values = _as_vector(weights)
-    mirrored = len(values) % 2 - 1 - origin
+    mirrored = len(values) % 2 - 1 - operator.index(origin)
     window = partial(_line, input.ndim, axis_index(axis, input.ndim), mirrored)
     return _weighted(input, values[::-1], window, output, mode, cval)
 
@@ -186,7 +186,7 @@ def uniform_filter1d(
         >>> ndimage.uniform_filter1d(xp.asarray([[0, 0, 9, 0]]), 3).tolist()
         [[0, 3, 3, 3]]
     """
-    window = line("mean", input.ndim, axis_index(axis, input.ndim), operator.index(size), origin)
+    window = line("mean", input.ndim, axis_index(axis, input.ndim), size, origin)
     return filtered(input, [Pass(window, filter_mode(mode))], output, cval)
 
 

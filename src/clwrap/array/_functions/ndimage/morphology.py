@@ -59,6 +59,7 @@ def grey_erosion(
         size: The lengths of a box-shaped window, or one length for all axes.
         footprint: In place of `size`, bools that mark the window's elements.
         structure: Heights to subtract from the window's elements. Alone, it is the window too.
+            For an integer image they are truncated, and the differences wrap around.
         output: The result's dtype, which is the input's by default, or an array to fill.
         mode: What lies beyond the edges: "reflect", "mirror", "nearest", "wrap" or "constant".
         cval: The constant.

@@ -11,6 +11,7 @@ from clwrap.array._algorithms.filters.arithmetic import Fold
 from clwrap.array._algorithms.filters.taps import Footprint
 from clwrap.array._codegen.images import Mode
 from clwrap.array._core.array import Array
+from clwrap.array._core.dtypes import real_part
 from clwrap.array._core.shapes import replaced
 from clwrap.array._dispatch.filters import Window, run_filter
 from clwrap.array._functions.ndimage.arguments import (
@@ -33,11 +34,17 @@ class Pass(NamedTuple):
     mode: Mode
 
 
-@lru_cache(maxsize=256)
 def line(
     fold: Fold, ndim: int, axis: int, length: int, origin: int, weights: bytes | None = None
 ) -> Window:
     """A window along one axis."""
+    return _line(fold, ndim, axis, operator.index(length), operator.index(origin), weights)
+
+
+@lru_cache(maxsize=256)
+def _line(
+    fold: Fold, ndim: int, axis: int, length: int, origin: int, weights: bytes | None
+) -> Window:
     if length < 1:
         raise RuntimeError(f"a window needs at least 1 element, got {length}")
     check_taps(length)
@@ -58,7 +65,7 @@ def box_passes(
     sizes, origins = per_axis(size, len(chosen), "size"), per_axis(origin, len(chosen), "origin")
     modes = per_axis(mode, len(chosen), "mode")
     return [
-        Pass(line(fold, ndim, axis, int(length), operator.index(shift)), filter_mode(name))
+        Pass(line(fold, ndim, axis, int(length), shift), filter_mode(name))
         for axis, length, shift, name in zip(chosen, sizes, origins, modes, strict=True)
         if length > 1
     ]
@@ -76,8 +83,11 @@ def filtered(x: Array, passes: Sequence[Pass], output: Output, cval: complex) ->
         raise ValueError(f"a real image needs a real cval, got {cval}")
     if not passes or not x.size:
         return delivered(x.astype(dtype), output)
+    if dtype.kind == "c":
+        return delivered(filtered(x, passes, real_part(dtype), cval).astype(dtype), output)
     for count, (window, mode) in enumerate(passes, 1):
-        target = target_for(output if count == len(passes) else None, dtype, x.shape, x)
+        inputs = [each for each in (x, window.weights) if isinstance(each, Array)]
+        target = target_for(output if count == len(passes) else None, dtype, x.shape, *inputs)
         run_filter(x, target, window, mode, float(cval))
         x = target
     return delivered(x, output)
