@@ -142,6 +142,7 @@ def test_top_hats_of_bools(name):
     [
         (ValueError, lambda x: ndimage.grey_opening(x)),
         (ValueError, lambda x: ndimage.grey_erosion(x, footprint=np.zeros((3, 3)))),
+        (ValueError, lambda x: ndimage.grey_erosion(x, structure=[[0, -np.inf]])),
         (ValueError, lambda x: ndimage.binary_erosion(x, origin=2)),
         (ValueError, lambda x: ndimage.generate_binary_structure(10**9, 1)),
         (RuntimeError, lambda x: ndimage.grey_dilation(x, structure=[1, 2])),

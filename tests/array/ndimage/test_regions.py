@@ -143,6 +143,7 @@ def test_a_maze_is_a_hole_only_once_it_is_closed(either_style):
     check(ndimage.binary_fill_holes(xp.asarray(image)), image)
     image[1, 0] = True
     x = xp.asarray(image, dtype=xp.float32)
+    assert ndimage.binary_fill_holes(x, output=xp.uint8).dtype == xp.uint8
     assert ndimage.binary_fill_holes(x, output=x) is None
     check(x, np.ones(image.shape, "float32"))
 

@@ -234,7 +234,7 @@ def binary_hit_or_miss(
     hit = _step("minimum", input, hits, origin1, axes, 0)
     miss = _step("minimum", input, misses, origin1 if origin2 is None else origin2, axes, 0)
     x = _as_bools(input)
-    return _delivered(hit.once(x) > miss._replace(fold="maximum").once(x), output)
+    return delivered_bools(hit.once(x) > miss._replace(fold="maximum").once(x), output)
 
 
 class _Step(NamedTuple):
@@ -327,7 +327,7 @@ def _morphed(
     x, mask = _as_bools(x), None if mask is None else _as_bools(mask)
     for step in steps:
         x = step.repeated(x, mask, count, brute_force)
-    return _delivered(x, output)
+    return delivered_bools(x, output)
 
 
 def _as_bools(x: Array) -> Array:
@@ -335,7 +335,7 @@ def _as_bools(x: Array) -> Array:
     return x if x.dtype == BOOL else conversion(BOOL).run(x)
 
 
-def _delivered(result: Array, output: Output) -> Array:
+def delivered_bools(result: Array, output: Output) -> Array:
     dtype = output_type(output, result, result.shape)
     if dtype.kind == "c":
         raise TypeError(f"output must be real, got {dtype}")

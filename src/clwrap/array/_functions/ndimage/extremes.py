@@ -57,6 +57,8 @@ def extreme_filter(
     shape, starts = window_on_axes(counted.shape, origin, chosen, x.ndim)
     if heights is not None and heights.shape != counted.shape:
         raise RuntimeError(f"structure has shape {heights.shape}, and footprint {counted.shape}")
+    if heights is not None and x.dtype.kind != "f" and not np.isfinite(heights[counted]).all():
+        raise ValueError(f"an image of {x.dtype} needs a finite structure. Use a footprint instead")
     weights = None if heights is None else np.where(counted, heights, 0.0).astype(float).tobytes()
     window = Window(fold, Footprint(shape, starts, counted.tobytes()), None, weights)
     return filtered(x, [Pass(window, filter_mode(mode))], output, as_element(cval, x))

@@ -17,7 +17,7 @@ from clwrap.array._algorithms.label.planner import (
     plan_writing,
 )
 from clwrap.array._codegen.operands import Positions
-from clwrap.array._core.array import Array, expect_array, new_array
+from clwrap.array._core.array import Array, new_array
 from clwrap.array._core.dtypes import BOOL, INT64, UINT32, DType, index_type
 from clwrap.array._core.layout import Shape
 from clwrap.array._core.stream import Stream
@@ -33,13 +33,12 @@ from clwrap.array._functions.ndimage.arguments import (
     PerAxis,
     Small,
     check_real,
-    delivered,
     image_axes,
     on_host,
     output_type,
     window_on_axes,
 )
-from clwrap.array._functions.ndimage.binary import binary_dilation
+from clwrap.array._functions.ndimage.binary import binary_dilation, delivered_bools
 from clwrap.array._planning.executable import run
 
 __all__ = ["binary_fill_holes", "find_objects", "label"]
@@ -164,21 +163,19 @@ def binary_fill_holes(
     Args:
         input: The image, whose zeros are the background.
         structure: The steps that can be taken. By default, to the neighbours that share a face.
-        output: An array to fill. As in SciPy, a dtype changes nothing.
+        output: The result's dtype, which is bool by default, or an array to fill. SciPy ignores a
+            dtype.
         origin: How far the structure's centre is shifted, for all axes or for each.
         axes: The axes on which steps are taken, by default all.
 
     Returns:
-        The filled image as bools or, as in SciPy, None if `output` is an array.
+        The filled image or, as in SciPy, None if `output` is an array.
 
     Examples:
         >>> ring = xp.asarray([[0, 1, 0], [1, 0, 1], [0, 1, 0]])
         >>> ndimage.binary_fill_holes(ring).astype(int).tolist()
         [[0, 1, 0], [1, 1, 1], [0, 1, 0]]
     """
-    if isinstance(output, Array | np.ndarray):
-        output_type(output, input, input.shape)
-        check_real(expect_array(output, "output="))
     chosen = image_axes(axes, input.ndim)
     if structure is None:
         _, centre = window_on_axes((3,) * len(chosen), origin, chosen, input.ndim)
@@ -196,7 +193,7 @@ def binary_fill_holes(
     else:
         nothing = filled(input._layout.stream.layout(BOOL, input.shape), False)
         outside = binary_dilation(nothing, structure, -1, background, None, 1, origin, axes=axes)
-    result = delivered(~outside, output)
+    result = delivered_bools(~outside, output)
     return None if result is output else result
 
 
