@@ -19,7 +19,7 @@ MODULES = {
     "CuPy": "cupyx.scipy.ndimage",
     "NumPy": "scipy.ndimage",
 }
-TURN = [[0.9, 0.1], [-0.1, 0.9]]
+TURN = [[0.875, 0.125], [-0.125, 0.875]]  # exact in float32, to which CuPy rounds it
 
 
 @functools.lru_cache(maxsize=4)
@@ -189,7 +189,8 @@ def cliff_rows(scale: str) -> Iterator[Row]:
             yield median(size, kind, small_volume)
         for size in (3, 15):
             yield convolution(size, kind, odd if size < 7 else quarter)
-        yield affine(3, kind, small_volume)
+        # CuPy's integers wrap where a cubic overshoots.
+        yield affine(3 if kind == "float32" else 1, kind, small_volume)
     for shape in [(side * side // 4,), (side * side // 32, 8), (side // 2, side // 2, 3), (64, 64)]:
         yield gaussian(2, "float32", shape)
     for size in (3, 101, 501):

@@ -41,6 +41,7 @@ from clwrap.array._planning.plan import Table
 
 _PAD_MODES = {"reflect": "symmetric", "mirror": "reflect", "nearest": "edge"}
 _EXACT_IN_FLOAT32 = 2**24
+_MOST_DOUBT = 0.1
 _LONGEST_CPU_BOX, _LONGEST_GPU_BOX = 20, 256  # beyond these, the taps cost more than box.cl
 
 
@@ -113,9 +114,11 @@ def _arithmetic(stream: Stream, window: Window, source: DType, target: DType) ->
         gain = max(window.footprint.shape) if weights is None else _facts(weights).gain
         is_exact = source.kind != "f" and gain * 256.0**source.itemsize <= _EXACT_IN_FLOAT32
         return Arithmetic(fold, FLOAT32 if is_exact else widest, weights is not None)
+    # A CPU's doubles are too fast to avoid, and floats are no help if many sums stay in doubt.
+    is_vague = _facts(weights).error * 2.0**-23 * 256.0**source.itemsize > _MOST_DOUBT
     return Arithmetic(
         fold,
-        widest if stream.limits.is_cpu else computed,  # a CPU's doubles are too fast to avoid
+        widest if stream.limits.is_cpu or is_vague else computed,
         has_weights=True,
         is_truncated=True,
         pairing=0 if window.axis is None else _facts(weights).symmetry,

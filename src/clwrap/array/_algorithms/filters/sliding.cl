@@ -47,6 +47,17 @@ static double exact_sum(global const Source *x, const Place *place, Index i, glo
                         int count, global const double *weights) {
 #pragma OPENCL FP_CONTRACT OFF
     double total = 0;
+#if PAIRING
+    // In a flat region every sum is doubtful, so a symmetric line inside the image has a short way.
+    Index centre = i + taps[0].shifts[SLIDE], reach = count - 1, step = place->strides[SLIDE];
+    if (centre >= reach && centre + reach < place->lengths[SLIDE]) {
+        x += start_of(place, taps) + centre * step;
+        total = LOAD(x, 0) * weights[reach];
+        IN_ORDER for (Index k = 0, apart = reach * step; k < reach; k++, apart -= step)
+            total += ((double)LOAD(x, -apart) + PAIRING * (double)LOAD(x, apart)) * weights[k];
+        return total;
+    }
+#endif
     IN_ORDER for (int k = 0; k < count; k++) {
         Index start = start_of(place, taps + k), shift = taps[k].shifts[SLIDE];
         double term = element(x, place, start, i + shift);
