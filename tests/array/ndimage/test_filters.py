@@ -274,3 +274,15 @@ def test_a_real_image_can_have_a_complex_output():
     host = image((9, 20))
     got = ndimage.gaussian_filter(xp.asarray(host), 1, output=xp.complex64)
     check(got.read(), scipy_ndimage.gaussian_filter(host, 1).astype(np.complex64))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "cval"), [("minimum_filter", 2**63 - 1), ("maximum_filter", -np.inf)]
+)
+def test_a_cval_that_never_wins_keeps_integers_exact(either_style, name, cval):
+    small, base = image((20,), "int64"), 2**60
+    for size in (3, 300):
+        got = getattr(ndimage, name)(xp.asarray(small + base), size, mode="constant", cval=cval)
+        expected = getattr(scipy_ndimage, name)(small, size, mode="nearest") + base
+        np.testing.assert_array_equal(got.read(), expected)

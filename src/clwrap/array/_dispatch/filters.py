@@ -59,6 +59,8 @@ class Window(NamedTuple):
 def run_filter(x: Array, target: Array, window: Window, mode: Mode, cval: float) -> None:
     """Fill a contiguous target, which does not overlap x."""
     stream, cval = x._layout.stream, cval if mode == "constant" else 0
+    if x.dtype.kind in "iu" and window.weights is None:
+        cval = _clamped(cval, window.fold, x.dtype)
     x, (shape, starts, _) = able_to_hold(x, cval, target.dtype), window.footprint
     arithmetic = _arithmetic(stream, window, x.dtype, target.dtype)
     longest = _LONGEST_CPU_BOX if stream.limits.is_cpu else _LONGEST_GPU_BOX
@@ -69,6 +71,13 @@ def run_filter(x: Array, target: Array, window: Window, mode: Mode, cval: float)
         _run_vectors(extended(x, shape, starts, mode, cval), target, window, arithmetic)
     else:
         _run_sliding(contiguous(x), target, window, arithmetic, mode, cval)
+
+
+def _clamped(cval: float, fold: Fold, dtype: DType) -> float:
+    """The dtype's limit, for a `cval` beyond it that never wins. Floats would round the image."""
+    if fold == "minimum":
+        return min(cval, np.iinfo(dtype).max)
+    return max(cval, np.iinfo(dtype).min) if fold == "maximum" else cval
 
 
 def _run_vectors(x: Array, target: Array, window: Window, arithmetic: Arithmetic) -> None:
