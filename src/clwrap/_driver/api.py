@@ -139,7 +139,8 @@ class Api(_Functions):
         self._has_table = loader is None
         self._lock: RLock | None = None
         self.name = self._text(c.CL_PLATFORM_NAME)
-        self.version = parse_version(self._text(c.CL_PLATFORM_VERSION))
+        self.version_text = self._text(c.CL_PLATFORM_VERSION)
+        self.version = parse_version(self.version_text)
         self._has_table |= "cl_khr_icd" in self._text(c.CL_PLATFORM_EXTENSIONS).split()
         self.quirks = Quirks(self.name)
         self.synchronous = self.quirks.runs_commands_in_the_caller

@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 from clwrap._cdef import constants as c
 from clwrap._cdef.binding import ffi
 from clwrap._driver.api import Api, checked, enumerate_handles, symbol
+from clwrap._driver.quirks import cures_for_miscompilation
 from clwrap._runtime import process
 from clwrap._runtime.process import Drivers
 from clwrap.errors import Error, NoDeviceError, OpenCLError
@@ -185,10 +186,16 @@ def _load(path: str, source: Source) -> bool:
     for platform in platforms:
         if all(api.platform != platform for api in _apis):
             try:
-                _apis.append(Api(platform, loader))
+                _add(Api(platform, loader))
             except Error as error:  # one broken driver must not hide the others
                 _attempts.append(Attempt(source, path, "broken platform", str(error)))
     return True
+
+
+def _add(api: Api) -> None:
+    for name, value in cures_for_miscompilation(api.version_text).items():
+        os.environ.setdefault(name, value)
+    _apis.append(api)
 
 
 def _list_platforms(library: Any) -> tuple[list[int], Any]:

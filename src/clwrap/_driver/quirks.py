@@ -29,6 +29,24 @@ def short_name(platform_name: str) -> str:
     return _SHORT_NAMES.get(platform_name, platform_name)
 
 
+def cures_for_miscompilation(platform_version: str) -> dict[str, str]:
+    """The environment variables without which a platform's compiler makes wrong code."""
+    match = re.search(r"PoCL (\d+)", platform_version)
+    if not match or int(match[1]) < 7:
+        return {}
+    return {
+        # PoCL 7.1: a value that was loaded before a barrier is loaded again after it, when another
+        # work item may have overwritten it.
+        "POCL_PREGION_VALUE_REMAT": "0",
+        # PoCL 7.1: it adds barriers to the loops of a kernel that has none, and nested loops over a
+        # private array then give wrong results. Up to 6.0 this was off.
+        "POCL_FORCE_PARALLEL_OUTER_LOOP": "0",
+        # The default. PoCL's cache is keyed on this but not on those two, so naming it passes over
+        # the wrong code that other programs have left there.
+        "POCL_WORK_GROUP_METHOD": "loopvec",
+    }
+
+
 class Quirks:
     """The quirks of one device. Given only a platform's name, those of all its devices."""
 
