@@ -10,8 +10,10 @@ from libraries import Library
 from rows import Call, Row
 
 Shape = tuple[int, ...]
+Setup = Callable[[Library, Any, Any], Call]
+"""From a library, its ndimage and an image, to the call that is timed."""
 Work = Callable[[Any, Any], Any]
-"""Of a library's module and an image."""
+"""Of pyclesperanto and an image."""
 
 SIDES = {"small": 64, "medium": 2048, "large": 4096}
 MODULES = {
@@ -65,112 +67,104 @@ def alike(result: Any, reference: Any) -> bool:
     return bool(error <= (result.dtype.kind == "u") + 1e-3 * np.mean(abs(reference)))
 
 
-def row(label: str, kind: str, shape: Shape, work: Work, clesperanto: Work | None = None) -> Row:
+def row(label: str, kind: str, shape: Shape, setup: Setup, clesperanto: Work | None = None) -> Row:
     def prepare(library: Library) -> Call | None:
-        if library.name == "clEsperanto":
-            if clesperanto is None:
-                return None
-            data = image(kind, shape)
-            x = library.upload(data.view(np.uint8) if data.dtype == bool else data)
-            return functools.partial(clesperanto, library.xp, x)
-        module = importlib.import_module(MODULES[library.name])
-        return functools.partial(work, module, library.upload(image(kind, shape)))
+        data = image(kind, shape)
+        if library.name != "clEsperanto":
+            ndimage = importlib.import_module(MODULES[library.name])
+            return setup(library, ndimage, library.upload(data))
+        if clesperanto is None:
+            return None
+        x = library.upload(data.view(np.uint8) if data.dtype == bool else data)
+        return functools.partial(clesperanto, library.xp, x)
 
     return Row(f"{label}, {kind}, {' x '.join(map(str, shape))}", prepare, alike)
 
 
-def gaussian(sigma: float, kind: str, shape: Shape, clesperanto: Work | None = None) -> Row:
-    def work(ndimage: Any, x: Any) -> Any:
-        return ndimage.gaussian_filter(x, sigma)
+def calling(name: str, *arguments: Any, **options: Any) -> Setup:
+    """One of ndimage's functions. CuPy needs even its small arrays on the device."""
 
-    return row(f"Gaussian, sigma {sigma}", kind, shape, work, clesperanto)
+    def setup(library: Library, ndimage: Any, x: Any) -> Call:
+        given = library.upload_all(list(arguments)) if library.name == "CuPy" else arguments
+        return functools.partial(getattr(ndimage, name), x, *given, **options)
 
-
-def median(size: int, kind: str, shape: Shape, clesperanto: Work | None = None) -> Row:
-    return row(
-        f"median of {size}", kind, shape, lambda nd, x: nd.median_filter(x, size), clesperanto
-    )
+    return setup
 
 
-def label(kind: str, shape: Shape, connectivity: int = 1, clesperanto: Work | None = None) -> Row:
-    structure = abs(np.indices((3,) * len(shape)) - 1).sum(axis=0) <= connectivity
-    name = "label" if connectivity == 1 else "label with corners"
-    return row(name, kind, shape, lambda nd, x: nd.label(x, structure)[0], clesperanto)
+def gaussian(sigma: float, kind: str, shape: Shape) -> Row:
+    def clesperanto(cle: Any, x: Any) -> Any:
+        return cle.gaussian_blur(x, None, *[sigma] * len(shape))
+
+    setup = calling("gaussian_filter", sigma)
+    return row(f"Gaussian, sigma {sigma}", kind, shape, setup, clesperanto)
 
 
-def with_small(label: str, kind: str, shape: Shape, name: str, small: Any, **options: Any) -> Row:
-    """A function whose second argument is a small array, which CuPy needs on its device."""
+def median(size: int, kind: str, shape: Shape) -> Row:
+    def clesperanto(cle: Any, x: Any) -> Any:
+        return cle.median(x, None, size // 2, size // 2, size // 2 if len(shape) > 2 else 0)
 
-    def prepare(library: Library) -> Call | None:
-        return plain(library.upload(small) if library.name == "CuPy" else small).prepare(library)
+    return row(f"median of {size}", kind, shape, calling("median_filter", size), clesperanto)
 
-    def plain(given: Any) -> Row:
-        return row(label, kind, shape, lambda nd, x: getattr(nd, name)(x, given, **options))
 
-    return plain(small)._replace(prepare=prepare)
+def label(kind: str, shape: Shape, *, has_corners: bool = False) -> Row:
+    structure = np.ones((3,) * len(shape), bool) if has_corners else None
+
+    def setup(library: Library, ndimage: Any, x: Any) -> Call:
+        return lambda: ndimage.label(x, structure)[0]
+
+    def clesperanto(cle: Any, x: Any) -> Any:
+        return cle.connected_component_labeling(x, None, "box" if has_corners else "sphere")
+
+    return row("label with corners" if has_corners else "label", kind, shape, setup, clesperanto)
 
 
 def affine(order: int, kind: str, shape: Shape) -> Row:
     matrix = np.eye(len(shape))
     matrix[-2:, -2:] = TURN
-    return with_small(
-        f"affine, order {order}", kind, shape, "affine_transform", matrix, order=order
-    )
-
-
-def warp(shape: Shape) -> Row:
-    def prepare(library: Library) -> Call | None:
-        if library.name == "clEsperanto":
-            return None
-        ndimage = importlib.import_module(MODULES[library.name])
-        x, places = library.upload_all([image("float32", shape), np.indices(shape, "f4") * 0.93])
-        return lambda: ndimage.map_coordinates(x, places, order=1)
-
-    return Row(f"map_coordinates, order 1, {' x '.join(map(str, shape))}", prepare, alike)
+    setup = calling("affine_transform", matrix, order=order)
+    return row(f"affine, order {order}", kind, shape, setup)
 
 
 def convolution(size: int, kind: str, shape: Shape) -> Row:
     weights = np.full((size,) * len(shape), 1 / size ** len(shape), np.float32)
-    return with_small(f"convolve with {size}", kind, shape, "convolve", weights)
+    return row(f"convolve with {size}", kind, shape, calling("convolve", weights))
 
 
-def measured(name: str, shape: Shape) -> Row:
-    """A measurement of noise in each of the blobs."""
+def warp(library: Library, ndimage: Any, x: Any) -> Call:
+    places = library.upload(np.indices(x.shape, np.float32) * 0.93)
+    return lambda: ndimage.map_coordinates(x, places, order=1)
 
-    def prepare(library: Library) -> Call | None:
-        if library.name == "clEsperanto":
-            return None
-        ndimage = importlib.import_module(MODULES[library.name])
-        labels, count = ndimage.label(library.upload(image("blobs", shape)))
-        x, index = library.upload_all([image("float32", shape), np.arange(1, count + 1)])
-        measure = getattr(ndimage, name)
-        return lambda: library.xp.asarray(measure(x, labels, index))
 
-    return Row(f"{name} of each blob, {' x '.join(map(str, shape))}", prepare, alike)
+def mean_of_blobs(library: Library, ndimage: Any, x: Any) -> Call:
+    labels, count = ndimage.label(library.upload(image("blobs", x.shape)))
+    index = library.upload(np.arange(1, count + 1))
+    return lambda: ndimage.mean(x, labels, index)
+
+
+def histogram(library: Library, ndimage: Any, x: Any) -> Call:
+    return lambda: library.xp.histogram(x, 256, (0, 1))[0]
 
 
 def rows(scale: str, has_doubles: bool) -> Iterator[Row]:
     side = SIDES[scale]
     plane, volume = (side, side), (side // 16, side // 8, side // 8)
-    yield gaussian(2, "float32", plane, lambda cle, x: cle.gaussian_blur(x, None, 2, 2))
-    yield gaussian(2, "float32", volume, lambda cle, x: cle.gaussian_blur(x, None, 2, 2, 2))
-    yield median(3, "float32", plane, lambda cle, x: cle.median(x, None, 1, 1, 0))
-    yield median(5, "float32", plane, lambda cle, x: cle.median(x, None, 2, 2, 0))
-    yield label(
-        "blobs", plane, 1, lambda cle, x: cle.connected_component_labeling(x, None, "sphere")
-    )
+    yield gaussian(2, "float32", plane)
+    yield gaussian(2, "float32", volume)
+    yield median(3, "float32", plane)
+    yield median(5, "float32", plane)
+    yield label("blobs", plane)
     yield affine(1, "float32", plane)
     yield affine(3, "float32", plane)
-    yield row("zoom, order 1", "float32", plane, lambda nd, x: nd.zoom(x, 1.3, order=1))
-    yield warp(plane)
+    yield row("zoom, order 1", "float32", plane, calling("zoom", 1.3, order=1))
+    yield row("map_coordinates, order 1", "float32", plane, warp)
     yield convolution(5, "float32", plane)
-    yield row("sobel", "float32", plane, lambda nd, x: nd.sobel(x))
-    yield row("uniform_filter of 9", "float32", plane, lambda nd, x: nd.uniform_filter(x, 9))
-    yield row("white_tophat of 15", "uint16", plane, lambda nd, x: nd.white_tophat(x, 15))
-    yield row("binary_opening", "blobs", plane, lambda nd, x: nd.binary_opening(x))
-    yield row("binary_fill_holes", "blobs", plane, lambda nd, x: nd.binary_fill_holes(x))
-    yield row("distance transform", "blobs", plane, lambda nd, x: nd.distance_transform_edt(x))
-    yield measured("mean", plane)
+    yield row("sobel", "float32", plane, calling("sobel"))
+    yield row("uniform_filter of 9", "float32", plane, calling("uniform_filter", 9))
+    yield row("white_tophat of 15", "uint16", plane, calling("white_tophat", 15))
+    for name in ("binary_opening", "binary_fill_holes", "distance_transform_edt"):
+        yield row(name, "blobs", plane, calling(name))
+    yield row("mean of each blob", "float32", plane, mean_of_blobs)
+    yield row("histogram, 256 bins", "float32", plane, histogram)
 
 
 def cliff_rows(scale: str) -> Iterator[Row]:
@@ -195,12 +189,8 @@ def cliff_rows(scale: str) -> Iterator[Row]:
         yield gaussian(2, "float32", shape)
     for size in (3, 101, 501):
         for name in ("uniform_filter", "maximum_filter"):
-            yield with_size(name, size, odd)
+            yield row(f"{name} of {size}", "float32", odd, calling(name, size))
     for kind in PATTERNS:
         yield label(kind, plane)
-        yield label(kind, plane, 2)
+        yield label(kind, plane, has_corners=True)
     yield label("blobs", volume)
-
-
-def with_size(name: str, size: int, shape: Shape) -> Row:
-    return row(f"{name} of {size}", "float32", shape, lambda nd, x: getattr(nd, name)(x, size))

@@ -112,7 +112,7 @@ def test_a_word_that_no_row_has_gets_a_message(run):
         ("--fft", 33),
         ("--lengths", 20),
         ("--linalg", 24),
-        ("--ndimage", 17),
+        ("--ndimage", 18),
         ("--sweep", 70),
     ],
 )
