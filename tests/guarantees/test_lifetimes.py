@@ -188,6 +188,28 @@ def test_what_a_pending_kernel_uses_survives_being_dropped(run_python):
     )
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "make", ["cl.Buffer.zeros(context, *form)", "xp.zeros(*form, device=queue)"]
+)
+def test_dropped_slices_may_end_while_their_buffer_is_used(run_python, make):
+    body = f"""
+        import clwrap.array as xp
+        source = "kernel void add(global int *x) {{ x[get_global_id(0)] += 1; }}"
+        add = cl.Program(context, source).kernels["add"]
+        form = (9, 1024), np.int32
+        x = {make}
+        for _ in range(300):
+            for row in range(1, 9):
+                add(queue, 1, x[row])
+                add(queue, 1, x)
+            queue.finish()
+        result = x.read(queue) if isinstance(x, cl.Buffer) else x.read()
+        assert result[:, 0].tolist() == [2400] + [300] * 8
+    """
+    run_python(script(body))
+
+
 def test_finalizers_do_not_wait_for_a_running_kernel(run_python, asynchronous):
     run_python(
         script("""

@@ -112,6 +112,9 @@ class Quirks:
         even after a command has ended."""
         self.frees_samplers_in_use = pocl and major > 3
         """PoCL 7.1, but not 3.1: an enqueued kernel does not hold its samplers."""
+        self.freeing_slices_crashes_enqueues = pocl and major > 3
+        """PoCL 7.1, but not 3.1: a command on a buffer goes through its sub-buffers without a lock,
+        while the driver's thread may be freeing one whose last command has just ended."""
 
         # Memory
 

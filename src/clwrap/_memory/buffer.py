@@ -19,6 +19,7 @@ from clwrap._memory.base import Memory
 from clwrap._memory.bools import has_odd_bools, mend_bools
 from clwrap._memory.driver_object import ForeignMemory, MemoryObject
 from clwrap._memory.host import check_shape, device_dtype, shared_array
+from clwrap._memory.kept_slices import KeptSlices
 from clwrap._memory.kernel_argument import Argument, serials
 from clwrap._memory.layout import ByteLayout, Index, ShapeLike, rectangles
 from clwrap._memory.linear import (
@@ -77,6 +78,7 @@ class Buffer(LinearMemory, MemoryObject):
     _host_address = 0  # of wrapped memory
     _wrapped: object = None  # that memory, until another library gets the handle
     _sub_buffer: Handle | None
+    _kept_slices: KeptSlices | None = None
 
     def __init__(
         self,
@@ -301,6 +303,9 @@ class Buffer(LinearMemory, MemoryObject):
         ptr = self._api.clCreateSubBuffer(whole, flags, c.CL_BUFFER_CREATE_TYPE_REGION, region)
         # Its release frees no memory, so it never blocks.
         handle = self._sub_buffer = own(self._api, "MemObject", ptr, whole)
+        if self._context._quirks.freeing_slices_crashes_enqueues:
+            kept = base._kept_slices = base._kept_slices or KeptSlices(self._api)
+            kept.add(handle)
         return handle
 
     def _new_argument(self) -> Argument:
@@ -393,7 +398,7 @@ class Buffer(LinearMemory, MemoryObject):
 
     def _close(self, wait: bool) -> None:
         super()._close(wait)
-        self._sub_buffer = self._wrapped = None
+        self._sub_buffer = self._wrapped = self._kept_slices = None
 
 
 def _is_faster_written(data: Array) -> bool:

@@ -52,6 +52,8 @@ def recipe_for(context: Context, dtype: DType, given: Any) -> Recipe | None:
     release = releaser(api, "MemObject")
     if not isinstance(release, int):  # releases need Python, as when they are logged
         return None
+    if context._quirks.freeing_slices_crashes_enqueues:  # Python must see each sub-buffer made
+        return None
     kinds = [pointer_kind(context, dtype, a, WIDEST_TYPE, b) for a in Grouping for b in answers]
     most_bytes = min(context._max_allocation, sys.maxsize)
     limits = (most_bytes, min(context._max_constant, most_bytes), context._slice_alignment)
