@@ -45,8 +45,10 @@ def eventually(condition, seconds=20):
     while not condition():
         if time.monotonic() > deadline:
             return False
+        start = time.monotonic()
         gc.collect()
-        time.sleep(0.005)
+        # Late in a run a collection is long, and no other thread runs meanwhile.
+        time.sleep(max(time.monotonic() - start, 0.005))
     return True
 
 

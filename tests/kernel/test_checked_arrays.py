@@ -272,7 +272,9 @@ def test_closing_a_context_logs_a_fault(device, caplog):
     with caplog.at_level(logging.WARNING, "clwrap"), cl.Context(device) as context:
         source = HEADER + "kernel void k(ARRAY1(int, x)) { AT1(x, 4) = 0; }"
         queue = cl.CommandQueue(context)
-        kernel(context, source).submit(queue, 1, cl.Buffer(context, 4, np.int32))
+        event = kernel(context, source)(queue, 1, cl.Buffer(context, 4, np.int32))
+        # Else the close may be a long wait, which raises the fault instead.
+        assert eventually(lambda: event.status == cl.EventStatus.COMPLETE)
     assert "index 4 is out of bounds" in caplog.text
 
 
