@@ -21,6 +21,14 @@ from clwrap.array._core.dtypes import (
 
 Fold = Literal["sum", "mean", "minimum", "maximum"]
 
+# PoCL 7.1 crashes on a vector of halves that is not aligned. So loads, and stores too, go by way of
+# a private one.
+_LOAD_HALVES = """static float{lanes} load_halves(global const half *at) {{
+    ushort{lanes} bits = vload{lanes}(0, (global const ushort *)at);
+    return vload_half{lanes}(0, (half *)&bits);
+}}
+"""
+
 
 class Arithmetic(NamedTuple):
     fold: Fold
@@ -80,6 +88,8 @@ def filter_kernel(
     }
     name = f"{kind}_{arithmetic.fold}_{style.source}"
     text = template(__file__, "totals") + template(__file__, kind)
+    if style.source == FLOAT16 and lanes > 1:
+        text = _LOAD_HALVES.format(lanes=lanes) + text
     return kernel_source(name, text, style.group, {**shared, **defines}, before)
 
 
@@ -98,7 +108,7 @@ def _fold(arithmetic: Arithmetic, values: str) -> tuple[str, str]:
 def _load(source: DType, values: str, lanes: int) -> str:
     if lanes == 1:
         return f"((Value){load(source, '(at)', 'i')})"
-    loaded = f"vload{'_half' if source == FLOAT16 else ''}{lanes}(0, at + (i))"
+    loaded = "load_halves(at + (i))" if source == FLOAT16 else f"vload{lanes}(0, at + (i))"
     if source.kind == "b":
         loaded = f"min({loaded}, (uchar)1)"
     return f"convert_{values}({loaded})"
@@ -111,7 +121,8 @@ def _store(computed: DType, target: DType, lanes: int) -> str:
     value = "value"
     if target == FLOAT16:
         value = value if computed.kind == "f" else f"convert_float{lanes}({value})"
-        return f"vstore_half{lanes}({value}, 0, at);"
+        rounded = f"ushort{lanes} bits; vstore_half{lanes}({value}, 0, (half *)&bits);"
+        return f"{{ {rounded} vstore{lanes}(bits, 0, (global ushort *)(at)); }}"
     if computed.kind == "f" and target.kind != "f":
         value = f"convert_{'long' if target in (INT64, UINT32) else 'int'}{lanes}_sat({value})"
     value = f"convert_{stored_name(target)}{lanes}({value})"
