@@ -173,3 +173,11 @@ def test_tensordot_and_vecdot():
     (a, x), (b, y) = pair((3, 4, 5), "complex64"), pair((5, 3, 2), "complex64", seed=1)
     check(xp.tensordot(x, y, axes=([0, 2], [1, 0])), np.tensordot(a, b, ([0, 2], [1, 0])))
     check(xp.vecdot(x, x[0], axis=-2), np.sum(a.conj() * a[0], -2))
+
+
+@pytest.mark.slow
+def test_signed_bytes_reduce_under_a_mask(either_style):
+    a, mask = (np.arange(1230) % 101 - 120).astype(np.int8), np.arange(1230) % 3 > 0
+    for name, initial in [("max", -125), ("min", 5)]:
+        got = getattr(xp, name)(xp.asarray(a), initial=initial, where=xp.asarray(mask))
+        assert int(got) == getattr(np, name)(a, initial=initial, where=mask)

@@ -237,9 +237,10 @@ def test_the_kernels_of_huge_arrays(monkeypatch, either_style, either_doubles):
 def test_views_and_outputs():
     data = image((20, 20))
     x = xp.asarray(data)
-    expected = reference.affine_transform(data[::-2, 3:].T, TURN, output_shape=(10, 20), order=1)
+    turn = np.float32(TURN)  # which a device without doubles holds too
+    expected = reference.affine_transform(data[::-2, 3:].T, turn, output_shape=(10, 20), order=1)
     output = x[::2]
-    result = ndimage.affine_transform(x[::-2, 3:].T, xp.asarray(TURN), output=output, order=1)
+    result = ndimage.affine_transform(x[::-2, 3:].T, xp.asarray(turn), output=output, order=1)
     assert result is output
     data[::2] = expected
     np.testing.assert_allclose(x.read(), data, atol=1e-3)

@@ -13,7 +13,7 @@ from clwrap.array._codegen.loop import Loop
 from clwrap.array._codegen.operation import Operation
 from clwrap.array._core.array import Array, Axes, Operand, Out, expect_array, new_array
 from clwrap.array._core.devices import stream_for
-from clwrap.array._core.dtypes import BOOL, DType, accumulated_type, computed_type
+from clwrap.array._core.dtypes import BOOL, INT8, DType, accumulated_type, computed_type
 from clwrap.array._core.lacking import explain_lacking
 from clwrap.array._core.layout import Layout
 from clwrap.array._core.shapes import axis_index, broadcast_strides, common_shape
@@ -320,7 +320,9 @@ class ufunc:
         if isinstance(mask, Array):
             broadcast_strides(mask._layout, x.shape)
         neutral = literal(self._neutral, dtype)
-        return typed("masked", f"a ? b : {neutral}", (BOOL, dtype), dtype).defer(mask, x)
+        # rusticl 22.3 crashes on the operator's form of this, for signed bytes.
+        code = f"select({neutral}, b, a)" if dtype == INT8 else f"a ? b : {neutral}"
+        return typed("masked", code, (BOOL, dtype), dtype).defer(mask, x)
 
     @array_function
     def accumulate(
