@@ -62,7 +62,7 @@ static float clwrap_soft_class(clwrap_Soft a) {
 }
 
 static clwrap_Soft clwrap_soft_of_class(float x) {
-    return (ulong)as_uint(x) << 32 & SIGN | (x == 0 ? 0 : INFINITE) | (x != x);
+    return ((ulong)as_uint(x) << 32 & SIGN) | (x == 0 ? 0 : INFINITE) | (x != x);
 }
 
 static clwrap_Soft clwrap_soft_add(clwrap_Soft a, clwrap_Soft b) {

@@ -10,7 +10,7 @@ GENERATED = "<source>"
 """What the compiler's messages call the text around the user's."""
 
 _BACK_TO_GENERATED = "#line clwrap_generated"
-_SILENCE = '#pragma clang diagnostic push\n#pragma clang diagnostic ignored "-Weverything"\n'
+SILENCE = '#pragma clang diagnostic push\n#pragma clang diagnostic ignored "-Weverything"\n'
 END_OF_SILENCE = "#pragma clang diagnostic pop"
 
 
@@ -32,7 +32,7 @@ class UserBuild:
 
     def whole_text(self, text: str) -> str:
         """A program, from generated text in which END_OF_SILENCE comes before the user's."""
-        lines = f"{_SILENCE}{self.structs}{text}".split("\n")
+        lines = f"{SILENCE}{self.structs}{text}".split("\n")
         for index, line in enumerate(lines):
             if line == _BACK_TO_GENERATED:
                 lines[index] = f'#line {index + 2} "{GENERATED}"'

@@ -9,7 +9,7 @@ from clwrap._program.program import Program
 from clwrap._program.source.source import Source
 from clwrap._program.source.text import SourceFile
 from clwrap.array._codegen.corrections import prelude_for
-from clwrap.array._codegen.user_build import GENERATED, UserBuild
+from clwrap.array._codegen.user_build import GENERATED, SILENCE, UserBuild
 from clwrap.enums import FloatConfig
 
 _ABOUT_THE_USERS_TEXT = re.compile(rf"(?m)^(?!{GENERATED}).+:\d+:\d+: (?:warning|note): .*")
@@ -21,8 +21,8 @@ def program_of(context: Context, text: str, user: UserBuild | None) -> Program:
     if all(exact in each.single_fp_config for each in context.devices):
         options.append("-cl-fp32-correctly-rounded-divide-sqrt")
     text = prelude_for(context.devices) + text
-    if user is None:
-        return Program(context, text, options=["-w", *options])
+    if user is None:  # NVIDIA never gets the -w, and keeps an earlier build's -Werror
+        return Program(context, SILENCE + text, options=["-w", *options])
     file = SourceFile(GENERATED, user.whole_text(text), user.working_folder)
     options += [flag for flag in user.flags if flag not in options]
     source = Source(context, [file], options, None, user.folders, (), kept=user.headers)
