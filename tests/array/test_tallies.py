@@ -114,6 +114,7 @@ def around(edges, dtype):
     ("count", "ends"),
     [(7, (0, 1)), (1000, (-0.3, 1e5)), (30_000, (1000.1, 1003.7)), (9, (0, 1e-36))],
 )
+@pytest.mark.slow
 def test_values_beside_an_edge_fall_as_in_numpy(either_style, dtype, count, ends):
     need(dtype)
     edges = np.linspace(*ends, count + 1)

@@ -46,6 +46,7 @@ def test_a_gaussian_matches_scipy(either_style):
     compare("gaussian_filter", image((37, 53)), 2)
 
 
+@pytest.mark.slow
 def test_a_gaussian_of_bytes_truncates_as_scipy_does(either_style):
     compare("gaussian_filter", image((37, 53), "uint8"), 2)
 
