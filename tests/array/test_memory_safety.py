@@ -1,5 +1,6 @@
 """No array ever shows another's data: not through other queues, interrupts or failures."""
 
+import gc
 import threading
 
 import numpy as np
@@ -178,3 +179,12 @@ def test_uploads_wait_past_their_limit_unless_that_would_deadlock(run_python, as
         assert "gate" in {holds!r} or tracemalloc.get_traced_memory()[1] < 290 << 20
         """)
     )
+
+
+def test_an_array_that_dies_in_a_cycle_leaves_its_memory_usable():
+    for number in range(4):
+        cycle = [xp.asarray(np.full(1024, number, np.int32))]
+        cycle.append(cycle)
+        assert (cycle[0].read() == number).all()
+        del cycle
+        gc.collect()

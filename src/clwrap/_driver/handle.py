@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _thread
 import threading
+import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,13 @@ from clwrap._runtime.threads import run_in_background
 
 Release = Any
 """A function of the driver's handle. With the C module, it may be a C function's address."""
+
+_claimed: dict[weakref.ref[Handle], object] = {}
+"""The owners of handles that release nothing, and so hand their owner on when they are retired.
+
+The collector runs every finalizer in a cycle, so it would free an owner that it reached only
+through such a handle. It cannot see into the C twin at all.
+"""
 
 
 class Handle:
@@ -34,7 +42,7 @@ class Handle:
             calls it again if a signal's handler has interrupted it.
     """
 
-    __slots__ = ("owner", "ptr", "release", "retire")
+    __slots__ = ("__weakref__", "owner", "ptr", "release", "retire")
 
     def __init__(
         self,
@@ -46,6 +54,8 @@ class Handle:
     ) -> None:
         self.ptr, self.owner, self.retire = ptr, owner, retire
         self.release = release
+        if release is None:
+            _claimed[weakref.ref(self, _claimed.pop)] = owner
 
     def __int__(self) -> int:
         return self.ptr
