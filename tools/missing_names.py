@@ -20,10 +20,11 @@ NAMESPACES = {
     "random": (np.random, xp.random),
     "random.Generator": (np.random.Generator, xp.random.Generator),
 }
+ON_SOME_SYSTEMS = {"float96", "float128", "complex192", "complex256"}  # long doubles, by their size
 
 
 def missing(theirs: object, ours: object) -> list[str]:
-    names = getattr(theirs, "__all__", dir(theirs))
+    names = set(getattr(theirs, "__all__", dir(theirs))) - ON_SOME_SYSTEMS
     return sorted(name for name in names if not name.startswith("_") and not hasattr(ours, name))
 
 

@@ -55,9 +55,11 @@ CASES = [
         ulps=1,
     ),
     *cases("np.clip(x(n), min=1, max=4)", "iuf", since="2.1.0"),
+    # On Windows, NumPy's exponent of an infinity or a NaN is -1, and not 0.
     *cases(
         """
-        a = np.asarray([host.inf, -host.inf, host.nan, -0.0, 0], T); np.modf(a), np.frexp(a)
+        a = np.asarray([host.inf, -host.inf, host.nan, -0.0, 0], T); np.modf(a), np.frexp(a)[0]
+        np.frexp(np.asarray([host.inf, -host.inf, host.nan, -0.0, 0], T))[1].clip(0)
         a = np.asarray([0, 1, -1, host.inf], T); np.nextafter(a, a[:, None]) != a, np.heaviside(a, a)
     """,
         "f",

@@ -20,7 +20,8 @@ float64 = np.float64
 complex64 = np.complex64
 complex128 = np.complex128
 
-intc, intp, int_, uintc, uintp, uint = int32, int64, int64, uint32, uint64, uint64
+intc, uintc = np.intc, np.uintc
+intp, int_, uintp, uint = int64, int64, uint64, uint64
 half, single, double, csingle, cdouble = float16, float32, float64, complex64, complex128
 
 generic, number, integer, inexact = np.generic, np.number, np.integer, np.inexact
