@@ -121,15 +121,3 @@ def test_an_array_operation_does_not_silence_later_warnings(context):
     cl.Program(context, source.format(uuid4().hex), options="-w -Werror")
     with pytest.warns(cl.BuildWarning, match="careful"):
         cl.Program(context, source.format(uuid4().hex))
-
-
-@pytest.mark.slow
-def test_an_earlier_werror_fails_no_array_operation(run_python):
-    script = """
-        import clwrap as cl, clwrap.array as xp
-        x = xp.asarray([[1, 2, 4]], dtype=xp.float32)
-        cl.Program(x.device.context, "kernel void k(int x) {}", options="-Werror")
-        print(xp.nanmedian(x, axis=1).tolist())
-    """
-    uncached = {"CLWRAP_NO_CACHE": "1", "CUDA_CACHE_DISABLE": "1"}
-    assert run_python(script, env=uncached).stdout == "[2.0]\n"

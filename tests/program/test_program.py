@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import posix_only, skip_on_rusticl
+from helpers import is_simulator, posix_only, skip_on_rusticl
 
 import clwrap as cl
 
@@ -203,6 +203,19 @@ def test_a_warning_points_at_the_caller(context):
         "    2 | #warning mind the gap",
     ]
     assert "<source>:2:2: warning: mind the gap" in program.log
+
+
+def test_werror_fails_its_own_build_and_no_other(context):
+    skip_on_rusticl(context, "keeps no log of a build that succeeds")
+    if is_simulator(context.devices[0]):
+        pytest.skip("Oclgrind ignores -Werror")
+    assert cl.Program(context, "kernel void k(int x) {}", options="-Werror").kernels["k"]
+    source = f"#warning mind the gap\nkernel void k{uuid.uuid4().hex}(int x) {{}}"
+    with pytest.warns(cl.BuildWarning, match="mind the gap"):
+        cl.Program(context, source)
+    for build in (cl.Program, cl.Program, cl.Program.compile):  # twice, for the driver's cache
+        with pytest.raises(cl.BuildError, match="<source>:1:2: error: mind the gap"):
+            build(context, source, options="-Werror")
 
 
 def test_built_in_kernels(context, device):

@@ -141,8 +141,8 @@ class Quirks:
         """PoCL 3.1 to 7.1: clSetKernelArg does not check an image's or a sampler's handle."""
         self.parameterless_kernels_break_argument_info = nvidia
         """NVIDIA 580: the assembler rejects the argument info of a kernel without parameters."""
-        self.silenced_warnings_stay_off = nvidia
-        """NVIDIA 580: after one build with -w, no later build of the process reports a warning."""
+        self.warning_options_outlast_their_build = nvidia
+        """NVIDIA 580: after one build with -w or -Werror, all the process's later ones have it."""
         self.link_drops_argument_info = pocl
         """PoCL 3.1 to 7.1: a link needs -cl-kernel-arg-info, which other linkers refuse."""
         self.built_in_kernels_need_building = pocl

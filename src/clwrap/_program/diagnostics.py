@@ -64,6 +64,11 @@ def readable_log(log: str) -> str:
     return "\n".join(each.headline() if (each := _parse(x)) else x for x in log.splitlines())
 
 
+def warnings_as_errors(log: str) -> str:
+    """A log in Clang's own format, as it would be with -Werror."""
+    return re.sub(rf"(?m)^({_POSITION}): warning: ", r"\1: error: ", log)
+
+
 def _texts_by_name(files: list[SourceFile]) -> dict[str, str]:
     """The files' texts, and each part to which a `#line 1 "name"` gives a name of its own."""
     texts = {}

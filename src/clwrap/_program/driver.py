@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -37,6 +38,11 @@ _FAILURES = {
     c.CL_INVALID_COMPILER_OPTIONS: "the options {options!r} are not valid",
     c.CL_INVALID_LINKER_OPTIONS: "the options {options!r} are not valid",
 }
+_FAILURE_OF = {
+    "clBuildProgram": c.CL_BUILD_PROGRAM_FAILURE,
+    "clCompileProgram": c.CL_COMPILE_PROGRAM_FAILURE,
+    "clLinkProgram": c.CL_LINK_PROGRAM_FAILURE,
+}
 
 
 def _c_string(string: str) -> Any:
@@ -45,9 +51,17 @@ def _c_string(string: str) -> Any:
 
 def _c_options(context: Context, options: str) -> Any:
     words = options.split(" ")
-    if "-w" in words and context._quirks.silenced_warnings_stay_off:
-        options = " ".join(word for word in words if word not in ("-w", "-Werror"))
-    return _c_string(options)
+    if context._quirks.warning_options_outlast_their_build:
+        words = [word for word in words if word not in ("-w", "-Werror")]
+    if _is_ours_to_refuse_warnings(context, options):  # the driver's cache would hide them
+        words.append(f"-DCLWRAP_BUILD_{os.urandom(8).hex()}")
+    return _c_string(" ".join(words))
+
+
+def _is_ours_to_refuse_warnings(context: Context, options: str) -> bool:
+    words = options.split(" ")
+    is_strict = "-Werror" in words and "-w" not in words
+    return is_strict and context._quirks.warning_options_outlast_their_build
 
 
 def from_text(context: Context, source: str) -> Handle:
@@ -125,14 +139,18 @@ def _check(
     options: str = "",
     listing: Listing | None = None,
 ) -> None:
-    if code == c.CL_SUCCESS:
+    if code == c.CL_SUCCESS and not _is_ours_to_refuse_warnings(context, options):
         return
-    if code not in _FAILURES:
+    if code != c.CL_SUCCESS and code not in _FAILURES:
         raise error_for(code, function)
 
-    from clwrap._program.diagnostics import build_error
+    from clwrap._program.diagnostics import build_error, warnings_as_errors
 
     log = "" if program is None else read_log(context._api, program, context.devices)
+    if code == c.CL_SUCCESS:
+        if (strict_log := warnings_as_errors(log)) == log:
+            return
+        code, log = _FAILURE_OF[function], strict_log
     summary = f"{_FAILURES[code].format(options=options)} {context._describe()}"
     files = listing.source.includes.files if listing else ()
     raise build_error(code, function, summary, listing.retell(log) if listing else log, files)

@@ -21,7 +21,7 @@ def program_of(context: Context, text: str, user: UserBuild | None) -> Program:
     if all(exact in each.single_fp_config for each in context.devices):
         options.append("-cl-fp32-correctly-rounded-divide-sqrt")
     text = prelude_for(context.devices) + text
-    if user is None:  # NVIDIA never gets the -w, and keeps an earlier build's -Werror
+    if user is None:  # NVIDIA never gets the -w, and keeps another library's -Werror
         return Program(context, SILENCE + text, options=["-w", *options])
     file = SourceFile(GENERATED, user.whole_text(text), user.working_folder)
     options += [flag for flag in user.flags if flag not in options]
