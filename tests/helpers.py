@@ -56,6 +56,11 @@ def is_simulator(device):
     return device.platform.name == "Oclgrind"
 
 
+def skip_if_simulated(device):
+    if is_simulator(device):
+        pytest.skip("Oclgrind would take minutes")
+
+
 def is_rusticl(subject, major=None):
     device = subject.devices[0] if isinstance(subject, cl.Context) else subject
     is_version = major is None or device.driver_version.startswith(f"{major}.")

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from array_helpers import check, has_doubles, need, ulps_between
+from helpers import is_simulator
 
 import clwrap as cl
 import clwrap.array as xp
@@ -201,8 +202,9 @@ def test_floats_come_apart_and_together_exactly(dtype):
     check(xp.ldexp(x, -(2**40)), np.where(np.isinf(a), a, a * 0))
 
 
-def test_functions_of_a_real(dtype):
-    assert_within(REAL_UNARY, real_reference, reals(dtype, 500))
+def test_functions_of_a_real(dtype, device):
+    limits = REAL_UNARY | ({"cbrt": 4} if is_simulator(device) else {})  # it calls glibc's
+    assert_within(limits, real_reference, reals(dtype, 500))
 
 
 def test_functions_of_two_reals(dtype):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from array_helpers import check
 from differential import Inputs
+from helpers import skip_if_simulated
 
 import clwrap as cl
 import clwrap.array as xp
@@ -55,8 +56,9 @@ def test_products_of_two_dtypes_are_contiguous():
 
 
 @pytest.mark.parametrize("count", [3, 12])
-def test_a_chain_never_makes_the_large_products(count):
+def test_a_chain_never_makes_the_large_products(count, device):
     """From left to right, the first product would have 2**40 elements."""
+    skip_if_simulated(device)
     tall = xp.broadcast_to(xp.ones((), dtype=xp.float32), (2**20, 1))
     chain = [tall if k % 2 == 0 else tall.T / 2**20 for k in range(count)]
     chain += [tall] * (count % 2 == 0)

@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from array_helpers import check, has_doubles, need, numbers
+from helpers import skip_if_simulated
 
 import clwrap.array as xp
 
@@ -116,7 +117,8 @@ def test_running_sums_of_weights_never_fall(shape, axis, dtype, either_style):
     check_running_sums(xp.cumulative_sum(xp.asarray(a), axis=axis).read(), a, axis)
 
 
-def test_running_sums_of_a_constant_never_fall(either_style):
+def test_running_sums_of_a_constant_never_fall(either_style, device):
+    skip_if_simulated(device)
     totals = xp.cumulative_sum(xp.full(1 << 22, 0.1, dtype=xp.float32)).read()
     assert (np.diff(totals) > 0).all()
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from array_helpers import check, need, numbers, pair, shapes, views
-from helpers import skip_on_rusticl
+from helpers import skip_if_simulated, skip_on_rusticl
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -163,6 +163,8 @@ def test_matmul_of_vectors_and_stacks(left, right):
 )
 def test_large_matmul(dtype, rows, depth, columns, either_style, device):
     need(dtype)
+    if rows > 500:
+        skip_if_simulated(device)
     if (dtype, either_style) == ("int8", "gpu"):
         skip_on_rusticl(device, "crashes on the GPUs' kernel for bytes", major=22)
     (a, x), (b, y) = pair((rows, depth), dtype), pair((columns, depth), dtype, seed=1)

@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 import pytest
-from array_helpers import DTYPES, check, on_device
+from array_helpers import DTYPES, change_limits, check, on_device
 from costs import commands
 
 import clwrap.array as xp
@@ -29,7 +29,9 @@ def awkward_rows(dtype, length):
 @pytest.mark.parametrize(
     "dtype", ["float32", "int16", *[pytest.param(x, marks=pytest.mark.slow) for x in OTHER_REALS]]
 )
-def test_medians_of_long_rows(dtype, either_style):
+def test_medians_of_long_rows(dtype, either_style, queue):
+    if queue.device.max_compute_units == 1:  # for which no row is split
+        change_limits(queue, compute_units=2)
     for length in (257, 4098, 40_001):
         a = awkward_rows(on_device(dtype), length)
         x = xp.asarray(a)[1:]

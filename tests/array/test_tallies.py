@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from array_helpers import DTYPES, check, need, numbers
+from helpers import skip_if_simulated
 
 import clwrap as cl
 import clwrap.array as xp
@@ -64,7 +65,8 @@ def test_floats_are_added_to_integers_in_order_however_many():
 
 
 @pytest.mark.parametrize("bins", [3, 100_000])
-def test_a_long_sum_neither_stalls_nor_drifts(either_style, bins):
+def test_a_long_sum_neither_stalls_nor_drifts(either_style, bins, device):
+    skip_if_simulated(device)
     count, tenth = 2**24 + 2**22, np.float32(0.1)
     x = xp.zeros(bins, dtype=xp.float32)
     xp.add.at(x, xp.ones(count, dtype=xp.int8), tenth)

@@ -13,7 +13,7 @@ from clwrap._cdef.binding import ffi
 from clwrap._cdef.commands import COMMANDS
 from clwrap._driver.quirks import Quirks
 from clwrap._runtime import process
-from clwrap._runtime.locks import RLock
+from clwrap._runtime.locks import RLock, unless_finalizing
 from clwrap.errors import OpenCLError, OutOfMemoryError, UnsupportedError
 
 Function = Callable[..., Any]
@@ -205,7 +205,7 @@ class Api(_Functions):
             return function
 
         def serialized(*arguments: object) -> Any:
-            with lock:
+            with unless_finalizing(lock):
                 return function(*arguments)
 
         return serialized

@@ -77,12 +77,12 @@ CONVOLUTION = cases(
     [np.correlate(x(6), x(k), mode) for k in (1, 4, 5, 9) for mode in ("full", "same", "valid")]
     np.correlate(x(n), [1, 2j]), np.correlate([1, 2j], x(3), mode=2)
     np.convolve(x(), x(3))
-    np.convolve(below(2, 9000), below(2, 5000), mode="same")
     !np.convolve(x(2, 2), x(2))
     !np.correlate(x(3), x(2), "wrap")
 """,
     ulps=0.1,
 )
 CONVOLUTION += cases("np.convolve(x(6) ** 2 + 1, [np.inf, 1, 2])", kinds="f")
+CONVOLUTION += cases('np.convolve(below(2, 9000), below(2, 5000), mode="same")', is_slow=True)
 
 CASES = CALCULUS + INTERPOLATION + CONVOLUTION

@@ -110,7 +110,7 @@ def _load(source: DType, values: str, lanes: int) -> str:
         return f"((Value){load(source, '(at)', 'i')})"
     loaded = "load_halves(at + (i))" if source == FLOAT16 else f"vload{lanes}(0, at + (i))"
     if source.kind == "b":
-        loaded = f"min({loaded}, (uchar)1)"
+        loaded = f"min({loaded}, (uchar{lanes})1)"  # Oclgrind 21.10 misreads a scalar bound
     return f"convert_{values}({loaded})"
 
 
@@ -127,5 +127,5 @@ def _store(computed: DType, target: DType, lanes: int) -> str:
         value = f"convert_{'long' if target in (INT64, UINT32) else 'int'}{lanes}_sat({value})"
     value = f"convert_{stored_name(target)}{lanes}({value})"
     if target.kind == "b":
-        value = f"min({value}, (uchar)1)"
+        value = f"min({value}, (uchar{lanes})1)"
     return f"vstore{lanes}({value}, 0, at);"
