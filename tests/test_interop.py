@@ -438,6 +438,7 @@ def test_finish_covers_their_commands_on_a_shared_queue(pyopencl, context, queue
 # CLBlast
 
 
+@pytest.mark.slow
 def test_clblast_multiplies_our_buffers(run_python):
     if ctypes.util.find_library("clblast") is None:
         pytest.skip("CLBlast is not installed")

@@ -27,8 +27,16 @@ NOT_NUMPYS = {"device", "descending"}
 needs_every_name = pytest.mark.skipif(
     np.lib.NumpyVersion(np.__version__) < "2.4.0", reason="needs NumPy 2.4"
 )
+
+
+def marks_of(case):
+    """Most cases cost a build, so the quick run has only a quarter of them."""
+    is_quick = not case.is_slow and zlib.adler32(case.code.encode()) % 4 == 0
+    return [] if is_quick else [pytest.mark.slow]
+
+
 each_case = pytest.mark.parametrize(
-    "case", [pytest.param(x, id=x.code, marks=[pytest.mark.slow] * x.is_slow) for x in CASES]
+    "case", [pytest.param(x, id=x.code, marks=marks_of(x)) for x in CASES]
 )
 
 

@@ -32,7 +32,7 @@ class Case(NamedTuple):
     before: str
     """The first that no longer can."""
     is_slow: bool
-    """It builds so many kernels that only the slow tests run it."""
+    """It takes so long that the quick tests never run it."""
 
 
 def cases(lines, kinds="biufc", ulps=0, since="1.26.0", before="9.0.0", is_slow=False):
