@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from clwrap.enums import *  # noqa: F403
     from clwrap.errors import *  # noqa: F403
 
-__version__ = "1.1.0"
+__version__ = "2.0.0"
 
 _LAYERS = (
     *("errors", "enums", "_driver", "_device", "_queue"),
