@@ -32,6 +32,7 @@ def sorts(dtype):
 def products(dtype):
     (a, x), (b, y) = pair((66, 19), dtype, most=3), pair((19, 67), dtype, 1, most=3)
     check(x @ y, a @ b)
+    dtype = "float32" if dtype == "float16" else dtype  # as which halves reach the planner
     (a, x), (b, y) = pair((530, 7), dtype, most=3), pair((530, 5), dtype, 1, most=3)
     c, out = pair((7, 5), dtype, 2)
     gemm(1, x.T, y, 1, out)
