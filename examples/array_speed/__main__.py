@@ -89,11 +89,12 @@ def contenders(arguments: argparse.Namespace, device: cl.Device) -> list[str]:
 
 
 def rows_for(arguments: argparse.Namespace, device: cl.Device, modules: list[str]) -> Iterator[Row]:
-    is_cpu = cl.DeviceType.CPU in device.type
+    is_cpu, has_doubles = cl.DeviceType.CPU in device.type, "cl_khr_fp64" in device.extensions
     if arguments.table in ("main", "sweep"):
         side = 96 if arguments.quick else 4096 if is_cpu else 8192
         print(f"Arrays have {side} x {side} elements, unless a row says otherwise.")
-        return jobs.main_rows(side) if arguments.table == "main" else jobs.sweep_rows(side)
+        is_main = arguments.table == "main"
+        return jobs.main_rows(side) if is_main else jobs.sweep_rows(side, has_doubles)
     scale = "small" if arguments.quick else "medium" if is_cpu or "numpy" in modules else "large"
     if arguments.table == "lengths":
         return fourier.length_rows(scale)
@@ -101,7 +102,7 @@ def rows_for(arguments: argparse.Namespace, device: cl.Device, modules: list[str
         return imaging.cliff_rows(scale)
     topics = {"statistics": summaries, "fft": fourier, "linalg": linear_algebra, "ndimage": imaging}
     if arguments.table in topics:
-        return topics[arguments.table].rows(scale, "cl_khr_fp64" in device.extensions)
+        return topics[arguments.table].rows(scale, has_doubles)
     return programs.rows(scale) if arguments.table == "programs" else operations.rows(scale)
 
 

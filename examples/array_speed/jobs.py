@@ -131,7 +131,8 @@ def main_rows(side: int) -> Iterator[Row]:
         yield row_for(job, side)
 
 
-def sweep_rows(side: int) -> Iterator[Row]:
+def sweep_rows(side: int, has_doubles: bool) -> Iterator[Row]:
     for job in sorted(SWEEP, key=lambda job: job.dtype):
         is_wide = np.dtype(job.dtype).itemsize > 4
-        yield row_for(job, side // 2 if is_wide else side)
+        if has_doubles or job.dtype not in ("float64", "complex128"):
+            yield row_for(job, side // 2 if is_wide else side)

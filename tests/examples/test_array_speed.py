@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import skip_on_rusticl
 
 pytestmark = [
     pytest.mark.examples,
@@ -116,7 +117,11 @@ def test_a_word_that_no_row_has_gets_a_message(run):
         ("--sweep", 70),
     ],
 )
-def test_every_row_agrees_with_numpy(run, saved, table, count):
+def test_every_row_agrees_with_numpy(run, saved, table, count, device):
+    if table in ("--fft", "--lengths"):
+        skip_on_rusticl(device, "takes minutes to build so many transforms")
+    if "cl_khr_fp64" not in device.extensions:
+        count -= {"--fft": 5, "--sweep": 11}.get(table, 0)
     run(table)
     rows = saved()["rows"]
     assert len(rows) == count
