@@ -19,7 +19,8 @@ jobs:
         checks:
           - asan oclgrind pocl7 soak
           - free-threaded oldest rusticl25 intel-gpu
-          - aarch64 wine
+          - aarch64 wine amd-gpu
+          - sweeps
     steps:
       - uses: actions/checkout@v6
       - uses: mamba-org/setup-micromamba@v2
