@@ -1,6 +1,8 @@
 """Every event ends, even on a driver that starts nothing until its queue is flushed."""
 
 import asyncio
+import itertools
+import sys
 import threading
 import time
 import weakref
@@ -84,6 +86,34 @@ def test_the_whole_api_flushes_what_it_waits_for(gpu):
     for name, (step, _) in STEPS.items():
         if not (gpu and "fine" in name):
             step(cl.devices()[0])
+
+
+def close_with_a_pause(context, call):
+    """Stop at a function call until other threads have done their work. False if it never came."""
+    calls = itertools.count()
+
+    def profile(frame, event, argument):
+        if event == "call" and next(calls) == call:
+            time.sleep(0.03)
+
+    sys.setprofile(profile)
+    context.close()
+    sys.setprofile(None)
+    return next(calls) > call
+
+
+@in_subprocess
+def test_a_context_closes_while_its_dropped_queue_is_being_released():
+    FakeDriver().need_flushes()
+    for call in itertools.count():
+        context = cl.Context()
+        queue = cl.CommandQueue(context)
+        assert queue.int_ptr  # others may use it now, so a wait for it needs a marker
+        queue.marker()
+        del queue
+        if not close_with_a_pause(context, call):
+            break
+    assert call > 1
 
 
 @in_subprocess

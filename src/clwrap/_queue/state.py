@@ -274,10 +274,14 @@ class QueueState(FaultWatch):
         if last is None or self.shared:
             last = mark(self.api, handle)
             self.tail.extend(last)
-        self.wait(last)
+        self.api.clFlush(handle.ptr)  # `flush` does nothing if the queue has been released since
+        self._wait_flushed(last)
 
     def wait(self, event: Handle) -> None:
         self.flush()
+        self._wait_flushed(event)
+
+    def _wait_flushed(self, event: Handle) -> None:
         if code := self.wait_until(event, None):
             raise error_for(min(status_of(self.api, event), 0) or code, "clWaitForEvents")
         self.tail.reach(event)
