@@ -121,3 +121,17 @@ def test_an_array_operation_does_not_silence_later_warnings(context):
     cl.Program(context, source.format(uuid4().hex), options="-w -Werror")
     with pytest.warns(cl.BuildWarning, match="careful"):
         cl.Program(context, source.format(uuid4().hex))
+
+
+@pytest.mark.slow
+def test_another_librarys_werror_fails_no_array_operation(run_python):
+    pytest.importorskip("pyopencl")
+    script = """
+        import pyopencl, clwrap.array as xp
+        from clwrap.interop import to_pyopencl
+        x = xp.asarray([[1, 2, 4]], dtype=xp.float32)
+        pyopencl.Program(to_pyopencl(x.device.context), "kernel void k(int x) {}").build("-Werror")
+        print(xp.nanmedian(x, axis=1).tolist())
+    """
+    uncached = {"CLWRAP_NO_CACHE": "1", "PYOPENCL_NO_CACHE": "1", "CUDA_CACHE_DISABLE": "1"}
+    assert run_python(script, env=uncached).stdout == "[2.0]\n"

@@ -1,7 +1,6 @@
 """The array benchmark runs as a user would run it, and reports a library that goes wrong."""
 
 import json
-import os
 import re
 import subprocess
 import sys
@@ -9,14 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import skip_on_rusticl
+from helpers import skip_if_simulated, skip_on_rusticl
 
 pytestmark = [
     pytest.mark.examples,
     pytest.mark.slow,
-    pytest.mark.skipif(
-        "oclgrind" in os.environ.get("CLWRAP_LIBRARY", ""), reason="too slow on a simulator"
-    ),
     pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.1.0", reason="needs NumPy 2.1"),
 ]
 
@@ -39,8 +35,9 @@ runpy.run_path(sys.argv.pop(1), run_name="__main__")
 
 
 @pytest.fixture
-def run(tmp_path, device_query):
+def run(tmp_path, device, device_query):
     """Run the quick benchmark in the test's own folder. Returns all that it printed."""
+    skip_if_simulated(device)
 
     def run(options, *, status=0, before=()):
         command = [sys.executable, *before, EXAMPLE, "--quick", "--device", device_query]

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from helpers import is_simulator, require, skip_on_rusticl
+from helpers import require, skip_if_simulated, skip_on_rusticl
 
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -24,8 +24,7 @@ FIRST_PAGES = ("README.md", "tutorial.md")
     "page", [x if x in FIRST_PAGES else pytest.param(x, marks=pytest.mark.slow) for x in PAGES]
 )
 def test_blocks_run(page, run_python, device, tmp_path):
-    if is_simulator(device):
-        pytest.skip("too slow on a simulator")
+    skip_if_simulated(device)
     if "Program.link" in PAGES[page]:
         skip_on_rusticl(device, "cannot link objects that it gave different SPIR-V versions")
     if ".profile" in PAGES[page]:

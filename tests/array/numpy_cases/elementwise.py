@@ -1,3 +1,5 @@
+import sys
+
 from numpy_cases import cases
 
 
@@ -8,6 +10,8 @@ def calls(names, operands, **keywords):
 
 
 TRIGONOMETRIC = "sin cos tan sinh cosh tanh"
+# There, NumPy's exponent of an infinity or a NaN is -1, and not 0.
+CLIP_ON_WINDOWS = ".clip(0)" if sys.platform == "win32" else ""
 CASES = [
     *calls(
         "abs absolute conj conjugate square isnan isinf isfinite logical_not", "[x(n, 2)]", ulps=4
@@ -55,11 +59,10 @@ CASES = [
         ulps=1,
     ),
     *cases("np.clip(x(n), min=1, max=4)", "iuf", since="2.1.0"),
-    # On Windows, NumPy's exponent of an infinity or a NaN is -1, and not 0.
     *cases(
-        """
+        f"""
         a = np.asarray([host.inf, -host.inf, host.nan, -0.0, 0], T); np.modf(a), np.frexp(a)[0]
-        np.frexp(np.asarray([host.inf, -host.inf, host.nan, -0.0, 0], T))[1].clip(0)
+        np.frexp(np.asarray([host.inf, -host.inf, host.nan, -0.0, 0], T))[1]{CLIP_ON_WINDOWS}
         a = np.asarray([0, 1, -1, host.inf], T); np.nextafter(a, a[:, None]) != a, np.heaviside(a, a)
     """,
         "f",
