@@ -223,6 +223,42 @@ def test_our_kernel_changes_their_array(pyopencl, their_queue):
         twice(queue, 4, from_pyopencl(theirs[1:5]))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("make", "row"),
+    [
+        ("zeros(their_queue, *form)", "from_pyopencl(theirs[row])"),
+        ("zeros(their_queue, *form)", "from_pyopencl(theirs[row], as_array=True)"),
+        ("zeros(their_queue, *form, allocator=pool)", "from_pyopencl(theirs[row])"),
+    ],
+)
+def test_our_dropped_slices_may_end_while_they_use_the_memory(run_python, pyopencl, make, row):
+    run_python(f"""
+        import gc, time
+        import numpy as np, clwrap as cl
+        from clwrap.interop import from_pyopencl, to_pyopencl
+        from pyopencl.array import zeros
+        from pyopencl.tools import ImmediateAllocator, MemoryPool
+
+        queue = cl.CommandQueue(cl.Context())
+        their_queue, form = to_pyopencl(queue), ((9, 1024), np.int32)
+        pool = MemoryPool(ImmediateAllocator(their_queue))
+        source = "kernel void add(global int *x) {{ x[get_global_id(0)] += 1; }}"
+        add = cl.Program(queue.context, source).kernels["add"]
+        theirs = {make}
+        for count in range(1, 301):
+            for row in range(1, 9):
+                add(queue, 1, {row})
+                assert theirs.get()[row, 0] == count
+
+        gc.disable()  # the memory must come back without it
+        del theirs
+        queue.finish()
+        while pool.active_blocks:
+            time.sleep(0.01)
+    """)
+
+
 @pytest.mark.parametrize(
     "dtype", [np.uint8, np.float64, np.complex64, cl.struct("Pair", a="char", b="int")], ids=str
 )

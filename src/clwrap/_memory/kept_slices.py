@@ -26,7 +26,8 @@ class KeptSlices:
     def add(self, sub_buffer: Handle) -> None:
         self._free_unused()
         self._api.clRetainMemObject(sub_buffer)
-        self._spares.append(own(self._api, "MemObject", sub_buffer.ptr, sub_buffer.owner))
+        # No owner: that may lead back to a PyOpenCL object that holds this list.
+        self._spares.append(own(self._api, "MemObject", sub_buffer.ptr))
 
     def _free_unused(self) -> None:
         """Stop at the first that is in use. It goes to the back, since its view may live long."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from clwrap._cdef import constants as c
 from clwrap._device.context import Context
 from clwrap._memory.buffer import Buffer
+from clwrap._memory.kept_slices import KeptSlices
 from clwrap._queue.queue import CommandQueue
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ def tied_to(memory: pyopencl.MemoryObjectHolder, buffer: Buffer) -> Buffer:
 
     if not isinstance(memory, pyopencl.MemoryObject) or memory.flags & c.CL_MEM_USE_HOST_PTR:
         buffer._borrow_from(memory)
+    _share_kept_slices(memory, buffer._owner())
     return buffer
 
 
@@ -75,4 +77,12 @@ def lent(buffer: Buffer) -> Any:
     memory = pyopencl.MemoryObject.from_int_ptr(owner.int_ptr)
     if owner._borrowed:  # then its lender must outlast this object too
         vars(memory)["_clwrap_handle"] = owner._open()
+    _share_kept_slices(memory, owner)
     return memory
+
+
+def _share_kept_slices(memory: object, owner: Buffer) -> None:
+    """PyOpenCL may go on using the memory after our buffer is dropped, with a slice in use."""
+    if owner._context._quirks.freeing_slices_crashes_enqueues:
+        kept = owner._kept_slices or KeptSlices(owner._api)
+        owner._kept_slices = vars(memory).setdefault("_clwrap_slices", kept)
