@@ -1,6 +1,7 @@
 """How a user's operations are built: options, macros, headers, messages and the source."""
 
 import warnings
+from uuid import uuid4
 
 import numpy as np
 import pytest
@@ -100,8 +101,9 @@ def test_each_text_has_its_own_lines(name, text):
 def test_a_warning_shows_the_users_line_once_for_each_operation(context):
     skip_on_rusticl(context, "keeps no log of a build that succeeds")
     x = xp.arange(6, dtype=xp.float32)
+    name = f"k{uuid4().hex}"  # a new one, since a driver's own cache has no warnings
     for _ in range(2):
-        kernel = xp.ElementwiseKernel("T x", "T y", "y == x;")
+        kernel = xp.ElementwiseKernel("T x", "T y", "y == x;", name=name)
         with pytest.warns(
             cl.BuildWarning, match=r"code:1:3: .*comparison.*\n +1 \| y == x;"
         ) as seen:
