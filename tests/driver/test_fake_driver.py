@@ -6,6 +6,7 @@ import logging
 import os
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -139,6 +140,19 @@ def test_a_failed_command_reports_its_status_everywhere():
         x.read(queue, wait_for=event)
     assert eventually(lambda: heard) == [c.CL_OUT_OF_RESOURCES]
     same(x.read(queue), NUMBERS)
+
+
+@in_subprocess
+def test_threads_that_wait_for_a_failed_command_get_its_one_error():
+    fake, queue = FakeDriver(gpu=True), new_queue()
+    add, x = add_kernel(queue.context), cl.Buffer.from_array(queue.context, NUMBERS)
+    fake.fail("clEnqueueNDRangeKernel", c.CL_OUT_OF_RESOURCES, later=True)
+    with ThreadPoolExecutor(4) as pool, fake.busy():
+        event = add(queue, x.size, x, 1)
+        waits = [pool.submit(event.wait) for _ in range(4)]
+        time.sleep(0.1)  # so that all are waiting when it fails
+    assert event.error.code == c.CL_OUT_OF_RESOURCES
+    assert [each.exception() is event.error for each in waits] == [True] * 4
 
 
 @pytest.mark.parametrize("kind", ["Buffer", "SVM", "Pipe"])

@@ -308,7 +308,9 @@ class Event(Resource):
     def _end(self, handle: Handle, code: int) -> None:
         if code:
             status = min(status_of(self._context._api, handle), 0)
-            self._error = error_for(status or code, "clWaitForEvents", "the command failed")
+            error = error_for(status or code, "clWaitForEvents", "the command failed")
+            with held_lock:  # another thread may have seen the failure, and raised its error
+                self._error = self._error or error
         self._ended = True
         if self._state is not None:
             self._state.tail.reach(handle)
