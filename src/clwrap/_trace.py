@@ -12,9 +12,9 @@ from typing import NamedTuple, TextIO
 
 from clwrap._cdef import constants as c
 from clwrap._driver.api import error_for
-from clwrap._queue.event import profile_of
 from clwrap._queue.held import HostOutcome, Span
 from clwrap._queue.held import lock as held_lock
+from clwrap._queue.profile import profile_of
 from clwrap._queue.state import QueueState, live_queues, refresh_queues, tracers, traces
 from clwrap._queue.wait import block_on, check_may_wait, status_of, wait_for_event
 from clwrap._runtime.locks import RLock

@@ -5,20 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 from clwrap._cdef import constants as c
-from clwrap._cdef.binding import ffi
 from clwrap._device.context import Context
-from clwrap._driver.api import Api, error_for, query
+from clwrap._driver.api import error_for, query
 from clwrap._driver.handle import Handle, own
 from clwrap._driver.info import Info, member, number
-from clwrap._driver.quirks import Quirks
 from clwrap._driver.resource import Resource, foreign, retain_if
 from clwrap._queue.event_bridge import FAILED, cancel_at_exit, follow_driver, mirror_in_driver
 from clwrap._queue.held import HostOutcome
 from clwrap._queue.held import lock as held_lock
 from clwrap._queue.poller import poller
+from clwrap._queue.profile import Profile, profile_of
 from clwrap._queue.state import QueueState
 from clwrap._queue.wait import (
     CPU_SPIN,
@@ -30,27 +29,11 @@ from clwrap._queue.wait import (
 )
 from clwrap._runtime import process
 from clwrap._runtime.callbacks import check_callable, dispatcher
-from clwrap._runtime.pickling import pickled_as_public
 from clwrap._runtime.process import Drivers
 from clwrap._runtime.signals import uninterruptible
 from clwrap._runtime.threads import Job, deadline_after
 from clwrap.enums import CommandType, EventStatus
-from clwrap.errors import Error, OpenCLError, UnsupportedError
-
-
-@pickled_as_public
-class Profile(NamedTuple):
-    """When a command passed each stage, in nanoseconds on the device's clock."""
-
-    queued: int
-    submitted: int
-    start: int
-    end: int
-
-    @property
-    def duration(self) -> int:
-        """How long the command ran, in nanoseconds."""
-        return self.end - self.start
+from clwrap.errors import Error, OpenCLError
 
 
 class _Awaiters:
@@ -482,23 +465,3 @@ def _wrap_foreign(ptr: int, retain: bool, context: Context | None) -> Event:
             cancel_at_exit(event._host_outcome)
             follow_driver(context, handle, event._host_outcome)
     return event
-
-
-def profile_of(api: Api, quirks: Quirks, first: Handle, last: Handle) -> Profile:
-    """The times from one event to another, in nanoseconds. Raises if the driver has none."""
-
-    def read(event: Handle, stage: int) -> int:
-        ticks = ffi.new("cl_ulong *")
-        api.clGetEventProfilingInfo(event, stage, 8, ticks, ffi.NULL)
-        return int(ticks[0]) * 1000 // quirks.ticks_per_microsecond
-
-    # A marker may have no start, but it takes no time.
-    start = read(first, c.CL_PROFILING_COMMAND_START) or read(first, c.CL_PROFILING_COMMAND_END)
-    end = read(last, c.CL_PROFILING_COMMAND_END)
-    if not 0 < start <= end or (start, end) == quirks.made_up_start_and_end:
-        raise UnsupportedError(
-            f"the driver of {api.name!r} has not timed the command. cl.benchmark times commands "
-            "by the host's clock instead"
-        )
-    queued = read(first, c.CL_PROFILING_COMMAND_QUEUED)
-    return Profile(queued, read(first, c.CL_PROFILING_COMMAND_SUBMIT), start, end)
