@@ -51,7 +51,8 @@ def test_products_of_two_dtypes_are_contiguous():
     a, b = operands(np, "aij,cjk", "int8")
     x, y = operands(xp, "aij,cjk", "int8")
     b, y = b.astype("float32"), y.astype("float32")
-    for got, expected in [(xp.dot(x, y), np.dot(a, b)), (x[:, None] @ y, a[:, None] @ b)]:
+    dotted = np.einsum("aij,cjk->aick", a, b)  # NumPy 2.6 deprecates its own dot of stacks
+    for got, expected in [(xp.dot(x, y), dotted), (x[:, None] @ y, a[:, None] @ b)]:
         check(xp.reshape(got, (-1,), copy=False), expected.ravel())
 
 
