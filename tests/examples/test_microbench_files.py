@@ -246,8 +246,10 @@ def test_iterations_are_scaled_to_the_target_and_never_past_it(module, nanosecon
     assert asked[-1] == max(asked) == pytest.approx(iterations, abs=1)
 
 
-def test_an_ascii_locale_is_enough():
+def test_an_ascii_locale_is_enough(tmp_path):
     ascii_only = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0", "COLUMNS": "200"}
     command = [sys.executable, EXAMPLES / "microbench", "compare", SAMPLE, SAMPLE]
-    printed = subprocess.check_output(command, env=os.environ | ascii_only, timeout=60)
+    printed = subprocess.check_output(
+        command, env=os.environ | ascii_only, cwd=tmp_path, timeout=60
+    )
     assert b"global scalar at 256 MiB" in printed
