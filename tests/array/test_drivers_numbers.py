@@ -69,7 +69,21 @@ def test_negative_int32_indices(either_style):
         x[indices * 3]
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_multiples_of_a_tiny_number_leave_no_remainder(device, dtype):
+    config = device.single_fp_config if dtype == "float32" else device.double_fp_config
+    if cl.FloatConfig.DENORM not in config:
+        pytest.skip("the device has no subnormal numbers of this dtype")
+    rng, limits = np.random.default_rng(0), np.finfo(dtype)
+    units = rng.integers(1, 2 ** (limits.nmant + 3), 2000) * rng.choice([-1, 1], 2000)
+    b = units.astype(dtype) * limits.smallest_subnormal
+    a = b * rng.choice([-4, -1, 1, 2], 2000).astype(dtype)
+    x, y = xp.asarray(a), xp.asarray(b)
+    check([xp.fmod(x, y), x % y, x // y], [np.fmod(a, b), a % b, a // b])
+
+
 def test_tanh_reaches_one():
-    a = np.float32([9.1, -10, 1e30, np.inf, -np.inf])
+    # Below 10, NumPy's own can be 1 ULP short.
+    a = np.float32([10, -10, 1e30, np.inf, -np.inf])
     check(xp.tanh(xp.asarray(a)), np.sign(a))
     check(xp.tanh(xp.asarray(a, dtype=xp.complex64)), np.complex64(np.sign(a)))

@@ -183,6 +183,9 @@ class Quirks:
 
         # Numbers
 
+        self.fmod_can_give_its_divisor = intel_cpu
+        """Intel CPU 2026, with AVX-512: the `fmod` of a multiple of a number that is subnormal, or
+        nearly so, can be that number and not 0."""
         self.misreads_signs_of_widened_ints = rusticl
         """rusticl 22.3 on llvmpipe: an `int` that is cast to `long` compares with a constant as if
         it were unsigned."""

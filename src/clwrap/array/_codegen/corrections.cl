@@ -21,6 +21,13 @@ static float clwrap_corrected_quotient(float a, float b) {
 #define CLWRAP_DIVIDE(a, b) ((a) / (b))
 #endif
 
+// CLWRAP_FMOD(a, b) is fmod(a, b), of two floats or two doubles. Its zero has the sign of a.
+#if CLWRAP_FMOD_CAN_GIVE_ITS_DIVISOR
+#define CLWRAP_FMOD(a, b) (fabs(fmod(a, b)) == fabs(b) ? 0 * (a) : fmod(a, b))
+#else
+#define CLWRAP_FMOD(a, b) fmod(a, b)
+#endif
+
 // CLWRAP_WIDEN(x) is (long)x, of an int.
 #if CLWRAP_MISREADS_SIGNS_OF_WIDENED_INTS
 #define CLWRAP_WIDEN(x) upsample((int)(x) >> 31, (uint)(x))

@@ -15,6 +15,7 @@ def prelude_for(devices: Sequence[Device]) -> str:
         "DIVIDES_BY_RECIPROCAL": any(
             each._quirks.divides_by_reciprocal(each.single_fp_config) for each in devices
         ),
+        "FMOD_CAN_GIVE_ITS_DIVISOR": any(q.fmod_can_give_its_divisor for q in quirks),
         "MISREADS_SIGNS_OF_WIDENED_INTS": any(q.misreads_signs_of_widened_ints for q in quirks),
         "REFUSES_PARTLY_INLINED_STRUCTS": any(q.refuses_partly_inlined_structs for q in quirks),
         "TANH_STOPS_SHORT_OF_ONE": any(q.tanh_stops_short_of_one for q in quirks),

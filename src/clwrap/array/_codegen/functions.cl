@@ -47,14 +47,14 @@ static bool OF(sorts_before)(T a, T b) { return a < b; }
 #elif IS_REAL
 
 static T OF(remainder)(T a, T b) {
-    T rest = fmod(a, b);
+    T rest = CLWRAP_FMOD(a, b);
     return rest == 0 ? copysign((T)0, b) : (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
 // Not floor(a / b), whose rounding would make 1 // 0.1 come out as 10.
 static T OF(floor_divide)(T a, T b) {
     if (b == 0 || isinf(a) || isinf(b)) return CLWRAP_DIVIDE(a, b);
-    T rest = fmod(a, b), quotient = CLWRAP_DIVIDE(a - rest, b);
+    T rest = CLWRAP_FMOD(a, b), quotient = CLWRAP_DIVIDE(a - rest, b);
     if (rest != 0 && (rest < 0) != (b < 0)) quotient -= 1;
     T whole = floor(quotient);
     return quotient == 0 ? copysign((T)0, a * b) : quotient - whole > 0.5f ? whole + 1 : whole;

@@ -27,7 +27,7 @@ COMPLEX_HEADER = "#include <clwrap/complex.h>"
 _NAMES = string.ascii_lowercase
 _HEAVY = re.compile(
     r"\b(pow|a?(sin|cos|tan)h?|atan2|gammaln|erfc|ndtr|fmod|remainder|floor_divide|incomplete_\w+)\b"
-    r"|CLWRAP_TANH|clwrap_soft_(remainder|floor_divide)"
+    r"|CLWRAP_(FMOD|TANH)|clwrap_soft_(remainder|floor_divide)"
 )
 
 

@@ -113,7 +113,7 @@ fmod = _arithmetic(
     "fmod",
     "What is left of x1 after division by x2, with the sign of x1 as in C.",
     iu="OF(fmod)(a, b)",
-    f="fmod(a, b)",
+    f="CLWRAP_FMOD(a, b)",
 )
 negative = declare("negative", 1, "`-x`. Integers wrap around.", b="", iu="0 - (U)a", fc="-a")
 positive = declare(
