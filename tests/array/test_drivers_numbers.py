@@ -82,8 +82,9 @@ def test_multiples_of_a_tiny_number_leave_no_remainder(device, dtype):
     check([xp.fmod(x, y), x % y, x // y], [np.fmod(a, b), a % b, a // b])
 
 
-def test_tanh_reaches_one():
-    # Below 10, NumPy's own can be 1 ULP short.
-    a = np.float32([10, -10, 1e30, np.inf, -np.inf])
+def test_tanh_reaches_one(device):
+    # With AVX-512, Intel's CPU driver is 1 ULP short below 10, as NumPy is.
+    least = 10 if device.platform.name == "Intel(R) OpenCL" else 9.1
+    a = np.float32([least, -10, 1e30, np.inf, -np.inf])
     check(xp.tanh(xp.asarray(a)), np.sign(a))
     check(xp.tanh(xp.asarray(a, dtype=xp.complex64)), np.complex64(np.sign(a)))
